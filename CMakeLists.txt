@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(sunfleck VERSION 0.1.0 LANGUAGES CXX)
+
+option(SUNFLECK_PYTHON "Build the Python extension" ${SKBUILD})
+option(SUNFLECK_TESTS "Build the C++ tests" OFF)
+option(SUNFLECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SUNFLECK_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  message(FATAL_ERROR "Sunfleck runs on Linux, on x86-64 and AArch64")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the shape of an installation, because the library finds the kernel headers
+# relative to itself.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+foreach(folder device include)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/${folder} SYMBOLIC)
+endforeach()
+
+include(cmake/Library.cmake)
+include(cmake/Install.cmake)
+if(SUNFLECK_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
+if(SUNFLECK_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,19 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+add_custom_target(python-package DEPENDS sunfleck)
+
+# One extension for each machine, so that a program loads only what it uses:
+# the folder NAME here becomes the private module sunfleck._NAME.
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */module.cpp)
+foreach(module ${modules})
+  cmake_path(GET module PARENT_PATH name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  nanobind_add_module(_${name} NB_SUPPRESS_WARNINGS ${sources})
+  target_link_libraries(_${name} PRIVATE sunfleck sunfleck_options)
+  set_target_properties(_${name} PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+  install(TARGETS _${name} LIBRARY DESTINATION .)
+  add_dependencies(python-package _${name})
+endforeach()

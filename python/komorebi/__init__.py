@@ -1,0 +1,1 @@
+"""The Komorebi programming model on a software Blackhole card."""

@@ -1,0 +1,1 @@
+"""Write, run, check and time tile-accelerator kernels on an ordinary computer."""

@@ -1,0 +1,68 @@
+#include "math/isa.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+namespace sunfleck::math {
+namespace {
+
+constexpr int kNotForced = -1;
+std::atomic<int> forced_isa{kNotForced};
+
+Isa default_isa() {
+    const char* name = std::getenv("SUNFLECK_ISA");
+    return name != nullptr && *name != '\0' ? isa_named(name) : supported_isas().back();
+}
+
+}  // namespace
+
+std::string_view isa_name(Isa isa) {
+    constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512", "neon"};
+    return kNames[static_cast<int>(isa)];
+}
+
+std::vector<Isa> supported_isas() {
+    std::vector<Isa> sets{Isa::kBaseline};
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2")) {
+        sets.push_back(Isa::kAvx2);
+        if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+            sets.push_back(Isa::kAvx512);
+        }
+    }
+#else
+    sets.push_back(Isa::kNeon);
+#endif
+    return sets;
+}
+
+Isa isa_named(std::string_view name) {
+    std::string choices;
+    for (const Isa isa : supported_isas()) {
+        if (isa_name(isa) == name) {
+            return isa;
+        }
+        choices += choices.empty() ? "" : ", ";
+        choices += isa_name(isa);
+    }
+    throw std::invalid_argument("SUNFLECK_ISA: this processor has no instruction set '" +
+                                std::string(name) + "'; choose one of " + choices);
+}
+
+Isa active_isa() {
+    if (const int forced = forced_isa.load(std::memory_order_relaxed); forced != kNotForced) {
+        return static_cast<Isa>(forced);
+    }
+    static const Isa chosen = default_isa();
+    return chosen;
+}
+
+void force_isa(std::optional<Isa> isa) {
+    forced_isa.store(isa ? static_cast<int>(*isa) : kNotForced);
+}
+
+}  // namespace sunfleck::math
