@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(sunfleck VERSION 0.1.0 LANGUAGES CXX)
 
-option(SUNFLECK_PYTHON "Build the Python extension" ${SKBUILD})
+option(SUNFLECK_PYTHON "Build the Python extensions" OFF)
 option(SUNFLECK_TESTS "Build the C++ tests" OFF)
 option(SUNFLECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SUNFLECK_WERROR "Treat warnings as errors" OFF)
