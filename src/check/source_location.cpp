@@ -1,0 +1,174 @@
+#include "check/source_location.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <sstream>
+
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace sunfleck::check {
+namespace {
+
+using Image = std::shared_ptr<const std::string>;
+
+struct Registry {
+    std::mutex mutex;
+    std::map<uintptr_t, Image> images;
+};
+
+Registry& registry() {
+    static auto* instance = new Registry;  // Outlives sessions that end at exit.
+    return *instance;
+}
+
+/// An ELF file, in memory or on disk, and an address in it.
+using Module = std::pair<Image, std::string>;
+struct Place {
+    Module module;
+    uintptr_t offset;
+};
+/// For each offset, the lines of the calls inlined there, innermost first.
+using Lines = std::map<uintptr_t, std::vector<SourceLocation>>;
+
+std::optional<Place> place_of(uintptr_t address) {
+    Dl_info info{};
+    link_map* module = nullptr;
+    if (dladdr1(reinterpret_cast<void*>(address), &info, reinterpret_cast<void**>(&module),
+                RTLD_DL_LINKMAP) == 0) {
+        return std::nullopt;
+    }
+    const uintptr_t offset = address - module->l_addr;
+    const std::lock_guard lock(registry().mutex);
+    if (const auto found = registry().images.find(module->l_addr);
+        found != registry().images.end()) {
+        return Place{{found->second, ""}, offset};
+    }
+    const std::filesystem::path path = module->l_name;
+    if (path.empty()) {
+        return Place{{nullptr, std::filesystem::read_symlink("/proc/self/exe")}, offset};
+    }
+    for (const char* runtime :
+         {"libsunfleck.", "libc.", "libm.", "libgcc_s.", "libstdc++.", "libasan.", "linux-vdso."}) {
+        if (path.filename().string().starts_with(runtime)) {
+            return std::nullopt;
+        }
+    }
+    return Place{{nullptr, path}, offset};
+}
+
+void look_up(const Module& module, Lines& lines) {
+    const auto tool = os::find_program("addr2line");
+    if (!tool) {
+        return;
+    }
+    std::optional<os::MemoryFile> file;
+    const std::string path = module.first ? file.emplace(*module.first).path() : module.second;
+    std::vector<std::string> command{*tool, "--addresses", "--inlines", "-e", path};
+    for (const auto& entry : lines) {
+        std::ostringstream hexadecimal;
+        hexadecimal << "0x" << std::hex << entry.first;
+        command.push_back(hexadecimal.str());
+    }
+    std::istringstream output(os::run_process(command).output);
+    std::vector<SourceLocation>* chain = nullptr;
+    for (std::string text; std::getline(output, text);) {
+        if (text.starts_with("0x")) {
+            chain = &lines[std::strtoull(text.c_str(), nullptr, 16)];
+        } else if (const size_t colon = text.rfind(':');
+                   chain != nullptr && colon != std::string::npos) {
+            if (const unsigned line = std::strtoul(text.c_str() + colon + 1, nullptr, 10)) {
+                chain->push_back(
+                    {std::filesystem::path(text.substr(0, colon)).lexically_normal(), line});
+            }
+        }
+    }
+}
+
+enum class Owner { kUser, kDeviceHeaders, kOther };
+
+Owner owner_of(const std::string& file) {
+    static const std::filesystem::path device = os::installation_prefix() / "device";
+    static const std::filesystem::path real_device = std::filesystem::weakly_canonical(device);
+    const auto is_under = [&](const std::filesystem::path& folder) {
+        return file.starts_with((folder / "").string());
+    };
+    if (is_under(device) || is_under(real_device)) {
+        return Owner::kDeviceHeaders;
+    }
+    // The last is our own code, where it is linked statically.
+    const bool other = is_under("/usr/include") || is_under("/usr/lib/gcc") ||
+                       file.find("/include/c++/") != std::string::npos ||
+                       is_under(real_device.parent_path() / "src");
+    return other ? Owner::kOther : Owner::kUser;
+}
+
+SourceLocation choose(const std::vector<Place>& stack, std::map<Module, Lines>& lines) {
+    SourceLocation fallback;
+    for (const Place& place : stack) {
+        for (const SourceLocation& location : lines[place.module][place.offset]) {
+            const Owner owner = owner_of(location.file);
+            if (owner == Owner::kUser) {
+                return location;
+            }
+            if (owner == Owner::kDeviceHeaders && fallback.file.empty()) {
+                fallback = location;
+            }
+        }
+    }
+    return fallback;
+}
+
+}  // namespace
+
+std::string SourceLocation::text() const {
+    return file.empty() ? "an unknown line" : file + ":" + std::to_string(line);
+}
+
+std::vector<SourceLocation> locate(std::span<const engine::Backtrace> backtraces) {
+    std::map<uintptr_t, std::optional<Place>> places;
+    std::map<Module, Lines> lines;
+    std::vector<std::vector<Place>> stacks;
+    for (const engine::Backtrace& backtrace : backtraces) {
+        std::vector<Place>& stack = stacks.emplace_back();
+        for (const uintptr_t address : std::span(backtrace.frames.data(), backtrace.depth)) {
+            const auto [entry, is_new] = places.try_emplace(address);
+            if (is_new) {
+                entry->second = place_of(address);
+            }
+            if (const std::optional<Place>& place = entry->second) {
+                lines[place->module][place->offset];
+                stack.push_back(*place);
+            }
+        }
+    }
+    for (auto& [module, wanted] : lines) {
+        look_up(module, wanted);
+    }
+    std::vector<SourceLocation> locations;
+    locations.reserve(stacks.size());
+    for (const std::vector<Place>& stack : stacks) {
+        locations.push_back(choose(stack, lines));
+    }
+    return locations;
+}
+
+SourceLocation locate(const engine::Backtrace& backtrace) { return locate({&backtrace, 1})[0]; }
+
+LoadedImage::LoadedImage(uintptr_t base, Image image) : base_(base) {
+    const std::lock_guard lock(registry().mutex);
+    registry().images[base] = std::move(image);
+}
+
+LoadedImage::~LoadedImage() {
+    const std::lock_guard lock(registry().mutex);
+    registry().images.erase(base_);
+}
+
+}  // namespace sunfleck::check

@@ -1,0 +1,240 @@
+// The scheduler of one core. A CPU that stops picks the next one and switches straight to it; the
+// worker's own stack is entered again only when the core has nothing more to do in this window.
+#include "engine/core.hpp"
+
+#include <bit>
+#include <cstdarg>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+
+namespace sunfleck::engine {
+
+ptrdiff_t running_clock_offset() {
+    return reinterpret_cast<char*>(&Cpu::running_) - static_cast<char*>(__builtin_thread_pointer());
+}
+
+inline Cpu* Core::pick() {
+    for (;;) {
+        size_t earliest = 0;
+        Cycles time = ready_at_[0];
+        for (size_t index = 1; index < cpu_count_; ++index) {
+            const bool earlier = ready_at_[index] < time;
+            earliest = earlier ? index : earliest;
+            time = earlier ? ready_at_[index] : time;
+        }
+        if (event_at_ > time || event_at_ >= end_) {
+            return time < end_ ? cpus_[earliest] : nullptr;
+        }
+        const Cycles due = event_at_;
+        handle_event();
+        notify(due);
+    }
+}
+
+inline Context& Core::hand_over_to(Cpu* next) {
+    *running_ = next;
+    if (next == nullptr) {
+        return worker_context_;
+    }
+    next->now = *next->ready_at_;
+    next->limit = end_;
+    next->private_limit = end_ + kPrivateQuantum;
+    next->state_ = Cpu::State::kRunnable;
+    return next->context_;
+}
+
+Cycles Core::run_until(Cycles end) {
+    if (faulted_) {
+        return kNever;
+    }
+    end_ = end;
+    running_ = &Cpu::running_;
+    if (Cpu* first = pick()) {
+        worker_context_.switch_to(hand_over_to(first));
+    }
+    return next_time();
+}
+
+void Core::run_private_code(Cpu& cpu, Cycles end) {
+    end_ = 0;  // Nothing else is picked, and the first shared access yields.
+    running_ = &Cpu::running_;
+    Context& context = hand_over_to(&cpu);
+    cpu.private_limit = end;
+    worker_context_.switch_to(context);
+}
+
+Cycles Core::next_time() const {
+    Cycles time = event_at_;
+    for (size_t index = 0; index < cpu_count_; ++index) {
+        time = std::min(time, ready_at_[index]);
+    }
+    return faulted_ ? kNever : time;
+}
+
+void Core::halt() {
+    for (size_t index = 0; index < cpu_count_; ++index) {
+        cpus_[index]->halt();
+    }
+    faulted_ = false;
+}
+
+void Core::wake_watchers(Cycles time) {
+    for (unsigned left = word_watchers_ | activity_watchers_; left != 0; left &= left - 1) {
+        Cpu& cpu = *cpus_[std::countr_zero(left)];
+        if ((activity_watchers_ & cpu.bit_) != 0 || *cpu.watched_word_ != cpu.watched_value_) {
+            cpu.wake(time);
+        }
+    }
+}
+
+Fault& Core::begin_fault(Cpu& cpu, const char* rule) {
+    faulted_ = true;
+    return fault_.emplace(Fault{.cpu = &cpu, .time = cpu.now, .rule = rule});
+}
+
+Cpu::Cpu(Core& core, std::string name)
+    : core_(core),
+      ready_at_(&core.ready_at_.at(core.cpu_count_)),
+      bit_(1U << core.cpu_count_),
+      name_(std::move(name)) {
+    core.cpus_[core.cpu_count_++] = this;
+}
+
+void Cpu::start(std::function<void()> body, Cycles time) {
+    halt();
+    body_ = std::move(body);
+    context_.prepare(stack_, &Cpu::enter, this);
+    now = *ready_at_ = time;
+    state_ = State::kRunnable;
+}
+
+void Cpu::halt() {
+    state_ = State::kOff;
+    *ready_at_ = private_since_ = kNever;
+    core_.word_watchers_ &= ~bit_;
+    core_.activity_watchers_ &= ~bit_;
+    body_ = nullptr;
+}
+
+void Cpu::skip_to(Cycles time) {
+    if (state_ == State::kRunnable && time > now) {
+        now = *ready_at_ = time;
+    }
+}
+
+Backtrace Cpu::backtrace() {
+    Backtrace trace;
+    if (core_.faulted_ && core_.fault_->cpu == this) {
+        trace = core_.fault_->backtrace;
+    } else if (state_ == State::kRunnable || state_ == State::kParked) {
+        wanted_backtrace_ = &trace;
+        core_.worker_context_.switch_to(context_);
+        wanted_backtrace_ = nullptr;
+    }
+    return trace;
+}
+
+void Cpu::enter(void* argument) {
+    Cpu& cpu = *static_cast<Cpu*>(argument);
+    cpu.context_.entered();
+    while (cpu.wanted_backtrace_ != nullptr) {
+        cpu.context_.switch_to(cpu.core_.worker_context_);
+    }
+    const auto record = [&](const char* what) {
+        auto& message = cpu.core_.begin_fault(cpu, "exception").message;
+        std::snprintf(message.data(), message.size(), "%s", what);
+    };
+    try {
+        cpu.body_();
+    } catch (const std::exception& error) {
+        record(error.what());
+    } catch (...) {
+        record("the kernel threw an exception");
+    }
+    if (cpu.core_.faulted_) {
+        cpu.abandon_core();
+    }
+    cpu.state_ = State::kFinished;
+    *cpu.ready_at_ = kNever;
+    cpu.suspend(true);
+    __builtin_unreachable();
+}
+
+inline void Cpu::suspend(bool changed_something) {
+    if (changed_something) {
+        core_.notify(now);
+    }
+    Cpu* next = core_.pick();
+    Context& context = core_.hand_over_to(next);
+    if (next != this) {
+        context_.switch_to(context);
+    }
+    while (wanted_backtrace_ != nullptr)
+        [[unlikely]] {
+            wanted_backtrace_->capture();
+            context_.switch_to(core_.worker_context_);
+        }
+}
+
+void Cpu::yield() {
+    private_since_ = kNever;
+    *ready_at_ = now;
+    suspend(true);
+}
+
+void Cpu::yield_from_private_code() {
+    private_since_ = std::min(private_since_, now);
+    *ready_at_ = now;
+    core_.notify(std::min(now, limit));
+    suspend(false);
+}
+
+void Cpu::catch_up() {
+    *ready_at_ = kNever;
+    if (now >= limit || core_.next_time() < now) {
+        yield();
+    }
+}
+
+void Cpu::park(const Wait& wait, Cycles until) {
+    wait_ = wait;
+    state_ = State::kParked;
+    private_since_ = kNever;
+    *ready_at_ = std::max(now, until);
+    suspend((core_.activity_watchers_ & bit_) == 0);
+}
+
+void Cpu::park_on_word(const Wait& wait, const volatile uint32_t* word, Cycles until) {
+    watched_word_ = word;
+    watched_value_ = *word;
+    core_.word_watchers_ |= bit_;
+    park(wait, until);
+    core_.word_watchers_ &= ~bit_;
+}
+
+void Cpu::park_on_activity(const Wait& wait, bool unchanged, Cycles until) {
+    if (!unchanged) {
+        core_.notify(now);
+    }
+    core_.activity_watchers_ |= bit_;
+    park(wait, until);
+    core_.activity_watchers_ &= ~bit_;
+}
+
+void Cpu::fail(const char* rule, const char* format, ...) {
+    Fault& fault = core_.begin_fault(*this, rule);
+    va_list arguments;
+    va_start(arguments, format);
+    std::vsnprintf(fault.message.data(), fault.message.size(), format, arguments);
+    va_end(arguments);
+    fault.backtrace.capture();
+    abandon_core();
+}
+
+void Cpu::abandon_core() {
+    context_.switch_to(core_.hand_over_to(nullptr));
+    __builtin_unreachable();
+}
+
+}  // namespace sunfleck::engine

@@ -1,0 +1,88 @@
+// A group of CPUs that share memory. One worker at a time runs a core, so nothing inside it needs
+// a lock, and nothing inside it may touch another core.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "engine/cpu.hpp"
+
+namespace sunfleck::engine {
+
+/// Why a core stopped. It holds no allocation because a signal handler fills it in.
+struct Fault {
+    Cpu* cpu = nullptr;
+    Cycles time = 0;
+    const char* rule = "";
+    std::array<char, 768> message{};
+    Backtrace backtrace;
+};
+
+class Core {
+public:
+    static constexpr size_t kMaxCpus = 8;
+    /// How far private code may run ahead of the window before it yields.
+    static constexpr Cycles kPrivateQuantum = 1 << 17;
+
+    Core() { ready_at_.fill(kNever); }
+    Core(const Core&) = delete;
+    Core& operator=(const Core&) = delete;
+    virtual ~Core() = default;
+
+    /// Runs the CPUs and events that are due before `end`, earliest first, on the calling thread.
+    /// Returns `next_time()`.
+    Cycles run_until(Cycles end);
+    /// Runs one CPU that is in private code, alone, until it leaves it or reaches `end`.
+    void run_private_code(Cpu& cpu, Cycles end);
+
+    /// When this core next has something to do; kNever if it depends on the outside.
+    Cycles next_time() const;
+    const Fault* fault() const { return faulted_ ? &*fault_ : nullptr; }
+    /// Halts every CPU and forgets a fault.
+    void halt();
+
+    size_t cpu_count() const { return cpu_count_; }
+    Cpu& cpu_at(size_t index) const { return *cpus_[index]; }
+
+    /// Tells CPUs parked on a word or on activity that something changed at `time`. The core
+    /// does this itself after each event and whenever a CPU yields; call it for exact timing.
+    void notify(Cycles time) {
+        if ((word_watchers_ | activity_watchers_) != 0) {
+            wake_watchers(time);
+        }
+    }
+
+protected:
+    /// Handles the event that is due at `event_at_`, and sets `event_at_` to the next one's time.
+    /// It may run on any of the core's stacks.
+    virtual void handle_event() {}
+    /// Called in a signal handler when a CPU touches an unmapped address. True retries the access.
+    virtual bool repair_access(uintptr_t /*address*/) { return false; }
+    /// Why `address` cannot be touched, if the machine knows better than "invalid".
+    virtual const char* explain_access(uintptr_t /*address*/) const { return nullptr; }
+
+    Cycles event_at_ = kNever;
+
+private:
+    friend class Cpu;
+    friend class CrashGuard;
+
+    Cpu* pick();
+    Context& hand_over_to(Cpu* next);
+    void wake_watchers(Cycles time);
+    Fault& begin_fault(Cpu& cpu, const char* rule);
+
+    Cycles end_ = 0;
+    Clock** running_ = nullptr;
+    Context worker_context_;
+    uint8_t cpu_count_ = 0;
+    uint8_t word_watchers_ = 0;
+    uint8_t activity_watchers_ = 0;
+    bool faulted_ = false;
+    std::array<Cycles, kMaxCpus> ready_at_;
+    std::array<Cpu*, kMaxCpus> cpus_{};
+    std::optional<Fault> fault_;
+};
+
+}  // namespace sunfleck::engine

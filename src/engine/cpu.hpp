@@ -1,0 +1,121 @@
+// One processor of a modelled machine: a fiber with a clock of its own.
+//
+// A CPU runs until it waits or leaves the round's window, so within a window the CPUs of a core
+// are not in lockstep. Two rules keep time exact all the same. What one CPU hands to another
+// carries a time stamp, which the receiver passes to `advance_to` or gets through `wake`. What
+// has no stamp, such as a word in memory, is changed or tested after `catch_up`.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <string>
+
+#include "engine/backtrace.hpp"
+#include "engine/clock.hpp"
+#include "engine/fiber.hpp"
+
+namespace sunfleck::engine {
+
+class Core;
+
+/// What a parked CPU waits for. The machine gives the numbers their meaning.
+struct Wait {
+    uint16_t kind = 0;
+    uint32_t object = 0;
+    uint32_t amount = 0;
+};
+
+class Cpu : public Clock {
+public:
+    enum class State : uint8_t { kOff, kRunnable, kParked, kFinished };
+
+    /// Adds a CPU to `core`, which must outlive it.
+    Cpu(Core& core, std::string name);
+    Cpu(const Cpu&) = delete;
+    Cpu& operator=(const Cpu&) = delete;
+
+    /// The CPU whose fiber is calling, or null. A fiber may move to another thread whenever it
+    /// yields, so call this once and keep the result.
+    static Cpu* current() { return static_cast<Cpu*>(running_); }
+
+    Core& core() const { return core_; }
+    const std::string& name() const { return name_; }
+    State state() const { return state_; }
+    const Wait& wait() const { return wait_; }
+    const Stack& stack() const { return stack_; }
+
+    // From outside the fiber.
+
+    /// Runs `body` from `time` on. An earlier body is abandoned without unwinding, so frames that
+    /// yield must own no resources. An exception that leaves `body` is a fault.
+    void start(std::function<void()> body, Cycles time);
+    /// Abandons the body.
+    void halt();
+    /// Lets a parked CPU go on at `time` at the latest. Does nothing to any other.
+    void wake(Cycles time) {
+        if (state_ == State::kParked) {
+            *ready_at_ = std::min(*ready_at_, std::max(now, time));
+        }
+    }
+    /// Where the suspended fiber is. Only between rounds.
+    Backtrace backtrace();
+    /// For how long it has been running code that nobody else can observe.
+    Cycles private_streak() const { return private_since_ == kNever ? 0 : now - private_since_; }
+    /// Takes a runnable CPU to `time` without running it.
+    void skip_to(Cycles time);
+
+    // From inside the fiber.
+
+    void spend(Cycles cycles) { advance_to(now + cycles); }
+    void advance_to(Cycles time) {
+        now = std::max(now, time);
+        if (now >= limit) {
+            yield();
+        }
+    }
+    /// Returns once everything earlier on this core has happened.
+    void catch_up();
+    /// Sleeps until `wake` or until `until`. Callers test their condition again afterwards.
+    void park(const Wait& wait, Cycles until = kNever);
+    /// Like `park`, but also ends when `*word` no longer holds its present value.
+    void park_on_word(const Wait& wait, const volatile uint32_t* word, Cycles until = kNever);
+    /// Like `park`, but also ends when anything else happens on this core. With `unchanged`, the
+    /// caller promises to have changed nothing since its last such wait, so that two polling
+    /// CPUs do not keep each other awake.
+    void park_on_activity(const Wait& wait, bool unchanged, Cycles until = kNever);
+    /// Lets others run until this CPU's time is inside the window again.
+    void yield();
+    /// The same, from code that has passed `private_limit`.
+    void yield_from_private_code();
+
+    /// Stops this core for good and leaves a Fault. `rule` is a literal such as "l1-range".
+    [[noreturn, gnu::cold, gnu::format(printf, 3, 4)]] void fail(const char* rule,
+                                                                 const char* format, ...);
+
+private:
+    friend class Core;
+    friend class CrashGuard;
+    friend ptrdiff_t running_clock_offset();
+
+    static void enter(void* cpu);
+    void suspend(bool changed_something);
+    [[noreturn]] void abandon_core();
+
+    [[gnu::tls_model("initial-exec")]] static inline thread_local Clock* running_ = nullptr;
+
+    Core& core_;
+    Cycles* ready_at_;
+    Context context_;
+    State state_ = State::kOff;
+    uint8_t bit_;
+    Wait wait_;
+    uint32_t watched_value_ = 0;
+    const volatile uint32_t* watched_word_ = nullptr;
+    Backtrace* wanted_backtrace_ = nullptr;
+    Cycles private_since_ = kNever;
+    Stack stack_;
+    std::function<void()> body_;
+    std::string name_;
+};
+
+}  // namespace sunfleck::engine

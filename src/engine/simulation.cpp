@@ -1,0 +1,127 @@
+#include "engine/simulation.hpp"
+
+#include <pthread.h>
+
+#include <new>
+#include <tuple>
+
+namespace sunfleck::engine {
+namespace {
+
+/// Below this, sharing a round out costs more than it saves.
+constexpr std::chrono::nanoseconds kWorthSharing{2500};
+constexpr uint64_t kRoundsPerSample = 16;
+
+std::mutex& process_turn() {
+    static std::mutex turn;
+    // The thread that held it does not exist in a forked child.
+    [[maybe_unused]] static const int fork_safe =
+        pthread_atfork(nullptr, nullptr, [] { new (&turn) std::mutex; });
+    return turn;
+}
+
+}  // namespace
+
+Simulation::Running::Running(Simulation& simulation)
+    : turn_(process_turn()), crash_guard_(simulation.signal_stack_) {}
+
+Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
+    : cores_(std::move(cores)),
+      step_(std::move(step)),
+      outcomes_(std::clamp<size_t>(cores_.size(), 1, std::max(workers, 1U))),
+      next_(cores_.size()),
+      included_(cores_.size()),
+      active_(cores_.size()),
+      workers_(outcomes_.size(), cores_.size(),
+               [this](uint16_t core, unsigned worker) { run_core(core, worker); }) {
+    refresh();
+}
+
+void Simulation::refresh() {
+    fault_ = nullptr;
+    for (size_t core = 0; core < cores_.size(); ++core) {
+        next_[core] = cores_[core]->next_time();
+        if (cores_[core]->fault() != nullptr) {
+            note_fault(core);
+        }
+    }
+}
+
+Cycles Simulation::next_time() const {
+    std::array<Cycles, 4> lanes{kNever, kNever, kNever, kNever};
+    size_t core = 0;
+    for (; core + lanes.size() <= next_.size(); core += lanes.size()) {
+        for (size_t lane = 0; lane < lanes.size(); ++lane) {
+            lanes[lane] = std::min(lanes[lane], next_[core + lane]);
+        }
+    }
+    for (; core < next_.size(); ++core) {
+        lanes[0] = std::min(lanes[0], next_[core]);
+    }
+    return *std::min_element(lanes.begin(), lanes.end());
+}
+
+Cycles Simulation::run_round(Cycles end) {
+    end = end_ = std::max(end_, end);
+    size_t count = 0;
+    const Cycles* next = next_.data();
+    const uint8_t* included = included_.data();
+    uint16_t* active = active_.data();
+    for (size_t core = 0, cores = cores_.size(); core < cores; ++core) {
+        active[count] = core;
+        count += static_cast<size_t>(next[core] < end) | included[core];
+    }
+    if (count == 0) {
+        return end;
+    }
+    std::fill(included_.begin(), included_.end(), 0);
+    run_active({active, count});
+    for (Outcomes& outcomes : outcomes_) {
+        for (const Outcomes::Entry& entry : outcomes.entries) {
+            next_[entry.core] = entry.next;
+            if (entry.faulted) {
+                note_fault(entry.core);
+            }
+        }
+        outcomes.entries.clear();
+    }
+    return end;
+}
+
+// The wall clock decides only who runs a core, never what it does.
+void Simulation::run_active(std::span<const uint16_t> active) {
+    const bool may_share =
+        active.size() > 1 && workers_.count() > 1 && !one_worker_.load(std::memory_order_relaxed);
+    const bool sampled = may_share && rounds_++ % kRoundsPerSample == 0;
+    const auto start =
+        sampled ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
+    size_t threads = 1;
+    if (may_share && wall_time_per_core_ * active.size() >= kWorthSharing) {
+        threads = std::min<size_t>(workers_.count(), active.size());
+        workers_.run(active);
+    } else {
+        for (const uint16_t core : active) {
+            run_core(core, 0);
+        }
+    }
+    if (sampled) {
+        const std::chrono::nanoseconds sample =
+            (std::chrono::steady_clock::now() - start) * threads / active.size();
+        wall_time_per_core_ = (3 * wall_time_per_core_ + std::min(sample, 4 * kWorthSharing)) / 4;
+    }
+}
+
+void Simulation::run_core(uint16_t core, unsigned worker) {
+    const Cycles next = step_ ? step_(core, end_, worker) : cores_[core]->run_until(end_);
+    outcomes_[worker].entries.push_back({next, core, cores_[core]->fault() != nullptr});
+}
+
+void Simulation::note_fault(size_t core) {
+    const Fault* fault = cores_[core]->fault();
+    if (fault_ == nullptr || std::tie(fault->time, core) < std::tie(fault_->time, faulted_core_)) {
+        fault_ = fault;
+        faulted_core_ = core;
+    }
+}
+
+}  // namespace sunfleck::engine

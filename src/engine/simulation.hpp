@@ -1,0 +1,94 @@
+// Runs cores in rounds, on any number of workers, with the same outcome.
+//
+// In a round every core that has something to do before the window's end runs up to it, unaware of
+// the others. What it wants from the outside it leaves as time-stamped requests. Between rounds,
+// on one thread, the machine orders the requests, answers them, and calls `schedule` for the cores
+// that got an answer. A machine's loop is:
+//
+//     const Simulation::Running running(simulation);
+//     while (const Cycles earliest = min(simulation.next_time(), own_next_time); earliest !=
+//     kNever)
+//         answer_requests_before(simulation.run_round(earliest + horizon));
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <vector>
+
+#include "engine/core.hpp"
+#include "engine/crash_guard.hpp"
+#include "engine/workers.hpp"
+
+namespace sunfleck::engine {
+
+class Simulation {
+public:
+    /// Runs one core up to `end` and returns its next time. `worker` is below `worker_count()`;
+    /// calls with the same `worker` never overlap.
+    using Step = std::function<Cycles(size_t core, Cycles end, unsigned worker)>;
+
+    /// `step` defaults to `Core::run_until`. The cores must outlive the simulation.
+    Simulation(std::vector<Core*> cores, unsigned workers, Step step = nullptr);
+
+    /// Must live on the calling thread while rounds run. One simulation of a process runs at a
+    /// time, because a machine may borrow fixed addresses: hold it for milliseconds, not minutes.
+    class Running {
+    public:
+        explicit Running(Simulation& simulation);
+
+    private:
+        std::lock_guard<std::mutex> turn_;
+        CrashGuard crash_guard_;
+    };
+
+    /// Asks every core for its next time, after they were started, halted or woken from outside.
+    void refresh();
+    /// The core has something to do at `time`.
+    void schedule(size_t core, Cycles time) { next_[core] = std::min(next_[core], time); }
+    /// The core takes part in the next round, whatever its window.
+    void include(size_t core) { included_[core] = 1; }
+    Cycles next_time() const;
+
+    /// Runs one round and returns its end, which never goes back.
+    Cycles run_round(Cycles end);
+    /// The end of the latest round.
+    Cycles time() const { return end_; }
+    /// The earliest fault, by time and then by core; null if there is none.
+    const Fault* fault() const { return fault_; }
+
+    unsigned worker_count() const { return workers_.count(); }
+    Workers& workers() { return workers_; }
+    /// Keeps rounds on the calling thread. May be called during a round.
+    void use_one_worker(bool on) { one_worker_.store(on, std::memory_order_relaxed); }
+
+private:
+    struct alignas(64) Outcomes {
+        struct Entry {
+            Cycles next;
+            uint16_t core;
+            bool faulted;
+        };
+        std::vector<Entry> entries;
+    };
+
+    void run_core(uint16_t core, unsigned worker);
+    void run_active(std::span<const uint16_t> active);
+    void note_fault(size_t core);
+
+    const std::vector<Core*> cores_;
+    const Step step_;
+    Cycles end_ = 0;
+    std::vector<Outcomes> outcomes_;
+    std::atomic<bool> one_worker_{false};
+    alignas(64) std::vector<Cycles> next_;
+    std::vector<uint8_t> included_;
+    std::vector<uint16_t> active_;
+    const Fault* fault_ = nullptr;
+    size_t faulted_core_ = 0;
+    uint64_t rounds_ = 0;
+    std::chrono::nanoseconds wall_time_per_core_{1000};
+    os::Mapping signal_stack_ = CrashGuard::make_signal_stack();
+    Workers workers_;
+};
+
+}  // namespace sunfleck::engine

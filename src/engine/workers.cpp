@@ -1,0 +1,162 @@
+#include "engine/workers.hpp"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+
+#include "engine/crash_guard.hpp"
+
+namespace sunfleck::engine {
+namespace {
+
+constexpr unsigned kSpinsBeforeSleep = 4000;
+
+void relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    asm volatile("yield");
+#endif
+}
+
+template <class Ready>
+void spin_until(Ready ready) {
+    for (unsigned spins = 0; !ready(); ++spins) {
+        spins < kSpinsBeforeSleep ? relax() : std::this_thread::yield();
+    }
+}
+
+void futex(std::atomic<uint32_t>& word, int operation, uint32_t value) {
+    syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
+}
+
+/// Takes one position from either end of a share's range; -1 if it is empty.
+int claim(std::atomic<uint32_t>& range, bool from_front) {
+    uint32_t seen = range.load(std::memory_order_relaxed);
+    while ((seen & 0xFFFF) < seen >> 16) {
+        if (range.compare_exchange_weak(seen, from_front ? seen + 1 : seen - 0x10000)) {
+            return static_cast<int>(from_front ? seen & 0xFFFF : (seen >> 16) - 1);
+        }
+    }
+    return -1;
+}
+
+}  // namespace
+
+Workers::Workers(unsigned count, size_t max_items, Job job)
+    : count_(count), job_(std::move(job)), shares_(new Share[count]), sizes_(count) {
+    for (unsigned worker = 0; worker < count; ++worker) {
+        shares_[worker].items.resize(max_items);
+    }
+}
+
+Workers::~Workers() {
+    if (threads_ == nullptr) {
+        return;
+    }
+    if (process_ != getpid()) {  // A forked child has the handles but not the threads.
+        [[maybe_unused]] auto* never_joined = threads_.release();
+        return;
+    }
+    closing_ = true;
+    ++round_;
+    futex(round_, FUTEX_WAKE_PRIVATE, INT_MAX);
+    for (std::thread& thread : *threads_) {
+        thread.join();
+    }
+}
+
+void Workers::run(std::span<const uint16_t> items) {
+    if (threads_ == nullptr) {
+        process_ = getpid();
+        threads_ = std::make_unique<std::vector<std::thread>>();
+        for (unsigned worker = 1; worker < count_; ++worker) {
+            threads_->emplace_back([this, worker] { serve(worker); });
+        }
+    }
+    std::fill(sizes_.begin(), sizes_.end(), 0);
+    for (const uint16_t item : items) {
+        const unsigned worker = item % count_;
+        shares_[worker].items[sizes_[worker]++] = item;
+    }
+    unfinished_.store(items.size(), std::memory_order_relaxed);
+    for (unsigned worker = 0; worker < count_; ++worker) {
+        shares_[worker].range.store(sizes_[worker] << 16, std::memory_order_release);
+    }
+    ++round_;
+    if (sleepers_.load() != 0 && sleepers_.exchange(0) != 0) {
+        futex(round_, FUTEX_WAKE_PRIVATE, INT_MAX);
+    }
+    work(0);
+    spin_until([&] { return unfinished_.load(std::memory_order_acquire) == 0; });
+}
+
+void Workers::serve(unsigned worker) {
+    // Ctrl-C and the like belong to the program's own threads.
+    sigset_t foreign;
+    sigemptyset(&foreign);
+    for (const int number : {SIGINT, SIGTERM, SIGALRM, SIGCHLD}) {
+        sigaddset(&foreign, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &foreign, nullptr);
+    const os::Mapping signal_stack = CrashGuard::make_signal_stack();
+    stack_t previous_stack{};
+    CrashGuard::use_signal_stack(signal_stack, &previous_stack);
+
+    for (uint32_t seen = 0; !closing_;) {
+        for (unsigned spins = 0; round_.load(std::memory_order_acquire) == seen; ++spins) {
+            if (spins < kSpinsBeforeSleep) {
+                relax();
+            } else {
+                ++sleepers_;
+                futex(round_, FUTEX_WAIT_PRIVATE, seen);
+            }
+        }
+        seen = round_.load(std::memory_order_acquire);
+        work(worker);
+    }
+    sigaltstack(&previous_stack, nullptr);
+}
+
+void Workers::work(unsigned worker) {
+    Share& own = shares_[worker];
+    own.busy = true;
+    size_t done = 0;
+    for (unsigned step = 0; step < count_; ++step) {
+        Share& share = shares_[(worker + step) % count_];
+        for (int position = 0; (position = claim(share.range, step == 0)) >= 0; ++done) {
+            wait_out_exclusive(own);
+            job_(share.items[position], worker);
+        }
+    }
+    own.busy.store(false, std::memory_order_release);
+    if (done != 0) {
+        unfinished_.fetch_sub(done, std::memory_order_release);
+    }
+}
+
+void Workers::wait_out_exclusive(Share& own) {
+    while (exclusive_)
+        [[unlikely]] {
+            own.busy = false;
+            spin_until([&] { return !exclusive_; });
+            own.busy = true;
+        }
+}
+
+void Workers::begin_exclusive(unsigned worker) {
+    const bool was_busy = shares_[worker].busy.exchange(false);
+    spin_until([&] { return !exclusive_.exchange(true); });
+    for (unsigned other = 0; other < count_; ++other) {
+        spin_until([&] { return !shares_[other].busy; });
+    }
+    shares_[worker].busy = was_busy;
+}
+
+void Workers::end_exclusive() { exclusive_ = false; }
+
+}  // namespace sunfleck::engine

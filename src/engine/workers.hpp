@@ -1,0 +1,65 @@
+// Threads that share out the cores of a round.
+//
+// A round lasts microseconds, so workers spin between rounds before they sleep. An item belongs to
+// worker `item % count`, whose cache holds its state; a worker that runs dry steals from the far
+// end of another's share. A round ends when its items are done, not when every worker has turned
+// up, so a worker that the system has put to sleep holds nobody back.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <thread>
+#include <vector>
+
+namespace sunfleck::engine {
+
+class Workers {
+public:
+    using Job = std::function<void(uint16_t item, unsigned worker)>;
+
+    /// Worker 0 is the thread that calls `run`. The others start at the first `run`.
+    Workers(unsigned count, size_t max_items, Job job);
+    Workers(const Workers&) = delete;
+    Workers& operator=(const Workers&) = delete;
+    ~Workers();
+
+    unsigned count() const { return count_; }
+
+    /// Calls the job once for each item and returns when all calls have.
+    void run(std::span<const uint16_t> items);
+
+    /// From inside a job: returns once no other job is running, and keeps it so until
+    /// `end_exclusive`. Safe in a signal handler.
+    void begin_exclusive(unsigned worker);
+    void end_exclusive();
+
+private:
+    struct alignas(64) Share {
+        std::atomic<uint32_t> range{0};  // First unclaimed position, and the end in the top half.
+        std::atomic<bool> busy{false};
+        std::vector<uint16_t> items;
+    };
+
+    void serve(unsigned worker);
+    void work(unsigned worker);
+    void wait_out_exclusive(Share& own);
+
+    const unsigned count_;
+    const Job job_;
+    const std::unique_ptr<Share[]> shares_;
+    std::vector<uint32_t> sizes_;
+    std::unique_ptr<std::vector<std::thread>> threads_;
+    pid_t process_ = 0;
+    alignas(64) std::atomic<uint32_t> round_{0};
+    std::atomic<bool> closing_{false};
+    alignas(64) std::atomic<bool> exclusive_{false};
+    std::atomic<unsigned> sleepers_{0};
+    alignas(64) std::atomic<size_t> unfinished_{0};
+};
+
+}  // namespace sunfleck::engine

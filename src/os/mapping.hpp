@@ -1,0 +1,45 @@
+// Address space that costs memory only where it is touched.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace sunfleck::os {
+
+class Mapping {
+public:
+    Mapping() = default;
+    Mapping(Mapping&& other) noexcept { *this = std::move(other); }
+    Mapping& operator=(Mapping&& other) noexcept;
+    ~Mapping();
+
+    /// Zeroed private memory. Throws std::system_error if the system refuses.
+    static Mapping anonymous(size_t bytes);
+
+    /// Zeroed memory that ends below 2 GiB, starts at a multiple of `alignment` and can be given
+    /// a second address with `alias`. Empty if no such range is free.
+    static Mapping below_2gib(size_t bytes, size_t alignment);
+
+    /// Shows `bytes` of this low mapping, from `offset`, at `address` too. Empty if something is
+    /// there already. Safe in a signal handler.
+    Mapping alias(size_t offset, size_t bytes, uintptr_t address) const;
+
+    /// Makes whole pages fault when touched.
+    void forbid(size_t offset, size_t bytes) const;
+    /// Returns to the system the whole pages inside a range of an anonymous mapping.
+    void discard(size_t offset, size_t bytes) const;
+    void prefer_huge_pages() const;
+
+    std::byte* data() const { return data_; }
+    size_t size() const { return size_; }
+    explicit operator bool() const { return data_ != nullptr; }
+
+private:
+    Mapping(void* data, size_t size) : data_(static_cast<std::byte*>(data)), size_(size) {}
+
+    std::byte* data_ = nullptr;
+    size_t size_ = 0;
+};
+
+}  // namespace sunfleck::os

@@ -1,0 +1,95 @@
+#include "os/process.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <sstream>
+#include <system_error>
+
+#include "os/files.hpp"
+
+namespace sunfleck::os {
+namespace {
+
+std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+    std::vector<char*> pointers;
+    pointers.reserve(texts.size() + 1);
+    for (const std::string& text : texts) {
+        pointers.push_back(const_cast<char*>(text.c_str()));
+    }
+    return pointers;
+}
+
+bool is_executable(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+}
+
+}  // namespace
+
+ProcessResult run_process(const std::vector<std::string>& arguments,
+                          const std::vector<std::string>& environment) {
+    std::vector<char*> argv = pointers_to(arguments);
+    argv.push_back(nullptr);
+    std::vector<char*> envp = pointers_to(environment);
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view text = *entry;
+        const std::string_view name = text.substr(0, text.find('=') + 1);
+        if (std::none_of(environment.begin(), environment.end(),
+                         [&](const std::string& own) { return own.starts_with(name); })) {
+            envp.push_back(*entry);
+        }
+    }
+    envp.push_back(nullptr);
+
+    const MemoryFile output;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    pid_t child = 0;
+    const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), envp.data());
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+        throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
+    }
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return {WIFEXITED(status) && WEXITSTATUS(status) == 0, read_file(output.path()).value_or("")};
+}
+
+std::optional<std::filesystem::path> find_program(const std::string& name) {
+    if (name.find('/') != std::string::npos) {
+        return is_executable(name) ? std::optional(std::filesystem::absolute(name)) : std::nullopt;
+    }
+    const char* search = std::getenv("PATH");
+    std::istringstream folders(search != nullptr ? search : "/usr/bin:/bin");
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (const auto path = std::filesystem::path(folder) / name; is_executable(path)) {
+            return std::filesystem::absolute(path);
+        }
+    }
+    return std::nullopt;
+}
+
+unsigned available_cpus() {
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    std::istringstream limit(read_file("/sys/fs/cgroup/cpu.max").value_or(""));
+    if (long quota = 0, period = 0; limit >> quota >> period && quota > 0 && period > 0) {
+        count = std::min(count, (quota + period - 1) / period);
+    }
+    return static_cast<unsigned>(std::max(count, 1L));
+}
+
+}  // namespace sunfleck::os
