@@ -1,0 +1,220 @@
+#include "jit/builder.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <thread>
+
+#include "jit/digest.hpp"
+#include "jit/errors.hpp"
+#include "jit/metering.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace sunfleck::jit {
+namespace fs = std::filesystem;
+namespace {
+
+using Words = std::vector<std::string>;
+
+void append(Words& words, const Words& more) {
+    words.insert(words.end(), more.begin(), more.end());
+}
+
+Words compile_flags(const Recipe& recipe, bool clang) {
+    const fs::path& prefix = os::installation_prefix();
+    Words flags{"-std=c++20",
+                "-O2",
+                "-gdwarf-4",
+                "-g1",
+                "-fPIC",
+                "-fvisibility=hidden",
+                "-fno-optimize-sibling-calls",
+                "-fasynchronous-unwind-tables",
+                "-ffp-contract=off",
+                "-fdiagnostics-color=never",
+                "-I",
+                prefix / "device",
+                "-I",
+                prefix / "include"};
+    // Otherwise g++ shares the statics of inline functions between copies of a library.
+    append(flags, clang ? Words{"-ferror-limit=5"} : Words{"-fno-gnu-unique", "-fmax-errors=5"});
+    if (recipe.metered) {
+        // The card's dialect: unsigned char, and pointers that fit 32 bits.
+        append(flags,
+               {"-w", "-funsigned-char", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                "-fno-strict-aliasing", clang ? "-fms-extensions" : "-fpermissive"});
+        // Mistakes stay in the code, where they can be reported.
+        append(flags, {"-fno-delete-null-pointer-checks", "-fno-finite-loops",
+                       "-fstack-clash-protection"});
+        // Instructions stay scalar and free of a distribution's hardening, since they are counted.
+        append(flags, {"-fno-stack-protector", "-fcf-protection=none", "-U_FORTIFY_SOURCE",
+                       "-fomit-frame-pointer", "-fno-unroll-loops"});
+        append(flags, clang ? Words{"-fsanitize-coverage=bb,no-prune,trace-pc", "-fno-vectorize",
+                                    "-fno-slp-vectorize", "-fno-addrsig", "-Wno-c++11-narrowing"}
+                            : Words{"-fsanitize-coverage=trace-pc", "-fno-tree-vectorize",
+                                    "-fno-tree-loop-distribute-patterns", "-fno-ipa-icf",
+                                    "-Wno-narrowing"});
+    }
+    append(flags, recipe.flags);
+    return flags;
+}
+
+/// The prerequisites in a make rule that the compiler wrote.
+std::vector<fs::path> prerequisites(const std::string& rule) {
+    std::vector<fs::path> paths;
+    std::string path;
+    for (size_t at = rule.find(':') + 1; at <= rule.size(); ++at) {
+        const char letter = rule[at];
+        const char next = at < rule.size() ? rule[at + 1] : '\0';
+        if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
+            path += rule[++at];
+        } else if (letter != ' ' && letter != '\n' && letter != '\0' &&
+                   !(letter == '\\' && next == '\n')) {
+            path += letter;
+        } else if (!path.empty()) {
+            paths.push_back(fs::absolute(path));
+            path.clear();
+        }
+    }
+    return paths;
+}
+
+bool unchanged_since(const std::vector<fs::path>& paths, fs::file_time_type start) {
+    const fs::file_time_type now = fs::file_time_type::clock::now();
+    return std::all_of(paths.begin(), paths.end(), [&](const fs::path& path) {
+        std::error_code error;
+        const fs::file_time_type changed = fs::last_write_time(path, error);
+        return !error && (changed <= start || changed > now);
+    });
+}
+
+std::string output_file(const fs::path& path) {
+    std::optional<std::string> bytes = os::read_file(path);
+    if (!bytes || bytes->empty()) {
+        throw BuildError("the C++ compiler reported success but wrote no " + path.string());
+    }
+    return std::move(*bytes);
+}
+
+}  // namespace
+
+Builder::Builder(const BuilderOptions& options)
+    : compiler_(Compiler::find(options.compiler)),
+      cache_(options.cache.empty() ? Cache::default_root() : options.cache,
+             Cache::default_limit_bytes()) {}
+
+std::string Builder::key_of(const Recipe& recipe) const {
+    Digest digest;
+    digest.add(SUNFLECK_VERSION).add(compiler_.identity()).add(recipe.prelude);
+    digest.add(recipe.source.empty() ? "" : fs::absolute(recipe.source).string());
+    digest.add(recipe.metered ? kMeteringVersion : "");
+    for (const std::string& flag : compile_flags(recipe, false)) {
+        digest.add(flag);
+    }
+    return digest.hex();
+}
+
+Binary Builder::build(const Recipe& recipe) const { return build({&recipe, 1})[0]; }
+
+std::vector<Binary> Builder::build(std::span<const Recipe> recipes) const {
+    std::vector<Binary> binaries(recipes.size());
+    std::vector<size_t> missing;
+    for (size_t index = 0; index < recipes.size(); ++index) {
+        if (std::optional<Binary> cached = cache_.find(key_of(recipes[index]))) {
+            binaries[index] = std::move(*cached);
+        } else {
+            missing.push_back(index);
+        }
+    }
+    if (missing.empty()) {
+        return binaries;
+    }
+
+    const bool clang = compiler_.version().find("clang") != std::string::npos;
+    std::vector<std::exception_ptr> errors(missing.size());
+    std::atomic<size_t> next{0};
+    std::atomic<bool> failed{false};
+    const auto work = [&] {
+        for (size_t job = 0; !failed && (job = next++) < missing.size();) {
+            const Recipe& recipe = recipes[missing[job]];
+            try {
+                binaries[missing[job]] = compile(recipe, key_of(recipe), clang);
+            } catch (...) {
+                errors[job] = std::current_exception();
+                failed = true;
+            }
+        }
+    };
+    {
+        std::vector<std::jthread> others(std::min<size_t>(os::available_cpus(), missing.size()) -
+                                         1);
+        for (std::jthread& thread : others) {
+            thread = std::jthread(work);
+        }
+        work();
+    }
+    for (const std::exception_ptr& error : errors) {
+        if (error) {
+            std::rethrow_exception(error);
+        }
+    }
+    return binaries;
+}
+
+Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang) const {
+    const fs::file_time_type start = fs::file_time_type::clock::now();
+    const Cache::Scratch scratch(cache_);
+    Words arguments = compile_flags(recipe, clang);
+    append(arguments, {"-MMD", "-MT", "kernel", "-MF", scratch / "inputs.d"});
+    if (recipe.source.empty()) {
+        scratch.write("kernel.cpp", recipe.prelude);
+        arguments.push_back(scratch / "kernel.cpp");
+    } else {
+        scratch.write("sunfleck_generated.h", recipe.prelude);
+        append(arguments, {"-I", scratch.path(), "-include", "sunfleck_generated.h", "-x", "c++",
+                           fs::absolute(recipe.source), "-x", "none"});
+    }
+
+    Binary binary;
+    if (recipe.metered) {
+        append(arguments, {"-S", "-o", scratch / "plain.s"});
+        run_compiler(arguments, scratch);
+        const MeteredAssembly assembly = meter(output_file(scratch / "plain.s"));
+        binary.instructions = assembly.instructions;
+        scratch.write("metered.s", assembly.text);
+        arguments = {scratch / "metered.s",
+                     "-nostdlib",
+                     "-Wl,-z,defs,-z,now,-z,noseparate-code",
+                     "-Wl,--as-needed",
+                     "-lm",
+                     "-lc",
+                     "-lgcc"};
+    }
+    append(arguments, {"-shared", "-o", scratch / "kernel.so"});
+    run_compiler(arguments, scratch);
+    binary.image = std::make_shared<const std::string>(output_file(scratch / "kernel.so"));
+
+    std::vector<fs::path> inputs = prerequisites(output_file(scratch / "inputs.d"));
+    std::erase_if(inputs,
+                  [&](const fs::path& path) { return path.parent_path() == scratch.path(); });
+    // A file saved during the build may not be the one that was compiled.
+    if (unchanged_since(inputs, start)) {
+        cache_.store(key, binary, inputs);
+    }
+    return binary;
+}
+
+void Builder::run_compiler(const Words& arguments, const Cache::Scratch& scratch) const {
+    Words command = compiler_.command();
+    append(command, arguments);
+    const os::ProcessResult result =
+        os::run_process(command, {"TMPDIR=" + scratch.path().string()});
+    if (!result.succeeded) {
+        throw BuildError(result.output.empty()
+                             ? "the C++ compiler " + command[0] + " failed and said nothing"
+                             : result.output);
+    }
+}
+
+}  // namespace sunfleck::jit

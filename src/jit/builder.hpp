@@ -1,0 +1,51 @@
+// Compiles kernels with the host's compiler, through the cache.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jit/binary.hpp"
+#include "jit/cache.hpp"
+#include "jit/compiler.hpp"
+
+namespace sunfleck::jit {
+
+struct Recipe {
+    /// The user's file. If empty, `prelude` is the whole source.
+    std::filesystem::path source;
+    /// Generated code that comes before the source.
+    std::string prelude;
+    /// After ours, which are C++20, -O2, -g1, hidden symbols, and device/ and include/ on the path.
+    std::vector<std::string> flags;
+    /// Build it as code for a small 32-bit CPU, whose instructions cost time: see metering.hpp.
+    bool metered = false;
+};
+
+struct BuilderOptions {
+    std::string compiler;         ///< Empty: see Compiler::find.
+    std::filesystem::path cache;  ///< Empty: see Cache::default_root.
+};
+
+class Builder {
+public:
+    /// Throws BuildError if there is no compiler, and CacheError.
+    explicit Builder(const BuilderOptions& options = {});
+
+    /// Throws BuildError with the compiler's text, InstructionError or CacheError.
+    Binary build(const Recipe& recipe) const;
+    /// Builds side by side. If several fail, the first one's error is thrown.
+    std::vector<Binary> build(std::span<const Recipe> recipes) const;
+
+private:
+    std::string key_of(const Recipe& recipe) const;
+    Binary compile(const Recipe& recipe, const std::string& key, bool clang) const;
+    void run_compiler(const std::vector<std::string>& arguments,
+                      const Cache::Scratch& scratch) const;
+
+    Compiler compiler_;
+    Cache cache_;
+};
+
+}  // namespace sunfleck::jit

@@ -1,0 +1,76 @@
+#include "jit/compiler.hpp"
+
+#include <cstdlib>
+#include <iterator>
+#include <sstream>
+
+#include "jit/errors.hpp"
+#include "os/process.hpp"
+
+namespace sunfleck::jit {
+namespace {
+
+constexpr const char* kFix =
+    ". Install one (on Debian or Ubuntu: apt install g++), or set SUNFLECK_CXX to g++ 12, "
+    "clang++ 14 or a later version";
+
+std::vector<std::string> command_of(const std::string& name, const std::string& origin) {
+    if (const auto whole = os::find_program(name)) {
+        return {*whole};
+    }
+    std::istringstream text(name);
+    std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
+    const auto program = words.empty() ? std::nullopt : os::find_program(words[0]);
+    if (!program) {
+        throw BuildError("no C++ compiler: " + origin + " names '" + name +
+                         "', which is not a program" + kFix);
+    }
+    words[0] = *program;
+    return words;
+}
+
+std::vector<std::string> default_command() {
+    for (const char* variable : {"SUNFLECK_CXX", "CXX"}) {
+        if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') {
+            return command_of(value, variable);
+        }
+    }
+    for (const char* name : {"g++", "clang++", "c++"}) {
+        if (const auto program = os::find_program(name)) {
+            return {*program};
+        }
+    }
+    throw BuildError(std::string("no C++ compiler: none of g++, clang++ and c++ is on PATH") +
+                     kFix);
+}
+
+}  // namespace
+
+Compiler Compiler::find(const std::string& name) {
+    Compiler compiler;
+    compiler.command_ = name.empty() ? default_command() : command_of(name, "the setting");
+    return compiler;
+}
+
+std::string Compiler::identity() const {
+    std::string identity;
+    for (const std::string& word : command_) {
+        identity += word + "\n";
+        if (const auto program = os::find_program(word)) {
+            const auto changed = std::filesystem::last_write_time(*program).time_since_epoch();
+            identity += std::filesystem::canonical(*program).string() + " " +
+                        std::to_string(std::filesystem::file_size(*program)) + " " +
+                        std::to_string(changed.count()) + "\n";
+        }
+    }
+    return identity;
+}
+
+std::string Compiler::version() const {
+    std::vector<std::string> command = command_;
+    command.emplace_back("--version");
+    const std::string output = os::run_process(command).output;
+    return output.substr(0, output.find('\n'));
+}
+
+}  // namespace sunfleck::jit

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "check/source_location.hpp"
+#include "jit/binary.hpp"
+
+namespace sunfleck::jit {
+
+/// A loaded copy of a binary, with globals of its own. gdb sees it, and so does check::locate.
+class Library {
+public:
+    /// Throws BuildError if the system cannot load it.
+    explicit Library(const Binary& binary);
+    Library(const Library&) = delete;
+    Library& operator=(const Library&) = delete;
+    ~Library();
+
+    /// The address of an exported symbol. Throws BuildError if there is none.
+    template <class T>
+    T* symbol(const char* name) const {
+        return reinterpret_cast<T*>(find(name));
+    }
+
+private:
+    void* find(const char* name) const;
+
+    void* handle_;
+    std::optional<check::LoadedImage> registration_;
+};
+
+}  // namespace sunfleck::jit

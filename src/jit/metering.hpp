@@ -1,0 +1,43 @@
+// Makes plain C++ cost modelled time, and lets it be interrupted.
+//
+// -fsanitize-coverage=trace-pc puts a call at the head of every basic block, and so leaves the
+// scratch registers free there. We replace each call in the assembly with a few instructions that
+// add the block's cost to the running engine::Clock and call out only past its limit. That is
+// several times faster than the call, and a long block costs more than a short one.
+//
+// The same pass finds three kinds of block:
+// - one that touches only the stack and globals may run far ahead, since nobody can observe it;
+// - a loop that only loads and compares cannot end until memory changes, so it is parked;
+// - a loop with nothing in it, which g++ gives no call, is parked for good.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "jit/instruction.hpp"
+
+namespace sunfleck::jit {
+
+/// Part of the cache key: change it when the emitted code or a cost changes.
+inline constexpr const char* kMeteringVersion = "1";
+
+/// Metered code finds these at the exported symbol `sunfleck_meter`; the loader fills them in.
+struct MeterHooks {
+    ptrdiff_t clock_offset;  ///< engine::running_clock_offset()
+    void (*yield)();
+    void (*yield_from_private_code)();
+    void (*spin)(unsigned cycles);  ///< At the head of each turn of a load-and-compare loop.
+    void (*loop_forever)();
+};
+
+struct MeteredAssembly {
+    std::string text;
+    size_t instructions = 0;
+};
+
+/// Constructors of globals are moved from .init_array to the section `sunfleck_init`, for the
+/// kernel's entry point to run on its own CPU. Throws InstructionError.
+MeteredAssembly meter(std::string_view assembly, HostIsa isa = kHostIsa);
+
+}  // namespace sunfleck::jit
