@@ -1,0 +1,183 @@
+// Vectors of the instruction set being compiled for. Only for *.simd.cpp files.
+//
+// These are the compilers' own vector types: they take the ordinary operators, a comparison gives
+// all ones or zero in each lane, and they cost no time to compile. Intrinsics fill the gaps.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+#define SUNFLECK_LANEWISE [[gnu::always_inline]] inline
+
+namespace sunfleck::math::SUNFLECK_ISA::lanes {
+
+#if defined(SUNFLECK_ISA_AVX512)
+inline constexpr uint32_t kLanes = 16;
+#elif defined(SUNFLECK_ISA_AVX2)
+inline constexpr uint32_t kLanes = 8;
+#else
+inline constexpr uint32_t kLanes = 4;
+#endif
+
+using F32 = float __attribute__((vector_size(kLanes * 4)));
+using I32 = int32_t __attribute__((vector_size(kLanes * 4)));
+using U32 = uint32_t __attribute__((vector_size(kLanes * 4)));
+// Twice as many lanes, in a register of the same size.
+using I16 = int16_t __attribute__((vector_size(kLanes * 4)));
+using U16 = uint16_t __attribute__((vector_size(kLanes * 4)));
+// As many lanes as U32, as they lie in memory.
+using Shorts = uint16_t __attribute__((vector_size(kLanes * 2)));
+using Bytes = uint8_t __attribute__((vector_size(kLanes)));
+
+// The fields of a float32.
+inline constexpr uint32_t kSign = 0x80000000U;
+inline constexpr uint32_t kMagnitude = 0x7FFFFFFFU;
+inline constexpr uint32_t kExponent = 0x7F800000U;
+inline constexpr uint32_t kFraction = 0x007FFFFFU;
+inline constexpr uint32_t kHiddenBit = 0x00800000U;
+inline constexpr uint32_t kTopHalf = 0xFFFF0000U;
+inline constexpr uint32_t kQuietNan = 0x7FC00000U;
+
+template <class Vector>
+SUNFLECK_LANEWISE Vector load(const void* from) {
+    Vector vector;
+    __builtin_memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class Vector>
+SUNFLECK_LANEWISE void store(void* to, Vector vector) {
+    __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+SUNFLECK_LANEWISE F32 splat(float value) { return value - F32{}; }
+SUNFLECK_LANEWISE U32 splat(uint32_t value) { return value + U32{}; }
+SUNFLECK_LANEWISE I32 splat(int32_t value) { return value + I32{}; }
+
+/// If either is a NaN, these give `b`.
+template <class Vector>
+SUNFLECK_LANEWISE Vector max(Vector a, Vector b) {
+    return a > b ? a : b;
+}
+template <class Vector>
+SUNFLECK_LANEWISE Vector min(Vector a, Vector b) {
+    return a < b ? a : b;
+}
+
+SUNFLECK_LANEWISE F32 abs(F32 x) { return F32(U32(x) & kMagnitude); }
+SUNFLECK_LANEWISE I32 abs(I32 x) { return x < 0 ? -x : x; }
+SUNFLECK_LANEWISE I32 exponent_field(U32 bits) { return I32(bits >> 23 & 0xFFU); }
+SUNFLECK_LANEWISE F32 to_float(I32 x) { return __builtin_convertvector(x, F32); }
+/// Rounds toward zero. The value must fit.
+SUNFLECK_LANEWISE I32 to_int(F32 x) { return __builtin_convertvector(x, I32); }
+
+/// a * b + c. Fused, except on baseline x86-64, which cannot.
+SUNFLECK_LANEWISE F32 multiply_add(F32 a, F32 b, F32 c) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(SUNFLECK_ISA_AVX2)
+    return _mm256_fmadd_ps(a, b, c);
+#elif defined(__x86_64__)
+    return a * b + c;
+#else
+    return F32(vfmaq_f32(float32x4_t(c), float32x4_t(a), float32x4_t(b)));
+#endif
+}
+
+// The AVX-512 intrinsics are spelt with a full mask: g++ 12 warns about its own plain forms.
+
+SUNFLECK_LANEWISE F32 square_root(F32 x) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return _mm512_maskz_sqrt_ps(0xFFFF, x);
+#elif defined(SUNFLECK_ISA_AVX2)
+    return _mm256_sqrt_ps(x);
+#elif defined(__x86_64__)
+    return _mm_sqrt_ps(x);
+#else
+    return F32(vsqrtq_f32(float32x4_t(x)));
+#endif
+}
+
+/// Loads 16-bit values, one to a lane.
+SUNFLECK_LANEWISE U32 load_shorts(const void* from) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return U32(_mm512_maskz_cvtepu16_epi32(0xFFFF, load<__m256i>(from)));
+#elif defined(SUNFLECK_ISA_AVX2)
+    return U32(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+#else
+    return __builtin_convertvector(load<Shorts>(from), U32);
+#endif
+}
+
+SUNFLECK_LANEWISE U32 load_bytes(const void* from) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return U32(_mm512_maskz_cvtepu8_epi32(0xFFFF, load<__m128i>(from)));
+#elif defined(SUNFLECK_ISA_AVX2)
+    return U32(_mm256_cvtepu8_epi32(_mm_set_epi64x(0, load<int64_t>(from))));
+#else
+    return __builtin_convertvector(load<Bytes>(from), U32);
+#endif
+}
+
+/// Stores the low 16 bits of each lane.
+SUNFLECK_LANEWISE void store_shorts(void* to, U32 values) {
+#if defined(SUNFLECK_ISA_AVX512)
+    store(to, _mm512_maskz_cvtepi32_epi16(0xFFFF, __m512i(values)));
+#else
+    store(to, __builtin_convertvector(values, Shorts));
+#endif
+}
+
+SUNFLECK_LANEWISE void store_bytes(void* to, U32 values) {
+#if defined(SUNFLECK_ISA_AVX512)
+    store(to, _mm512_maskz_cvtepi32_epi8(0xFFFF, __m512i(values)));
+#else
+    store(to, __builtin_convertvector(values, Bytes));
+#endif
+}
+
+/// 0, 1, 2 and so on.
+SUNFLECK_LANEWISE U32 lane_numbers() {
+    constexpr uint32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load<U32>(kNumbers);
+}
+
+/// Each lane takes the value of the lane whose number differs from its own by `kBit`.
+template <uint32_t kBit, class Vector>
+SUNFLECK_LANEWISE Vector swap_lanes(Vector x) {
+    constexpr uint32_t k = kBit % kLanes;
+#if defined(SUNFLECK_ISA_AVX512)
+    return __builtin_shufflevector(x, x, k, 1 ^ k, 2 ^ k, 3 ^ k, 4 ^ k, 5 ^ k, 6 ^ k, 7 ^ k, 8 ^ k,
+                                   9 ^ k, 10 ^ k, 11 ^ k, 12 ^ k, 13 ^ k, 14 ^ k, 15 ^ k);
+#elif defined(SUNFLECK_ISA_AVX2)
+    return __builtin_shufflevector(x, x, k, 1 ^ k, 2 ^ k, 3 ^ k, 4 ^ k, 5 ^ k, 6 ^ k, 7 ^ k);
+#else
+    return __builtin_shufflevector(x, x, k, 1 ^ k, 2 ^ k, 3 ^ k);
+#endif
+}
+
+/// The largest 32-bit lane, in every lane.
+template <class Vector>
+SUNFLECK_LANEWISE Vector largest_lane(Vector x) {
+    x = max(x, swap_lanes<1>(x));
+    x = max(x, swap_lanes<2>(x));
+    x = max(x, swap_lanes<4>(x));
+    return max(x, swap_lanes<8>(x));
+}
+
+/// Whether a comparison holds in any lane.
+SUNFLECK_LANEWISE bool any(I32 mask) { return largest_lane(U32(mask))[0] != 0; }
+
+/// Rounds float32 bits to the nearest bfloat16, ties to even, and leaves it in the top half.
+SUNFLECK_LANEWISE U32 nearest_bf16(U32 bits) {
+    const U32 rounded = (bits + 0x7FFFU + (bits >> 16 & 1U)) & kTopHalf;
+    return I32(bits & kMagnitude) > int32_t{kExponent} ? splat(kQuietNan) : rounded;
+}
+
+}  // namespace sunfleck::math::SUNFLECK_ISA::lanes
