@@ -1,0 +1,74 @@
+// The element types that C++ lacks. They convert to and from float, rounding to nearest even.
+#pragma once
+
+#include <cstdint>
+
+namespace sunfleck::ascend::detail {
+
+/// A 16-bit IEEE-style number with `kExponentBits` of exponent.
+template <int kExponentBits>
+class Float16 {
+public:
+    Float16() = default;
+    constexpr Float16(float value) : bits_(narrow(__builtin_bit_cast(uint32_t, value))) {}
+    constexpr operator float() const { return widen(bits_); }
+
+    constexpr Float16& operator+=(float other) { return *this = *this + other; }
+    constexpr Float16& operator-=(float other) { return *this = *this - other; }
+    constexpr Float16& operator*=(float other) { return *this = *this * other; }
+    constexpr Float16& operator/=(float other) { return *this = *this / other; }
+
+private:
+    static constexpr int kFractionBits = 15 - kExponentBits;
+    static constexpr int kDroppedBits = 23 - kFractionBits;
+    static constexpr int kRebias = 128 - (1 << (kExponentBits - 1));
+    static constexpr uint32_t kInfinity = 0x7fffU >> kFractionBits << kFractionBits;
+
+    static constexpr uint16_t narrow(uint32_t bits) {
+        const uint32_t sign = bits >> 31 << 15;
+        uint32_t magnitude = bits & 0x7fffffffU;
+        if (magnitude > 0x7f800000U) {
+            return static_cast<uint16_t>(sign | kInfinity | 1U << (kFractionBits - 1));
+        }
+        const int exponent = static_cast<int>(magnitude >> 23) - kRebias;
+        int shift = kDroppedBits;
+        if (exponent > 0 || kRebias == 0) {
+            magnitude -= uint32_t{kRebias} << 23;
+        } else {  // subnormal here, normal as a float
+            magnitude = (magnitude & 0x7fffffU) | 0x800000U;
+            shift = exponent < -12 ? 26 : shift + 1 - exponent;
+        }
+        const uint32_t odd = magnitude >> shift & 1;
+        const uint32_t rounded = (magnitude + (1U << (shift - 1)) - 1 + odd) >> shift;
+        return static_cast<uint16_t>(sign | (rounded < kInfinity ? rounded : kInfinity));
+    }
+
+    static constexpr float widen(uint32_t bits) {
+        const uint32_t magnitude = bits & 0x7fffU;
+        uint32_t wide = magnitude << kDroppedBits;
+        if (magnitude >= kInfinity) {
+            wide |= 0x7f800000U;
+        } else if (magnitude >> kFractionBits != 0) {
+            wide += uint32_t{kRebias} << 23;
+        } else if (kRebias != 0) {
+            wide = __builtin_bit_cast(uint32_t, static_cast<float>(magnitude) * 0x1p-24F);
+        }
+        return __builtin_bit_cast(float, wide | bits >> 15 << 31);
+    }
+
+    uint16_t bits_;
+};
+
+using Half = Float16<5>;
+using BFloat16 = Float16<8>;
+
+}  // namespace sunfleck::ascend::detail
+
+namespace AscendC {
+
+/// Four bits in memory, the first of two elements in the low half of a byte.
+struct int4b_t {
+    int8_t storage;
+};
+
+}  // namespace AscendC

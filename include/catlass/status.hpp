@@ -1,0 +1,7 @@
+#pragma once
+
+namespace Catlass {
+
+enum class Status { kSuccess, kInvalid };
+
+}  // namespace Catlass
