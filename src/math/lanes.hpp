@@ -59,6 +59,8 @@ SUNFLECK_LANEWISE void store(void* to, Vector vector) {
 SUNFLECK_LANEWISE F32 splat(float value) { return value - F32{}; }
 SUNFLECK_LANEWISE U32 splat(uint32_t value) { return value + U32{}; }
 SUNFLECK_LANEWISE I32 splat(int32_t value) { return value + I32{}; }
+SUNFLECK_LANEWISE U16 splat(uint16_t value) { return value + U16{}; }
+SUNFLECK_LANEWISE I16 splat(int16_t value) { return value + I16{}; }
 
 /// If either is a NaN, these give `b`.
 template <class Vector>
@@ -171,8 +173,33 @@ SUNFLECK_LANEWISE Vector largest_lane(Vector x) {
     return max(x, swap_lanes<8>(x));
 }
 
-/// Whether a comparison holds in any lane.
-SUNFLECK_LANEWISE bool any(I32 mask) { return largest_lane(U32(mask))[0] != 0; }
+/// Whether any bit is set, as it is if a comparison holds in any lane.
+template <class Vector>
+SUNFLECK_LANEWISE bool any(Vector bits) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return _mm512_test_epi32_mask(__m512i(bits), __m512i(bits)) != 0;
+#elif defined(SUNFLECK_ISA_AVX2)
+    return _mm256_testz_si256(__m256i(bits), __m256i(bits)) == 0;
+#else
+    return largest_lane(U32(bits))[0] != 0;
+#endif
+}
+
+/// Rounds toward minus infinity. The value must fit.
+SUNFLECK_LANEWISE I32 floor_to_int(F32 x) {
+#if defined(SUNFLECK_ISA_AVX512) && defined(__OPTIMIZE__)
+    return I32(
+        _mm512_maskz_cvt_roundps_epi32(0xFFFF, x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC));
+#elif defined(SUNFLECK_ISA_AVX2)
+    return to_int(_mm256_floor_ps(x));
+#else
+    const I32 truncated = to_int(x);
+    return truncated + (to_float(truncated) > x);
+#endif
+}
+
+/// `x`, which must not be negative, with the sign of `from`.
+SUNFLECK_LANEWISE F32 with_sign(F32 x, U32 from) { return F32(U32(x) | (from & kSign)); }
 
 /// Rounds float32 bits to the nearest bfloat16, ties to even, and leaves it in the top half.
 SUNFLECK_LANEWISE U32 nearest_bf16(U32 bits) {
