@@ -1,0 +1,189 @@
+// The data-movement API. Virtual channels are accepted and ignored: requests on one route always
+// stay in order.
+#pragma once
+
+#ifdef COMPILE_FOR_TRISC
+#error "api/dataflow/dataflow_api.h is for readers and writers: a compute kernel cannot use the NoC"
+#endif
+
+#include "api/dataflow/noc_address.h"
+#include "api/dataflow/semaphores.h"
+#include "api/tensor/tensor_accessor.h"
+
+FORCE_INLINE uint32_t get_write_ptr(uint32_t cb) {
+    return sunfleck::device::common().write_pointer(cb);
+}
+FORCE_INLINE uint32_t get_read_ptr(uint32_t cb) {
+    return sunfleck::device::common().read_pointer(cb);
+}
+FORCE_INLINE bool cb_pages_reservable_at_back(uint32_t cb, uint32_t pages) {
+    return sunfleck::device::common().can_reserve(cb, pages);
+}
+FORCE_INLINE bool cb_pages_available_at_front(uint32_t cb, uint32_t pages) {
+    return sunfleck::device::common().is_available(cb, pages);
+}
+
+namespace sunfleck::device {
+
+/// The words of DataflowCalls::command_state.
+enum CommandState : uint32_t { kReadSource, kReadBytes, kWriteTarget, kWriteBytes };
+
+constexpr uint64_t on_same_tile(uint64_t noc_address, uint32_t address) {
+    return noc_address >> 32 << 32 | address;
+}
+
+}  // namespace sunfleck::device
+
+// Reads
+
+template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1, bool traced = true>
+FORCE_INLINE void noc_async_read(uint64_t source, uint32_t local, uint32_t bytes,
+                                 uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
+    sunfleck::device::dataflow().read(source, local, bytes, noc);
+}
+template <bool traced = true>
+FORCE_INLINE void noc_async_read_one_packet(uint64_t source, uint32_t local, uint32_t bytes,
+                                            uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
+    sunfleck::device::dataflow().read(source, local, bytes, noc | sunfleck::device::kOnePacket);
+}
+template <bool use_vc = false>
+FORCE_INLINE void noc_async_read_one_packet_set_state(uint64_t source, uint32_t bytes,
+                                                      uint32_t /*vc*/ = 0,
+                                                      uint8_t noc = noc_index) {
+    uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    state[sunfleck::device::kReadSource] = source;
+    state[sunfleck::device::kReadBytes] = bytes;
+}
+template <bool counted = true, bool use_vc = false>
+FORCE_INLINE void noc_async_read_one_packet_with_state(uint32_t source, uint32_t local,
+                                                       uint32_t /*vc*/ = 0,
+                                                       uint8_t noc = noc_index) {
+    const uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    noc_async_read_one_packet(
+        sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source), local,
+        state[sunfleck::device::kReadBytes], noc);
+}
+FORCE_INLINE void noc_async_read_set_state(uint64_t source, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().command_state(noc)[sunfleck::device::kReadSource] = source;
+}
+template <bool counted = true>
+FORCE_INLINE void noc_async_read_with_state(uint32_t source, uint32_t local, uint32_t bytes,
+                                            uint8_t noc = noc_index) {
+    const uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    noc_async_read(sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source),
+                   local, bytes, noc);
+}
+template <sunfleck::device::PageSource Generator>
+FORCE_INLINE void noc_async_read_page(uint32_t id, const Generator& generator, uint32_t local,
+                                      uint32_t offset = 0, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().read_page(generator.get_noc_addr(id, offset, noc), local,
+                                           generator.transfer_bytes(), noc,
+                                           generator.bank_base_address, id);
+}
+template <sunfleck::device::PageSource Generator>
+FORCE_INLINE void noc_async_read_tile(uint32_t id, const Generator& generator, uint32_t local,
+                                      uint32_t offset = 0, uint8_t noc = noc_index) {
+    noc_async_read_page(id, generator, local, offset, noc);
+}
+template <class Args>
+FORCE_INLINE void noc_async_read_shard(uint32_t id, const TensorAccessor<Args>& accessor,
+                                       uint32_t local, uint8_t noc = noc_index) {
+    noc_async_read(accessor.get_shard_noc_addr(id, 0, noc), local, accessor.shard_bytes(), noc);
+}
+FORCE_INLINE void noc_async_read_set_trid(uint32_t tag, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().set_read_tag(tag, noc);
+}
+
+// Writes
+
+template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1, bool traced = true, bool posted = false>
+FORCE_INLINE void noc_async_write(uint32_t local, uint64_t target, uint32_t bytes,
+                                  uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
+    sunfleck::device::dataflow().write(local, target, bytes, sunfleck::device::flags(noc, posted));
+}
+template <bool traced = true, bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet(uint32_t local, uint64_t target, uint32_t bytes,
+                                             uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
+    sunfleck::device::dataflow().write(
+        local, target, bytes, sunfleck::device::flags(noc, posted) | sunfleck::device::kOnePacket);
+}
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_set_state(uint64_t target, uint32_t bytes,
+                                                       uint8_t noc = noc_index,
+                                                       uint8_t /*vc*/ = 0) {
+    uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    state[sunfleck::device::kWriteTarget] = target;
+    state[sunfleck::device::kWriteBytes] = bytes;
+}
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t target,
+                                                        uint8_t noc = noc_index) {
+    const uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    noc_async_write_one_packet<true, posted>(
+        local, sunfleck::device::on_same_tile(state[sunfleck::device::kWriteTarget], target),
+        state[sunfleck::device::kWriteBytes], noc);
+}
+/// 0 bytes means the whole page.
+template <sunfleck::device::PageSource Generator, bool traced = true, bool posted = false>
+FORCE_INLINE void noc_async_write_page(uint32_t id, const Generator& generator, uint32_t local,
+                                       uint32_t bytes = 0, uint32_t offset = 0,
+                                       uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().write_page(local, generator.get_noc_addr(id, offset, noc),
+                                            bytes != 0 ? bytes : generator.transfer_bytes(),
+                                            sunfleck::device::flags(noc, posted),
+                                            generator.bank_base_address, id);
+}
+template <sunfleck::device::PageSource Generator>
+FORCE_INLINE void noc_async_write_tile(uint32_t id, const Generator& generator, uint32_t local,
+                                       uint8_t noc = noc_index) {
+    noc_async_write_page(id, generator, local, 0, 0, noc);
+}
+template <class Args>
+FORCE_INLINE void noc_async_write_shard(uint32_t id, const TensorAccessor<Args>& accessor,
+                                        uint32_t local, uint8_t noc = noc_index) {
+    noc_async_write(local, accessor.get_shard_noc_addr(id, 0, noc), accessor.shard_bytes(), noc);
+}
+template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1>
+FORCE_INLINE void noc_async_write_multicast(uint32_t local, uint64_t targets, uint32_t bytes,
+                                            uint32_t num_dests, bool linked = false,
+                                            uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().multicast(local, targets, bytes, num_dests,
+                                           sunfleck::device::flags(noc, false, linked));
+}
+FORCE_INLINE void noc_async_write_multicast_loopback_src(uint32_t local, uint64_t targets,
+                                                         uint32_t bytes, uint32_t num_dests,
+                                                         bool linked = false,
+                                                         uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().multicast(
+        local, targets, bytes, num_dests,
+        sunfleck::device::flags(noc, false, linked) | sunfleck::device::kLoopback);
+}
+
+enum class InlineWriteDst : uint8_t { DEFAULT, L1, REG };
+
+template <InlineWriteDst kind = InlineWriteDst::DEFAULT, bool posted = false>
+FORCE_INLINE void noc_inline_dw_write(uint64_t target, uint32_t value, uint8_t byte_enable = 0xF,
+                                      uint8_t noc = noc_index, uint8_t /*vc*/ = 0) {
+    sunfleck::device::dataflow().write_word(target, value, byte_enable,
+                                            sunfleck::device::flags(noc, posted));
+}
+
+// Barriers
+
+#define SUNFLECK_BARRIER(name, what)                  \
+    FORCE_INLINE void name(uint8_t noc = noc_index) { \
+        using namespace sunfleck::device;             \
+        dataflow().barrier(noc | (what), kEveryTag);  \
+    }
+SUNFLECK_BARRIER(noc_async_read_barrier, kReadsLanded)
+SUNFLECK_BARRIER(noc_async_write_barrier, kWritesAcknowledged)
+SUNFLECK_BARRIER(noc_async_writes_flushed, kWritesLeft)
+SUNFLECK_BARRIER(noc_async_posted_writes_flushed, kPostedWritesLeft)
+SUNFLECK_BARRIER(noc_async_atomic_barrier, kAtomicsAcknowledged)
+SUNFLECK_BARRIER(noc_async_full_barrier,
+                 kReadsLanded | kWritesAcknowledged | kPostedWritesLeft | kAtomicsAcknowledged)
+#undef SUNFLECK_BARRIER
+
+FORCE_INLINE void noc_async_read_barrier_with_trid(uint32_t tag, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().barrier(noc | sunfleck::device::kReadsLanded, tag);
+}

@@ -1,0 +1,4 @@
+// The older path.
+#pragma once
+
+#include "api/debug/waypoint.h"

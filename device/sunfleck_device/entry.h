@@ -1,0 +1,37 @@
+// The symbols that the loader looks for. The builder includes this once in every kernel.
+#pragma once
+
+#include "sunfleck_device/kernel.h"
+
+// The older entry point of compute kernels: namespace NAMESPACE { void MAIN { ... } }
+#define NAMESPACE sunfleck_kernel
+#define MAIN main_function()
+
+__attribute__((weak, visibility("hidden"))) void kernel_main();
+namespace NAMESPACE {
+__attribute__((weak, visibility("hidden"))) void MAIN;
+}
+
+extern "C" {
+
+// In a section of its own, so that it does not count as one of the kernel's globals.
+__attribute__((section("sunfleck_calls"))) sunfleck::device::HostCalls sunfleck_host_calls;
+extern sunfleck::device::HostCalls sunfleck_host
+    __attribute__((alias("sunfleck_host_calls"), visibility("default")));
+
+extern void (*const __start_sunfleck_init[])() __attribute__((weak, visibility("hidden")));
+extern void (*const __stop_sunfleck_init[])() __attribute__((weak, visibility("hidden")));
+
+/// False if the source defines no entry point.
+__attribute__((visibility("default"))) bool sunfleck_main() {
+    for (auto* constructor = __start_sunfleck_init; constructor < __stop_sunfleck_init;
+         ++constructor) {
+        (*constructor)();
+    }
+    void (*const entry)() = &kernel_main != nullptr ? &kernel_main : &NAMESPACE::main_function;
+    if (entry != nullptr) {
+        entry();
+    }
+    return entry != nullptr;
+}
+}

@@ -1,0 +1,149 @@
+// How a kernel reaches the software card. Shared by kernels and the host; private to Sunfleck.
+//
+// A local address is an L1 address in either form: the card's, or this host's pointer to it.
+#pragma once
+
+#include <stdint.h>
+
+namespace sunfleck::device {
+
+/// What a CPU can read about itself without a call.
+struct CpuView {
+    uint32_t l1;  ///< The pointer to address 0.
+    uint32_t arguments;
+    uint32_t argument_count;
+    uint32_t common_arguments;
+    uint32_t common_argument_count;
+    uint16_t core;
+    uint8_t column, row;
+    uint8_t first_column, first_row;  ///< Of the cores that run this program.
+};
+
+/// A wait's limit, in cycles. Any but kUntimed also ends when the stop word is not 0.
+constexpr uint64_t kUntimed = 0;
+constexpr uint64_t kUntilStop = ~uint64_t{0};
+
+/// The values are Komorebi's give-up codes.
+enum class WaitEnd : uint32_t { kReady = 0, kStopped = 1, kLimit = 2, kWrapsAround = 3 };
+
+/// What a wait is for, in a report of a hang. Each {} in the literal stands for the next number.
+struct WaitLabel {
+    const char* text;
+    uint32_t first = 0;
+    uint32_t second = 0;
+};
+
+enum class Until : uint32_t { kEqual, kAtLeast, kDifferent, kReached /* at least, wrapping */ };
+
+enum class Printed : uint32_t {
+    kSigned,
+    kUnsigned,
+    kFloat,
+    kCharacter,
+    kWidth,
+    kPrecision,
+    kBase,
+    kFixed
+};
+
+struct BufferShape {
+    uint32_t base;  ///< The card's address.
+    uint32_t page_bytes;
+    uint32_t pages;  ///< 0 if the program has no such buffer.
+};
+
+struct CommonCalls {
+    WaitEnd (*reserve_back)(uint32_t buffer, uint32_t pages, uint64_t limit);
+    WaitEnd (*wait_front)(uint32_t buffer, uint32_t pages, uint64_t limit);
+    void (*push_back)(uint32_t buffer, uint32_t pages);
+    void (*pop_front)(uint32_t buffer, uint32_t pages);
+    uint32_t (*write_pointer)(uint32_t buffer);
+    uint32_t (*read_pointer)(uint32_t buffer);
+    bool (*can_reserve)(uint32_t buffer, uint32_t pages);
+    bool (*is_available)(uint32_t buffer, uint32_t pages);
+    BufferShape (*buffer_shape)(uint32_t buffer);
+
+    /// Stores a word at this CPU's time, and wakes those who wait for it.
+    void (*store_word)(uint32_t local, uint32_t value);
+    /// Loads a word at this CPU's time.
+    uint32_t (*load_word)(uint32_t local);
+    WaitEnd (*await_word)(uint32_t local, Until test, uint32_t value, uint64_t limit,
+                          const WaitLabel& label);
+    /// Between two tests of a polled condition: parks until anything happens on this core, or
+    /// until the clock reads `until`. `attempt` counts the failed tests before the last one.
+    void (*await_activity)(uint64_t until, uint32_t attempt, const WaitLabel& label);
+    void (*set_stop_word)(uint32_t local);
+    /// From unpack to both math and pack, in order.
+    void (*mailbox_send)(uint32_t value);
+    uint32_t (*mailbox_receive)();
+    uint64_t (*clock)();
+    /// Passes time: a cost that no instruction shows, or a sleep.
+    void (*spend)(uint64_t cycles);
+
+    void (*print_text)(const char* text, uint32_t length);
+    /// `format` is what followed the colon in a {} field, or null for the stream's settings.
+    void (*print_value)(Printed kind, uint64_t bits, const char* format, uint32_t length);
+    void (*waypoint)(const char* text);
+    /// Ends the run. Each {} in the message stands for the next number.
+    void (*fail)(const char* rule, const WaitLabel& message);
+    /// Reports once for each source line, and goes on.
+    void (*warn)(const char* rule, const WaitLabel& message, const char* fix);
+    /// Opens a profiler zone; null closes the innermost.
+    void (*zone)(const char* name);
+};
+
+/// Options of a transfer. The low bit is the NoC.
+enum TransferFlag : uint32_t {
+    kOnNoc1 = 1,
+    kPosted = 2,
+    kLoopback = 4,
+    kLinked = 8,
+    kOnePacket = 16,
+};
+
+/// What a barrier waits for.
+enum BarrierFlag : uint32_t {
+    kReadsLanded = 2,
+    kWritesLeft = 4,
+    kWritesAcknowledged = 8,
+    kAtomicsAcknowledged = 16,
+    kPostedWritesLeft = 32,
+};
+
+constexpr uint32_t kEveryTag = ~uint32_t{0};
+
+struct DataflowCalls {
+    void (*read)(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags);
+    void (*write)(uint32_t local, uint64_t target, uint32_t bytes, uint32_t flags);
+    /// The same for a page of the tensor at `base`, which lets the card tell whose page it is.
+    void (*read_page)(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags,
+                      uint32_t base, uint32_t page);
+    void (*write_page)(uint32_t local, uint64_t target, uint32_t bytes, uint32_t flags,
+                       uint32_t base, uint32_t page);
+    void (*multicast)(uint32_t local, uint64_t targets, uint32_t bytes, uint32_t receivers,
+                      uint32_t flags);
+    void (*write_word)(uint64_t target, uint32_t value, uint32_t byte_enable, uint32_t flags);
+    /// If `old_value` is not 0, the word before the addition lands at that local address.
+    void (*add)(uint64_t target, uint32_t amount, uint32_t old_value, uint32_t flags);
+    void (*multicast_add)(uint64_t targets, uint32_t amount, uint32_t receivers, uint32_t flags);
+    /// `flags` holds the NoC and BarrierFlags.
+    void (*barrier)(uint32_t flags, uint32_t tag);
+    void (*set_read_tag)(uint32_t tag, uint32_t flags);
+    /// Four words that the set_state calls keep for each NoC.
+    uint64_t* (*command_state)(uint32_t flags);
+};
+
+struct ComputeCalls;
+
+/// The loader fills this in, at the exported symbol `sunfleck_host`.
+struct HostCalls {
+    intptr_t clock_offset;
+    const CommonCalls* common;
+    const DataflowCalls* dataflow;
+    const ComputeCalls* compute;
+};
+
+/// Where, in the running CPU's clock, the pointer to its CpuView is.
+constexpr uint32_t kViewOffset = 24;
+
+}  // namespace sunfleck::device

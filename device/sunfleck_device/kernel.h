@@ -1,0 +1,66 @@
+// The root of every kernel header: decorations, and the way to the software card.
+//
+// The builder defines, before any source: COMPILE_FOR_BRISC, COMPILE_FOR_NCRISC or
+// COMPILE_FOR_TRISC (with TRISC_UNPACK, TRISC_MATH or TRISC_PACK); NOC_INDEX; SUNFLECK_COLUMNS and
+// SUNFLECK_ROWS; the lists SUNFLECK_COMPILE_ARGS, SUNFLECK_NAMED_ARGS and SUNFLECK_BUFFER_FORMATS;
+// and SUNFLECK_FIDELITY (1 to 4), SUNFLECK_DST_32BIT, SUNFLECK_DST_FULL_SYNC and SUNFLECK_APPROX.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "sunfleck_device/host_calls.h"
+#include "sunfleck_device/l1_map.h"
+
+#define FORCE_INLINE inline __attribute__((always_inline))
+#define ALWI inline __attribute__((always_inline))
+#define tt_l1_ptr
+#define tt_reg_ptr
+
+// Kernels say std::uint32_t without including <cstdint>, which the vendor's headers do for them.
+namespace std {
+using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::size_t, ::uintptr_t;
+using ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
+}  // namespace std
+using uint = unsigned int;
+
+extern "C" sunfleck::device::HostCalls sunfleck_host_calls __attribute__((visibility("hidden")));
+
+namespace sunfleck::device {
+
+FORCE_INLINE const CommonCalls& common() { return *sunfleck_host_calls.common; }
+FORCE_INLINE const DataflowCalls& dataflow() { return *sunfleck_host_calls.dataflow; }
+
+/// One opaque step from the thread to the CPU, because a fiber may change threads at any block.
+FORCE_INLINE const CpuView& this_cpu() {
+    const char* clock = nullptr;
+#if defined(__x86_64__)
+    asm("movq %%fs:(%1), %0" : "=r"(clock) : "r"(sunfleck_host_calls.clock_offset));
+#else
+    asm("mrs %0, tpidr_el0\n\tldr %0, [%0, %1]"
+        : "=&r"(clock)
+        : "r"(sunfleck_host_calls.clock_offset));
+#endif
+    return **reinterpret_cast<const CpuView* const*>(clock + kViewOffset);
+}
+
+/// The pointer form of a local address.
+FORCE_INLINE uint32_t l1_pointer(uint32_t local) {
+    return local < kL1Stride ? this_cpu().l1 + local : local;
+}
+
+/// The card's form of a valid local address: the one to store, compare and send.
+constexpr uint32_t card_address(uint32_t local) { return local % kL1Stride; }
+
+/// The local address of a pointer. One that is too wide for L1 gives an address that is refused.
+FORCE_INLINE uint32_t local_address(const volatile void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    return address >> 32 == 0 ? static_cast<uint32_t>(address) : ~uint32_t{0};
+}
+
+[[noreturn]] FORCE_INLINE void fail(const char* rule, const WaitLabel& message) {
+    common().fail(rule, message);
+    __builtin_unreachable();
+}
+
+}  // namespace sunfleck::device

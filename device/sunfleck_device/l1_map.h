@@ -1,0 +1,41 @@
+// Where things are in a core's L1. Shared by kernels and the host; private to Sunfleck.
+#pragma once
+
+#include <stdint.h>
+
+namespace sunfleck::device {
+
+constexpr uint32_t kL1Bytes = 1572864;
+/// Cores' L1s lie this far apart in the host's memory, so a pointer's low bits are the address.
+constexpr uint32_t kL1Stride = 1 << 21;
+
+// The firmware's area. Nothing may be transferred to or from below kZerosAddress.
+constexpr uint32_t kZerosAddress = 0x0400;
+constexpr uint32_t kZerosBytes = 512;
+constexpr uint32_t kSemaphoreAddress = 0x0600;
+constexpr uint32_t kSemaphores = 16;
+constexpr uint32_t kSemaphoreBytes = 16;
+constexpr uint32_t kControlAddress = 0x0700;  ///< Komorebi's control block.
+constexpr uint32_t kControlBytes = 0x7900;
+constexpr uint32_t kArgumentsAddress = 0x8000;  ///< Reader's, writer's, compute's, common.
+constexpr uint32_t kArgumentWords = 342;
+constexpr uint32_t kArgumentListBytes = 1408;
+constexpr uint32_t kFirmwareBytes = 41088;
+
+/// After the firmware comes the kernels' code, then the buffers; tensors grow down from the top.
+constexpr uint32_t kDefaultKernelBytes = 70656;
+
+constexpr uint32_t kBuffers = 64;
+constexpr uint32_t kDramBanks = 8;
+constexpr uint32_t kPacketBytes = 16384;
+
+// Translated NoC coordinates.
+constexpr uint32_t kDispatcherX = 8;
+constexpr uint32_t kDispatcherY = 26;
+constexpr uint32_t tensix_x(uint32_t column) { return column < 7 ? column + 1 : column + 3; }
+constexpr uint32_t tensix_y(uint32_t row) { return row + 2; }
+constexpr uint32_t dram_x(uint32_t bank) { return 17 + bank / 4; }
+/// A bank has three tiles, and each NoC uses its own.
+constexpr uint32_t dram_y(uint32_t bank, uint32_t noc) { return 12 + bank % 4 * 3 + noc; }
+
+}  // namespace sunfleck::device

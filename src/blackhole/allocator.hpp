@@ -1,0 +1,60 @@
+// Which addresses of a banked memory belong to which tensor.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace sunfleck::blackhole {
+
+/// The same addresses in every bank. Page p is in bank p % banks.
+struct Region {
+    uint32_t address = 0;
+    uint32_t bank_bytes = 0;
+    uint32_t page_stride = 0;
+    uint64_t pages = 0;
+
+    uint32_t end() const { return address + bank_bytes; }
+    /// Where the pages of this bank end: the last round of pages may not reach it.
+    uint32_t end_in(unsigned bank, unsigned banks) const {
+        return address + (pages + banks - 1 - bank) / banks * page_stride;
+    }
+};
+
+class Allocator {
+public:
+    enum class Direction { kUp, kDown };
+
+    Allocator(uint32_t first, uint32_t end, Direction direction)
+        : first_(first), end_(end), direction_(direction) {}
+
+    /// Takes the first gap that fits. Nothing if there is none.
+    std::optional<Region> allocate(uint64_t pages, uint32_t page_stride, unsigned banks);
+    void free(uint32_t address);
+
+    /// By address.
+    const std::vector<Region>& regions() const { return regions_; }
+    /// The region that holds `address`, or null. Valid until the next allocation or release.
+    const Region* find(uint32_t address) const {
+        const auto after =
+            std::partition_point(regions_.begin(), regions_.end(),
+                                 [&](const Region& region) { return region.address <= address; });
+        return after != regions_.begin() && address < after[-1].end() ? &after[-1] : nullptr;
+    }
+    /// The latest freed region that held `address`, or null. Only recent ones are remembered.
+    const Region* find_freed(uint32_t address) const;
+    uint32_t largest_gap() const;
+
+private:
+    template <class Visit>
+    void for_each_gap(Visit visit) const;
+
+    uint32_t first_;
+    uint32_t end_;
+    Direction direction_;
+    std::vector<Region> regions_;
+    std::vector<Region> freed_;
+};
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,70 @@
+// Every constant of the Blackhole time model outside the compute units, in cycles unless named
+// otherwise. docs/timing.md explains the model.
+//
+// Sources: ISA, Tenstorrent's ISA documentation; LAT, tt-metal's table of measured NoC transfers;
+// KM, Komorebi's published times. "Fitted" constants were chosen to match the named figures.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/clock.hpp"
+
+namespace sunfleck::blackhole {
+
+using engine::Cycles;
+using engine::kNever;
+
+namespace costs {
+
+constexpr Cycles kCyclesPerMicrosecond = 1350;  // KM
+constexpr Cycles kCyclesPerTick = 27;           // KM: the dispatcher's timer runs at 50 MHz.
+
+// Issuing a call, beside the instructions at its call site, which are metered. Fitted to the slopes
+// of LAT's 64-byte rows.
+constexpr Cycles kIssueL1Read = 22;
+constexpr Cycles kIssueL1Write = 10;
+constexpr Cycles kIssueDramRead = 9;
+constexpr Cycles kIssueDramWrite = 13;
+constexpr Cycles kIssueAtomic = kIssueL1Write;  // Not published.
+constexpr Cycles kBarrier = 10;                 // ISA: a NoC register's load, and a branch.
+
+// Circular buffers and L1 words: an L1 load of 8 cycles (ISA) and the arithmetic around it.
+constexpr Cycles kBufferWait = 14;
+constexpr Cycles kBufferAdvance = 10;
+constexpr Cycles kL1Load = 8;
+constexpr Cycles kL1Store = 5;
+constexpr Cycles kMailbox = 4;
+constexpr Cycles kClockRead = 7;  // ISA: a register's load.
+
+// The network.
+constexpr Cycles kHop = 9;                         // ISA
+constexpr Cycles kEnterAndLeave = 28;              // Fitted to LAT's single transfers; each way.
+constexpr uint32_t kFlitBytes = 64;                // ISA
+constexpr double kCyclesPerFlit = 1.03;            // LAT: slopes of the 2 KiB and 16 KiB rows.
+constexpr Cycles kMulticastSetUp = 3;              // Fitted to LAT; plus a round trip of the tree.
+constexpr double kCyclesPerAcknowledgement = 0.4;  // Fitted to LAT's multicast to 110 cores.
+
+// A packet that waits for a link sits in the routers behind it. This much of its wait is absorbed
+// by their buffers; during the rest it holds up its sender, and takes a share of the links behind
+// it from others. Writes all use one virtual channel, so they block more than replies, which use
+// several. Fitted to KM's rates on 120 cores.
+constexpr double kRouterBuffering = 34;
+constexpr double kWriteBlocking = 0.1;
+constexpr double kReplyBlocking = 0.1;
+
+// DRAM.
+constexpr double kBankBytesPerCycle = 47.4;    // ISA: 512 GB/s over 8 banks.
+constexpr double kEndpointPacketCycles = 5.4;  // LAT: one bank's 2 KiB rows, less the bank's time.
+constexpr double kEndpointLeastCycles = 16.4;  // tt-metal issue 55898.
+constexpr Cycles kDramReadLatency = 112;       // Fitted to LAT's single transfers.
+constexpr Cycles kDramWriteLatency = 16;       // Likewise.
+
+// The dispatcher, an X280 core. Fitted to KM's empty commands.
+constexpr Cycles kDispatchIssue = 900;
+constexpr Cycles kDispatchRetire = 920;
+constexpr Cycles kDispatchSendLatency = 600;
+constexpr Cycles kDispatchReceiveLatency = 600;
+constexpr Cycles kHostLatency = 1350;  // One way over PCIe; part of no command's time.
+
+}  // namespace costs
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,113 @@
+#include "blackhole/processor.hpp"
+
+#include <cstdarg>
+#include <cstdio>
+
+#include "blackhole/tensix.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+std::string pages_text(uint32_t pages, const char* adjective) {
+    return std::to_string(pages) + adjective + (pages == 1 ? " page" : " pages");
+}
+
+std::string buffer_text(const CircularBuffer& buffer, uint32_t index) {
+    return " in buffer " + std::to_string(index) + ", which holds " +
+           std::to_string(buffer.filled()) + " of " + std::to_string(buffer.pages);
+}
+
+}  // namespace
+
+std::string text_of(const device::WaitLabel& label) {
+    std::string text = label.text != nullptr ? label.text : "";
+    for (const uint32_t number : {label.first, label.second}) {
+        if (const size_t field = text.find("{}"); field != std::string::npos) {
+            text.replace(field, 2, std::to_string(number));
+        }
+    }
+    return text;
+}
+
+Processor::Processor(Tensix& core, Role cpu_role)
+    : Cpu(core, kRoleNames[static_cast<int>(cpu_role)]), tensix(core), role(cpu_role) {
+    static_assert(offsetof(engine::Clock, view) == device::kViewOffset);
+    view = &own_view;
+}
+
+void Processor::reset() {
+    halt();
+    interruptible = read_clock = false;
+    retry_at = kNever;
+    now = unit_done = site = spin_site = 0;
+    transfers = {};
+    expired_wait.reset();
+    waypoint = nullptr;
+    printing = {};
+    warned_.clear();
+}
+
+bool Processor::stop_requested() const { return tensix.stop_requested(); }
+
+void Processor::note_expired_wait() {
+    if (expired_wait == nullptr) {
+        expired_wait = std::make_unique<ExpiredWait>(ExpiredWait{wait_text()});
+        expired_wait->backtrace.capture();
+    }
+}
+
+std::string Processor::wait_text() const {
+    const auto [kind, object, amount] = wait();
+    switch (kind) {
+        case kWaitPages:
+            return pages_text(amount, "") + buffer_text(*tensix.find_buffer(object), object);
+        case kWaitSpace:
+            return pages_text(amount, " free") + buffer_text(*tensix.find_buffer(object), object);
+        case kWaitBarrier:
+            return (object & device::kReadsLanded) != 0 ? "its reads to land"
+                                                        : "its writes to be acknowledged";
+        case kWaitNetwork:
+            return "the NoC to take another transfer";
+        case kWaitWord:
+            return text_of(label) + " (the word holds " + std::to_string(tensix.word(object)) + ")";
+        case kWaitMailbox:
+            return "the answer of unpack's wait";
+        case kWaitSpin:
+            return "memory to change, in a loop that spins on it";
+        case kWaitForever:
+            return "nothing: it is in an endless loop";
+        default:
+            return text_of(label);
+    }
+}
+
+void Processor::warn(const char* rule, Call other, const char* fix, const char* format, ...) {
+    const std::pair key(rule, site);
+    if (std::find(warned_.begin(), warned_.end(), key) != warned_.end()) {
+        return;
+    }
+    warned_.push_back(key);
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    std::vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    Warning warning{rule, message, fix, tensix.index, role, now, {}, other.site, other.role};
+    warning.backtrace.capture();
+    tensix.output().warnings.push_back(std::move(warning));
+}
+
+void Processor::print(std::string_view text) {
+    constexpr size_t kLongestLine = 1 << 16;
+    for (const char letter : text) {
+        if (letter != '\n') {
+            printing.line += letter;
+        }
+        if (letter == '\n' || printing.line.size() == kLongestLine) {
+            tensix.output().lines.push_back({now, tensix.index, role, std::move(printing.line)});
+            printing.line.clear();
+        }
+    }
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,154 @@
+// One of a core's five RISC-V CPUs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "blackhole/program_image.hpp"
+#include "blackhole/transfer_ledger.hpp"
+#include "engine/cpu.hpp"
+#include "sunfleck_device/host_calls.h"
+
+namespace sunfleck::blackhole {
+
+class Tensix;
+
+/// The meaning of engine::Wait::kind. `object` and `amount` are given for each.
+enum WaitKind : uint16_t {
+    kWaitPages = 1,  ///< Buffer, pages.
+    kWaitSpace,      ///< Buffer, pages.
+    kWaitBarrier,    ///< The barrier's flags, tag.
+    kWaitNetwork,    ///< Too many transfers are outstanding.
+    kWaitWord,       ///< Address; `label` says more.
+    kWaitLabelled,   ///< `label` says it all.
+    kWaitMailbox,
+    kWaitSpin,
+    kWaitForever,
+};
+
+/// A rule that was broken without stopping the run.
+struct Warning {
+    const char* rule;
+    std::string message;
+    const char* fix;
+    unsigned core;
+    Role role;
+    Cycles time;
+    engine::Backtrace backtrace;
+    /// The other call involved, if any.
+    uintptr_t other_site = 0;
+    Role other_role = Role::kReader;
+};
+
+/// A line being printed, and the stream's settings.
+struct PrintState {
+    std::string line;
+    int width = 0;
+    int precision = 6;
+    int base = 10;
+    bool fixed = false;
+};
+
+class Processor : public engine::Cpu {
+public:
+    Processor(Tensix& core, Role cpu_role);
+
+    /// The first line of every call from a kernel: the calling CPU, with `site` set.
+    [[gnu::always_inline]] static Processor& enter() {
+        auto& cpu = *static_cast<Processor*>(current());
+        cpu.site = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
+        return cpu;
+    }
+
+    /// Forgets the last program.
+    void reset();
+
+    /// When what this CPU has issued so far takes effect: after its unit's work.
+    Cycles effect_time() const { return std::max(now, unit_done); }
+
+    /// Parks until `ready()`, which others make true and then call `wake`. `limit` is as in
+    /// device::kUntimed. `park_once(until)` does the parking.
+    template <class Ready, class Park>
+    device::WaitEnd await(uint64_t limit, Ready ready, Park park_once) {
+        const Cycles until =
+            limit == device::kUntimed || limit > kNever - now ? kNever : now + limit;
+        while (!ready()) {
+            if (limit != device::kUntimed && stop_requested()) {
+                return device::WaitEnd::kStopped;
+            }
+            if (now >= until) {
+                note_expired_wait();
+                return device::WaitEnd::kLimit;
+            }
+            interruptible = limit != device::kUntimed;
+            park_once(until);
+            interruptible = false;
+        }
+        return device::WaitEnd::kReady;
+    }
+
+    /// Parks, with no limit, until `ready()`. A report of a hang says "waits for `what`".
+    template <class Ready>
+    void await(const device::WaitLabel& what, Ready ready) {
+        while (!ready()) {
+            label = what;
+            park({kWaitLabelled});
+        }
+    }
+
+    /// What it is parked for: "2 pages in buffer 16".
+    std::string wait_text() const;
+
+    /// Reports once for each call site. `other` is an earlier call that is part of the mistake.
+    struct Call {
+        uintptr_t site = 0;
+        Role role = Role::kReader;
+    };
+    [[gnu::cold, gnu::format(printf, 5, 6)]] void warn(const char* rule, Call other,
+                                                       const char* fix, const char* format, ...);
+
+    /// Adds to the line being printed; a newline sends it to the host.
+    void print(std::string_view text);
+
+    Tensix& tensix;
+    const Role role;
+    bool interruptible = false;
+    /// Whether a polled condition has read the clock, and when else it might change by itself.
+    bool read_clock = false;
+    Cycles retry_at = kNever;
+    /// Inside the kernel's latest call.
+    uintptr_t site = 0;
+    /// When the unpacker, matrix unit or packer that this CPU drives has done all it was given.
+    Cycles unit_done = 0;
+    device::WaitLabel label{};
+    device::CpuView own_view{};
+    TransferLedger transfers;
+
+    /// The first wait that ran into its limit.
+    struct ExpiredWait {
+        std::string text;
+        engine::Backtrace backtrace;
+    };
+    std::unique_ptr<ExpiredWait> expired_wait;
+    /// The latest turn of a spin loop.
+    uintptr_t spin_site = 0;
+    Cycles spin_time = 0;
+    uint32_t spin_turns = 0;
+    /// The kernel's code and globals.
+    uintptr_t image_start = 0;
+    size_t image_bytes = 0;
+    const char* waypoint = nullptr;
+    PrintState printing;
+
+private:
+    bool stop_requested() const;
+    [[gnu::cold]] void note_expired_wait();
+
+    std::vector<std::pair<const char*, uintptr_t>> warned_;
+};
+
+/// The label's text with its numbers in place.
+std::string text_of(const device::WaitLabel& label);
+
+}  // namespace sunfleck::blackhole

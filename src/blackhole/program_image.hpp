@@ -1,0 +1,53 @@
+// A program as the card sees it: built kernels, buffers in L1 and words for each core.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "jit/binary.hpp"
+#include "math/format.hpp"
+
+namespace sunfleck::blackhole {
+
+/// The five CPUs of a core. The reader uses NoC 0 and the writer NoC 1, unless a program swaps
+/// them.
+enum class Role : uint8_t { kReader, kWriter, kUnpack, kMath, kPack };
+constexpr unsigned kRoles = 5;
+constexpr std::array<const char*, kRoles> kRoleNames{"reader", "writer", "unpack", "math", "pack"};
+
+struct BufferLayout {
+    uint32_t index = 0;
+    math::Format format = math::Format::kBfloat16;
+    uint32_t address = 0;
+    uint32_t page_bytes = 0;
+    uint32_t pages = 0;
+};
+
+struct ComputeConfig {
+    unsigned fidelity_phases = 4;  ///< 1 for LoFi to 4 for HiFi4.
+    bool dst_32bit = false;
+    bool dst_full_sync = false;
+    bool approximate = false;
+    bool bfp8_pack_precise = false;
+    uint64_t unpack_to_dst_buffers = 0;  ///< A bit for each buffer in UnpackToDestFp32 mode.
+    bool fast_numerics = false;
+};
+
+struct CoreImage {
+    unsigned core = 0;
+    /// For the reader, the writer and compute.
+    std::array<std::vector<uint32_t>, 3> arguments;
+};
+
+struct ProgramImage {
+    /// By role; a CPU whose binary has no image stays off.
+    std::array<jit::Binary, kRoles> kernels;
+    std::vector<BufferLayout> buffers;
+    ComputeConfig compute;
+    std::vector<uint32_t> common_arguments;
+    std::vector<uint32_t> semaphores;
+    std::vector<CoreImage> cores;
+};
+
+}  // namespace sunfleck::blackhole
