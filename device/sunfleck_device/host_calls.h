@@ -31,6 +31,7 @@ struct WaitLabel {
     const char* text;
     uint32_t first = 0;
     uint32_t second = 0;
+    bool is_idle = false;  ///< The kernel has done its part, and waits between commands.
 };
 
 enum class Until : uint32_t { kEqual, kAtLeast, kDifferent, kReached /* at least, wrapping */ };
@@ -70,8 +71,11 @@ struct CommonCalls {
     WaitEnd (*await_word)(uint32_t local, Until test, uint32_t value, uint64_t limit,
                           const WaitLabel& label);
     /// Between two tests of a polled condition: parks until anything happens on this core, or
-    /// until the clock reads `until`. `attempt` counts the failed tests before the last one.
-    void (*await_activity)(uint64_t until, uint32_t attempt, const WaitLabel& label);
+    /// until the clock reads `until`. Call `end_polling` after the last test.
+    void (*await_activity)(uint64_t until, const WaitLabel& label);
+    void (*end_polling)();
+    /// Unlike `clock`, this does not make a polled condition count as one on the clock.
+    bool (*has_passed)(uint64_t time);
     void (*set_stop_word)(uint32_t local);
     /// From unpack to both math and pack, in order.
     void (*mailbox_send)(uint32_t value);
@@ -88,6 +92,8 @@ struct CommonCalls {
     void (*fail)(const char* rule, const WaitLabel& message);
     /// Reports once for each source line, and goes on.
     void (*warn)(const char* rule, const WaitLabel& message, const char* fix);
+    /// Says why the caller is about to give up, for the report of the missed deadline.
+    void (*explain_give_up)(const WaitLabel& reason);
     /// Opens a profiler zone; null closes the innermost.
     void (*zone)(const char* name);
 };

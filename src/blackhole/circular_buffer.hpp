@@ -12,8 +12,8 @@ struct CircularBuffer {
         uint32_t count = 0;  ///< Pages pushed or popped so far, wrapping.
         /// Pages from `page` on that it has reserved or waited for.
         uint32_t granted = 0;
-        /// What its parked CPU needs; 0 if none is parked.
-        uint32_t wanted = 0;
+        /// A bit for each role that is parked here.
+        uint32_t waiting = 0;
         Processor* cpu = nullptr;  ///< The latest to use this side.
         uintptr_t site = 0;        ///< Its latest push or pop.
     };

@@ -37,22 +37,28 @@ Processor::Processor(Tensix& core, Role cpu_role)
 
 void Processor::reset() {
     halt();
-    interruptible = read_clock = false;
-    retry_at = kNever;
+    interruptible = false;
+    polling = {};
     now = unit_done = site = spin_site = 0;
     transfers = {};
-    expired_wait.reset();
+    give_up.reset();
     waypoint = nullptr;
     printing = {};
     warned_.clear();
 }
 
+void Processor::finish() {
+    if (!printing.line.empty()) {
+        print("\n");
+    }
+}
+
 bool Processor::stop_requested() const { return tensix.stop_requested(); }
 
-void Processor::note_expired_wait() {
-    if (expired_wait == nullptr) {
-        expired_wait = std::make_unique<ExpiredWait>(ExpiredWait{wait_text()});
-        expired_wait->backtrace.capture();
+void Processor::note_give_up(std::string reason) {
+    if (give_up == nullptr) {
+        give_up = std::make_unique<GiveUp>(GiveUp{std::move(reason)});
+        give_up->backtrace.capture();
     }
 }
 
@@ -69,13 +75,12 @@ std::string Processor::wait_text() const {
         case kWaitNetwork:
             return "the NoC to take another transfer";
         case kWaitWord:
-            return text_of(label) + " (the word holds " + std::to_string(tensix.word(object)) + ")";
+            return label.is_idle ? text_of(label)
+                                 : text_of(label) + " (the word holds " + std::to_string(tensix.word(object)) + ")";
         case kWaitMailbox:
             return "the answer of unpack's wait";
         case kWaitSpin:
             return "memory to change, in a loop that spins on it";
-        case kWaitForever:
-            return "nothing: it is in an endless loop";
         default:
             return text_of(label);
     }

@@ -1,7 +1,7 @@
 // One of a core's five RISC-V CPUs.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -50,6 +50,15 @@ struct PrintState {
     bool fixed = false;
 };
 
+/// A condition that a CPU is testing again and again.
+struct Polling {
+    Cycles since = kNever;
+    uint64_t changes_seen = 0;
+    /// When it may come true although nothing happens.
+    Cycles retry_at = kNever;
+    bool read_clock = false;
+};
+
 class Processor : public engine::Cpu {
 public:
     Processor(Tensix& core, Role cpu_role);
@@ -63,6 +72,9 @@ public:
 
     /// Forgets the last program.
     void reset();
+
+    /// After the kernel has returned.
+    void finish();
 
     /// When what this CPU has issued so far takes effect: after its unit's work.
     Cycles effect_time() const { return std::max(now, unit_done); }
@@ -78,7 +90,7 @@ public:
                 return device::WaitEnd::kStopped;
             }
             if (now >= until) {
-                note_expired_wait();
+                note_give_up("waiting for " + wait_text());
                 return device::WaitEnd::kLimit;
             }
             interruptible = limit != device::kUntimed;
@@ -97,6 +109,9 @@ public:
         }
     }
 
+    /// `reason` goes on from "gave up".
+    [[gnu::cold]] void note_give_up(std::string reason);
+
     /// What it is parked for: "2 pages in buffer 16".
     std::string wait_text() const;
 
@@ -114,9 +129,6 @@ public:
     Tensix& tensix;
     const Role role;
     bool interruptible = false;
-    /// Whether a polled condition has read the clock, and when else it might change by itself.
-    bool read_clock = false;
-    Cycles retry_at = kNever;
     /// Inside the kernel's latest call.
     uintptr_t site = 0;
     /// When the unpacker, matrix unit or packer that this CPU drives has done all it was given.
@@ -125,16 +137,16 @@ public:
     device::CpuView own_view{};
     TransferLedger transfers;
 
-    /// The first wait that ran into its limit.
-    struct ExpiredWait {
+    /// Why it first gave up, unless that was for the stop flag.
+    struct GiveUp {
         std::string text;
         engine::Backtrace backtrace;
     };
-    std::unique_ptr<ExpiredWait> expired_wait;
+    std::unique_ptr<GiveUp> give_up;
     /// The latest turn of a spin loop.
     uintptr_t spin_site = 0;
     Cycles spin_time = 0;
-    uint32_t spin_turns = 0;
+    Polling polling;
     /// The kernel's code and globals.
     uintptr_t image_start = 0;
     size_t image_bytes = 0;
@@ -143,7 +155,6 @@ public:
 
 private:
     bool stop_requested() const;
-    [[gnu::cold]] void note_expired_wait();
 
     std::vector<std::pair<const char*, uintptr_t>> warned_;
 };

@@ -11,6 +11,11 @@ namespace sunfleck::blackhole {
 /// A rectangle of cores, by column and row, corners included.
 struct CoreRange {
     uint8_t first_column = 0, first_row = 0, last_column = 0, last_row = 0;
+
+    unsigned size() const { return (last_column - first_column + 1) * (last_row - first_row + 1); }
+    bool holds(unsigned column, unsigned row) const {
+        return column >= first_column && column <= last_column && row >= first_row && row <= last_row;
+    }
 };
 
 /// One packet that a CPU has issued, with its addresses checked and in the card's form.
@@ -28,7 +33,7 @@ struct Request {
     uint32_t local = 0;
     uint32_t remote = 0;
     uint32_t bytes = 0;
-    uint32_t value = 0;   ///< The word or the amount; for a bank, the index of the tensor.
+    uint32_t value = 0;   ///< The word or the amount; for a bank, the tensor's address.
     uint32_t serial = 0;  ///< Counts the core's requests.
     CoreRange rectangle;
     uint8_t core = 0;

@@ -111,6 +111,7 @@ void Cpu::start(std::function<void()> body, Cycles time) {
 
 void Cpu::halt() {
     state_ = State::kOff;
+    observing_ = false;
     *ready_at_ = private_since_ = kNever;
     core_.word_watchers_ &= ~bit_;
     core_.activity_watchers_ &= ~bit_;
@@ -162,7 +163,7 @@ void Cpu::enter(void* argument) {
 }
 
 inline void Cpu::suspend(bool changed_something) {
-    if (changed_something) {
+    if (changed_something && !observing_) {
         core_.notify(now);
     }
     Cpu* next = core_.pick();
@@ -213,10 +214,7 @@ void Cpu::park_on_word(const Wait& wait, const volatile uint32_t* word, Cycles u
     core_.word_watchers_ &= ~bit_;
 }
 
-void Cpu::park_on_activity(const Wait& wait, bool unchanged, Cycles until) {
-    if (!unchanged) {
-        core_.notify(now);
-    }
+void Cpu::park_on_activity(const Wait& wait, Cycles until) {
     core_.activity_watchers_ |= bit_;
     park(wait, until);
     core_.activity_watchers_ &= ~bit_;

@@ -48,10 +48,14 @@ public:
     /// Tells CPUs parked on a word or on activity that something changed at `time`. The core
     /// does this itself after each event and whenever a CPU yields; call it for exact timing.
     void notify(Cycles time) {
+        ++changes_;
         if ((word_watchers_ | activity_watchers_) != 0) {
             wake_watchers(time);
         }
     }
+
+    /// Counts the calls of `notify`.
+    uint64_t changes() const { return changes_; }
 
 protected:
     /// Handles the event that is due at `event_at_`, and sets `event_at_` to the next one's time.
@@ -74,6 +78,7 @@ private:
     Fault& begin_fault(Cpu& cpu, const char* rule);
 
     Cycles end_ = 0;
+    uint64_t changes_ = 0;
     Clock** running_ = nullptr;
     Context worker_context_;
     uint8_t cpu_count_ = 0;

@@ -79,10 +79,11 @@ public:
     void park(const Wait& wait, Cycles until = kNever);
     /// Like `park`, but also ends when `*word` no longer holds its present value.
     void park_on_word(const Wait& wait, const volatile uint32_t* word, Cycles until = kNever);
-    /// Like `park`, but also ends when anything else happens on this core. With `unchanged`, the
-    /// caller promises to have changed nothing since its last such wait, so that two polling
-    /// CPUs do not keep each other awake.
-    void park_on_activity(const Wait& wait, bool unchanged, Cycles until = kNever);
+    /// Like `park`, but also ends when anything else happens on this core. It wakes nobody, so
+    /// that two polling CPUs do not keep each other awake: call `Core::notify` before the first.
+    void park_on_activity(const Wait& wait, Cycles until = kNever);
+    /// While on, the CPU only looks, and its yields do not count as activity.
+    void set_observing(bool on) { observing_ = on; }
     /// Lets others run until this CPU's time is inside the window again.
     void yield();
     /// The same, from code that has passed `private_limit`.
@@ -108,6 +109,7 @@ private:
     Context context_;
     State state_ = State::kOff;
     uint8_t bit_;
+    bool observing_ = false;
     Wait wait_;
     uint32_t watched_value_ = 0;
     const volatile uint32_t* watched_word_ = nullptr;

@@ -62,7 +62,7 @@ Cycles Simulation::next_time() const {
 }
 
 Cycles Simulation::run_round(Cycles end) {
-    end = end_ = std::max(end_, end);
+    end_ = end;
     size_t count = 0;
     const Cycles* next = next_.data();
     const uint8_t* included = included_.data();

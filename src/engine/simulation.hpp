@@ -49,7 +49,7 @@ public:
     void include(size_t core) { included_[core] = 1; }
     Cycles next_time() const;
 
-    /// Runs one round and returns its end, which never goes back.
+    /// Runs one round and returns `end`. CPUs that are already past it simply sit it out.
     Cycles run_round(Cycles end);
     /// The end of the latest round.
     Cycles time() const { return end_; }

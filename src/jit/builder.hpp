@@ -26,6 +26,7 @@ struct Recipe {
 struct BuilderOptions {
     std::string compiler;         ///< Empty: see Compiler::find.
     std::filesystem::path cache;  ///< Empty: see Cache::default_root.
+    std::optional<uint64_t> cache_limit_bytes;
 };
 
 class Builder {

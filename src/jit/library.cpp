@@ -32,7 +32,8 @@ Library::Library(const Binary& binary) {
     }
     link_map* module = nullptr;
     dlinfo(handle_, RTLD_DI_LINKMAP, &module);
-    registration_.emplace(module->l_addr, binary.image);
+    base_ = module->l_addr;
+    registration_.emplace(base_, binary.image);
 }
 
 Library::~Library() {

@@ -22,10 +22,14 @@ public:
         return reinterpret_cast<T*>(find(name));
     }
 
+    /// Where it was loaded.
+    uintptr_t base() const { return base_; }
+
 private:
     void* find(const char* name) const;
 
     void* handle_;
+    uintptr_t base_ = 0;
     std::optional<check::LoadedImage> registration_;
 };
 

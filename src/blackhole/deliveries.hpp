@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "blackhole/transfer.hpp"
+#include "engine/simulation.hpp"
+
+namespace sunfleck::blackhole {
+
+/// What the network has for each core, written between rounds and read by the workers in the next.
+/// One array for all cores keeps the serial step off the cores' own cache lines.
+class Deliveries {
+public:
+    Deliveries(engine::Simulation& simulation, unsigned cores)
+        : simulation_(simulation), first_(cores, kNone), last_(cores) {}
+
+    /// Returns the delivery's number.
+    uint32_t post(unsigned core, const Delivery& delivery) {
+        const auto number = static_cast<uint32_t>(entries_.size());
+        entries_.push_back({delivery, kNone});
+        (first_[core] == kNone ? first_[core] : entries_[last_[core]].next) = number;
+        last_[core] = number;
+        simulation_.include(core);
+        simulation_.schedule(core, delivery.kind < Delivery::Kind::kWriteSent
+                                       ? delivery.time
+                                       : delivery.time - delivery.value);
+        return number;
+    }
+
+    Delivery& operator[](uint32_t number) { return entries_[number].delivery; }
+
+    template <class Visit>
+    void for_each(unsigned core, Visit visit) const {
+        for (uint32_t number = first_[core]; number != kNone; number = entries_[number].next) {
+            visit(entries_[number].delivery);
+        }
+    }
+
+    bool empty() const { return entries_.empty(); }
+
+    void clear() {
+        if (!entries_.empty()) {
+            entries_.clear();
+            std::fill(first_.begin(), first_.end(), kNone);
+        }
+    }
+
+private:
+    static constexpr uint32_t kNone = ~uint32_t{0};
+
+    struct Entry {
+        Delivery delivery;
+        uint32_t next;
+    };
+
+    engine::Simulation& simulation_;
+    std::vector<Entry> entries_;
+    std::vector<uint32_t> first_;
+    std::vector<uint32_t> last_;
+};
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,129 @@
+#include "blackhole/links.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace sunfleck::blackhole {
+namespace {
+
+double tune(const char* name, double value) { const char* t = std::getenv(name); return t ? std::atof(t) : value; }
+const double kBuf = tune("T_BUF", costs::kRouterBuffering), kBufR = tune("T_BUFR", costs::kRouterBuffering), kWB = tune("T_WB", costs::kWriteBlocking), kRB = tune("T_RB", costs::kReplyBlocking);
+
+constexpr unsigned kRowLinks = 0;
+constexpr unsigned kColumnLinks = kTorusWidth * kTorusHeight;
+constexpr unsigned kTileLinks = 2 * kTorusWidth * kTorusHeight;
+
+/// NoC 1 is NoC 0 turned half round, with the two legs of a route in the other order.
+Place seen_from(unsigned noc, Place place) {
+    return noc == 0 ? place : Place{static_cast<uint8_t>(kTorusWidth - 1 - place.x),
+                                    static_cast<uint8_t>(kTorusHeight - 1 - place.y)};
+}
+
+template <unsigned kRing>
+uint16_t* walk(uint16_t* route, unsigned ring, unsigned from, unsigned to) {
+    for (; from != to; from = from + 1 == kRing ? 0 : from + 1) {
+        *route++ = ring + from;
+    }
+    return route;
+}
+
+uint16_t* along_row(uint16_t* route, unsigned y, unsigned from, unsigned to) {
+    return walk<kTorusWidth>(route, kRowLinks + y * kTorusWidth, from, to);
+}
+
+uint16_t* along_column(uint16_t* route, unsigned x, unsigned from, unsigned to) {
+    return walk<kTorusHeight>(route, kColumnLinks + x * kTorusHeight, from, to);
+}
+
+uint16_t tile_link(unsigned x, unsigned y) { return kTileLinks + y * kTorusWidth + x; }
+
+Fine link_time(uint32_t bytes) {
+    const uint32_t flits = 1 + (bytes + costs::kFlitBytes - 1) / costs::kFlitBytes;
+    return fine(flits * costs::kCyclesPerFlit);
+}
+
+}  // namespace
+
+Links::Passage Links::send(const Packet& packet, Fine now) {
+    const Place from = seen_from(packet.noc, packet.from);
+    const Place to = seen_from(packet.noc, packet.to);
+    uint16_t route[kLongestRoute];
+    uint16_t* end = packet.noc == 0
+                        ? along_column(along_row(route, from.y, from.x, to.x), to.x, from.y, to.y)
+                        : along_row(along_column(route, from.x, from.y, to.y), to.y, from.x, to.x);
+    *end++ = tile_link(to.x, to.y);
+
+    auto& links = links_[packet.noc];
+    const Fine length = link_time(packet.bytes);
+    Fine start = now;
+    const uint16_t* blocker = route;
+    for (const uint16_t* link = route; link != end; ++link) {
+        const Fine free = std::max(links[*link], now);
+        blocker = free > start ? link : blocker;
+        start = std::max(start, free);
+        links[*link] = free + length;
+    }
+
+    Fine sent = start + length;
+    Fine own_time = length;
+    if (packet.bank >= 0) {
+        const Fine bank_time = fine(packet.bytes / costs::kBankBytesPerCycle);
+        const Fine endpoint_time = std::max(bank_time + fine(costs::kEndpointPacketCycles),
+                                            fine(costs::kEndpointLeastCycles));
+        const Fine bank_start = std::max(banks_[packet.bank], now);
+        banks_[packet.bank] = bank_start + bank_time;
+        if (packet.is_reply) {
+            own_time = std::max(length, endpoint_time);
+            sent = std::max(sent, bank_start + endpoint_time);
+        } else {  // A write is acknowledged once the bank has taken it in.
+            links[end[-1]] += std::max(endpoint_time, length) - length;
+            sent = std::max(sent, bank_start + length);
+        }
+    }
+
+    const Fine buffered = fine(packet.is_reply ? kBufR : kBuf);
+    if (start - now > buffered) {
+        const auto share = static_cast<Fine>(
+            double(start - now - buffered) * (packet.is_reply ? kRB : kWB));
+        for (const uint16_t* link = route; link != blocker; ++link) {
+            links[*link] += share;
+        }
+    }
+    return {std::max(now + own_time, sent - std::min(sent, buffered)), sent};
+}
+
+Links::Passage Links::multicast(const Packet& packet, Place far_corner, Fine set_up, Fine now) {
+    const Place from = seen_from(packet.noc, packet.from);
+    const Place near = seen_from(packet.noc, packet.to);
+    const Place far = seen_from(packet.noc, far_corner);
+    // The trunk passes every branch, and each branch every receiver, so from inside the rectangle
+    // they go once round the ring.
+    const auto reach = [](unsigned start, unsigned first, unsigned last) {
+        return start > first && start <= last ? start - 1 : last;
+    };
+    const unsigned last_x = reach(from.x, near.x, far.x);
+    const unsigned last_y = reach(from.y, near.y, far.y);
+    uint16_t tree[3 * kRouters];
+    uint16_t* end = packet.noc == 0 ? along_row(tree, from.y, from.x, last_x)
+                                    : along_column(tree, from.x, from.y, last_y);
+    for (unsigned x = near.x; x <= far.x; ++x) {
+        end = packet.noc == 0 ? along_column(end, x, from.y, last_y) : end;
+        for (unsigned y = near.y; y <= far.y; ++y) {
+            *end++ = tile_link(x, y);
+        }
+    }
+    for (unsigned y = near.y; packet.noc == 1 && y <= far.y; ++y) {
+        end = along_row(end, y, from.x, last_x);
+    }
+
+    auto& links = links_[packet.noc];
+    const Fine length = link_time(packet.bytes);
+    Fine start = now + set_up;
+    for (const uint16_t* link = tree; link != end; ++link) {
+        start = std::max(start, links[*link]);
+        links[*link] = std::max(links[*link], now) + length;
+    }
+    return {start + length, start + length};
+}
+
+}  // namespace sunfleck::blackhole

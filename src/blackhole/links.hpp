@@ -1,0 +1,52 @@
+// Contention on the two NoCs and at the DRAM banks.
+//
+// Each link and bank has a backlog: the time until which it is spoken for. Packets are shown to it
+// in time order. A packet waits for the longest backlog on its route and adds its own length to
+// each. That alone would use every link perfectly; but a packet that waits also lies across the
+// links behind it, so those are charged a share of its wait. Distance adds only latency, which
+// is the caller's business.
+#pragma once
+
+#include <array>
+
+#include "blackhole/costs.hpp"
+#include "blackhole/grid.hpp"
+
+namespace sunfleck::blackhole {
+
+/// Time in sixteenths of a cycle, because a packet does not take a whole number of cycles.
+using Fine = uint64_t;
+constexpr Fine kFinePerCycle = 16;
+constexpr Fine fine(double cycles) { return static_cast<Fine>(cycles * kFinePerCycle + 0.5); }
+constexpr Cycles whole_cycles(Fine time) { return (time + kFinePerCycle - 1) / kFinePerCycle; }
+
+class Links {
+public:
+    struct Packet {
+        unsigned noc = 0;
+        Place from;
+        Place to;
+        uint32_t bytes = 0;
+        bool is_reply = false;
+        int bank = -1;  ///< The one that it comes from, if it is a reply, or else goes to.
+    };
+
+    struct Passage {
+        Fine sender_free;  ///< When the sender can start its next packet.
+        Fine sent;         ///< When the packet's tail would arrive, if distance took no time.
+    };
+
+    Passage send(const Packet& packet, Fine now);
+    /// To every router from `packet.to` to `far_corner`, after `set_up`.
+    Passage multicast(const Packet& packet, Place far_corner, Fine set_up, Fine now);
+
+private:
+    // A router's three outputs: along its row, along its column, and into its tile.
+    static constexpr unsigned kRouters = kTorusWidth * kTorusHeight;
+    static constexpr unsigned kLongestRoute = kTorusWidth + kTorusHeight;
+
+    std::array<std::array<Fine, 3 * kRouters>, 2> links_{};
+    std::array<Fine, device::kDramBanks> banks_{};
+};
+
+}  // namespace sunfleck::blackhole
