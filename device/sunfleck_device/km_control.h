@@ -76,12 +76,14 @@ struct Control {
 };
 
 /// From here to the end of the control area is for ports, broadcasts and messages.
-constexpr uint32_t kTalkAddress = sunfleck::device::kControlAddress + (sizeof(Control) + 63) / 64 * 64;
+constexpr uint32_t kTalkAddress =
+    sunfleck::device::kControlAddress + (sizeof(Control) + 63) / 64 * 64;
 static_assert(kTalkAddress < sunfleck::device::kControlAddress + sunfleck::device::kControlBytes);
 
 }  // namespace detail
 }  // namespace km
 
 /// The card's address of a member of the control block.
-#define SUNFLECK_KM_CONTROL(member) \
-    static_cast<uint32_t>(::sunfleck::device::kControlAddress + offsetof(::km::detail::Control, member))
+#define SUNFLECK_KM_CONTROL(member)                             \
+    static_cast<uint32_t>(::sunfleck::device::kControlAddress + \
+                          offsetof(::km::detail::Control, member))

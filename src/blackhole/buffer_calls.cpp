@@ -58,7 +58,9 @@ WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     CircularBuffer::End& end = Side::own(buffer);
     if (limit != device::kUntimed && pages > buffer.pages - end.page) [[unlikely]] {
-        cpu.note_give_up("because " + std::to_string(pages) + " pages from page " + std::to_string(end.page) + " run past the end of buffer " + std::to_string(id) + ", which has " + std::to_string(buffer.pages));
+        cpu.note_give_up("because " + std::to_string(pages) + " pages from page " +
+                         std::to_string(end.page) + " run past the end of buffer " +
+                         std::to_string(id) + ", which has " + std::to_string(buffer.pages));
         return WaitEnd::kWrapsAround;
     }
     if (Side::offered(buffer) < pages) {
@@ -137,9 +139,8 @@ void advance(uint32_t id, uint32_t pages) {
     if (pages > end.granted || pages > buffer.pages - end.page || end.cpu != &cpu) [[unlikely]] {
         judge_advance<Side>(cpu, buffer, id, pages);
     }
-    if (const UnfencedRanges::Range* transfer =
-            Side::unfenced(cpu).overlap(buffer.address_at(end), buffer.address_at(end, pages)))
-        [[unlikely]] {
+    if (const UnfencedRanges::Range* transfer = Side::unfenced(cpu).overlap(
+            buffer.address_at(end), buffer.address_at(end, pages))) [[unlikely]] {
         cpu.warn(Side::kUnfencedRule, {transfer->site, cpu.role}, Side::kUnfencedFix,
                  "pages were %s buffer %u while %s", Side::kAdvance, id, Side::kUnfenced);
     }

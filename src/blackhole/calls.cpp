@@ -1,5 +1,7 @@
 #include "blackhole/calls.hpp"
 
+#include "engine/core.hpp"
+
 namespace sunfleck::blackhole {
 namespace {
 

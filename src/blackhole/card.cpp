@@ -25,10 +25,9 @@ uint32_t store_arguments(Tensix& core, unsigned list, const std::vector<uint32_t
 Card::Card(const CardOptions& options)
     : options_(options),
       memories_(options.grid, options.first_data_address),
-      simulation_(make_cores(), options.workers,
-                  [this](size_t core, Cycles end, unsigned worker) {
-                      return step(core, end, worker);
-                  }),
+      simulation_(
+          make_cores(), options.workers,
+          [this](size_t core, Cycles end, unsigned worker) { return step(core, end, worker); }),
       outboxes_(simulation_.worker_count()),
       deliveries_(simulation_, options.grid.cores()),
       network_(std::make_unique<Network>(options.grid, memories_, deliveries_)) {}
@@ -94,7 +93,8 @@ jit::Library& Card::library_for(const jit::Binary& binary, Role role) {
     return library;
 }
 
-void Card::start_core(const ProgramImage& program, const CoreImage& image, const CoreRange& extent) {
+void Card::start_core(const ProgramImage& program, const CoreImage& image,
+                      const CoreRange& extent) {
     Tensix& core = cores_[image.core];
     core.reset(program);
     for (size_t id = 0; id < program.semaphores.size(); ++id) {
@@ -144,8 +144,9 @@ Cycles Card::run_round(Cycles earliest, Cycles next_outside_event) {
         quiet_since_ = earliest;
     }
     const Cycles quiet = earliest - std::min(earliest, quiet_since_);
-    const Cycles extra = std::min({quiet / kQuietCyclesPerHorizon * horizon,
-                                   kMostHorizonsPerWindow * horizon, next_outside_event - earliest});
+    const Cycles extra =
+        std::min({quiet / kQuietCyclesPerHorizon * horizon, kMostHorizonsPerWindow * horizon,
+                  next_outside_event - earliest});
     const Cycles end = simulation_.run_round(earliest + horizon + extra);
 
     deliveries_.clear();
@@ -168,7 +169,8 @@ std::vector<Processor*> Card::long_runners() {
     std::vector<Processor*> runners;
     for (Tensix& core : cores_) {
         for (unsigned role = 0; role < kRoles; ++role) {
-            if (Processor& cpu = core.cpu(static_cast<Role>(role)); cpu.private_streak() >= kLongRun) {
+            if (Processor& cpu = core.cpu(static_cast<Role>(role));
+                cpu.private_streak() >= kLongRun) {
                 runners.push_back(&cpu);
             }
         }

@@ -64,7 +64,7 @@ constexpr Cycles kDispatchIssue = 900;
 constexpr Cycles kDispatchRetire = 920;
 constexpr Cycles kDispatchSendLatency = 600;
 constexpr Cycles kDispatchReceiveLatency = 600;
-constexpr Cycles kColdHandler = 700;  // Instruction-cache misses in a handler's first command.
+constexpr Cycles kColdHandler = 700;   // Instruction-cache misses in a handler's first command.
 constexpr Cycles kHostLatency = 1350;  // One way over PCIe; part of no command's time.
 
 }  // namespace costs

@@ -13,23 +13,24 @@ using Target = Request::Target;
 constexpr uint32_t kMostOutstanding = 1024;
 
 [[gnu::always_inline]] inline Request begin(Processor& cpu, Kind kind, uint32_t flags) {
-    return {.cpu = static_cast<uint8_t>(cpu.role), .kind = kind, .flags = static_cast<uint8_t>(flags)};
+    return {
+        .cpu = static_cast<uint8_t>(cpu.role), .kind = kind, .flags = static_cast<uint8_t>(flags)};
 }
 
 [[gnu::always_inline]] inline void issue(Processor& cpu, Request& request, uint32_t& outstanding,
                                          Cycles cost) {
-    while (outstanding >= kMostOutstanding) [[unlikely]] {
-        cpu.park({kWaitNetwork});
-    }
+    while (outstanding >= kMostOutstanding)
+        [[unlikely]] { cpu.park({kWaitNetwork}); }
     ++outstanding;
     request.time = cpu.now += cost;
     cpu.tensix.send(request);
 }
 
-[[gnu::cold, gnu::noinline]] void judge_shape(Processor& cpu, const Request& request, uint32_t bytes,
-                                              uint32_t alignment) {
+[[gnu::cold, gnu::noinline]] void judge_shape(Processor& cpu, const Request& request,
+                                              uint32_t bytes, uint32_t alignment) {
     if ((request.flags & kOnePacket) != 0 && bytes > kPacketBytes) {
-        cpu.fail("packet-size", "a one_packet call moves at most %u bytes, not %u; use the plain call",
+        cpu.fail("packet-size",
+                 "a one_packet call moves at most %u bytes, not %u; use the plain call",
                  kPacketBytes, bytes);
     }
     if ((request.local - request.remote) % alignment != 0) {
@@ -120,7 +121,8 @@ void issue_word(Processor& cpu, Request& request, uint32_t value) {
     request.bytes = sizeof value;
     request.value = value;
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
-    issue(cpu, request, request.kind == Kind::kAdd ? noc.additions : noc.writes, costs::kIssueAtomic);
+    issue(cpu, request, request.kind == Kind::kAdd ? noc.additions : noc.writes,
+          costs::kIssueAtomic);
 }
 
 void write_word(uint64_t target, uint32_t value, uint32_t byte_enable, uint32_t flags) {
@@ -189,9 +191,9 @@ uint64_t* command_state(uint32_t flags) {
 }  // namespace
 
 const DataflowCalls& dataflow_calls() {
-    static constexpr DataflowCalls kCalls{&read,          &write,      &read_page,    &write_page,
-                                          &multicast,     &write_word, &add,          &multicast_add,
-                                          &barrier,       &set_read_tag, &command_state};
+    static constexpr DataflowCalls kCalls{&read,      &write,        &read_page,    &write_page,
+                                          &multicast, &write_word,   &add,          &multicast_add,
+                                          &barrier,   &set_read_tag, &command_state};
     return kCalls;
 }
 

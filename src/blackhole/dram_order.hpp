@@ -27,8 +27,9 @@ public:
         writes_.push_back({delivery, request.value, request.core});
         for (uint32_t granule = request.remote / kGranuleBytes;
              granule <= (request.remote + request.bytes - 1) / kGranuleBytes; ++granule) {
-            uint32_t& stamp = written_in_[(granule * device::kDramBanks + request.index) * kScatter >>
-                                          (32 - kTableBits)];
+            uint32_t& stamp =
+                written_in_[(granule * device::kDramBanks + request.index) * kScatter >>
+                            (32 - kTableBits)];
             writes_may_overlap_ |= stamp == batch_;
             stamp = batch_;
         }

@@ -6,8 +6,13 @@
 namespace sunfleck::blackhole {
 namespace {
 
-double tune(const char* name, double value) { const char* t = std::getenv(name); return t ? std::atof(t) : value; }
-const double kBuf = tune("T_BUF", costs::kRouterBuffering), kBufR = tune("T_BUFR", costs::kRouterBuffering), kWB = tune("T_WB", costs::kWriteBlocking), kRB = tune("T_RB", costs::kReplyBlocking);
+double tune(const char* name, double value) {
+    const char* t = std::getenv(name);
+    return t ? std::atof(t) : value;
+}
+const double kBuf = tune("T_BUF", costs::kRouterBuffering),
+             kBufR = tune("T_BUFR", costs::kRouterBuffering),
+             kWB = tune("T_WB", costs::kWriteBlocking), kRB = tune("T_RB", costs::kReplyBlocking);
 
 constexpr unsigned kRowLinks = 0;
 constexpr unsigned kColumnLinks = kTorusWidth * kTorusHeight;
@@ -15,8 +20,9 @@ constexpr unsigned kTileLinks = 2 * kTorusWidth * kTorusHeight;
 
 /// NoC 1 is NoC 0 turned half round, with the two legs of a route in the other order.
 Place seen_from(unsigned noc, Place place) {
-    return noc == 0 ? place : Place{static_cast<uint8_t>(kTorusWidth - 1 - place.x),
-                                    static_cast<uint8_t>(kTorusHeight - 1 - place.y)};
+    return noc == 0 ? place
+                    : Place{static_cast<uint8_t>(kTorusWidth - 1 - place.x),
+                            static_cast<uint8_t>(kTorusHeight - 1 - place.y)};
 }
 
 template <unsigned kRing>
@@ -83,8 +89,8 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
 
     const Fine buffered = fine(packet.is_reply ? kBufR : kBuf);
     if (start - now > buffered) {
-        const auto share = static_cast<Fine>(
-            double(start - now - buffered) * (packet.is_reply ? kRB : kWB));
+        const auto share =
+            static_cast<Fine>(double(start - now - buffered) * (packet.is_reply ? kRB : kWB));
         for (const uint16_t* link = route; link != blocker; ++link) {
             links[*link] += share;
         }

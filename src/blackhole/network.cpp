@@ -106,8 +106,9 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
     const bool is_read = request.kind == Kind::kRead;
     const bool from_dram = request.target == Target::kBank;
     const unsigned core = is_read ? request.core : request.index;
-    const Links::Packet packet{request.noc(), source_of(request), places_[core], request.bytes, true,
-                               from_dram ? request.index : -1};
+    const Links::Packet packet{request.noc(), source_of(request),
+                               places_[core], request.bytes,
+                               true,          from_dram ? request.index : -1};
     const Links::Passage passage = links_.send(packet, now);
     Delivery delivery{
         .time = whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc),
@@ -132,8 +133,9 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
 
 inline Fine Network::send_write(const Request& request, Fine now) {
     const bool to_dram = request.target == Target::kBank;
-    const Links::Packet packet{request.noc(), places_[request.core], target_of(request),
-                               request.bytes, false, to_dram ? request.index : -1};
+    const Links::Packet packet{
+        request.noc(), places_[request.core],       target_of(request), request.bytes,
+        false,         to_dram ? request.index : -1};
     const Links::Passage passage = links_.send(packet, now);
     const Cycles arrival = whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc);
     const Cycles left = whole_cycles(passage.sender_free);
@@ -240,11 +242,12 @@ void Network::write_from_dispatcher(Cycles time, unsigned core, uint32_t address
                                     std::span<const uint32_t> words) {
     time += latency(kDispatcherPlace, places_[core], 0);
     const auto bytes = static_cast<uint32_t>(words.size_bytes());
-    deliveries_.post(core, {.time = time,
-                            .data = payloads_.keep(std::as_bytes(words).data(), bytes, time, round_end_),
-                            .address = address,
-                            .bytes = bytes,
-                            .kind = Delivery::Kind::kWriteData});
+    deliveries_.post(core,
+                     {.time = time,
+                      .data = payloads_.keep(std::as_bytes(words).data(), bytes, time, round_end_),
+                      .address = address,
+                      .bytes = bytes,
+                      .kind = Delivery::Kind::kWriteData});
 }
 
 }  // namespace sunfleck::blackhole

@@ -37,10 +37,11 @@ uint32_t remote_l1_address(Processor& cpu, uint64_t offset, uint32_t bytes) {
                  freed->address);
     }
     if (tensor != nullptr && page != nullptr) {
-        cpu.fail("outside-tensor",
-                 "page %u (%u bytes) lies outside the tensor at DRAM address 0x%x, which has %" PRIu64
-                 " pages of %u bytes; check the page number and the accessor's page size",
-                 page->page, bytes, tensor->address, tensor->pages, tensor->page_stride);
+        cpu.fail(
+            "outside-tensor",
+            "page %u (%u bytes) lies outside the tensor at DRAM address 0x%x, which has %" PRIu64
+            " pages of %u bytes; check the page number and the accessor's page size",
+            page->page, bytes, tensor->address, tensor->pages, tensor->page_stride);
     }
     cpu.fail("outside-tensor",
              "%u bytes at address 0x%" PRIx64
@@ -78,7 +79,8 @@ void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes, con
     const uint64_t offset = address & kOffsetMask;
     if (address >> 48 != 0) [[unlikely]] {
         cpu.fail("bad-noc-address",
-                 "0x%" PRIx64 " is not the address of one tile; a multicast address needs a "
+                 "0x%" PRIx64
+                 " is not the address of one tile; a multicast address needs a "
                  "multicast call",
                  address);
     }
@@ -93,10 +95,11 @@ void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes, con
         request.target = Request::Target::kDispatcher;
         request.remote = offset;
     } else {
-        cpu.fail("bad-noc-address",
-                 "no core or DRAM bank is at NoC coordinates (%u, %u); cores are at x 1-7 and 10-14, "
-                 "y 2-11. Build the address with get_noc_addr or an accessor",
-                 x, y);
+        cpu.fail(
+            "bad-noc-address",
+            "no core or DRAM bank is at NoC coordinates (%u, %u); cores are at x 1-7 and 10-14, "
+            "y 2-11. Build the address with get_noc_addr or an accessor",
+            x, y);
     }
 }
 
@@ -129,11 +132,11 @@ void aim_at_rectangle(Processor& cpu, Request& request, uint64_t address, uint32
     const bool loops_back = (request.flags & kLoopback) != 0;
     const unsigned reached = range.size() - (has_sender && !loops_back ? 1 : 0);
     if (receivers != reached || range.size() == (has_sender ? 1U : 0U)) {
-        cpu.fail("multicast-count",
-                 "num_dests is %u, but the multicast reaches %u cores (the sender %s), and the card "
-                 "would hang; it must be the true number, and reach another core",
-                 receivers, reached,
-                 has_sender && loops_back ? "included" : "does not count");
+        cpu.fail(
+            "multicast-count",
+            "num_dests is %u, but the multicast reaches %u cores (the sender %s), and the card "
+            "would hang; it must be the true number, and reach another core",
+            receivers, reached, has_sender && loops_back ? "included" : "does not count");
     }
     request.target = Request::Target::kRectangle;
     request.rectangle = range;

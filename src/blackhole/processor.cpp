@@ -76,7 +76,8 @@ std::string Processor::wait_text() const {
             return "the NoC to take another transfer";
         case kWaitWord:
             return label.is_idle ? text_of(label)
-                                 : text_of(label) + " (the word holds " + std::to_string(tensix.word(object)) + ")";
+                                 : text_of(label) + " (the word holds " +
+                                       std::to_string(tensix.word(object)) + ")";
         case kWaitMailbox:
             return "the answer of unpack's wait";
         case kWaitSpin:

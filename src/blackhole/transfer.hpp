@@ -14,7 +14,8 @@ struct CoreRange {
 
     unsigned size() const { return (last_column - first_column + 1) * (last_row - first_row + 1); }
     bool holds(unsigned column, unsigned row) const {
-        return column >= first_column && column <= last_column && row >= first_row && row <= last_row;
+        return column >= first_column && column <= last_column && row >= first_row &&
+               row <= last_row;
     }
 };
 

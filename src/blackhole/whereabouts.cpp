@@ -36,9 +36,8 @@ const Processor* awaited_by(const Processor& cpu) {
     if (cpu.state() != State::kParked || cpu.role < Role::kMath || is_idle(cpu)) {
         return nullptr;
     }
-    return &cpu.tensix.cpu(cpu.role == Role::kPack && cpu.wait().kind != kWaitMailbox
-                               ? Role::kMath
-                               : Role::kUnpack);
+    return &cpu.tensix.cpu(
+        cpu.role == Role::kPack && cpu.wait().kind != kWaitMailbox ? Role::kMath : Role::kUnpack);
 }
 
 unsigned rank_of(const Processor& cpu) {
@@ -46,8 +45,8 @@ unsigned rank_of(const Processor& cpu) {
         return kIdleRank;
     }
     unsigned rank = cpu.state() == State::kRunnable || cpu.wait().kind == kWaitForever ? 0 : 1;
-    for (const Processor* next = awaited_by(cpu); next != nullptr && !is_idle(*next) && rank <= kRoles;
-         next = awaited_by(*next)) {
+    for (const Processor* next = awaited_by(cpu);
+         next != nullptr && !is_idle(*next) && rank <= kRoles; next = awaited_by(*next)) {
         ++rank;
     }
     return rank;
@@ -95,8 +94,8 @@ Whereabouts::Whereabouts(Card& card, const std::vector<unsigned>& cores) {
             }
             const bool gave_up = cpu.give_up != nullptr;
             deadlock_ &= cpu.state() != State::kRunnable &&
-                         (cpu.state() != State::kParked || (cpu.wait().kind != kWaitBarrier &&
-                                                            cpu.wait().kind != kWaitForever));
+                         (cpu.state() != State::kParked ||
+                          (cpu.wait().kind != kWaitBarrier && cpu.wait().kind != kWaitForever));
             if (cpu.state() != State::kParked || cpu.wait().kind != kWaitMailbox) {
                 entries_.push_back({core, cpu.role, gave_up ? 1 : rank_of(cpu), doing_of(cpu),
                                     because_of(cpu),

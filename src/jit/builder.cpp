@@ -101,8 +101,9 @@ std::string output_file(const fs::path& path) {
 
 Builder::Builder(const BuilderOptions& options)
     : compiler_(Compiler::find(options.compiler)),
-      cache_(options.cache.empty() ? Cache::default_root() : options.cache,
-             options.cache_limit_bytes ? *options.cache_limit_bytes : Cache::default_limit_bytes()) {}
+      cache_(
+          options.cache.empty() ? Cache::default_root() : options.cache,
+          options.cache_limit_bytes ? *options.cache_limit_bytes : Cache::default_limit_bytes()) {}
 
 std::string Builder::key_of(const Recipe& recipe) const {
     Digest digest;

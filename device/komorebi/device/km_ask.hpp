@@ -34,8 +34,8 @@ bool read_pages(const Core& /*core*/, const km_command_t& /*command*/, const Ten
 }
 
 template <uint32_t Offset>
-bool write_pages(const Core& /*core*/, const km_command_t& /*command*/, const Tensor<Offset>& tensor,
-                 uint32_t first, uint32_t pages, uint32_t from) {
+bool write_pages(const Core& /*core*/, const km_command_t& /*command*/,
+                 const Tensor<Offset>& tensor, uint32_t first, uint32_t pages, uint32_t from) {
     for (uint32_t page = 0; page < pages; ++page) {
         noc_async_write_page(first + page, tensor.accessor, from + page * tensor.page_bytes());
     }

@@ -93,7 +93,8 @@ public:
     // The rest is for km:: itself.
 
     template <class Ready>
-    uint32_t poll_for(const WaitLabel& what, Ready&& ready, uint32_t limit, uint32_t grace = 0) const {
+    uint32_t poll_for(const WaitLabel& what, Ready&& ready, uint32_t limit,
+                      uint32_t grace = 0) const {
         if (ready()) {
             return kGaveNone;
         }
@@ -129,7 +130,9 @@ public:
                give_up(static_cast<uint32_t>(end), where);
     }
 
-    FORCE_INLINE uint64_t wait_cycles(uint32_t times = 1) const { return cycles_of(uint64_t{wait_limit_} * times); }
+    FORCE_INLINE uint64_t wait_cycles(uint32_t times = 1) const {
+        return cycles_of(uint64_t{wait_limit_} * times);
+    }
 
     /// Waits, within the wait limit, for a count in L1 to reach `value`.
     FORCE_INLINE bool await_count(uint32_t address, uint32_t value, uint32_t where,
@@ -148,9 +151,10 @@ protected:
     /// Waits, within the idle limit, for a count that says that there is a command.
     FORCE_INLINE bool await_command(uint32_t address, uint32_t value, uint32_t where) const {
         const WaitEnd end =
-            stop() ? WaitEnd::kStopped
-                   : common().await_word(address, Until::kReached, value, cycles_of(args().idle_limit),
-                                         {.text = "the next command", .is_idle = true});
+            stop()
+                ? WaitEnd::kStopped
+                : common().await_word(address, Until::kReached, value, cycles_of(args().idle_limit),
+                                      {.text = "the next command", .is_idle = true});
         return survived(end, where);
     }
 
@@ -160,7 +164,8 @@ protected:
     FORCE_INLINE void follow(uint32_t cpu, uint32_t where, Serve&& serve) {
         const uint32_t started = SUNFLECK_KM_CONTROL(started) + 4 * cpu;
         common().store_word(started, 1);
-        for (uint32_t taken = 1; await_command(SUNFLECK_KM_CONTROL(accepted), taken, where); ++taken) {
+        for (uint32_t taken = 1; await_command(SUNFLECK_KM_CONTROL(accepted), taken, where);
+             ++taken) {
             command_ = control().ring[(taken - 1) % KM_RING_SLOTS];
             control().torn_commands[cpu] += KM_LANDED(&command_) ? 0 : 1;
             common().store_word(started, taken + 1);

@@ -58,8 +58,8 @@ struct Stream {
     Stream(uint32_t direction, const Source& tensor, uint32_t first_page, uint32_t tiles,
            uint32_t tiles_per_block, uint32_t repetitions, const BufferPair& pair,
            const Pattern& pattern, uint32_t port = 0)
-        : Stream(direction, tensor, Walk::run(first_page, tiles, tiles_per_block), repetitions, pair,
-                 pattern, port) {}
+        : Stream(direction, tensor, Walk::run(first_page, tiles, tiles_per_block), repetitions,
+                 pair, pattern, port) {}
 
     uint32_t direction;
     Source tensor;
@@ -251,8 +251,9 @@ bool move_all(Moved& moved, const Core& core, Cursor<Sources>... cursors) {
             }
             ((moved.tiles += cursors.ready() ? cursors.issue() : 0), ...);
         }
-        dataflow().barrier(noc_index | sunfleck::device::kReadsLanded | sunfleck::device::kWritesLeft,
-                           sunfleck::device::kEveryTag);
+        dataflow().barrier(
+            noc_index | sunfleck::device::kReadsLanded | sunfleck::device::kWritesLeft,
+            sunfleck::device::kEveryTag);
         (cursors.retire(), ...);
     }
     noc_async_write_barrier();

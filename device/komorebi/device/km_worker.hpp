@@ -19,7 +19,8 @@ namespace detail {
 FORCE_INLINE TraceRecord* trace_of(const Core& core, const km_command_t& command) {
     return command.sequence > core.args().traced_sequences
                ? nullptr
-               : reinterpret_cast<TraceRecord*>(const_cast<uint32_t*>(l1(core.args().trace_address))) +
+               : reinterpret_cast<TraceRecord*>(
+                     const_cast<uint32_t*>(l1(core.args().trace_address))) +
                      (command.sequence - 1);
 }
 
@@ -46,7 +47,8 @@ public:
             }
             body(static_cast<const km_command_t&>(command_));
             common().store_word(SUNFLECK_KM_CONTROL(finished), taken);
-            alive = stop() || await_followers(taken + 1, wait_cycles(), kWhereToken, "the writer and compute to start its last command");
+            alive = stop() || await_followers(taken + 1, wait_cycles(), kWhereToken,
+                                              "the writer and compute to start its last command");
         }
         leave(control().stop);
     }
@@ -65,9 +67,10 @@ private:
     bool await_followers(uint32_t started, uint64_t limit, uint32_t where, const char* what) const {
         using namespace detail;
         for (uint32_t cpu = 0; cpu < kFollowers; ++cpu) {
-            if (!survived(common().await_word(SUNFLECK_KM_CONTROL(started) + 4 * cpu, Until::kReached,
-                                              started, limit, {.text = what, .is_idle = true}),
-                          where)) {
+            if (!survived(
+                    common().await_word(SUNFLECK_KM_CONTROL(started) + 4 * cpu, Until::kReached,
+                                        started, limit, {.text = what, .is_idle = true}),
+                    where)) {
                 return false;
             }
         }
@@ -124,8 +127,9 @@ public:
         follow(detail::kWriterCpu, kWhereWriter, [&](uint32_t taken) {
             result_ = 0;
             const km_command_t& command = command_;
-            static_assert(requires { static_cast<bool>(body(command)); },
-                          "a writer's body returns bool: true when its part of the command is done");
+            static_assert(
+                requires { static_cast<bool>(body(command)); },
+                "a writer's body returns bool: true when its part of the command is done");
             const bool succeeded = static_cast<bool>(body(command));
             noc_async_write_barrier();
             if (succeeded) {
@@ -145,8 +149,9 @@ private:
             trace->written = wall();
         }
         for (uint32_t cpu = 0; cpu < kFollowers; ++cpu) {
-            if (!await_count(SUNFLECK_KM_CONTROL(finished) + 4 * cpu, taken, kWhereCDone,
-                             {.text = "the reader's and compute's bodies to return", .is_idle = true})) {
+            if (!await_count(
+                    SUNFLECK_KM_CONTROL(finished) + 4 * cpu, taken, kWhereCDone,
+                    {.text = "the reader's and compute's bodies to return", .is_idle = true})) {
                 return;
             }
         }
