@@ -1,21 +1,144 @@
 // A core's unpacker, matrix and vector units, Dst registers and packer.
+//
+// Each of the three compute CPUs drives one unit, through the calls in unpack.cpp, math.cpp and
+// pack.cpp. A call does its work on the host at once, and books the time on its unit, whose
+// Processor::unit_done so runs ahead of the CPU. The units meet in the two rings below, where
+// everything handed over carries the time at which it is ready.
 #pragma once
 
-#include "blackhole/program_image.hpp"
-#include "sunfleck_device/host_calls.h"
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "blackhole/processor.hpp"
+#include "math/tile.hpp"
+#include "sunfleck_device/compute_calls.h"
 
 namespace sunfleck::blackhole {
 
-class ComputeEngine {
-public:
-    /// Forgets the last program.
-    void reset(const ProgramImage& program) { config_ = program.compute; }
-
-private:
-    ComputeConfig config_;
+/// Tiles on their way into a source register, still in the format of their buffer.
+struct Operand {
+    const std::byte* first = nullptr;
+    uint32_t step = 0;
+    uint8_t tiles = 0;
+    math::Format format{};
 };
 
+/// What unpack delivers for one call. To spare the host a copy, the operands stay in L1 until math
+/// reads them or a pop is about to free them.
+struct SourceBank {
+    Operand a;
+    Operand b;
+    device::Mode mode;
+    uint8_t flags = 0;  ///< device::InitFlag
+    uint8_t broadcast_row = 0;
+    bool bypasses_sources = false;
+    bool in_l1 = false;
+    /// When unpack has filled it; once math has taken it, when math has emptied it.
+    Cycles ready_at = 0;
+};
+
+/// The part of Dst that one acquire gives.
+struct DstSection {
+    /// A bit for each tile: written since the last release; holds integers.
+    uint16_t written = 0;
+    uint16_t integers = 0;
+    bool holds_reduction = false;
+    /// Which half of the host's storage it uses.
+    uint8_t storage = 0;
+    /// When math has committed it; once pack has released it, when it is free.
+    Cycles ready_at = 0;
+};
+
+/// Two slots between a producer and a consumer, of which `depth` are used.
+template <class Slot>
+struct Ring {
+    uint32_t produced = 0;
+    uint32_t consumed = 0;
+    uint32_t depth = 2;
+    std::array<Slot, 2> slots;
+
+    bool empty() const { return produced == consumed; }
+    bool full() const { return produced - consumed == depth; }
+    Slot& back() { return slots[produced & (depth - 1)]; }
+    Slot& front() { return slots[consumed & (depth - 1)]; }
+};
+
+class ComputeEngine {
+public:
+    static constexpr uint32_t kMostDstTiles = 16;
+
+    /// Forgets the last program.
+    void reset(const ProgramImage& program);
+
+    /// Unpack's CPU calls this before it pops any buffer.
+    void before_pop(Processor& cpu);
+
+    /// Tile `index` of a section, or else `cpu` fails, in the call of that name.
+    math::DstTile dst_tile(Processor& cpu, const char* name, const DstSection& section,
+                           uint32_t index) {
+        if (index >= dst_capacity) [[unlikely]] {
+            fail_dst_index(cpu, name, index);
+        }
+        const size_t bytes =
+            sizeof(math::TileSpace) / (dst_kind == math::DstKind::kBfloat16 ? 2 : 1);
+        return {dst_storage_[0].bytes + (section.storage * dst_capacity + index) * bytes, dst_kind,
+                (section.written >> index & 1) == 0};
+    }
+    /// Call before the first `dst_tile`.
+    void allocate_dst();
+
+    /// Room for a copy of the operands of one of the banks.
+    std::byte* spare_room(const SourceBank& bank, size_t bytes);
+
+    struct Unpacker {
+        bool started = false;
+        std::array<math::Format, 2> formats{};  ///< Of SrcA and SrcB.
+        device::Mode mode;
+        uint8_t flags = 0;
+        device::BlockShape shape;
+        const char* init = nullptr;
+        uintptr_t init_site = 0;
+    } unpacker;
+
+    Ring<SourceBank> sources;
+
+    struct MathUnit {
+        bool holds_dst = false;
+        const char* vector_init = nullptr;
+        uintptr_t vector_init_site = 0;
+    } math_unit;
+
+    Ring<DstSection> dst;
+    math::DstKind dst_kind{};
+    uint32_t dst_capacity = 0;
+
+    struct Packer {
+        bool holds_dst = false;
+        std::optional<math::Format> format;
+        math::PackOptions options;
+        uintptr_t reduction_site = 0;
+    } packer;
+
+    ComputeConfig config;
+
+private:
+    [[noreturn, gnu::cold]] void fail_dst_index(Processor& cpu, const char* name,
+                                                uint32_t index) const;
+
+    std::unique_ptr<math::TileSpace[]> dst_storage_;
+    std::array<std::vector<std::byte>, 2> spare_;
+};
+
+/// Gives `cpu`'s unit a job that cannot start before `earliest`, and returns when it starts.
+inline Cycles book_unit(Processor& cpu, Cycles cycles, Cycles earliest = 0) {
+    const Cycles start = std::max(cpu.effect_time(), earliest);
+    cpu.unit_done = start + cycles;
+    return start;
+}
+
 /// What compute kernels call.
-inline const device::ComputeCalls* compute_calls() { return nullptr; }
+const device::ComputeCalls* compute_calls();
 
 }  // namespace sunfleck::blackhole

@@ -1,0 +1,8 @@
+// What every compute kernel needs: start-up, buffers, the Dst registers, packing and formats.
+#pragma once
+
+#include "api/compute/cb_api.h"
+#include "api/compute/compute_kernel_hw_startup.h"
+#include "api/compute/pack.h"
+#include "api/compute/reconfig_data_format.h"
+#include "api/compute/reg_api.h"

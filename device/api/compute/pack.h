@@ -1,0 +1,63 @@
+// From Dst into a buffer.
+#pragma once
+
+#include "sunfleck_device/compute_types.h"
+
+namespace ckernel {
+
+/// Writes the next reserved page, counted from the last push; with `true`, reserved page `page`.
+template <bool kAtPage = false>
+ALWI void pack_tile(uint32_t dst, uint32_t out, uint32_t page = 0) {
+    using namespace sunfleck::device;
+    PACK((packer().tile("pack_tile", dst, out, kAtPage ? page : kNotGiven)));
+}
+
+ALWI void pack_block(uint32_t dst, uint32_t out, uint32_t tiles) {
+    using namespace sunfleck::device;
+    PACK(for (uint32_t tile = 0; tile < tiles;
+              ++tile) { packer().tile("pack_block", dst + tile, out, kNotGiven); });
+}
+
+/// While on, packing adds to what the page holds.
+ALWI void pack_reconfig_l1_acc(uint32_t on) {
+    PACK((sunfleck::device::packer().set_accumulating(on != 0)));
+}
+
+/// A threshold is the bits of a bfloat16, or of a float16 in a program with float16 buffers.
+class ReluConfig {
+public:
+    constexpr ReluConfig(uint32_t word) : word_(word) {}
+
+    static constexpr ReluConfig none() { return {NO_RELU}; }
+    static constexpr ReluConfig zero() { return {ZERO_RELU}; }
+    /// Values up to the threshold become 0.
+    static constexpr ReluConfig min_threshold(uint32_t bits) {
+        return {bits << 16 | MIN_THRESHOLD_RELU};
+    }
+    /// Values are kept between 0 and the threshold.
+    static constexpr ReluConfig max_threshold(uint32_t bits) {
+        return {bits << 16 | MAX_THRESHOLD_RELU};
+    }
+
+    constexpr uint32_t word() const { return word_; }
+
+private:
+    uint32_t word_;
+};
+
+ALWI void pack_relu_config(ReluConfig config) {
+    PACK((sunfleck::device::packer().set_relu(config.word())));
+}
+
+// Older spellings.
+
+ALWI void pack_tile_block(uint32_t dst, uint32_t out, uint32_t tiles) {
+    pack_block(dst, out, tiles);
+}
+ALWI void matmul_pack_tile(uint32_t dst, uint32_t out, uint32_t tiles) {
+    pack_block(dst, out, tiles);
+}
+ALWI void llk_pack_reconfig_l1_acc(uint32_t on) { pack_reconfig_l1_acc(on); }
+ALWI void llk_pack_relu_config(ReluConfig config) { pack_relu_config(config); }
+
+}  // namespace ckernel

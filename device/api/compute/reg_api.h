@@ -1,0 +1,28 @@
+// Handing the Dst registers from math to pack and back: acquire, commit, wait, release.
+#pragma once
+
+#include "sunfleck_device/compute_types.h"
+
+namespace ckernel {
+
+/// Math waits for a free section of Dst.
+ALWI void tile_regs_acquire() { MATH((sunfleck::device::math_unit().acquire())); }
+/// Math hands the section to pack.
+ALWI void tile_regs_commit() { MATH((sunfleck::device::math_unit().commit())); }
+/// Pack waits for a committed section.
+ALWI void tile_regs_wait() { PACK((sunfleck::device::packer().wait())); }
+/// Pack zeroes the section and frees it.
+ALWI void tile_regs_release() { PACK((sunfleck::device::packer().release())); }
+
+// Older spellings.
+
+ALWI void acquire_dst() {
+    tile_regs_acquire();
+    tile_regs_wait();
+}
+ALWI void release_dst() {
+    tile_regs_commit();
+    tile_regs_release();
+}
+
+}  // namespace ckernel

@@ -1,0 +1,29 @@
+// From a buffer into Dst, transposed.
+#pragma once
+
+#include "api/compute/common.h"
+
+namespace ckernel {
+
+ALWI void transpose_init(uint32_t /*in*/) {
+    using namespace sunfleck::device;
+    select("transpose_init", {Operation::kTranspose}, transpose_flags(true, true));
+}
+
+ALWI void transpose_tile(uint32_t in, uint32_t tile, uint32_t dst) {
+    using namespace sunfleck::device;
+    on_one_tile("transpose_tile", {Operation::kTranspose}, in, tile, dst);
+}
+
+// Older spellings. transpose_wh_init does the start-up as well.
+
+ALWI void transpose_wh_init(uint32_t in, uint32_t out = 16) {
+    sunfleck::device::start_up(in, in, out);
+    transpose_init(in);
+}
+ALWI void transpose_wh_init_short(uint32_t in) { transpose_init(in); }
+ALWI void transpose_wh_tile(uint32_t in, uint32_t tile, uint32_t dst) {
+    transpose_tile(in, tile, dst);
+}
+
+}  // namespace ckernel

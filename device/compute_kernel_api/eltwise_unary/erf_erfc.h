@@ -1,0 +1,3 @@
+#pragma once
+
+#include "api/compute/eltwise_unary/erf_erfc.h"

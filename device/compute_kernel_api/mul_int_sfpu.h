@@ -1,0 +1,3 @@
+#pragma once
+
+#include "api/compute/mul_int_sfpu.h"

@@ -1,0 +1,76 @@
+#include "blackhole/compute/compute_engine.hpp"
+
+#include "blackhole/compute/units.hpp"
+
+namespace sunfleck::blackhole {
+
+void ComputeEngine::reset(const ProgramImage& program) {
+    config = program.compute;
+    const bool halves = std::any_of(
+        program.buffers.begin(), program.buffers.end(),
+        [](const BufferLayout& buffer) { return buffer.format == math::Format::kFloat16; });
+    dst_kind = config.dst_32bit ? math::DstKind::kFloat32
+               : halves         ? math::DstKind::kFloat16
+                                : math::DstKind::kBfloat16;
+    dst = {.depth = config.dst_full_sync ? 1U : 2U};
+    dst_capacity = kMostDstTiles / dst.depth / (config.dst_32bit ? 2 : 1);
+    sources = {};
+    unpacker = {};
+    math_unit = {};
+    packer = {.options = {.precise = config.bfp8_pack_precise}};
+}
+
+void ComputeEngine::before_pop(Processor& cpu) {
+    if (cpu.unit_done + compute_costs::kUnpackDrain > cpu.now && sources.produced != 0) {
+        cpu.now = cpu.unit_done + compute_costs::kUnpackDrain;
+    }
+    if (sources.empty()) {
+        return;
+    }
+    // Math is earlier in time, so unless it waits for Dst it now reads its operands where they lie.
+    cpu.yield();
+    for (uint32_t turn = sources.consumed; turn != sources.produced; ++turn) {
+        SourceBank& bank = sources.slots[turn % sources.depth];
+        if (!std::exchange(bank.in_l1, false)) {
+            continue;
+        }
+        std::byte* room = spare_room(bank, (bank.a.tiles + bank.b.tiles) * sizeof(math::TileSpace));
+        for (Operand* operand : {&bank.a, &bank.b}) {
+            const uint32_t bytes = math::tile_bytes(operand->format);
+            for (size_t tile = 0; tile < operand->tiles; ++tile) {
+                std::memcpy(room + tile * bytes, operand->first + tile * operand->step, bytes);
+            }
+            operand->first = room;
+            operand->step = bytes;
+            room += size_t{operand->tiles} * bytes;
+        }
+    }
+}
+
+void ComputeEngine::allocate_dst() {
+    if (dst_storage_ == nullptr) {
+        dst_storage_.reset(new math::TileSpace[kMostDstTiles]);
+    }
+}
+
+std::byte* ComputeEngine::spare_room(const SourceBank& bank, size_t bytes) {
+    std::vector<std::byte>& room = spare_[&bank - sources.slots.data()];
+    room.resize(std::max(room.size(), bytes));
+    return room.data();
+}
+
+void ComputeEngine::fail_dst_index(Processor& cpu, const char* name, uint32_t index) const {
+    cpu.fail("dst-index",
+             "%s uses Dst tile %u, but one acquire gives tiles 0 to %u of this %s Dst%s. Work on "
+             "fewer tiles at a time",
+             name, index, dst_capacity - 1, config.dst_32bit ? "32-bit" : "16-bit",
+             config.dst_full_sync ? "" : " (twice as many with dst_full_sync_en)");
+}
+
+const device::ComputeCalls* compute_calls() {
+    static const device::ComputeCalls calls{compute::unpack_calls(), compute::math_calls(),
+                                            compute::pack_calls(), compute::print_tile};
+    return &calls;
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,246 @@
+// The calls of unpack's CPU: choosing formats and an operation, and delivering operands to math.
+#include "blackhole/compute/units.hpp"
+
+namespace sunfleck::blackhole::compute {
+namespace {
+
+using device::BlockShape;
+using device::Mode;
+using device::Operation;
+namespace costs = compute_costs;
+
+enum Register : uint32_t { kSrcA, kSrcB };
+
+constexpr bool only_moves(Operation operation) { return operation <= Operation::kUntilize; }
+
+void start_up(uint32_t src_a, uint32_t src_b, bool only_once) {
+    Processor& cpu = Processor::enter();
+    auto& unpacker = cpu.tensix.compute->unpacker;
+    if (only_once && (unpacker.started || unpacker.init != nullptr)) {
+        cpu.warn("late-start-up", {},
+                 "Call it once, first. To change formats later, use reconfig_data_format and "
+                 "pack_reconfig_data_format.",
+                 "compute_kernel_hw_startup follows %s, and may change settings that are in use",
+                 unpacker.started ? "another start-up" : unpacker.init);
+    }
+    unpacker.started = true;
+    unpacker.formats = {cpu.tensix.buffer(cpu, src_a).format, cpu.tensix.buffer(cpu, src_b).format};
+    cpu.advance_to(book_unit(cpu, costs::kStartUp));
+}
+
+void reconfigure(uint32_t source, uint32_t old, uint32_t buffer) {
+    Processor& cpu = Processor::enter();
+    const math::Format format = cpu.tensix.buffer(cpu, buffer).format;
+    if (old == device::kNotGiven || cpu.tensix.buffer(cpu, old).format != format) {
+        cpu.tensix.compute->unpacker.formats[source] = format;
+        cpu.advance_to(book_unit(cpu, costs::kReconfigure));
+    }
+}
+
+void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
+    Processor& cpu = Processor::enter();
+    auto& unpacker = cpu.tensix.compute->unpacker;
+    const Operation before = unpacker.mode.operation;
+    if ((before == Operation::kTilize || before == Operation::kUntilize) &&
+        mode.operation != before) {
+        cpu.warn(
+            "missing-uninit", {unpacker.init_site, Role::kUnpack},
+            "End a tilize or an untilize with its own _uninit call.",
+            "%s follows %s with no uninit between them: the card would scramble the next tiles",
+            name, unpacker.init);
+    }
+    unpacker.mode = mode;
+    unpacker.flags = flags;
+    unpacker.shape = shape;
+    unpacker.init = name;
+    unpacker.init_site = cpu.site;
+    cpu.advance_to(book_unit(cpu, costs::kInit));
+}
+
+void uninit() {
+    Processor& cpu = Processor::enter();
+    auto& unpacker = cpu.tensix.compute->unpacker;
+    if (unpacker.mode.operation == Operation::kTilize ||
+        unpacker.mode.operation == Operation::kUntilize) {
+        unpacker.mode = {};
+    }
+    cpu.advance_to(book_unit(cpu, costs::kInit));
+}
+
+/// The init that selects `mode`, in pieces.
+std::array<const char*, 2> init_for(Mode mode) {
+    constexpr const char* kOperations[] = {"",    "copy", "transpose", "tilize", "untilize", "add",
+                                           "sub", "mul",  "matmul",    "reduce", "reduce"};
+    constexpr const char* kBroadcasts[] = {"", "_bcast_cols", "_bcast_rows", "_bcast_scalar"};
+    if (mode.operation == Operation::kCopy && mode.broadcast != 0) {
+        return {"unary_bcast", ""};
+    }
+    return {kOperations[static_cast<int>(mode.operation)],
+            mode.reuse != 0 ? "_reuse_dest" : kBroadcasts[mode.broadcast % 4]};
+}
+
+[[noreturn, gnu::cold]] void fail_without_init(Processor& cpu, const char* name, Mode mode) {
+    const auto& unpacker = cpu.tensix.compute->unpacker;
+    if (!unpacker.started) {
+        fail_without_start_up(cpu, name);
+    }
+    const auto [operation, variant] = init_for(mode);
+    const bool none = unpacker.mode.operation == Operation::kNone;
+    const bool templated = mode.reduction != 0 || mode.reuse != 0;
+    cpu.fail("missing-init",
+             "%s runs while %s%s is in force, so the card would compute garbage or hang. Call "
+             "%s%s_init%s before it, and again after any other kind of operation",
+             name, none ? "no init" : "an earlier ", none ? "" : unpacker.init, operation, variant,
+             templated ? ", with the same template arguments," : "");
+}
+
+void require_init(Processor& cpu, const char* name, Mode mode) {
+    const auto& unpacker = cpu.tensix.compute->unpacker;
+    if (unpacker.mode != mode || !unpacker.started) [[unlikely]] {
+        fail_without_init(cpu, name, mode);
+    }
+}
+
+/// Checks what the unpacker reads, and returns where it is and in which format it is taken to be.
+Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
+    const auto& unpacker = cpu.tensix.compute->unpacker;
+    const math::Format format = unpacker.formats[source];
+    const std::byte* bytes = granted_bytes(cpu, access);
+    if (format != access.buffer.format) [[unlikely]] {
+        report_stale_format(cpu, access, source == kSrcA ? "SrcA" : "SrcB", format,
+                            "Inits do not change formats: call reconfig_data_format first. In a "
+                            "matmul, in1 is SrcA and in0 is SrcB.");
+    }
+    if (!math::is_float(format)) [[unlikely]] {
+        require_room_in_dst(cpu, access.name, format);
+        if (!only_moves(unpacker.mode.operation)) {
+            cpu.fail("integer-operand",
+                     "%s: buffer %u is %s, but the matrix unit is modelled for floats only. Copy "
+                     "the tiles to Dst, and use add_int_tile, mul_int_tile or typecast_tile",
+                     access.name, access.id, name_of(format));
+        }
+    }
+    return {bytes, 0, 1, format};
+}
+
+/// `tiles` tiles of a buffer, `step` apart, from tile `first` on.
+Operand tiles_of(Processor& cpu, const char* name, Register source, uint32_t id, uint32_t first,
+                 uint32_t tiles = 1, uint32_t step = 0) {
+    const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    const uint64_t page = buffer.page_bytes;
+    const uint64_t bytes = (tiles - 1) * page * step + math::tile_bytes(buffer.format);
+    Operand operand =
+        operand_at(cpu, source, {name, id, buffer, buffer.front, first * page, bytes});
+    operand.tiles = tiles;
+    operand.step = step * page;
+    return operand;
+}
+
+/// The bank that unpack fills next, once math has emptied it.
+SourceBank& free_bank(Processor& cpu) {
+    ComputeEngine& engine = *cpu.tensix.compute;
+    cpu.await({"math to take the tiles that it has unpacked"},
+              [&] { return !engine.sources.full(); });
+    SourceBank& bank = engine.sources.back();
+    bank = {.mode = engine.unpacker.mode,
+            .flags = engine.unpacker.flags,
+            .in_l1 = true,
+            .ready_at = bank.ready_at};
+    return bank;
+}
+
+void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
+    const uint32_t bytes = bank.a.tiles * math::tile_bytes(bank.a.format) +
+                           bank.b.tiles * math::tile_bytes(bank.b.format);
+    const Cycles cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;
+    const Cycles start = book_unit(cpu, cycles, bank.ready_at);
+    bank.ready_at = cpu.unit_done;
+    ++cpu.tensix.compute->sources.produced;
+    cpu.tensix.cpu(Role::kMath).wake(start);
+    cpu.advance_to(start);
+}
+
+bool bypasses_sources(const ComputeEngine& engine, uint32_t buffer, const SourceBank& bank) {
+    return engine.config.dst_32bit && (engine.config.unpack_to_dst_buffers >> buffer & 1) != 0 &&
+           bank.a.format == math::Format::kFloat32 && only_moves(bank.mode.operation);
+}
+
+void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
+    Processor& cpu = Processor::enter();
+    require_init(cpu, name, mode);
+    SourceBank& bank = free_bank(cpu);
+    if (mode.reuse == 1) {
+        bank.b = tiles_of(cpu, name, kSrcB, buffer, tile);
+    } else {
+        bank.a = tiles_of(cpu, name, kSrcA, buffer, tile);
+    }
+    bank.bypasses_sources = bypasses_sources(*cpu.tensix.compute, buffer, bank);
+    deliver(cpu, bank, 1);
+}
+
+void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_t b,
+               uint32_t b_tile, uint32_t row) {
+    Processor& cpu = Processor::enter();
+    require_init(cpu, name, mode);
+    if (row >= math::kTileSide) {
+        cpu.fail("broadcast-row", "%s repeats row %u, but a tile has rows 0 to 31", name, row);
+    }
+    SourceBank& bank = free_bank(cpu);
+    bank.a = tiles_of(cpu, name, kSrcA, a, a_tile);
+    bank.b = tiles_of(cpu, name, kSrcB, b, b_tile);
+    bank.broadcast_row = row;
+    deliver(cpu, bank, 2);
+}
+
+void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uint32_t in1_tile,
+            BlockShape shape, uint32_t in0_step, bool transposed) {
+    Processor& cpu = Processor::enter();
+    const ComputeEngine& engine = *cpu.tensix.compute;
+    const auto& unpacker = engine.unpacker;
+    require_init(cpu, name, {Operation::kMatmul});
+    const uint64_t tiles = uint64_t{shape.rows} * shape.columns;
+    if (tiles == 0 || tiles > engine.dst_capacity) {
+        cpu.fail("dst-index",
+                 "%s makes a block of %u x %u tiles, but a block has from 1 to %u, as many as one "
+                 "acquire of Dst gives",
+                 name, shape.rows, shape.columns, engine.dst_capacity);
+    }
+    if (shape != unpacker.shape || (transposed && unpacker.flags == 0)) [[unlikely]] {
+        cpu.warn("init-mismatch", {unpacker.init_site, Role::kUnpack},
+                 "Give the init the same transpose, ct and rt as the call.",
+                 "%s makes %u x %u tiles%s, but %s prepared %u x %u%s", name, shape.rows,
+                 shape.columns, transposed ? " with in1 transposed" : "", unpacker.init,
+                 unpacker.shape.rows, unpacker.shape.columns,
+                 unpacker.flags != 0 ? " with in1 transposed" : "");
+    }
+    SourceBank& bank = free_bank(cpu);
+    bank.a = tiles_of(cpu, name, kSrcA, in1, in1_tile, shape.columns, 1);
+    bank.b = tiles_of(cpu, name, kSrcB, in0, in0_tile, shape.rows, in0_step);
+    deliver(cpu, bank, 1);
+}
+
+void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint32_t column) {
+    Processor& cpu = Processor::enter();
+    ComputeEngine& engine = *cpu.tensix.compute;
+    require_init(cpu, name, {Operation::kTilize});
+    SourceBank& bank = free_bank(cpu);
+    const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    const uint64_t pitch = row_bytes(cpu, name, engine.unpacker.formats[kSrcA], columns);
+    bank.a = operand_at(cpu, kSrcA,
+                        {name, id, buffer, buffer.front, uint64_t{first} * buffer.page_bytes,
+                         pitch * math::kTileSide});
+    std::byte* tile = engine.spare_room(bank, sizeof(math::TileSpace));
+    math::tilize(bank.a.format, bank.a.first + pitch / columns * column, pitch, tile);
+    bank.a.first = tile;
+    bank.in_l1 = false;
+    bank.bypasses_sources = bypasses_sources(engine, id, bank);
+    deliver(cpu, bank, 1);
+}
+
+}  // namespace
+
+device::UnpackCalls unpack_calls() {
+    return {start_up, reconfigure, init, uninit, one_tile, two_tiles, matmul, rows};
+}
+
+}  // namespace sunfleck::blackhole::compute
