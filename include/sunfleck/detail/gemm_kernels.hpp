@@ -27,6 +27,8 @@ using Word [[gnu::may_alias]] = std::uint32_t;
 
 inline constexpr int kLineBytes = 64;
 inline constexpr int kLineWords = kLineBytes / sizeof(Word);
+inline constexpr int kPrefetchBytes =
+    4 * kLineBytes;                          ///< what a product fetches for each word of K
 inline constexpr int kRegisterRows = 6;      ///< of C, in the register block of every processor
 inline constexpr int kMaxPanelColumns = 64;  ///< a multiple of every `Kernels::panel_columns`
 inline constexpr int kVectorRows = 4;        ///< the most that `Kernels::multiply_vectors` takes
@@ -62,7 +64,7 @@ struct Prefetch {
 struct Product {
     const Word* a;
     std::int64_t a_stride;
-    const Word* b;  ///< Its rows are read up to a whole number of `Kernels::lanes`.
+    Word* b;  ///< Its rows are read up to a whole number of `Kernels::lanes`.
     std::int64_t b_stride;
     Word* c;
     std::int64_t c_stride;
@@ -96,6 +98,9 @@ struct Kernels {
     void (*pack_a)(Word* packed, const Operand& a, int rows, int depth);
     void (*pack_b)(Word* packed, const Operand& b, int depth, int columns);
     void (*multiply)(const Product&);
+    /// Packs `b` into the product's own as it goes. For a whole register block, whole words, and a
+    /// `b` whose column stride is 1.
+    void (*multiply_packing)(const Product&, const Operand& b);
     void (*multiply_vectors)(const VectorProduct&);
 
     /// The words that `depth` elements fill.

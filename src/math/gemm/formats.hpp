@@ -77,6 +77,11 @@ struct Reader {
 
     SUNFLECK_INLINE int words() const { return (depth + kGroup - 1) / kGroup; }
 
+    /// The words at the start of each line that `Format::along` can load.
+    SUNFLECK_INLINE int whole_words() const {
+        return k_stride == 1 ? depth / (kLanes * kGroup) * kLanes : 0;
+    }
+
     /// Whether memory is better read along K than across it.
     bool runs_along_k() const {
         return k_stride == 1 ||

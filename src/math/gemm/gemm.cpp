@@ -28,7 +28,7 @@ void multiply(Element element, const Operand& a, const Operand& b, const Accumul
             if (!b_in_place) {
                 kernels.pack_b(packed_b, panel, depth, product.columns);
             }
-            product.b = b_in_place ? static_cast<const Word*>(panel.data) : packed_b;
+            product.b = b_in_place ? static_cast<Word*>(const_cast<void*>(panel.data)) : packed_b;
             product.b_stride = b_in_place ? b.row_stride : kernels.panel_columns;
             for (int row = 0; row < extent.m; row += kRegisterRows) {
                 const Operand rows = a.from(row, k, element);

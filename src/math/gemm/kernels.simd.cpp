@@ -18,6 +18,7 @@ constexpr Kernels kKernels{
     .pack_a = pack_a<Format>,
     .pack_b = pack_b<Format>,
     .multiply = multiply<typename Format::Math>,
+    .multiply_packing = multiply_packing<Format>,
     .multiply_vectors = multiply_vectors<Format>,
 };
 

@@ -41,9 +41,17 @@ void pack_a(Word* packed, const Operand& operand, int rows, int depth) {
     const int words = a.words();
     const std::int64_t stride = packed_row_words(words);
     if (a.runs_along_k() || rows == 1) {
+        const int whole_words = a.whole_words();
         for (int row = 0; row < rows; ++row) {
-            for (int word = 0; word < words; word += kLanes) {
-                store(packed + row * stride + word, a.along(row, word));
+            const auto* from = a.at(row, 0);
+            Word* to = packed + row * stride;
+            std::int64_t word = 0;
+#pragma GCC unroll 2
+            for (; word < whole_words; word += kLanes) {
+                store(to + word, Format::along(from + word * a.kGroup));
+            }
+            for (; word < words; word += kLanes) {
+                store(to + word, a.along(row, word));
             }
         }
     } else {
@@ -62,6 +70,49 @@ void pack_a(Word* packed, const Operand& operand, int rows, int depth) {
     }
 }
 
+/// Copies whole panels of a B that runs along its rows, as far down as its words are whole.
+template <class Format>
+void pack_whole_panels(Word* packed, const Reader<Format> b, int panels) {
+    using Source = typename Format::Source;
+    constexpr int kGroup = Format::Math::kGroup;
+    // Each row starts a new stream, which the processor would be slow to notice.
+    constexpr int kWordsAhead = 4;
+    const std::uintptr_t ahead = kWordsAhead * kGroup * b.k_stride * sizeof(Source);
+    const std::int64_t panel_words = std::int64_t{b.words()} * kPanelColumns;
+    const auto copy = [&](Word* to, const Source* from) SUNFLECK_INLINE {
+        Words row[kPanelVectors];
+        SUNFLECK_UNROLL
+        for (int v = 0; v < kPanelVectors; ++v) {
+            row[v] = Format::across(from + v * kLanes, b.k_stride) ^ Format::Math::kOffsetOfB;
+        }
+        SUNFLECK_UNROLL
+        for (int v = 0; v < kPanelVectors; ++v) {
+            store(to + v * kLanes, row[v]);
+        }
+    };
+    const int words = panels > 0 ? b.depth / kGroup : 0;
+    if (panels == 1) {
+        for (int word = 0; word < words; ++word) {
+            copy(packed + word * kPanelColumns, b.at(0, word));
+        }
+        return;
+    }
+    for (int word = 0; word < words; ++word) {
+        for (int panel = 0; panel < panels; ++panel) {
+            const Source* from = b.at(0, word) + panel * kPanelColumns;
+            SUNFLECK_UNROLL
+            for (int k = 0; k < kGroup; ++k) {
+                const auto later = reinterpret_cast<std::uintptr_t>(from + k * b.k_stride) + ahead;
+                SUNFLECK_UNROLL
+                for (unsigned i = 0; i < kPanelColumns * sizeof(Source); i += kLineBytes) {
+                    __builtin_prefetch(reinterpret_cast<const void*>(later + i));
+                }
+            }
+            copy(packed + panel * panel_words + word * kPanelColumns, from);
+        }
+    }
+}
+
 template <class Format>
 void pack_b(Word* packed, const Operand& operand, int depth, int columns) {
     constexpr Word kOffset = Format::Math::kOffsetOfB;
@@ -72,32 +123,33 @@ void pack_b(Word* packed, const Operand& operand, int depth, int columns) {
         return packed + (panel * words + word) * kPanelColumns + column % kPanelColumns;
     };
     if (b.runs_along_k()) {
+        const int whole_words = b.whole_words();
         for (int column = 0; column < columns; column += kLanes) {
             for (int word = 0; word < words; word += kLanes) {
                 Words square[kLanes];
-                for (int i = 0; i < kLanes; ++i) {
-                    square[i] =
-                        column + i < columns ? b.along(column + i, word) ^ kOffset : Words{};
+                if (word < whole_words && column + kLanes <= columns) {
+                    const auto* from = b.at(column, word);
+                    SUNFLECK_UNROLL
+                    for (int i = 0; i < kLanes; ++i, from += b.line_stride) {
+                        square[i] = Format::along(from) ^ kOffset;
+                    }
+                } else {
+                    for (int i = 0; i < kLanes; ++i) {
+                        square[i] = b.along(smaller(column + i, columns - 1), word) ^ kOffset;
+                    }
                 }
                 store_transposed(place(word, column), kPanelColumns, words - word, square);
             }
         }
         return;
     }
-    const int whole_columns = b.line_stride == 1 ? columns - columns % kPanelColumns : 0;
-    for (int word = 0; word < words; ++word) {
-        int column = 0;
-        if ((word + 1) * b.kGroup <= depth) {
-            Word* to = place(word, 0);
-            const auto* from = b.at(0, word);
-            for (; column < whole_columns; column += kPanelColumns, to += words * kPanelColumns) {
-                SUNFLECK_UNROLL
-                for (int lane = 0; lane < kPanelColumns; lane += kLanes) {
-                    store(to + lane, Format::across(from + column + lane, b.k_stride) ^ kOffset);
-                }
-            }
-        }
-        for (; column < columns; column += kLanes) {
+    const int panels = b.line_stride == 1 ? columns / kPanelColumns : 0;
+    pack_whole_panels(packed, b, panels);
+    const int whole_columns = panels * kPanelColumns;
+    const int whole_words = depth / b.kGroup;
+    for (int word = whole_columns < columns ? 0 : whole_words; word < words; ++word) {
+        for (int column = word < whole_words ? whole_columns : 0; column < columns;
+             column += kLanes) {
             store(place(word, column), b.across(column, word) ^ kOffset);
         }
     }

@@ -10,15 +10,40 @@ namespace sunfleck::math::gemm::SUNFLECK_ISA {
 
 inline constexpr int kKeepInL2 = 2;  ///< the locality argument of __builtin_prefetch
 
+/// Walks down a packed panel of B.
+struct PackedPanel {
+    const Word* row;
+    std::int64_t stride;
+
+    SUNFLECK_INLINE Words read(int lane) const { return load(row + lane); }
+    SUNFLECK_INLINE void advance() { row += stride; }
+};
+
+/// Walks down an unpacked panel, and leaves it packed. Its loads hide behind the multiplications.
+template <class Format>
+struct PackingPanel {
+    const typename Format::Source* row;
+    std::int64_t k_stride;
+    Word* packed;
+
+    SUNFLECK_INLINE Words read(int lane) const {
+        const Words words = Format::across(row + lane, k_stride) ^ Format::Math::kOffsetOfB;
+        store(packed + lane, words);
+        return words;
+    }
+    SUNFLECK_INLINE void advance() {
+        row += Format::Math::kGroup * k_stride;
+        packed += kPanelColumns;
+    }
+};
+
 /// Without masks, `product.columns` must be a whole number of vectors.
-template <class Math, int kRows, int kVectors>
-void multiply_block(const Product& product) {
+template <class Math, int kRows, int kVectors, class Panel>
+SUNFLECK_INLINE inline void multiply_panel(const Product& product, Panel b) {
     using Sums = typename Math::Sums;
     const std::int64_t a_stride = product.a_stride;
-    const std::int64_t b_stride = product.b_stride;
     const Word* a = product.a;
     const Word* const a_end = a + product.words;
-    const Word* b = product.b;
 
     Sums sums[kRows][kVectors];
     SUNFLECK_UNROLL
@@ -33,7 +58,7 @@ void multiply_block(const Product& product) {
         Words b_words[kVectors];
         SUNFLECK_UNROLL
         for (int v = 0; v < kVectors; ++v) {
-            b_words[v] = load(b + v * kLanes);
+            b_words[v] = b.read(v * kLanes);
         }
         SUNFLECK_UNROLL
         for (int row = 0; row < kRows; ++row) {
@@ -44,18 +69,21 @@ void multiply_block(const Product& product) {
             }
         }
         ++a;
-        b += b_stride;
+        b.advance();
     };
 
-    // Prefetches are spread over the steps: in a burst they would wait for free miss buffers.
+    // Prefetches are spread over the steps: in one burst they would wait for free miss buffers.
     for (int i = 0; i < product.prefetch_count; ++i) {
         const Prefetch& ahead = product.prefetch[i];
         auto run = reinterpret_cast<std::uintptr_t>(ahead.data);
         for (int left = ahead.runs; left > 0; --left, run += ahead.stride) {
             const std::uintptr_t run_end = run + ahead.run_bytes;
-            for (std::uintptr_t line = run & -kLineBytes; line < run_end && a != a_end;) {
-                __builtin_prefetch(reinterpret_cast<const void*>(line), 0, kKeepInL2);
-                line += kLineBytes;
+            for (std::uintptr_t at = run; at < run_end && a != a_end; at += kPrefetchBytes) {
+                // The line that a run starts in has mostly come with the run to its left.
+                SUNFLECK_UNROLL
+                for (int last = kLineBytes - 1; last < kPrefetchBytes; last += kLineBytes) {
+                    __builtin_prefetch(reinterpret_cast<const void*>(at + last), 0, kKeepInL2);
+                }
                 step();
             }
         }
@@ -86,6 +114,18 @@ void multiply_block(const Product& product) {
         }
         store_first(c + kLast * kLanes, Words(sums[row][kLast]), last_lanes);
     }
+}
+
+template <class Math, int kRows, int kVectors>
+void multiply_block(const Product& product) {
+    multiply_panel<Math, kRows, kVectors>(product, PackedPanel{product.b, product.b_stride});
+}
+
+template <class Format>
+void multiply_packing(const Product& product, const Operand& b) {
+    const auto* source = static_cast<const typename Format::Source*>(b.data);
+    multiply_panel<typename Format::Math, kRegisterRows, kPanelVectors>(
+        product, PackingPanel<Format>{source, b.row_stride, product.b});
 }
 
 template <class Math, int... kIndex>

@@ -74,7 +74,7 @@ void add_dot_products(const VectorProduct& product, const Reader<Format> b) {
     constexpr int kStreams = kRows * 4 <= kRegisterRows * kPanelVectors ? 4 : 2;
     const int words = b.words();
     const std::int64_t a_stride = packed_row_words(words);
-    const int whole_words = b.k_stride == 1 ? b.depth / (kLanes * Math::kGroup) * kLanes : 0;
+    const int whole_words = b.whole_words();
 
     for (int column = 0; column < b.lines; column += kStreams) {
         Sums sums[kRows][kStreams] = {};
