@@ -1,0 +1,95 @@
+#include "sunfleck/detail/host_resources.hpp"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <stdexcept>
+#include <string>
+
+namespace sunfleck::detail::host {
+namespace {
+
+int available_cpus() {
+    cpu_set_t cpus;
+    const long count = sched_getaffinity(0, sizeof cpus, &cpus) == 0
+                           ? CPU_COUNT(&cpus)
+                           : sysconf(_SC_NPROCESSORS_ONLN);
+    return static_cast<int>(std::clamp<long>(count, 1, kMaxThreads));
+}
+
+[[noreturn]] void refuse_thread_count(const std::string& setting, const std::string& value) {
+    throw std::invalid_argument(setting + " must be a whole number from 1 to " +
+                                std::to_string(kMaxThreads) + ", not " + value);
+}
+
+/// 0 if it is not set.
+int threads_from_environment() {
+    const char* text = std::getenv("SUNFLECK_THREADS");
+    if (text == nullptr || *text == '\0') {
+        return 0;
+    }
+    const char* end = text + std::strlen(text);
+    int count = 0;
+    if (std::from_chars(text, end, count).ptr != end || count < 1 || count > kMaxThreads) {
+        refuse_thread_count("SUNFLECK_THREADS", "'" + std::string(text) + "'");
+    }
+    return count;
+}
+
+class Scratch {
+public:
+    Scratch()
+        : mapping_(mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
+        if (mapping_ == MAP_FAILED) {
+            throw std::bad_alloc();
+        }
+        // The packed tiles come first. In one huge page they spread evenly over the cache's sets.
+        madvise(data(), kHugePageBytes, MADV_HUGEPAGE);
+    }
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch() { munmap(mapping_, kMappedBytes); }
+
+    void* data() const {
+        const auto address = reinterpret_cast<std::uintptr_t>(mapping_);
+        return static_cast<char*>(mapping_) + -address % kHugePageBytes;
+    }
+
+private:
+    static constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+    static constexpr std::size_t kMappedBytes = kScratchBytes + kHugePageBytes;
+    void* mapping_;
+};
+
+}  // namespace
+
+int thread_count(int requested, std::int64_t useful) {
+    if (requested < 0 || requested > kMaxThreads) {
+        refuse_thread_count("threads", std::to_string(requested));
+    }
+    int count = requested > 0 ? requested : threads_from_environment();
+    if (count == 0) {
+        count = useful > 1 ? available_cpus() : 1;  // Tiny products cannot afford a system call.
+    }
+    return static_cast<int>(std::clamp<std::int64_t>(useful, 1, count));
+}
+
+void* thread_scratch() {
+    thread_local const Scratch scratch;
+    return scratch.data();
+}
+
+std::size_t level2_cache_bytes() {
+    constexpr long kGuess = 512 << 10;
+    static const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return reported > 0 ? reported : kGuess;
+}
+
+}  // namespace sunfleck::detail::host
