@@ -1,6 +1,7 @@
 // Circular buffers. Each page carries the time of its last push or pop, so the two ends need not
 // run in time order: whoever gets a page moves its own clock up to that time.
 #include "blackhole/calls.hpp"
+#include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/tensix.hpp"
 
 namespace sunfleck::blackhole {
@@ -145,6 +146,9 @@ void advance(uint32_t id, uint32_t pages) {
                  "pages were %s buffer %u while %s", Side::kAdvance, id, Side::kUnfenced);
     }
 
+    if (cpu.role == Role::kUnpack) {
+        core.compute->before_pop(cpu);
+    }
     cpu.now += costs::kBufferAdvance;
     const Cycles time = cpu.effect_time();
     std::fill_n(buffer.stamps + end.page, pages, time);
