@@ -39,40 +39,72 @@ void add_bf16(Source a, Source b, uint32_t negate, std::byte* out) {
     }
 }
 
-U32 multiply_anywhere(U32 a, U32 b, U32 dst, DstKind kind, uint32_t phases) {
-    using namespace whole_range;
-    for (uint32_t phase = 0; phase < phases; ++phase) {
-        dst = accumulate(dst, group({product_term(a, b, phase)}, kind), kNothing, kind);
+void fast_add_bf16(Source a, Source b, uint32_t negate, std::byte* out) {
+    for (size_t at = 0; at < size_t{kTileElements} * 2; at += sizeof(U32)) {
+        const auto x = load<U32>(a.cells + at);
+        const U32 y = load<U32>(b.cells + at) ^ (negate | negate >> 16);
+        // A NaN here has nothing in its low half, so it needs no care to stay one.
+        const U32 low = U32(F32(x << 16) + F32(y << 16));
+        const U32 high = U32(F32(x & kTopHalf) + F32(y & kTopHalf));
+        store(out + at, ((high + 0x7FFFU + (high >> 16 & 1U)) & kTopHalf) |
+                            (low + 0x7FFFU + (low >> 16 & 1U)) >> 16);
     }
-    return dst;
+}
+
+void multiply_anywhere(Source a, Source b, DstTile dst, uint32_t phases, uint32_t first,
+                       uint32_t cells) {
+    using namespace whole_range;
+    for (uint32_t at = first; at < first + cells; at += kLanes) {
+        U32 cell = load_cells(dst, at);
+        for (uint32_t phase = 0; phase < phases; ++phase) {
+            const Scaled term = product_term(load_cells(a, at), load_cells(b, at), phase);
+            cell = accumulate(cell, group({term}, dst.kind), kNothing, dst.kind);
+        }
+        store_cells(dst, at, cell);
+    }
 }
 
 template <DstKind kKind>
 void multiply_tile(Source a, Source b, DstTile dst, uint32_t phases) {
     using namespace mid_range;
-    for (uint32_t first = 0; first < kTileElements; first += kLanes) {
-        const U32 x = flush_to_zero(load_cells(a, first));
-        const U32 y = flush_to_zero(load_cells(b, first));
-        const U32 before = load_cells(dst, first);
-        const I32 live = min(x, y) != 0;
-        const I32 exponent = exponent_field(x) + exponent_field(y) - 127;
-        const I32 infinite = max(x & kExponent, y & kExponent) == kExponent;
-        const I32 outside = live & (U32(exponent - kLowestGroup) > kHighest - kLowestGroup);
-        if (any(outside | infinite | dst_outside(before))) [[unlikely]] {
-            store_cells(dst, first, multiply_anywhere(x, y, before, kKind, phases));
+    // Each phase waits for the one before, so several vectors go through them side by side.
+    constexpr uint32_t kWays = 4;
+    for (uint32_t first = 0; first < kTileElements; first += kWays * kLanes) {
+        U32 x[kWays];
+        U32 y[kWays];
+        F32 cell[kWays];
+        F32 base[kWays];
+        I32 outside{};
+#pragma GCC unroll 4
+        for (uint32_t way = 0; way < kWays; ++way) {
+            x[way] = flush_to_zero(load_cells(a, first + way * kLanes));
+            y[way] = flush_to_zero(load_cells(b, first + way * kLanes));
+            cell[way] = F32(load_cells(dst, first + way * kLanes));
+            const I32 sum = exponent_field(x[way]) + exponent_field(y[way]) - 127;
+            const I32 live = min(x[way], y[way]) != 0;
+            base[way] = anchor(U32(live ? sum : splat(kLowestDst)) << 23);
+            outside |= live & (U32(sum - kLowestGroup) > kHighest - kLowestGroup);
+            outside |= max(x[way] & kExponent, y[way] & kExponent) == kExponent;
+            outside |= dst.zero ? I32{} : dst_outside(U32(cell[way]));
+        }
+        if (any(outside)) [[unlikely]] {
+            multiply_anywhere(a, b, dst, phases, first, kWays * kLanes);
             continue;
         }
-        const F32 base = anchor(U32(live ? exponent : splat(kLowestDst)) << 23);
-        F32 cell = F32(before);
+#pragma GCC unroll 1
+        for (uint32_t phase = 0; phase < phases; ++phase) {
 #pragma GCC unroll 4
-        for (uint32_t phase = 0; phase < 4; ++phase) {
-            if (phase < phases) {
-                const F32 product = (takes_low_a(phase) ? low_a(x) : high_a(x)) *
-                                    (takes_low_b(phase) ? low_b(y) : high_b(y));
-                cell = accumulate<kKind>(cell, {{product, base}}, kPhaseScale[phase]);
+            for (uint32_t way = 0; way < kWays; ++way) {
+                const F32 product = (takes_low_a(phase) ? low_a(x[way]) : high_a(x[way])) *
+                                    (takes_low_b(phase) ? low_b(y[way]) : high_b(y[way]));
+                cell[way] =
+                    accumulate<kKind>(cell[way], {{product, base[way]}}, kPhaseScale[phase]);
             }
         }
-        store_cells(dst, first, U32(cell));
+#pragma GCC unroll 4
+        for (uint32_t way = 0; way < kWays; ++way) {
+            store_cells(dst, first + way * kLanes, U32(cell[way]));
+        }
     }
 }
 
@@ -150,8 +182,8 @@ SUNFLECK_LANEWISE F32 ordinary(U32 bits) {
 
 void add(Source a, Source b, bool subtract, DstTile dst, Precision precision) {
     const uint32_t negate = subtract ? kSign : 0;
-    if (!precision.fast && dst.zero && !a.wide && !b.wide && !dst.wide()) {
-        add_bf16(a, b, negate, dst.cells);
+    if (dst.zero && !a.wide && !b.wide && !dst.wide()) {
+        (precision.fast ? fast_add_bf16 : add_bf16)(a, b, negate, dst.cells);
         return;
     }
     const bool plain = dst.zero && dst.kind == DstKind::kFloat32;
@@ -172,19 +204,18 @@ void add(Source a, Source b, bool subtract, DstTile dst, Precision precision) {
 }
 
 void multiply(Source a, Source b, DstTile dst, Precision precision) {
-    if (!precision.fast && dst.kind != DstKind::kFloat16) {
-        (dst.wide() ? multiply_tile<DstKind::kFloat32>
-                    : multiply_tile<DstKind::kBfloat16>)(a, b, dst, precision.phases);
-        return;
-    }
-    for (uint32_t first = 0; first < kTileElements; first += kLanes) {
-        const U32 x = load_cells(a, first);
-        const U32 y = load_cells(b, first);
-        const U32 before = load_cells(dst, first);
-        store_cells(dst, first,
-                    precision.fast
-                        ? round_to(dst.kind, U32(multiply_add(F32(x), F32(y), F32(before))))
-                        : multiply_anywhere(x, y, before, dst.kind, precision.phases));
+    if (precision.fast) {
+        for (uint32_t first = 0; first < kTileElements; first += kLanes) {
+            const F32 sum = multiply_add(F32(load_cells(a, first)), F32(load_cells(b, first)),
+                                         F32(load_cells(dst, first)));
+            store_cells(dst, first, round_to(dst.kind, U32(sum)));
+        }
+    } else if (dst.kind == DstKind::kBfloat16) {
+        multiply_tile<DstKind::kBfloat16>(a, b, dst, precision.phases);
+    } else if (dst.kind == DstKind::kFloat32) {
+        multiply_tile<DstKind::kFloat32>(a, b, dst, precision.phases);
+    } else {
+        multiply_anywhere(a, b, dst, precision.phases, 0, kTileElements);
     }
 }
 

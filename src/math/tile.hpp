@@ -77,6 +77,7 @@ void add(Source a, Source b, bool subtract, DstTile dst, Precision precision);
 void multiply(Source a, Source b, DstTile dst, Precision precision);
 
 /// dst[r * columns.size() + c] += rows[r] x columns[c]. Rows are SrcB and columns are SrcA.
+/// Each list has at least one tile, and all its tiles have one width.
 void matmul(std::span<const Source> rows, std::span<const Source> columns, const DstTile* dst,
             Precision precision);
 

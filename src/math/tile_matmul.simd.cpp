@@ -99,7 +99,8 @@ SUNFLECK_LANEWISE void add_terms(F32 (&sums)[kRows][kSides], const float* a, con
     a += tile_index(inner, strip.column);
     b += tile_index(strip.row, inner);
 #pragma GCC unroll 8
-    for (uint32_t term = 0; term < kTerms; ++term) {
+    for (uint32_t turn = 0; turn < kTerms; ++turn) {
+        const uint32_t term = turn ^ 1;  // The order of `paired_product`.
         const auto left = load<F32>(a + term * kFaceSide);
         const auto right = load<F32>(a + term * kFaceSide + kFaceElements);
 #pragma GCC unroll 8
@@ -252,10 +253,61 @@ void fast_product(const float* a, const float* b, DstTile dst) {
     }
 }
 
+#if defined(SUNFLECK_ISA_AVX512)
+
+/// AMD's processors multiply and add two bfloat16 terms in the time of one FMA; Intel's gain
+/// nothing.
+bool has_quick_pairs() {
+    static const bool has = __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+    return has;
+}
+
+/// `fast_product` for narrow operands, straight from where they lie.
+[[gnu::target("avx512bf16")]] void paired_product(Source a, Source b, DstTile dst) {
+    const U32 interleave = lane_numbers() * 0x10001U + (kFaceSide << 16);
+    for (uint32_t row = 0; row < kTileSide; row += kFastRows) {
+        const Strip strip{row, 0};
+        F32 sums[kFastRows][kSides];
+        for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
+            sums[line][side] = F32(load_cells(dst, strip.cell(line, side)));
+        });
+#pragma GCC unroll 1
+        for (uint32_t inner = 0; inner < kTileSide; inner += 2) {
+            const std::byte* columns = a.cells + size_t{tile_index(inner, 0)} * 2;
+            const std::byte* factors = b.cells + size_t{tile_index(row, inner)} * 2;
+            const auto left =
+                __m512bh(_mm512_permutexvar_epi16(__m512i(interleave), load<__m512i>(columns)));
+            const auto right = __m512bh(_mm512_permutexvar_epi16(
+                __m512i(interleave), load<__m512i>(columns + size_t{kFaceElements} * 2)));
+#pragma GCC unroll 8
+            for (size_t line = 0; line < kFastRows; ++line) {
+                const auto pair = __m512bh(splat(load<uint32_t>(factors + line * kFaceSide * 2)));
+                sums[line][0] = _mm512_dpbf16_ps(sums[line][0], left, pair);
+                sums[line][1] = _mm512_dpbf16_ps(sums[line][1], right, pair);
+            }
+        }
+        for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
+            store_cells(dst, strip.cell(line, side), round_to(dst.kind, U32(sums[line][side])));
+        });
+    }
+}
+
+#endif
+
 }  // namespace
 
 void matmul(std::span<const Source> rows, std::span<const Source> columns, const DstTile* dst,
             Precision precision) {
+#if defined(SUNFLECK_ISA_AVX512)
+    if (precision.fast && !rows[0].wide && !columns[0].wide && has_quick_pairs()) {
+        for (const Source& row : rows) {
+            for (const Source& column : columns) {
+                paired_product(column, row, *dst++);
+            }
+        }
+        return;
+    }
+#endif
     Workspace& space = workspace();
     const Source* ready_a = nullptr;
     for (size_t row = 0; row < rows.size(); ++row) {
