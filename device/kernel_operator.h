@@ -5,8 +5,12 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "ascendc/copy.h"
+#include "ascendc/cube.h"
 #include "ascendc/sync.h"
 #include "ascendc/tensor.h"
+#include "ascendc/unmodelled.h"
+#include "ascendc/vector.h"
 
 #define __gm__
 #define __aicore__
@@ -31,7 +35,6 @@ using half = sunfleck::ascend::detail::Half;
 using bfloat16_t = sunfleck::ascend::detail::BFloat16;
 
 constexpr uint32_t min(uint32_t a, uint32_t b) { return a < b ? a : b; }
-constexpr uint32_t max(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 namespace AscendC {
 

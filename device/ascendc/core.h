@@ -84,6 +84,8 @@ public:
 
     virtual CoreIdentity identity() const = 0;
     [[noreturn]] virtual void refuse(const char* name, Site) = 0;
+    /// For a library's own checks: ends the kernel with this message.
+    [[noreturn]] virtual void reject(const char* name, const char* message, Site) = 0;
 
     /// The core's current TPipe.
     virtual void*& current_pipe() = 0;
@@ -118,7 +120,7 @@ public:
                       bool sparse, Site) = 0;
     virtual void fixpipe(In to, In from, const AscendC::FixpipeParamsV220&, bool row_major,
                          Site) = 0;
-    virtual void set_fixpipe_scales(In scales, Site) = 0;
+    virtual void set_fixpipe_scales(In scales) = 0;
     /// Stores to GM add to what is there, as `type`, until it is turned off.
     virtual void set_atomic_add(bool on, Type type) = 0;
 

@@ -1,8 +1,11 @@
 // All that the kernels and DeviceGemm ask of an architecture.
 #pragma once
 
+#include <utility>
+
 #include "ascendc/launch.h"
 #include "catlass/arch/arch.hpp"
+#include "kernel_operator.h"
 
 namespace Catlass::Arch {
 
@@ -38,9 +41,7 @@ struct Platform {
     static void Launch(const typename Kernel::Params& params, uint32_t cores) {
         using Params = typename Kernel::Params;
         AscendC::detail::KernelEntry entry{nullptr, nullptr, &params};
-        if constexpr (requires(Kernel kernel) {
-                          kernel.template operator()<AscendC::AIV>(params);
-                      }) {
+        if constexpr (HasParts<Kernel>(0)) {
             entry.cube = &Enter<Kernel, AscendC::AIC>;
             entry.vector = &Enter<Kernel, AscendC::AIV>;
         } else {
@@ -54,6 +55,18 @@ struct Platform {
 private:
     static constexpr uint16_t ALL_CUBES_FLAG = 8;
     static constexpr uint16_t PRODUCTS_FLAG = 9;
+
+    // Written without concepts, so that kernels of other libraries can be launched from C++17.
+    template <class Kernel,
+              class = decltype(std::declval<Kernel&>().template operator()<AscendC::AIV>(
+                  std::declval<const typename Kernel::Params&>()))>
+    static constexpr bool HasParts(int /*preferred*/) {
+        return true;
+    }
+    template <class Kernel>
+    static constexpr bool HasParts(long /*otherwise*/) {
+        return false;
+    }
 
     template <class Kernel, int32_t CORE_TYPE>
     static void Enter(const void* params) {

@@ -6,12 +6,16 @@
 
 namespace Catlass::Gemm::Block {
 
+/// The usual choice of direction, made at run time: 0 if m > n, else 1.
+inline constexpr uint32_t SWIZZLE_BY_SHAPE = 2;
+
 /// Direction 0 cuts C into bands of SWIZZLE_OFFSET rows of tiles, and walks a band column by
 /// column, every other band backwards. Direction 1 swaps rows and columns.
 template <uint32_t SWIZZLE_OFFSET = 1, uint32_t SWIZZLE_DIRECTION = 0>
 struct GemmIdentityBlockSwizzle {
     static_assert(SWIZZLE_OFFSET > 0, "a swizzle's band is at least one tile wide");
-    static_assert(SWIZZLE_DIRECTION <= 1, "a swizzle's direction is 0 or 1");
+    static_assert(SWIZZLE_DIRECTION <= SWIZZLE_BY_SHAPE,
+                  "a swizzle's direction is 0, 1 or SWIZZLE_BY_SHAPE");
 
     GemmCoord problemShape;
     MatrixCoord tileMN;
@@ -34,15 +38,17 @@ struct GemmIdentityBlockSwizzle {
 
     /// (row, column, 0), in tiles.
     constexpr GemmCoord GetBlockCoord(uint32_t task) const {
-        const uint32_t across = loopsMN[SWIZZLE_DIRECTION];
-        const uint32_t along = loopsMN[1 - SWIZZLE_DIRECTION];
+        const int byShape = problemShape.m() > problemShape.n() ? 0 : 1;
+        const int direction = SWIZZLE_DIRECTION == SWIZZLE_BY_SHAPE ? byShape : SWIZZLE_DIRECTION;
+        const uint32_t across = loopsMN[direction];
+        const uint32_t along = loopsMN[1 - direction];
         const uint32_t full = Min(SWIZZLE_OFFSET, across);
         const uint32_t band = task % GetCoreLoops() / (full * along);
         const uint32_t inBand = task % GetCoreLoops() % (full * along);
         const uint32_t width = Min(full, across - band * full);
         GemmCoord coord;
-        coord[SWIZZLE_DIRECTION] = band * full + inBand % width;
-        coord[1 - SWIZZLE_DIRECTION] = band % 2 == 0 ? inBand / width : along - 1 - inBand / width;
+        coord[direction] = band * full + inBand % width;
+        coord[1 - direction] = band % 2 == 0 ? inBand / width : along - 1 - inBand / width;
         return coord;
     }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catlass/arch/platform.hpp"
+#include "catlass/detail/callback.hpp"
 #include "catlass/gemm/block/block_mmad_fwd.hpp"
 
 namespace Catlass::detail {
@@ -40,7 +41,8 @@ struct Product {
     AscendC::GlobalTensor<typename Block::ElementC> c;
     typename Block::LayoutC layoutC;
     AscendC::GlobalTensor<typename BiasElement<Block>::Type> bias;  ///< null: none
-    uint8_t* partial = nullptr;  ///< stream-K: the tile of workspace that takes the result
+    /// Stream-K: unless null, the tile of the workspace that takes the result.
+    AscendC::GlobalTensor<typename Block::ElementAccumulator> partial = {};
 
     /// Only the part that starts K keeps the bias.
     Product Part(const GemmCoord& origin, const GemmCoord& extent) const {
@@ -137,7 +139,9 @@ public:
     using Platform = Arch::Platform<typename Block::ArchTag>;
     using Task = Product<Block>;
 
-    BlockRunner() : block_(resource_) {}
+    /// The two are called before and after each block's store is issued.
+    explicit BlockRunner(Callback before = {}, Callback after = {})
+        : block_(resource_), before_(before), after_(after) {}
 
     /// Submits this core's share of the tiles of a product. The round robin over the cores goes on
     /// from one product to the next; `products` of them are expected to share the cores.
@@ -185,7 +189,7 @@ public:
     }
 
 private:
-    using Partial = AscendC::GlobalTensor<typename Block::ElementAccumulator>;
+    using Partial = decltype(Task::partial);
 
     template <class... Rest>
     static constexpr bool ACCEPTS = requires(Block& block, const Task& t, Rest... rest) {
@@ -194,15 +198,24 @@ private:
     using A = decltype(Task::a);
     using B = decltype(Task::b);
     static constexpr bool PRELOADS = ACCEPTS<A, B, GemmCoord, GemmCoord, bool, bool>;
+
+public:
     static constexpr bool STREAMS =
         ACCEPTS<Partial, layout::RowMajor, A, B, GemmCoord, GemmCoord, bool, bool, bool>;
 
+private:
     template <class... Rest>
     void Invoke(const Task& t, const Rest&... rest) {
         if constexpr (TakesBias<Block> && requires { block_.SetBias(t.bias); }) {
             block_.SetBias(t.bias);
         }
-        block_(t.a, t.layoutA, t.b, t.layoutB, t.c, t.layoutC, rest...);
+        if constexpr (ACCEPTS<Rest..., Callback, Callback>) {
+            block_(t.a, t.layoutA, t.b, t.layoutB, t.c, t.layoutC, rest..., before_, after_);
+        } else {
+            before_();
+            block_(t.a, t.layoutA, t.b, t.layoutB, t.c, t.layoutC, rest...);
+            after_();
+        }
     }
 
     void Call(const Task& task) {
@@ -222,9 +235,10 @@ private:
         const Task& ahead = next != nullptr ? *next : task;
         const GemmCoord nextShape = next != nullptr ? next->shape : GemmCoord{};
         if constexpr (STREAMS) {
-            Invoke(task, GlobalView<typename Block::ElementAccumulator>(task.partial),
+            Invoke(task, task.partial,
                    layout::RowMajor(Block::L1TileShape::M, Block::L1TileShape::N), ahead.a, ahead.b,
-                   task.shape, nextShape, !fetchedAhead_, next != nullptr, task.partial != nullptr);
+                   task.shape, nextShape, !fetchedAhead_, next != nullptr,
+                   task.partial.GetPhyAddr() != nullptr);
         } else {
             Invoke(task, ahead.a, ahead.b, task.shape, nextShape, !fetchedAhead_, next != nullptr);
         }
@@ -233,6 +247,8 @@ private:
 
     Arch::Resource<typename Block::ArchTag> resource_;
     Block block_;
+    Callback before_;
+    Callback after_;
     Task held_;  // the task submitted last
     bool holding_ = false;
     bool fetchedAhead_ = false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catlass/gemm/kernel/block_runner.hpp"
+#include "catlass/gemm/kernel/reduce_add.hpp"
 
 namespace Catlass::Gemm::Kernel {
 

@@ -1,0 +1,80 @@
+// The software Atlas A2: its settings, and the report of a launch. docs/ascend.md is the reference.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sunfleck/errors.hpp"
+
+namespace sunfleck::ascend {
+
+struct Settings {
+    /// "910B1" to "910B4". If empty, SUNFLECK_ASCEND_CHIP, or else the 910B3, which has 20 cube
+    /// cores, and the 910B2 for a launch on more.
+    std::string chip;
+    /// The most host threads. With 0, SUNFLECK_THREADS, or else one for each available CPU. Neither
+    /// results nor times depend on it.
+    int threads = 0;
+    /// Without it no data moves, so the outputs are not written and unwritten data is not noticed.
+    /// The times and the other checks are the same, and come much sooner.
+    bool arithmetic = true;
+    /// The most entries to keep in the report's timeline.
+    std::size_t timeline_limit = 0;
+    /// Called now and then on the launching thread. What it throws ends the launch.
+    std::function<void()> poll;
+};
+
+/// An instruction at work, or a pipe held up by a wait. Times are from the start of the launch.
+struct Span {
+    std::uint32_t core;  ///< the cube core, or the one that the vector core belongs to
+    int vector_core;     ///< 0 or 1; -1 on the cube core
+    std::string pipe;    ///< "S" is the scalar unit
+    std::string name;    ///< "Mmad", "WaitFlag MTE2_MTE1 id 1"
+    bool waits;
+    std::string file;
+    std::uint32_t line;
+    double start_microseconds;
+    double end_microseconds;
+};
+
+/// All times are modelled microseconds of the card.
+struct Report {
+    std::string chip;
+    /// The whole launch: starting the cores, and the slowest one's work.
+    double microseconds = 0;
+    /// Each cube core's own time.
+    std::vector<double> core_microseconds;
+    /// The time that a pipe had work in flight, as the mean over the launched cores: "M", "MTE1",
+    /// "MTE2" and "FIX" of the cube cores, and "V", "VECTOR_MTE2" and "MTE3" of the vector cores.
+    std::map<std::string, double> busy;
+    std::uint64_t bytes_read = 0;  ///< from GM
+    std::uint64_t bytes_read_from_l2 = 0;
+    std::uint64_t bytes_written = 0;
+    /// Each was also printed to stderr, if it was the first from its line.
+    std::vector<std::string> warnings;
+    /// About the earliest `timeline_limit` spans, in order of their start.
+    std::vector<Span> timeline;
+    std::size_t timeline_left_out = 0;
+
+    /// A few lines for a person to read.
+    SUNFLECK_API std::string text() const;
+};
+
+/// The settings of this thread's launches.
+SUNFLECK_API Settings& settings();
+
+/// The report of this thread's latest launch, by DeviceGemm or `launch`. Throws std::logic_error if
+/// there was none or it failed.
+SUNFLECK_API const Report& last_report();
+
+/// Runs `cube` on each of `cores` cube cores, and `vector` on each of their vector cores. Either
+/// may be empty. They may touch memory from aclrtMalloc. Throws KernelFailed with the findings, and
+/// std::invalid_argument for a number of cores that the chip lacks.
+SUNFLECK_API Report launch(std::uint32_t cores, const std::function<void()>& cube,
+                           const std::function<void()>& vector = {});
+
+}  // namespace sunfleck::ascend

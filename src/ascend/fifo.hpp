@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace sunfleck::ascend {
+
+/// A queue that allocates nothing until it is used: a launch has thousands, nearly all idle.
+template <class T>
+class Fifo {
+public:
+    bool empty() const { return head_ == items_.size(); }
+    size_t size() const { return items_.size() - head_; }
+    T& front() { return items_[head_]; }
+    const T& front() const { return items_[head_]; }
+    const T* begin() const { return items_.data() + head_; }
+    const T* end() const { return items_.data() + items_.size(); }
+
+    void push(T item) {
+        if (head_ > 0 && 2 * head_ >= items_.size()) {
+            items_.erase(items_.begin(), items_.begin() + head_);
+            head_ = 0;
+        }
+        items_.push_back(std::move(item));
+    }
+    T pop() { return std::move(items_[head_++]); }
+
+private:
+    std::vector<T> items_;
+    size_t head_ = 0;
+};
+
+}  // namespace sunfleck::ascend
