@@ -136,10 +136,18 @@ struct Group {
 
 /// The new Dst cell: `dst` plus the groups, which belong to the phase with that `scale`.
 template <DstKind kKind, size_t kGroups>
-SUNFLECK_LANEWISE F32 accumulate(F32 dst, const Group (&groups)[kGroups], float scale) {
+SUNFLECK_LANEWISE F32 accumulate(F32 dst, Group (&&groups)[kGroups], float scale) {
+    if constexpr (kKind == DstKind::kFloat16) {
+#pragma GCC unroll 2
+        for (Group& group : groups) {
+            const I32 in_range = group.anchor * scale > anchor(splat(kHalfBias * kHiddenBit));
+            group.value = in_range ? group.value : F32{};
+            group.anchor = in_range ? group.anchor : anchor(splat(kLowestGroup * kHiddenBit));
+        }
+    }
     const F32 largest = max(groups[0].anchor, groups[kGroups - 1].anchor);
     const F32 common = max(anchor(U32(dst) & kExponent), largest * scale);
-    if constexpr (kKind == DstKind::kBfloat16) {
+    if constexpr (kKind != DstKind::kFloat32) {
         constexpr float kUnit = 0x1p-23F / 1.5F;
         F32 sum = multiply_add(dst, splat(kAwayFromZero), common);
 #pragma GCC unroll 2
@@ -150,7 +158,9 @@ SUNFLECK_LANEWISE F32 accumulate(F32 dst, const Group (&groups)[kGroups], float 
             nudged = multiply_add(common, splat(kUnit * 0x1p-14F / scale), nudged);
             sum = multiply_add(nudged, splat(scale), sum);
         }
-        return F32((U32(sum - common) + 0x8000U) & kTopHalf);
+        const U32 bits = U32(sum - common);
+        return F32(kKind == DstKind::kBfloat16 ? (bits + 0x8000U) & kTopHalf
+                                               : truncate_to_half(bits + 0x1000U));
     } else {
         // The sum has up to 30 bits, so it is taken in integers, in units of 2^(C - 150).
         const F32 to_units = F32(277 * kHiddenBit + kToAnchor - U32(common));

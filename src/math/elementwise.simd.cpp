@@ -215,7 +215,7 @@ void multiply(Source a, Source b, DstTile dst, Precision precision) {
     } else if (dst.kind == DstKind::kFloat32) {
         multiply_tile<DstKind::kFloat32>(a, b, dst, precision.phases);
     } else {
-        multiply_anywhere(a, b, dst, precision.phases, 0, kTileElements);
+        multiply_tile<DstKind::kFloat16>(a, b, dst, precision.phases);
     }
 }
 

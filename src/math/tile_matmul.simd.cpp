@@ -216,9 +216,10 @@ void whole_range_strip(Source a, Source b, Strip strip, DstTile dst, uint32_t ph
 }
 
 void exact_product(Source a, Source b, const Workspace& space, DstTile dst, uint32_t phases) {
-    const bool ordinary = dst.kind != DstKind::kFloat16 && !space.a.infinite && !space.b.infinite;
-    const auto try_mid_range =
-        dst.wide() ? mid_range_strip<DstKind::kFloat32> : mid_range_strip<DstKind::kBfloat16>;
+    const bool ordinary = !space.a.infinite && !space.b.infinite;
+    const auto try_mid_range = dst.kind == DstKind::kBfloat16  ? mid_range_strip<DstKind::kBfloat16>
+                               : dst.kind == DstKind::kFloat16 ? mid_range_strip<DstKind::kFloat16>
+                                                               : mid_range_strip<DstKind::kFloat32>;
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
         for (uint32_t row = 0; row < kTileSide; row += kExactRows) {
             if (!ordinary || !try_mid_range(space, {row, column}, dst, phases)) {
