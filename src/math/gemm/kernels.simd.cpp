@@ -1,3 +1,8 @@
+// On AArch64, g++ would move the loads of a whole step to its top, and run out of registers.
+#if defined(SUNFLECK_ISA_NEON) && !defined(__clang__)
+#pragma GCC optimize("no-schedule-insns")
+#endif
+
 #include "math/gemm/kernels.hpp"
 
 #include <type_traits>

@@ -97,6 +97,9 @@ SUNFLECK_INLINE inline Words load_widened(const Narrow* from) {
 #elif defined(SUNFLECK_ISA_AVX2)
     return Words(kBytes ? _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<std::int64_t>(from)))
                         : _mm256_cvtepu16_epi32(load<__m128i>(from)));
+#elif defined(SUNFLECK_ISA_NEON)
+    return Words(vmovl_u16(kBytes ? vget_low_u16(vmovl_u8(vcreate_u8(load<std::uint32_t>(from))))
+                                  : load<uint16x4_t>(from)));
 #else
     return Words{from[0], from[1], from[2], from[3]};
 #endif
@@ -108,6 +111,8 @@ SUNFLECK_INLINE inline Words load_int16_pairs(const std::uint8_t* from) {
     return Words(_mm512_cvtepi8_epi16(load<__m256i>(from)));
 #elif defined(SUNFLECK_ISA_AVX2)
     return Words(_mm256_cvtepi8_epi16(load<__m128i>(from)));
+#elif defined(SUNFLECK_ISA_NEON)
+    return Words(vmovl_s8(load<int8x8_t>(from)));
 #else
     using Bytes = std::int8_t __attribute__((vector_size(kVectorBytes / 2)));
     using Shorts = std::int16_t __attribute__((vector_size(kVectorBytes)));
