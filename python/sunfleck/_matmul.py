@@ -140,6 +140,8 @@ def _array(name: str, value: object) -> NDArray[Any]:
 
 def _operand(name: str, value: object) -> NDArray[Any]:
     array = _array(name, value)
+    if array.dtype in _matmul_host.elements and array.flags.aligned:
+        return array
     if array.dtype.name == "bfloat16" and array.dtype.isnative:
         _matmul_host.elements[array.dtype] = _ELEMENTS.index("bfloat16")
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")

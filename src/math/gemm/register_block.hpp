@@ -8,8 +8,6 @@
 
 namespace sunfleck::math::gemm::SUNFLECK_ISA {
 
-inline constexpr int kKeepInL2 = 2;  ///< the locality argument of __builtin_prefetch
-
 /// Walks down a packed panel of B.
 struct PackedPanel {
     const Word* row;
@@ -82,7 +80,7 @@ SUNFLECK_INLINE inline void multiply_panel(const Product& product, Panel b) {
                 // The line that a run starts in has mostly come with the run to its left.
                 SUNFLECK_UNROLL
                 for (int last = kLineBytes - 1; last < kPrefetchBytes; last += kLineBytes) {
-                    __builtin_prefetch(reinterpret_cast<const void*>(at + last), 0, kKeepInL2);
+                    prefetch(reinterpret_cast<const void*>(at), last);
                 }
                 step();
             }

@@ -54,6 +54,13 @@ void add_scaled_rows(const VectorProduct& product, const Reader<Format> b) {
                                                    b.k_stride);
                 }
                 add_to(column, b_words);
+                // Converting narrow elements leaves too few loads in flight to keep memory busy.
+                if (sizeof(*from) < sizeof(Word) && column * sizeof(*from) % kLineBytes == 0) {
+                    SUNFLECK_UNROLL
+                    for (int k = kStreams; k < 2 * kStreams; ++k) {
+                        prefetch(from, (k * b.k_stride + column) * sizeof(*from));
+                    }
+                }
             }
         }
         for (; column < b.lines; column += kLanes) {

@@ -64,6 +64,12 @@ SUNFLECK_INLINE inline void store(void* to, Vector value) {
     std::memcpy(to, &value, sizeof value);
 }
 
+/// Fetches into the level-2 cache. The address need not be valid.
+SUNFLECK_INLINE inline void prefetch(const void* base, std::uintptr_t bytes) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes), 0, 2);
+}
+
 SUNFLECK_INLINE inline Words broadcast(Word word) { return Words{} + word; }
 
 /// The first `bytes` (1 to kVectorBytes) at `from`, then zeros. Touches nothing beyond them.

@@ -1,5 +1,6 @@
 #include "sunfleck/detail/host_resources.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,31 +43,22 @@ int threads_from_environment() {
     return count;
 }
 
-class Scratch {
-public:
-    Scratch()
-        : mapping_(mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-        if (mapping_ == MAP_FAILED) {
-            throw std::bad_alloc();
-        }
-        // The packed tiles come first. In one huge page they spread evenly over the cache's sets.
-        madvise(data(), kHugePageBytes, MADV_HUGEPAGE);
-    }
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch() { munmap(mapping_, kMappedBytes); }
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+constexpr std::size_t kMappedBytes = kScratchBytes + kHugePageBytes;
 
-    void* data() const {
-        const auto address = reinterpret_cast<std::uintptr_t>(mapping_);
-        return static_cast<char*>(mapping_) + -address % kHugePageBytes;
-    }
+void* first_huge_page(void* mapping) {
+    return static_cast<char*>(mapping) +
+           -reinterpret_cast<std::uintptr_t>(mapping) % kHugePageBytes;
+}
 
-private:
-    static constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
-    static constexpr std::size_t kMappedBytes = kScratchBytes + kHugePageBytes;
-    void* mapping_;
-};
+/// Unlike a thread_local object, a key's value lasts through the destructors that `exit` runs.
+pthread_key_t make_scratch_key() {
+    pthread_key_t key{};
+    if (pthread_key_create(&key, [](void* mapping) { munmap(mapping, kMappedBytes); }) != 0) {
+        throw std::bad_alloc();
+    }
+    return key;
+}
 
 }  // namespace
 
@@ -82,8 +74,19 @@ int thread_count(int requested, std::int64_t useful) {
 }
 
 void* thread_scratch() {
-    thread_local const Scratch scratch;
-    return scratch.data();
+    static const pthread_key_t key = make_scratch_key();
+    void* mapping = pthread_getspecific(key);
+    if (mapping == nullptr) {
+        mapping = mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (mapping == MAP_FAILED) {
+            throw std::bad_alloc();
+        }
+        pthread_setspecific(key, mapping);
+        // The packed tiles come first. In one huge page they spread evenly over the cache's sets.
+        madvise(first_huge_page(mapping), kHugePageBytes, MADV_HUGEPAGE);
+    }
+    return first_huge_page(mapping);
 }
 
 std::size_t level2_cache_bytes() {

@@ -112,6 +112,40 @@ TEST_F(HostTemplates, BatchesAndGroupsEachHaveTheirOwnB) {
     EXPECT_TRUE(c.equals(grouped));
 }
 
+TEST_F(HostTemplates, GroupsAlongKAddUpToTheWholeProduct) {
+    Matrix a = dense(8, 50);
+    Matrix b = dense(50, 9);
+    int64_t ends[] = {23, 23, 50};
+    std::vector<float> c(3 * 72, NAN);
+    launch<Gemm::Kernel::GroupedMatmulSliceK<FloatBlock, void, Swizzle, int64_t>>(
+        {{8, 9, 50},
+         3,
+         reinterpret_cast<uint8_t*>(ends),
+         a.data(),
+         b.data(),
+         reinterpret_cast<uint8_t*>(c.data())});
+    const std::vector<double> expected = reference_product(a, b);
+    for (int i = 0; i < 72; ++i) {
+        EXPECT_EQ(c[i] + c[2 * 72 + i], expected[i]);
+        EXPECT_EQ(c[72 + i], 0);
+    }
+}
+
+TEST_F(HostTemplates, GroupedMatmulReadsItsShapesFromMemory) {
+    Matrix a = dense(20, 5);
+    Matrix b = dense(2 * 5, 7);
+    GemmCoord shapes[] = {{17, 7, 5}, {3, 7, 5}};
+    RowMajor ofA[] = {{17, 5}, {3, 5}}, ofB[] = {{5, 7}, {5, 7}}, ofC[] = {{17, 7}, {3, 7}};
+    std::vector<double> expected;
+    append_product(expected, a, b, 0, 17, 0);
+    append_product(expected, a, b, 17, 3, 1);
+    const auto bytes = [](auto* array) { return reinterpret_cast<uint8_t*>(array); };
+    Result c(a.element, 20, 7, 0);
+    launch<Gemm::Kernel::GroupedMatmul<FloatBlock, void, Swizzle>>(
+        {2, bytes(shapes), a.data(), bytes(ofA), b.data(), bytes(ofB), c.data(), bytes(ofC)});
+    EXPECT_TRUE(c.equals(expected));
+}
+
 TEST_F(HostTemplates, SplitkSumsItsSlicesIntoHalf) {
     using Kernel =
         Gemm::Kernel::SplitkMatmul<FloatBlock, void, Gemm::Block::SplitkGemmIdentityBlockSwizzle<>,

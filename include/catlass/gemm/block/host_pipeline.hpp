@@ -185,7 +185,9 @@ private:
         micro::Prefetch shares[2];
         if constexpr (PREFETCHES) {
             constexpr int WORD = sizeof(micro::Word);
-            shares[0] = {c.data, c.stride * WORD, m, n * WORD};
+            // One fetch spans the widest panel, and so serves several narrower ones.
+            const bool fetched = column * WORD % micro::kPrefetchBytes != 0;
+            shares[0] = {c.data, c.stride * WORD, fetched ? 0 : m, n * WORD};
             shares[1] = next.Take();
         }
         const std::span<const micro::Prefetch> prefetches(shares, PREFETCHES ? 2 : 0);
