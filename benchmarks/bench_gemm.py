@@ -12,6 +12,7 @@ import json
 import math
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import time
@@ -29,10 +30,9 @@ ODD = ["97x101x103", "333x555x777", "1001x1001x1001", "2047x1531x1237"]
 TRANSFORMER = [f"{m}x{n}x4096" for n in (4096, 11008) for m in (1, 16, 128, 1024)]
 TYPES = {"float32": np.float32, "bfloat16": ml_dtypes.bfloat16, "half": np.float16, "int8": np.int8}
 
-TURN_SECONDS = 0.015
-ROUNDS = 7
-FEWEST_ROUNDS = 3
-SHAPE_SECONDS = 3.0  # after which no further round starts
+TURN_SECONDS = 0.004
+SHAPE_SECONDS = 2.5  # after which no further round starts
+FEWEST_ROUNDS = 4
 
 Call = Callable[[], object]
 
@@ -47,8 +47,9 @@ def wait_until_idle() -> None:
 
 
 def take_turn(call: Call) -> float:
-    """The best time for one call. Short calls are timed in runs of about a millisecond."""
-    wait_until_idle()
+    """The best time for one call. Short calls are timed in runs of 0.3 ms."""
+    if os.environ.get("SUNFLECK_THREADS") != "1":
+        wait_until_idle()
     best, repeats = math.inf, 1
     end = time.perf_counter() + TURN_SECONDS
     while True:
@@ -59,13 +60,13 @@ def take_turn(call: Call) -> float:
         best = min(best, (now - start) / repeats)
         if now > end:
             return best
-        repeats = max(1, int(0.001 / best))
+        repeats = max(1, int(0.0003 / best))
 
 
 def contenders(
     a: NDArray[Any], b: NDArray[Any], types: list[str], onednn: gemm_peers.OneDnn | None
 ) -> dict[str, tuple[Call, NDArray[Any]]]:
-    """For each name, a call and the array that it fills. Only `a` and `b` are known beforehand."""
+    """For each name, a call and the array that it fills."""
     from sunfleck._matmul import matmul
 
     def ours(dtype: Any) -> tuple[Call, NDArray[Any]]:
@@ -94,17 +95,22 @@ def measure(
     probe = random.integers(1, 100, n).astype(np.float64)
     expected = np.einsum("ij,j", a, np.einsum("ij,j", b, probe))
 
-    best = dict.fromkeys(calls, math.inf)
+    for name, (call, out) in calls.items():
+        out.fill(0)
+        call()
+        if not np.array_equal(np.einsum("ij,j", out, probe), expected):
+            raise SystemExit(f"{name} computed a wrong {shape} product")
+
+    turns: dict[str, list[float]] = {name: [] for name in calls}
     end = time.perf_counter() + SHAPE_SECONDS
-    for round_ in range(ROUNDS):
-        if round_ >= FEWEST_ROUNDS and time.perf_counter() > end:
-            break
-        for name, (call, out) in calls.items():
-            out.fill(0)
-            best[name] = min(best[name], take_turn(call))
-            if round_ == 0 and not np.array_equal(np.einsum("ij,j", out, probe), expected):
-                raise SystemExit(f"{name} computed a wrong {shape} product")
-    return {name: 2e-9 * m * n * k / seconds for name, seconds in best.items()}
+    while len(turns["OpenBLAS"]) < FEWEST_ROUNDS or time.perf_counter() < end:
+        for name in random.permutation(list(calls)):
+            turns[name].append(take_turn(calls[name][0]))
+    # The slower turns were disturbed, and the single fastest may have been lucky.
+    return {
+        name: 2e-9 * m * n * k / statistics.fmean(sorted(times)[: len(times) // 3])
+        for name, times in turns.items()
+    }
 
 
 def work(arguments: argparse.Namespace) -> None:
@@ -135,6 +141,13 @@ def run_worker(threads: int) -> list[gemm_report.Row]:
     return rows
 
 
+def foreign_cpu_seconds() -> float:
+    """The CPU time that this machine has spent on anything but this process and its children."""
+    with open("/proc/stat") as counters:
+        user, nice, system = map(int, counters.readline().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -151,10 +164,14 @@ def main() -> None:
     if arguments.worker:
         work(arguments)
         return
+    start, foreign = time.perf_counter(), foreign_cpu_seconds()
     rows = [row for threads in arguments.threads for row in run_worker(threads)]
-    print(f"\n{gemm_report.summary(rows, arguments.types)}")
+    available = (time.perf_counter() - start) * (os.cpu_count() or 1)
+    disturbance = max(foreign_cpu_seconds() - foreign, 0) / available
+    summary = gemm_report.summary(rows, arguments.types, disturbance)
+    print(f"\n{summary}")
     if arguments.write_docs:
-        gemm_report.write_docs(rows, arguments.types)
+        gemm_report.write_docs(rows, arguments.types, summary)
 
 
 if __name__ == "__main__":

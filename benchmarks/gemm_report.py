@@ -53,7 +53,9 @@ def _processor() -> str:
     )
 
 
-def summary(rows: list[Row], types: list[str]) -> str:
+def summary(rows: list[Row], types: list[str], disturbance: float) -> str:
+    """`disturbance` is the share of the CPUs that other programs took during the run."""
+
     def cells(name: str) -> list[str]:
         worst = min(rows, key=lambda row: row.ratio(name))
         mean = statistics.geometric_mean(row.ratio(name) for row in rows)
@@ -65,7 +67,8 @@ def summary(rows: list[Row], types: list[str]) -> str:
     setting = f" with SUNFLECK_ISA={isa}" if isa else ""
     return (
         f"Measured on {cpus} CPUs of an {_processor()}{setting},\n"
-        f"against {' and '.join(rows[0].peers)}.\n\n"
+        f"against {' and '.join(rows[0].peers)}.\n"
+        f"Other programs took {disturbance:.0%} of the CPUs meanwhile.\n\n"
         + _table(["Type", "Geometric mean", "Worst", "Worst shape, threads"], map(cells, types))
     )
 
@@ -107,7 +110,7 @@ def _plot(rows: list[Row], types: list[str], path: Path) -> None:
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def write_docs(rows: list[Row], types: list[str]) -> None:
+def write_docs(rows: list[Row], types: list[str], heading: str) -> None:
     page = DOCS / "performance.md"
     before, _, rest = page.read_text().partition(BEGIN)
     _, found, after = rest.partition(END)
@@ -115,5 +118,5 @@ def write_docs(rows: list[Row], types: list[str]) -> None:
         raise SystemExit(f"{page} must have the lines {BEGIN} and {END}")
     _plot(rows, types, DOCS / "matmul-speed.svg")
     picture = "![The speed of each type at each shape, over the faster peer's](matmul-speed.svg)"
-    parts = [BEGIN, summary(rows, types), picture, _details(rows, types), END]
+    parts = [BEGIN, heading, picture, _details(rows, types), END]
     page.write_text(before + "\n\n".join(parts) + after)

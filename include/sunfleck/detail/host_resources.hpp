@@ -35,7 +35,7 @@ void for_each_index(int threads, std::int64_t count, const Function& function) {
 /// that are touched take memory. Throws std::bad_alloc.
 SUNFLECK_API void* thread_scratch();
 
-/// The size of a core's level-2 cache, or a cautious guess.
+/// A CPU's share of its level-2 cache, or a cautious guess.
 SUNFLECK_API std::size_t level2_cache_bytes();
 
 }  // namespace sunfleck::detail::host

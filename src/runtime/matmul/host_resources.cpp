@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <new>
 #include <stdexcept>
 #include <string>
@@ -41,6 +43,22 @@ int threads_from_environment() {
         refuse_thread_count("SUNFLECK_THREADS", "'" + std::string(text) + "'");
     }
     return count;
+}
+
+std::size_t measure_level2_share() {
+    const std::string folder = "/sys/devices/system/cpu/cpu0/cache/index2/";
+    std::size_t kibibytes = 0;
+    std::string mask;
+    std::ifstream(folder + "size") >> kibibytes;
+    std::ifstream(folder + "shared_cpu_map") >> mask;
+    int sharers = 0;
+    for (const char& digit : mask) {
+        unsigned bits = 0;
+        std::from_chars(&digit, &digit + 1, bits, 16);
+        sharers += std::popcount(bits);
+    }
+    constexpr std::size_t kGuess = 512 << 10;
+    return kibibytes > 0 && sharers > 0 ? (kibibytes << 10) / sharers : kGuess;
 }
 
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
@@ -90,9 +108,8 @@ void* thread_scratch() {
 }
 
 std::size_t level2_cache_bytes() {
-    constexpr long kGuess = 512 << 10;
-    static const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    return reported > 0 ? reported : kGuess;
+    static const std::size_t bytes = measure_level2_share();
+    return bytes;
 }
 
 }  // namespace sunfleck::detail::host

@@ -25,6 +25,8 @@ namespace {
 /// Waking a sleeper takes tens of microseconds, longer than many products. This bridges the gap
 /// between the calls of a loop.
 constexpr std::chrono::microseconds kSpinTime{200};
+/// After this the awaited thread may well be waiting for the spinner's own CPU.
+constexpr std::chrono::microseconds kYieldAfter{30};
 
 void relax() {
 #if defined(__x86_64__)
@@ -42,16 +44,18 @@ struct alignas(64) Signal {
 
     template <class Ready>
     void wait_until(const Ready& ready) {
-        const auto give_up = std::chrono::steady_clock::now() + kSpinTime;
+        const auto start = std::chrono::steady_clock::now();
         for (unsigned spins = 1;; ++spins) {
             const std::uint32_t seen = value.load();
             if (ready(seen)) {
                 return;
             }
-            if (spins % 64 != 0) {
+            const auto waited =
+                (spins % 64 == 0 ? std::chrono::steady_clock::now() : start) - start;
+            if (waited < kYieldAfter) {
                 relax();
-            } else if (std::chrono::steady_clock::now() < give_up) {
-                std::this_thread::yield();  // The awaited thread may need this very CPU.
+            } else if (waited < kSpinTime) {
+                std::this_thread::yield();
             } else {
                 ++sleepers;
                 syscall(SYS_futex, &value, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
