@@ -13,7 +13,9 @@ foreach(module ${modules})
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   nanobind_add_module(_${name} NB_SUPPRESS_WARNINGS ${sources})
   target_link_libraries(_${name} PRIVATE sunfleck sunfleck_options)
-  set_target_properties(_${name} PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+  # As one unit, since nanobind's headers cost more than the bindings.
+  set_target_properties(_${name} PROPERTIES
+    INSTALL_RPATH "$ORIGIN/lib" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   install(TARGETS _${name} LIBRARY DESTINATION .)
   add_dependencies(python-package _${name})
 endforeach()

@@ -1,1 +1,35 @@
 """Write, run, check and time tile-accelerator kernels on an ordinary computer."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sunfleck._launch import Kernel, LaunchReport, launch
+    from sunfleck._matmul import matmul, time_matmul
+    from sunfleck._report import MatmulReport
+
+__version__ = "0.1.0"
+__all__ = ["Kernel", "LaunchReport", "MatmulReport", "launch", "matmul", "time_matmul"]
+
+# Each is imported at its first use, so that a program loads only the machine that it runs on.
+_HOMES = {
+    "Kernel": "_launch",
+    "LaunchReport": "_launch",
+    "launch": "_launch",
+    "matmul": "_matmul",
+    "time_matmul": "_matmul",
+    "MatmulReport": "_report",
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sunfleck' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"sunfleck.{_HOMES[name]}"), name)
+        return globals()[name]

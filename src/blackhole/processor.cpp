@@ -51,6 +51,19 @@ void Processor::finish() {
     if (!printing.line.empty()) {
         print("\n");
     }
+    for (const UnfencedRanges* ranges : {&transfers.read_targets, &transfers.write_sources}) {
+        if (const UnfencedRanges::Range* transfer = ranges->any();
+            transfer != nullptr && !stop_requested()) {
+            Warning warning{"transfer-outstanding",
+                            "the kernel returned with no barrier after this transfer",
+                            "end with noc_async_read_barrier() or noc_async_write_barrier()",
+                            tensix.index,
+                            role,
+                            now};
+            warning.backtrace.push(transfer->site);
+            tensix.output().warnings.push_back(std::move(warning));
+        }
+    }
 }
 
 bool Processor::stop_requested() const { return tensix.stop_requested(); }

@@ -173,6 +173,24 @@ void Tensix::notify_store(Cycles time) {
     }
 }
 
+void Tensix::find_leftover_pages(std::vector<Warning>& warnings) const {
+    for (uint32_t id = 0; id < device::kBuffers && !stop_requested(); ++id) {
+        // A buffer that is never popped is the usual way to keep a constant, such as a scaler.
+        const CircularBuffer* buffer = find_buffer(id);
+        if (buffer == nullptr || buffer->filled() == 0 ||
+            (buffer->front.count == 0 && buffer->front.granted >= buffer->filled())) {
+            continue;
+        }
+        Warning& warning = warnings.emplace_back(Warning{
+            "pages-left",
+            "buffer " + std::to_string(id) + " still holds " + std::to_string(buffer->filled()) +
+                " of the " + std::to_string(buffer->back.count) + " pages pushed to it at the end",
+            "pop every page that is pushed: do the kernels' loop counts agree?", index,
+            buffer->back.cpu->role});
+        warning.backtrace.push(buffer->back.site);
+    }
+}
+
 CoreOutput& Tensix::output() {
     if (output_.lines.empty() && output_.warnings.empty()) {
         outbox_->cores_with_output.push_back(index);

@@ -54,6 +54,9 @@ public:
     Cycles step(Cycles end, Outbox& outbox, engine::Simulation& simulation, unsigned worker);
     CoreOutput take_output() { return std::exchange(output_, {}); }
 
+    /// Adds a warning for each buffer that still holds pages.
+    void find_leftover_pages(std::vector<Warning>& warnings) const;
+
     // For calls from kernels.
 
     Processor& cpu(Role role) { return processors_[static_cast<int>(role)]; }

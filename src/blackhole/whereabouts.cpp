@@ -11,11 +11,6 @@ constexpr size_t kMostLines = 24;
 // Ranks order the report: running kernels, then chains of waits by length, then the idle.
 constexpr unsigned kIdleRank = 100;
 
-std::string title_of(Role role) {
-    const std::string name = kRoleNames[static_cast<int>(role)];
-    return role >= Role::kUnpack ? "compute (" + name + ")" : name;
-}
-
 bool is_idle(const Processor& cpu) {
     const bool labelled = cpu.wait().kind == kWaitWord || cpu.wait().kind == kWaitLabelled;
     return cpu.state() != State::kRunnable &&
@@ -85,6 +80,11 @@ std::string because_of(const Processor& cpu) {
 
 }  // namespace
 
+std::string title_of(Role role) {
+    const std::string name = kRoleNames[static_cast<int>(role)];
+    return role >= Role::kUnpack ? "compute (" + name + ")" : name;
+}
+
 Whereabouts::Whereabouts(Card& card, const std::vector<unsigned>& cores) {
     for (const unsigned core : cores) {
         for (unsigned role = 0; role < kRoles; ++role) {
@@ -147,22 +147,29 @@ std::string Whereabouts::text() const {
                : text + "\n  and " + std::to_string(lines.size() - kMostLines) + " more";
 }
 
-check::Finding finding_of(const Warning& warning) {
-    std::array<engine::Backtrace, 2> backtraces{warning.backtrace};
-    backtraces[1].push(warning.other_site);
+std::vector<check::Finding> findings_of(const std::vector<Warning>& warnings) {
+    std::vector<engine::Backtrace> backtraces;
+    for (const Warning& warning : warnings) {
+        backtraces.push_back(warning.backtrace);
+        backtraces.emplace_back().push(warning.other_site);
+    }
     const std::vector<check::SourceLocation> locations = check::locate(backtraces);
-    check::Finding finding{.severity = check::Severity::kWarning,
-                           .rule = warning.rule,
-                           .message = warning.message,
-                           .fix = warning.fix,
-                           .cores = {warning.core}};
-    if (!locations[0].file.empty()) {
-        finding.sites.push_back({title_of(warning.role), locations[0]});
+    std::vector<check::Finding> findings;
+    for (size_t index = 0; index < warnings.size(); ++index) {
+        const Warning& warning = warnings[index];
+        check::Finding finding{check::Severity::kWarning,
+                               warning.rule,
+                               warning.message,
+                               warning.fix,
+                               {warning.core},
+                               {{title_of(warning.role), locations[2 * index]}}};
+        if (warning.other_site != 0) {
+            finding.sites.push_back(
+                {title_of(warning.other_role), locations[2 * index + 1], "earlier"});
+        }
+        check::add_grouped(findings, std::move(finding));
     }
-    if (warning.other_site != 0) {
-        finding.sites.push_back({title_of(warning.other_role), locations[1], "earlier"});
-    }
-    return finding;
+    return findings;
 }
 
 }  // namespace sunfleck::blackhole

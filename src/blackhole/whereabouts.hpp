@@ -36,7 +36,10 @@ private:
     bool deadlock_ = true;
 };
 
-/// The finding for a warning, with its lines looked up.
-check::Finding finding_of(const Warning& warning);
+/// "reader", or "compute (math)".
+std::string title_of(Role role);
+
+/// The warnings with their lines looked up, and identical cores together.
+std::vector<check::Finding> findings_of(const std::vector<Warning>& warnings);
 
 }  // namespace sunfleck::blackhole

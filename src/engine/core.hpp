@@ -42,6 +42,15 @@ public:
     /// Halts every CPU and forgets a fault.
     void halt();
 
+    size_t count_in(Cpu::State state) const {
+        return std::count_if(cpus_.begin(), cpus_.begin() + cpu_count_,
+                             [&](const Cpu* cpu) { return cpu->state() == state; });
+    }
+    /// Whether every CPU that was started has returned.
+    bool has_finished() const {
+        return count_in(Cpu::State::kRunnable) + count_in(Cpu::State::kParked) == 0;
+    }
+
     size_t cpu_count() const { return cpu_count_; }
     Cpu& cpu_at(size_t index) const { return *cpus_[index]; }
 

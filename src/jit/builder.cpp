@@ -51,7 +51,8 @@ Words compile_flags(const Recipe& recipe, bool clang) {
         append(flags, {"-fno-stack-protector", "-fcf-protection=none", "-U_FORTIFY_SOURCE",
                        "-fomit-frame-pointer", "-fno-unroll-loops"});
         append(flags, clang ? Words{"-fsanitize-coverage=bb,no-prune,trace-pc", "-fno-vectorize",
-                                    "-fno-slp-vectorize", "-fno-addrsig", "-Wno-c++11-narrowing"}
+                                    "-fno-slp-vectorize", "-fno-addrsig", "-Wno-c++11-narrowing",
+                                    "-Wno-invalid-constexpr"}
                             : Words{"-fsanitize-coverage=trace-pc", "-fno-tree-vectorize",
                                     "-fno-tree-loop-distribute-patterns", "-fno-ipa-icf",
                                     "-Wno-narrowing"});

@@ -136,6 +136,7 @@ public:
                 report(taken);
             }
         });
+        noc_async_write_barrier();
     }
 
     /// The command's result word. Only the leader's reaches the host.

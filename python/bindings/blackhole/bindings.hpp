@@ -1,0 +1,37 @@
+// The private extension under `komorebi`: the C++ host API, name for name. The Python classes
+// only coerce arguments and shape results.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/set.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "sunfleck/sunfleck.hpp"
+
+namespace sunfleck::python {
+
+namespace nb = nanobind;
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using Array = nb::ndarray<nb::c_contig, nb::device::cpu>;
+using ConstArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+
+/// A str, even if a compiler or a kernel wrote bytes that are not UTF-8.
+nb::str text_of(std::string_view bytes);
+
+void translate_errors();
+void bind_descriptions(nb::module_& module);
+void bind_session(nb::module_& module);
+void bind_run(nb::module_& module);
+
+}  // namespace sunfleck::python

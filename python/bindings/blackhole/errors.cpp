@@ -1,0 +1,64 @@
+// The one mapping from the host API's exceptions to those of komorebi._errors.
+#include "bindings.hpp"
+
+namespace sunfleck::python {
+namespace {
+
+template <class... Attributes>
+void raise(const char* class_name, const std::exception& error, const Attributes&... attributes) {
+    const nb::object type = nb::module_::import_("komorebi._errors").attr(class_name);
+    const nb::object instance = type(text_of(error.what()));
+    ((instance.attr(attributes.first) = nb::cast(attributes.second)), ...);
+    PyErr_SetObject(type.ptr(), instance.ptr());
+}
+
+void translate(const std::exception_ptr& pointer, void* /*payload*/) {
+    using std::pair;
+    try {
+        std::rethrow_exception(pointer);
+    } catch (const CommandTimeout& error) {
+        raise("CommandTimeout", error, pair("_core_numbers", error.cores),
+              pair("handle", error.handle), pair("slot", error.slot),
+              pair("sequence", error.sequence), pair("group", pair(error.first, error.count)));
+    } catch (const KernelFailed& error) {
+        raise("KernelFailed", error, pair("_core_numbers", error.cores));
+    } catch (const WaitTimeout& error) {
+        raise("WaitTimeout", error, pair("pending", error.pending));
+    } catch (const CommandRejected& error) {
+        raise("CommandRejected", error, pair("handle", error.handle), pair("reason", error.reason),
+              pair("reason_name", error.reason_name));
+    } catch (const KernelSizeError& error) {
+        raise("KernelSizeError", error);
+    } catch (const KernelInstructionError& error) {
+        raise("KernelInstructionError", error);
+    } catch (const L1BudgetError& error) {
+        raise("L1BudgetError", error);
+    } catch (const ProgramError& error) {
+        raise("ProgramError", error);
+    } catch (const StartError& error) {
+        raise("StartError", error);
+    } catch (const GridTimeout& error) {
+        raise("GridTimeout", error);
+    } catch (const WallLimitExceeded& error) {
+        raise("WallLimitExceeded", error);
+    } catch (const SourceNotFound& error) {
+        PyErr_SetObject(PyExc_FileNotFoundError, text_of(error.what()).ptr());
+    } catch (const Error& error) {
+        raise("KomorebiError", error);
+    } catch (const abi::HeaderError& error) {
+        raise("HeaderError", error);
+    } catch (const std::out_of_range& error) {
+        PyErr_SetObject(PyExc_KeyError, text_of(error.what()).ptr());
+    }
+}
+
+}  // namespace
+
+nb::str text_of(std::string_view bytes) {
+    return nb::steal<nb::str>(
+        PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace"));
+}
+
+void translate_errors() { nb::register_exception_translator(&translate); }
+
+}  // namespace sunfleck::python

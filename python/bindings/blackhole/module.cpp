@@ -1,0 +1,10 @@
+#include "bindings.hpp"
+
+NB_MODULE(_blackhole, module) {
+    using namespace sunfleck::python;
+    nb::set_leak_warnings(false);  // A script may end with its session open.
+    translate_errors();
+    bind_descriptions(module);
+    bind_session(module);
+    bind_run(module);
+}

@@ -1,0 +1,264 @@
+"""A software card, and the way to put tensors and programs on it."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from komorebi import dram, formats, layout
+from komorebi._coerce import StrPath, whole
+from komorebi._errors import KomorebiError
+from komorebi._run import Run
+from komorebi._tensor import Tensor, value_type
+from komorebi.program import Program
+from sunfleck import _blackhole
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+class BufferContents(NamedTuple):
+    """A core's circular buffer. Pages are in the order of their addresses."""
+
+    pages: "NDArray[np.uint8]"
+    """`[pages, page_bytes]`"""
+    tiles: "NDArray[Any] | None"
+    """`[pages, 32, 32]` values, if each page is one tile."""
+    front: int
+    """The page that is popped next."""
+    filled: int
+    """How many pages, from the front on, are pushed and not popped."""
+
+
+def _print_to_stderr(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def _refuse_unmodelled(**options: Any) -> None:
+    for name, value in options.items():
+        if value:
+            raise KomorebiError(f"{name}={value!r} is not modelled by Sunfleck; leave it out")
+
+
+class Session:
+    """A software Blackhole card. Each session has its own.
+
+    `log` gets each line that kernels print, and each warning; by default they go to stderr. The
+    keywords from `threads` on are Sunfleck's settings: see docs/settings.md. `card`, `tree`,
+    `channel` and `slow_code` choose among real cards and their drivers, and change nothing here.
+    """
+
+    def __init__(
+        self,
+        card: int | None = None,
+        device: Any = None,
+        pll_mhz: int | None = None,
+        tree: Any = None,
+        log: Callable[[str], object] | None = None,
+        grid_timeout: float = 10.0,
+        kernel_bytes: int | None = None,
+        *,
+        channel: Any = None,
+        slow_code: Any = None,
+        cards: Sequence[int] | None = None,
+        islands: Any = None,
+        threads: int | None = None,
+        numerics: str | None = None,
+        cache: StrPath | None = None,
+        cache_mb: float | None = None,
+        cxx: StrPath | None = None,
+        wall_limit: float | None = None,
+        isa: str | None = None,
+        horizon: int | None = None,
+    ) -> None:
+        several = cards if cards is not None and len(cards) > 1 else None
+        _refuse_unmodelled(device=device, pll_mhz=pll_mhz, cards=several, islands=islands)
+        settings = _blackhole.Settings()
+        for name, value, coerce in (
+            ("threads", threads, lambda number: whole(number, "threads")),
+            ("numerics", numerics, str),
+            ("cache", cache, Path),
+            ("cache_mb", cache_mb, float),
+            ("cxx", cxx, str),
+            ("wall_limit", wall_limit, float),
+            ("isa", isa, str),
+            ("horizon", horizon, lambda number: whole(number, "horizon")),
+        ):
+            if value is not None:
+                setattr(settings, name, coerce(value))  # type: ignore[no-untyped-call, operator]
+        self._native = _blackhole.Session(
+            settings,
+            None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),
+            float(grid_timeout),
+            log or _print_to_stderr,
+        )
+        self.grid = self._native.grid()
+        """Columns and rows. Core n is at (n % columns, n // columns)."""
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if kind is None:
+            self.close()
+        else:
+            self._native.abandon()
+
+    def close(self) -> None:
+        """Stops a live run, and frees the card."""
+        self._native.close()
+
+    def l1(self) -> tuple[int, int]:
+        """The bytes of each core's L1 for kernels, and for data."""
+        return self._native.l1()
+
+    def nocs(self) -> layout.Nocs:
+        grid, panels, noc0, noc_xy, words = self._native.nocs()
+        return layout.Nocs(grid, panels, noc0, noc_xy, tuple(words))
+
+    def empty(
+        self,
+        shape: Sequence[int] | int,
+        dtype: str,
+        layout: str = "row",
+        shard_grid: tuple[int, int] | None = None,
+    ) -> Tensor:
+        """A tensor whose contents are whatever the memory holds."""
+        return Tensor(self, shape, dtype, layout, shard_grid)
+
+    def tensor(
+        self,
+        data: "ArrayLike",
+        dtype: str,
+        layout: str = "row",
+        shard_grid: tuple[int, int] | None = None,
+        transposed_tiles: bool = False,
+    ) -> Tensor:
+        """A tensor with these values, cast as NumPy does."""
+        _refuse_unmodelled(transposed_tiles=transposed_tiles)
+        self._native.require_idle("session.tensor")
+        array = np.asarray(data)
+        tensor = self.empty(array.shape, dtype, layout, shard_grid)
+        tensor.write(array)
+        return tensor
+
+    def read(
+        self,
+        *tensors: Tensor,
+        first: int = 0,
+        pages: int | None = None,
+        out: "NDArray[Any] | None" = None,
+    ) -> "list[NDArray[np.uint8]]":
+        """The raw pages of each tensor, as `[pages, page_bytes]`. It works during a run."""
+        if len(tensors) != 1 and (first != 0 or pages is not None or out is not None):
+            raise KomorebiError("first, pages and out are for a read of one tensor")
+        return [self._read_pages(tensor, first, pages, out) for tensor in tensors]
+
+    def _read_pages(
+        self, tensor: Tensor, first: int, pages: int | None, out: "NDArray[Any] | None"
+    ) -> "NDArray[np.uint8]":
+        count = tensor.pages - first if pages is None else pages
+        if first < 0 or count < 1 or first + count > tensor.pages:
+            raise KomorebiError(
+                f"{count} pages from page {first} are not inside a tensor of {tensor.pages}"
+            )
+        shape = (count, tensor.page_bytes)
+        size = count * tensor.page_bytes
+        if out is None:
+            out = np.empty(shape, np.uint8)
+        elif not (out.flags.c_contiguous and out.flags.writeable and out.nbytes >= size):
+            raise KomorebiError(f"out must be a writable, contiguous array of {size} bytes")
+        elif out.shape != shape or out.dtype != np.uint8:
+            out = out.reshape(-1).view(np.uint8)[:size].reshape(shape)
+        self._native.read(tensor._native, int(first), out)
+        return out
+
+    def read_chunks(
+        self, tensor: Tensor, chunk_bytes: int = 2 << 20
+    ) -> "Iterator[tuple[int, NDArray[np.uint8]]]":
+        """Yields (first page, raw pages), a chunk at a time."""
+        step = max(1, chunk_bytes // tensor.page_bytes)
+        for first in range(0, tensor.pages, step):
+            yield first, self._read_pages(tensor, first, min(step, tensor.pages - first), None)
+
+    def read_bf16(self, *tensors: Tensor) -> "list[NDArray[np.float32]]":
+        """The values of bfloat16 tile tensors. It works during a run."""
+        return [
+            dram.untilize_bf16(
+                self._bf16_pages(tensor, 0, None),
+                tensor.pages * 1024 // tensor.shape[-1],
+                tensor.shape[-1],
+            ).reshape(tensor.shape)
+            for tensor in tensors
+        ]
+
+    def read_tiles_bf16(self, tensor: Tensor, first: int, pages: int) -> "NDArray[np.float32]":
+        """Some tiles of a bfloat16 tile tensor, as `[pages, 32, 32]`."""
+        tiles = formats.bf16_values(self._bf16_pages(tensor, first, pages).view(np.uint16))
+        return formats.untilize(tiles, 32 * pages, 32).reshape(pages, 32, 32)
+
+    def _bf16_pages(self, tensor: Tensor, first: int, pages: int | None) -> "NDArray[np.uint8]":
+        if (tensor.dtype, tensor.layout) != ("bfloat16", "tile"):
+            raise ValueError(f"{tensor!r} is not a bfloat16 tile tensor; use session.read")
+        return self._read_pages(tensor, first, pages, None)
+
+    def write(self, tensor: Tensor, pages: "NDArray[Any] | bytes", first: int = 0) -> None:
+        """Writes raw pages, from page `first` on. It works during a run."""
+        raw = pages if isinstance(pages, bytes | bytearray) else np.asarray(pages).tobytes()
+        self._native.write(tensor._native, whole(first, "first", 64), np.frombuffer(raw, np.uint8))
+
+    def read_buffer(self, core: int, index: int) -> BufferContents:
+        """A core's circular buffer, during a run or as the last run left it, failed or not."""
+        dtype, count, front, filled, raw, values = self._native.read_buffer(
+            whole(core, "core"), whole(index, "index")
+        )
+        tiles = np.frombuffer(values, value_type(dtype)).reshape(-1, 32, 32) if values else None
+        return BufferContents(np.frombuffer(raw, np.uint8).reshape(count, -1), tiles, front, filled)
+
+    def load(
+        self,
+        program: Program,
+        depth: int | None = None,
+        trace: int = 0,
+        deadline: float = 1.0,
+        wait: float = 2.0,
+        idle: float = 0.0,
+        kernel_idle: float = 0.0,
+        start: float = 10.0,
+        host_depth: int = 64,
+        event_depth: int = 128,
+        batch: int = 64,
+        settle_microseconds: float = 1.0,
+        image: Any = None,
+        thread: str = "card",
+        *,
+        recover: bool = True,
+        reserve: Any = None,
+        buffers: Any = None,
+    ) -> Run:
+        """Builds the kernels and starts them on every core.
+
+        Times are seconds of card time, and 0 means no limit: `deadline` for each command, `wait`
+        for each wait in a kernel, `idle` and `kernel_idle` for the wait for a command, and `start`
+        for reaching `run`. `trace` is how many commands are traced. The arguments from
+        `host_depth` on tune a real card's transport, and change nothing here.
+        """
+        _refuse_unmodelled(image=image, reserve=reserve, buffers=buffers)
+        options = _blackhole.LoadOptions(
+            None if depth is None else whole(depth, "depth"),
+            whole(trace, "trace"),
+            float(deadline),
+            float(wait),
+            float(min(idle or kernel_idle, kernel_idle or idle)),
+            float(start),
+        )
+        cores = self.grid[0] * self.grid[1]
+        return Run(self, program, self._native.load(program._native(cores), options))

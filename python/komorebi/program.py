@@ -1,0 +1,233 @@
+"""The description of a program: its kernels, buffers and handlers. It needs no session."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from komorebi._coerce import StrPath, pair, whole, words
+from komorebi._errors import ProgramError
+from sunfleck import _blackhole
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+__all__ = ["Buffer", "BufferPair", "Handler", "Pattern", "Program"]
+
+_FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
+_COMPUTE_FLAGS = ("fp32_dest_acc_en", "math_approx_mode", "dst_full_sync_en", "bfp8_pack_precise")
+_UNPACK_MODES = ("Default", "UnpackToDestFp32")
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A circular buffer, the same on every core. `format` is a dtype name."""
+
+    index: int
+    format: str
+    page_bytes: int
+    pages: int
+
+    def __post_init__(self) -> None:
+        self._native()
+
+    def _native(self) -> _blackhole.Buffer:
+        return _blackhole.Buffer(
+            whole(self.index, "a buffer's index"),
+            str(self.format),
+            whole(self.page_bytes, "page_bytes"),
+            whole(self.pages, "pages"),
+        )
+
+
+@dataclass(frozen=True)
+class BufferPair:
+    """Two buffers, one for each mover. `pages` is the count of each half, or a pair of counts."""
+
+    mover_a: int
+    mover_b: int
+    format: str
+    page_bytes: int
+    pages: int | tuple[int, int]
+
+    def __post_init__(self) -> None:
+        if min(self.counts()) < 1:
+            raise ValueError("each half of a buffer pair needs at least 1 page")
+        self._native()
+
+    def counts(self) -> tuple[int, int]:
+        pages = self.pages
+        return pair(pages if isinstance(pages, Iterable) else (pages, pages), "pages")
+
+    def halves(self) -> tuple[Buffer, Buffer]:
+        pages_a, pages_b = self.counts()
+        return (
+            Buffer(self.mover_a, self.format, self.page_bytes, pages_a),
+            Buffer(self.mover_b, self.format, self.page_bytes, pages_b),
+        )
+
+    def _native(self) -> _blackhole.BufferPair:
+        indices = pair((self.mover_a, self.mover_b), "a buffer's index")
+        page_bytes = whole(self.page_bytes, "page_bytes")
+        return _blackhole.BufferPair(*indices, str(self.format), page_bytes, *self.counts())
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Which mover carries each block of a stream: 1 to 24 of the letters A and B, repeated."""
+
+    letters: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.letters, str):
+            raise ValueError(f"a pattern is 1 to 24 of the letters A and B, not {self.letters!r}")
+        _blackhole.Pattern(self.letters)
+
+    @property
+    def word(self) -> int:
+        """What `km::Pattern::of` takes."""
+        return _blackhole.Pattern(self.letters).word()
+
+    def define(self) -> str:
+        return hex(self.word)
+
+    def owner(self, block: int) -> str:
+        return self.letters[block % len(self.letters)]
+
+    def blocks(self, mover: str, count: int) -> int:
+        """How many of the first `count` blocks this mover carries."""
+        if mover not in ("A", "B"):
+            raise ValueError(f"a mover is 'A' or 'B', not {mover!r}")
+        return _blackhole.Pattern(self.letters).blocks(mover, whole(count, "count", 64))
+
+    def share(self, mover: str) -> "Fraction":
+        from fractions import Fraction
+
+        return Fraction(self.blocks(mover, len(self.letters)), len(self.letters))
+
+    def __int__(self) -> int:
+        return self.word
+
+    def __str__(self) -> str:
+        return self.letters
+
+
+class Handler(int):
+    """A handler's number."""
+
+
+def _compute_options(name: str, compute: Mapping[str, Any]) -> _blackhole.ComputeOptions:
+    options = _blackhole.ComputeOptions()
+    for key, value in compute.items():
+        if key in _COMPUTE_FLAGS:
+            setattr(options, key, bool(value))
+        elif key == "math_fidelity":
+            if value not in _FIDELITIES:
+                raise ProgramError(f"{name}: math_fidelity {value!r} is none of {_FIDELITIES}")
+            options.set_fidelity(_FIDELITIES.index(value) + 1)
+        elif key == "unpack_to_dest_mode":
+            modes = value if isinstance(value, Mapping) else dict.fromkeys(range(64), value)
+            if any(mode not in _UNPACK_MODES for mode in modes.values()):
+                raise ProgramError(f"{name}: unpack_to_dest_mode is one of {_UNPACK_MODES}")
+            options.unpack_to_dest = {
+                whole(index, "a buffer's index") for index in modes if modes[index] != "Default"
+            }
+        elif key != "enable_trisc2_rvv":
+            known = ", ".join(("math_fidelity", "unpack_to_dest_mode", *_COMPUTE_FLAGS))
+            raise ProgramError(f"{name}: compute has no setting {key!r}; it has {known}")
+        elif value:
+            raise ProgramError(f"{name}: enable_trisc2_rvv is not modelled; leave it off")
+    return options
+
+
+def _macros(defines: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        str(name): str(int(value) if isinstance(value, bool | Pattern) else value)
+        for name, value in defines.items()
+    }
+
+
+class Program:
+    """Kernels, and what they need on every core. See docs/host.md for each argument.
+
+    `guard` and `broadcast_wait` are accepted for the card's sake: the checks are always on here.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kernels: StrPath | Mapping[str, StrPath],
+        buffers: Iterable[Buffer | BufferPair] = (),
+        args: Callable[[int], Sequence[Iterable[int]]] | None = None,
+        compile_args: Mapping[str, Iterable[int]] | None = None,
+        compute: Mapping[str, Any] | None = None,
+        defines: Mapping[str, Any] | None = None,
+        depth: int = 4,
+        handlers: Mapping[str, int] | StrPath | None = None,
+        opt: Mapping[str, str] | None = None,
+        noc: Mapping[str, int] | None = None,
+        guard: bool = True,
+        broadcast_wait: bool = False,
+    ) -> None:
+        self.name = name
+        self.kernels = kernels
+        self.buffers = list(buffers)
+        self.args = args
+        self.compile_args = {role: list(values) for role, values in (compile_args or {}).items()}
+        self.compute = dict(compute or {})
+        self.defines = dict(defines or {})
+        self.depth = depth
+        if isinstance(handlers, str | os.PathLike):
+            handlers = _blackhole.handlers(Path(handlers))
+        self.handlers = dict(handlers or {})
+        self.opt = dict(opt or {})
+        self.noc = dict(noc or {})
+        self.guard = guard
+        self.broadcast_wait = broadcast_wait
+        self._native().validate()
+
+    def handler(self, handler: str | int) -> Handler:
+        """The number of a handler, given by name or by number."""
+        return Handler(self._native().handler(handler) if isinstance(handler, str) else handler)
+
+    def __repr__(self) -> str:
+        return f"Program({self.name!r})"
+
+    def _native(self, cores: int = 0) -> _blackhole.Program:
+        """With the arguments of the first `cores` cores."""
+        program = _blackhole.Program()
+        program.name = str(self.name)
+        if isinstance(self.kernels, Mapping):
+            program.kernels = {str(role): Path(path) for role, path in self.kernels.items()}
+        else:
+            program.kernels = Path(self.kernels)
+        if not all(isinstance(buffer, Buffer | BufferPair) for buffer in self.buffers):
+            raise ProgramError(f"{self.name}: buffers holds km.Buffer and km.BufferPair items")
+        program.buffers = [buffer._native() for buffer in self.buffers]
+        program.compile_args = {
+            str(role): words(values, "compile_args") for role, values in self.compile_args.items()
+        }
+        program.compute = _compute_options(self.name, self.compute)
+        program.defines = _macros(self.defines)
+        program.depth = whole(self.depth, "depth")
+        program.handlers = {
+            str(name): whole(number, f"handler {name!r}") for name, number in self.handlers.items()
+        }
+        program.opt = {str(role): str(level) for role, level in self.opt.items()}
+        program.noc = {str(role): whole(noc, "a NoC") for role, noc in self.noc.items()}
+        if self.args is not None and cores:
+            program.set_args([self._lists_of(self.args(core)) for core in range(cores)])
+        return program
+
+    def _lists_of(self, lists: Any) -> list[list[int]]:
+        if not (
+            isinstance(lists, Sequence)
+            and len(lists) == 3
+            and all(isinstance(values, Iterable) for values in lists)
+        ):
+            raise ProgramError(
+                f"{self.name}: args(core) returns three lists of words, for the reader, the writer"
+                f" and compute; it returned {lists!r}"
+            )
+        return [words(values) for values in lists]
