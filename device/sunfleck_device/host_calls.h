@@ -26,12 +26,19 @@ constexpr uint64_t kUntilStop = ~uint64_t{0};
 /// The values are Komorebi's give-up codes.
 enum class WaitEnd : uint32_t { kReady = 0, kStopped = 1, kLimit = 2, kWrapsAround = 3 };
 
-/// What a wait is for, in a report of a hang. Each {} in the literal stands for the next number.
+/// What a wait is for, in a report of a hang. Each {} in the literal stands for the next number,
+/// and each {group} for the next as a command's group word.
 struct WaitLabel {
     const char* text;
     uint32_t first = 0;
     uint32_t second = 0;
-    bool is_idle = false;  ///< The kernel has done its part, and waits between commands.
+    bool is_idle = false;     ///< The kernel has done its part, and waits between commands.
+    bool may_expire = false;  ///< Reaching the limit is no give-up.
+};
+
+struct WordChange {
+    WaitEnd end;
+    uint32_t word;
 };
 
 enum class Until : uint32_t { kEqual, kAtLeast, kDifferent, kReached /* at least, wrapping */ };
@@ -55,6 +62,9 @@ struct BufferShape {
 
 struct CommonCalls {
     WaitEnd (*reserve_back)(uint32_t buffer, uint32_t pages, uint64_t limit);
+    /// `reserve_back`, for a report of a hang that says what the pages stand for. They may cross
+    /// the buffer's end.
+    WaitEnd (*reserve_for)(uint32_t buffer, uint32_t pages, uint64_t limit, const WaitLabel& label);
     WaitEnd (*wait_front)(uint32_t buffer, uint32_t pages, uint64_t limit);
     void (*push_back)(uint32_t buffer, uint32_t pages);
     void (*pop_front)(uint32_t buffer, uint32_t pages);
@@ -70,6 +80,9 @@ struct CommonCalls {
     uint32_t (*load_word)(uint32_t local);
     WaitEnd (*await_word)(uint32_t local, Until test, uint32_t value, uint64_t limit,
                           const WaitLabel& label);
+    /// Waits for the word to differ from `seen`, and loads it. A report shows only the label.
+    WordChange (*await_change)(uint32_t local, uint32_t seen, uint64_t limit,
+                               const WaitLabel& label);
     /// Between two tests of a polled condition: parks until anything happens on this core, or
     /// until the clock reads `until`. Call `end_polling` after the last test.
     void (*await_activity)(uint64_t until, const WaitLabel& label);

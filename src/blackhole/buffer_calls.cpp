@@ -54,11 +54,12 @@ Cycles stamp_of(const CircularBuffer& buffer, const CircularBuffer::End& end, ui
 }
 
 template <class Side>
-WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
-    Processor& cpu = Processor::enter();
+[[gnu::always_inline]] inline WaitEnd await_pages_on(Processor& cpu, uint32_t id, uint32_t pages,
+                                                     uint64_t limit) {
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     CircularBuffer::End& end = Side::own(buffer);
-    if (limit != device::kUntimed && pages > buffer.pages - end.page) [[unlikely]] {
+    if (limit != device::kUntimed && pages > buffer.pages - end.page && !cpu.label_is_for_space)
+        [[unlikely]] {
         cpu.note_give_up("because " + std::to_string(pages) + " pages from page " +
                          std::to_string(end.page) + " run past the end of buffer " +
                          std::to_string(id) + ", which has " + std::to_string(buffer.pages));
@@ -79,6 +80,20 @@ WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
     end.granted = std::max(end.granted, pages);
     cpu.advance_to(std::max(cpu.now, stamp_of(buffer, end, pages)) + costs::kBufferWait);
     return WaitEnd::kReady;
+}
+
+template <class Side>
+WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
+    return await_pages_on<Side>(Processor::enter(), id, pages, limit);
+}
+
+WaitEnd reserve_for(uint32_t id, uint32_t pages, uint64_t limit, const device::WaitLabel& label) {
+    Processor& cpu = Processor::enter();
+    cpu.label = label;
+    cpu.label_is_for_space = true;
+    const WaitEnd outcome = await_pages_on<Back>(cpu, id, pages, limit);
+    cpu.label_is_for_space = false;
+    return outcome;
 }
 
 template <class Side>
@@ -186,6 +201,7 @@ device::BufferShape shape(uint32_t id) {
 
 void add_buffer_calls(device::CommonCalls& calls) {
     calls.reserve_back = &await_pages<Back>;
+    calls.reserve_for = &reserve_for;
     calls.wait_front = &await_pages<Front>;
     calls.push_back = &advance<Back, Front>;
     calls.pop_front = &advance<Front, Back>;

@@ -22,7 +22,12 @@ std::string buffer_text(const CircularBuffer& buffer, uint32_t index) {
 std::string text_of(const device::WaitLabel& label) {
     std::string text = label.text != nullptr ? label.text : "";
     for (const uint32_t number : {label.first, label.second}) {
-        if (const size_t field = text.find("{}"); field != std::string::npos) {
+        const size_t field = text.find("{}");
+        if (const size_t group = text.find("{group}"); group < field) {
+            text.replace(
+                group, 7,
+                "(" + std::to_string(number & 0xFFFF) + ", " + std::to_string(number >> 16) + ")");
+        } else if (field != std::string::npos) {
             text.replace(field, 2, std::to_string(number));
         }
     }
@@ -37,7 +42,7 @@ Processor::Processor(Tensix& core, Role cpu_role)
 
 void Processor::reset() {
     halt();
-    interruptible = false;
+    interruptible = label_is_for_space = label.may_expire = false;
     polling = {};
     now = unit_done = site = spin_site = 0;
     transfers = {};
@@ -81,7 +86,9 @@ std::string Processor::wait_text() const {
         case kWaitPages:
             return pages_text(amount, "") + buffer_text(*tensix.find_buffer(object), object);
         case kWaitSpace:
-            return pages_text(amount, " free") + buffer_text(*tensix.find_buffer(object), object);
+            return label_is_for_space ? text_of(label)
+                                      : pages_text(amount, " free") +
+                                            buffer_text(*tensix.find_buffer(object), object);
         case kWaitBarrier:
             return (object & device::kReadsLanded) != 0 ? "its reads to land"
                                                         : "its writes to be acknowledged";

@@ -90,7 +90,9 @@ public:
                 return device::WaitEnd::kStopped;
             }
             if (now >= until) {
-                note_give_up("waiting for " + wait_text());
+                if (!label.may_expire) {
+                    note_give_up("waiting for " + wait_text());
+                }
                 return device::WaitEnd::kLimit;
             }
             interruptible = limit != device::kUntimed;
@@ -134,6 +136,7 @@ public:
     /// When the unpacker, matrix unit or packer that this CPU drives has done all it was given.
     Cycles unit_done = 0;
     device::WaitLabel label{};
+    bool label_is_for_space = false;  ///< It says why the CPU waits for free pages.
     device::CpuView own_view{};
     TransferLedger transfers;
 

@@ -63,6 +63,20 @@ WaitEnd await_word(uint32_t local, Until test, uint32_t value, uint64_t limit,
     return outcome;
 }
 
+device::WordChange await_change(uint32_t local, uint32_t seen, uint64_t limit,
+                                const WaitLabel& label) {
+    Processor& cpu = Processor::enter();
+    const volatile uint32_t& word = cpu.tensix.word(word_address(cpu, local));
+    cpu.catch_up();
+    cpu.label = label;
+    const WaitEnd outcome = cpu.await(
+        limit, [&] { return word != seen; },
+        [&](Cycles until) { cpu.park_on_word({kWaitLabelled}, &word, until); });
+    cpu.label.may_expire = false;
+    cpu.now += costs::kL1Load;
+    return {outcome, word};
+}
+
 void await_activity(uint64_t until, const WaitLabel& label) {
     Processor& cpu = Processor::enter();
     Polling& polling = cpu.polling;
@@ -142,6 +156,7 @@ void add_word_calls(device::CommonCalls& calls) {
     calls.store_word = &store_word;
     calls.load_word = &load_word;
     calls.await_word = &await_word;
+    calls.await_change = &await_change;
     calls.await_activity = &await_activity;
     calls.end_polling = &end_polling;
     calls.has_passed = [](uint64_t time) { return Processor::enter().now >= time; };

@@ -16,6 +16,8 @@
 #define KM_CORES_MAX 128
 #define KM_COMMAND_ARGS 10
 #define KM_BLOCK_BYTES_MAX 1024
+#define KM_PORTS 8
+#define KM_BROADCASTS 2
 
 /* 64 bytes. A packet lands in pieces of 16, so each piece starts with the sequence number. */
 typedef struct km_command_t {

@@ -6,7 +6,8 @@
 namespace km {
 
 constexpr uint32_t handler(const km_command_t& command) { return command.hdr & 0xFF; }
-constexpr uint32_t flags(const km_command_t& command) { return command.hdr >> 8 & 0xFF; }
+/// The byte's top bit is Sunfleck's own.
+constexpr uint32_t flags(const km_command_t& command) { return command.hdr >> 8 & 0x7F; }
 constexpr uint32_t slot(const km_command_t& command) { return command.hdr >> 16 & 0xFF; }
 constexpr uint32_t program(const km_command_t& command) { return command.hdr >> 24; }
 constexpr uint32_t first(const km_command_t& command) { return command.group & 0xFFFF; }
