@@ -37,8 +37,13 @@ struct Workspace {
 
 /// One for each worker, not for each core, so that it stays in the cache.
 Workspace& workspace() {
-    thread_local Workspace space;
-    return space;
+    // On the heap: the library's thread-local data must stay tiny, or it cannot be loaded.
+    struct Owner {
+        Workspace* space = new Workspace;
+        ~Owner() { delete space; }
+    };
+    thread_local const Owner owner;
+    return *owner.space;
 }
 
 /// A zero's exponent: so low that no sum with it reaches zero.
