@@ -47,6 +47,11 @@ Words compile_flags(const Recipe& recipe, bool clang) {
         // Mistakes stay in the code, where they can be reported.
         append(flags, {"-fno-delete-null-pointer-checks", "-fno-finite-loops",
                        "-fstack-clash-protection"});
+        // Like calls on different lines stay apart, or a report would name the wrong line.
+        append(flags, clang ? Words{"-mllvm", "-enable-tail-merge=false", "-mllvm",
+                                    "-simplifycfg-sink-common=false", "-mllvm",
+                                    "-simplifycfg-hoist-common=false"}
+                            : Words{"-fno-tree-tail-merge", "-fno-crossjumping"});
         // Instructions stay scalar and free of a distribution's hardening, since they are counted.
         append(flags, {"-fno-stack-protector", "-fcf-protection=none", "-U_FORTIFY_SOURCE",
                        "-fomit-frame-pointer", "-fno-unroll-loops"});
