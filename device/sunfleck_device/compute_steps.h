@@ -9,10 +9,7 @@
     "The headers under api/compute/ are for compute kernels: a reader or writer has no tile units."
 #endif
 
-#define sfpi                                                                               \
-    _Pragma(                                                                               \
-        "GCC error \"Sunfleck does not model sfpi:: code: use the vector unit's calls in " \
-        "api/compute/\"") sfpi
+#define sfpi _Pragma("GCC error \"Sunfleck does not model sfpi:: code: see docs/compute.md\"") sfpi
 
 namespace sunfleck::device {
 
