@@ -16,7 +16,7 @@ using engine::Cycles;
 // Unpack.
 constexpr uint32_t kUnpackBytesPerCycle = 128;  // SIM
 constexpr Cycles kUnpackStart = 9;   // LLK 130: a 16-bit tile takes 25. A block pays this once.
-constexpr Cycles kUnpackDrain = 30;  // Before a pop. Fitted to LLK 316: adds in runs of 1 to 4.
+constexpr Cycles kUnpackDrain = 62;  // Before a pop. Fitted to LLK 316: adds in runs of 1 to 4.
 
 // The matrix unit.
 constexpr Cycles kMatmulPhase = 16;      // ISA (WH)
