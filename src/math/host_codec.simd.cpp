@@ -67,42 +67,33 @@ SUNFLECK_LANEWISE void copy_face_row(void* to, const void* from, size_t element)
     }
 }
 
+/// The sizes are those of an element of a short float, before and after `kConvert`.
+template <size_t kFrom, size_t kTo, void (*kConvert)(Format, const std::byte*, std::byte*)>
+void convert_row(Format format, const std::byte* from, size_t count, std::byte* to) {
+    if (count == 0) {
+        return;
+    }
+    if (!is_short_float(format)) {
+        __builtin_memcpy(to, from, count * element_bytes(format));
+        return;
+    }
+    for (; count > kLanes; count -= kLanes, from += kLanes * kFrom, to += kLanes * kTo) {
+        kConvert(format, from, to);
+    }
+    std::byte last[sizeof(U32)] = {};
+    __builtin_memcpy(last, from, count * kFrom);
+    kConvert(format, last, last);
+    __builtin_memcpy(to, last, count * kTo);
+}
+
 }  // namespace
 
 void encode_row(Format format, const void* values, size_t count, std::byte* out) {
-    const auto* in = static_cast<const std::byte*>(values);
-    size_t done = 0;
-    if (!is_short_float(format)) {
-        if (count != 0) {
-            __builtin_memcpy(out, in, count * element_bytes(format));
-        }
-        return;
-    }
-    for (; done + kLanes <= count; done += kLanes) {
-        encode_shorts(format, in + done * 4, out + done * 2);
-    }
-    for (; done < count; ++done) {
-        const auto value = load<float>(in + done * 4);
-        store(out + done * 2, format == Format::kBfloat16 ? bf16_bits(value) : half_bits(value));
-    }
+    convert_row<4, 2, encode_shorts>(format, static_cast<const std::byte*>(values), count, out);
 }
 
 void decode_row(Format format, const std::byte* in, size_t count, void* values) {
-    auto* out = static_cast<std::byte*>(values);
-    size_t done = 0;
-    if (!is_short_float(format)) {
-        if (count != 0) {
-            __builtin_memcpy(out, in, count * element_bytes(format));
-        }
-        return;
-    }
-    for (; done + kLanes <= count; done += kLanes) {
-        decode_shorts(format, in + done * 2, out + done * 4);
-    }
-    for (; done < count; ++done) {
-        const auto bits = load<uint16_t>(in + done * 2);
-        store(out + done * 4, format == Format::kBfloat16 ? bf16_value(bits) : half_value(bits));
-    }
+    convert_row<2, 4, decode_shorts>(format, in, count, static_cast<std::byte*>(values));
 }
 
 void encode_tile(Format format, const void* values, size_t row_stride, std::byte* page) {

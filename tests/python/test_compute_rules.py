@@ -71,6 +71,7 @@ WARNED = {
         "copy_tile comes without tile_regs_acquire",
     ),
     "two_acquires": (START + in_dst("tile_regs_acquire();"), "tile_regs_acquire comes twice"),
+    "late_print": (START + "dprint_tensix_dest_reg(0);", "math does not hold Dst"),
     "two_start_ups": (START + START, "follows another start-up"),
     "no_vector_init": (
         START + in_dst("exp_tile_init(); recip_tile_init(); exp_tile(0);"),

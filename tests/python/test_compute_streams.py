@@ -35,7 +35,7 @@ void kernel_main() {
         cb_wait_front(tt::CB::c_out0, run);
         for (volatile uint32_t count = 0; count < pause; count = count + 1) {}
         if (pause != 0) {
-            DPRINT << TSLICE(tt::CB::c_out0, 0, {5, 6, 1, 0, 1, 1}, TSLICE_OUTPUT_CB, TSLICE_RD_PTR);
+            DPRINT << TSLICE(16, 0, {5, 6, 1, 0, 1, 1}, TSLICE_OUTPUT_CB, TSLICE_RD_PTR);
         }
         cb_pop_front(tt::CB::c_out0, run);
     }

@@ -21,9 +21,9 @@ void take_section(Processor& cpu, ComputeEngine& engine) {
     // With nothing left to pack, the host can use the same storage again and find it in its cache.
     const uint8_t storage = engine.dst.empty() ? 0 : 1 - engine.dst.front().storage;
     DstSection& section = engine.dst.back();
-    book_unit(cpu, 0, section.ready_at);
-    section = {.storage = storage};
+    const Cycles free_at = std::exchange(section, {.storage = storage}).ready_at;
     engine.math_unit.holds_dst = true;
+    cpu.advance_to(free_at);
 }
 
 /// The section that math works on.
@@ -63,10 +63,11 @@ void acquire() {
 void commit() {
     Processor& cpu = Processor::enter();
     ComputeEngine& engine = *cpu.tensix.compute;
-    held_section(cpu, "tile_regs_commit").ready_at = cpu.effect_time() + costs::kMathLatency;
+    DstSection& section = held_section(cpu, "tile_regs_commit");
+    section.ready_at = cpu.effect_time() + costs::kMathLatency;
     engine.math_unit.holds_dst = false;
     ++engine.dst.produced;
-    cpu.tensix.cpu(Role::kPack).wake(cpu.now);
+    cpu.tensix.cpu(Role::kPack).wake(section.ready_at);
 }
 
 /// The operands of one call, decoded. A call never yields while it uses these, so a worker's cores
@@ -276,8 +277,14 @@ void vector(const device::VectorRequest& request) {
 void print_dst(uint32_t index) {
     Processor& cpu = Processor::enter();
     const char* name = "dprint_tensix_dest_reg";
-    const DstSection& section = held_section(cpu, name);
-    const math::DstTile tile = cpu.tensix.compute->dst_tile(cpu, name, section, index);
+    ComputeEngine& engine = *cpu.tensix.compute;
+    if (!engine.math_unit.holds_dst) {
+        cpu.warn("dst-order", {}, "Call it between tile_regs_acquire and tile_regs_commit.",
+                 "%s prints nothing, because math does not hold Dst", name);
+        return;
+    }
+    const DstSection& section = engine.dst.back();
+    const math::DstTile tile = engine.dst_tile(cpu, name, section, index);
     cpu.print("Dst tile ");
     cpu.print(std::to_string(index));
     cpu.print(":\n");

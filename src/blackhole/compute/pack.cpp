@@ -38,8 +38,8 @@ void wait() {
                  "same tiles again");
     }
     cpu.await({"math to hand over Dst with tile_regs_commit"}, [&] { return !engine.dst.empty(); });
-    book_unit(cpu, 0, engine.dst.front().ready_at);
     engine.packer.holds_dst = true;
+    cpu.advance_to(engine.dst.front().ready_at);
 }
 
 /// The section that pack works on.
@@ -61,7 +61,7 @@ void release() {
     held_section(cpu, "tile_regs_release").ready_at = cpu.effect_time();
     engine.packer.holds_dst = false;
     ++engine.dst.consumed;
-    cpu.tensix.cpu(Role::kMath).wake(cpu.now);
+    cpu.tensix.cpu(Role::kMath).wake(cpu.effect_time());
 }
 
 /// The Dst tile to pack, once the packer's settings are known to suit it.
