@@ -68,6 +68,9 @@ namespace AscendC {
 
 /// Four bits in memory, the first of two elements in the low half of a byte.
 struct int4b_t {
+    int4b_t() = default;
+    constexpr int4b_t(int value) : storage(static_cast<int8_t>(value)) {}
+
     int8_t storage;
 };
 

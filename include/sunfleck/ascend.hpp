@@ -22,6 +22,9 @@ struct Settings {
     /// Without it no data moves, so the outputs are not written and unwritten data is not noticed.
     /// The times and the other checks are the same, and come much sooner.
     bool arithmetic = true;
+    /// An integer division by zero only warns, and the kernel goes on with a meaningless value, as
+    /// on the card. SUNFLECK_ASCEND_ZERO_DIVISOR=warn turns this on too.
+    bool survive_zero_divisor = false;
     /// The most entries to keep in the report's timeline.
     std::size_t timeline_limit = 0;
     /// Called now and then on the launching thread. What it throws ends the launch.

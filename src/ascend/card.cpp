@@ -1,7 +1,9 @@
 #include "ascend/card.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "ascend/zero_divisor.hpp"
 #include "engine/simulation.hpp"
 
 namespace sunfleck::ascend {
@@ -9,6 +11,21 @@ namespace {
 
 // The fibers' own clocks stay at 0: time is the time model's business.
 constexpr engine::Cycles kRoundEnd = 1;
+
+constexpr const char* kZeroDivisorRule = "divide-by-zero";
+constexpr const char* kZeroDivisorMessage =
+    "integer division by zero; the card does not trap on it, and goes on with a meaningless value";
+
+check::Finding explain(const engine::Fault& fault, unsigned block) {
+    check::Finding finding = check::finding_of(fault, block);
+    if (finding.rule == kZeroDivisorRule) {
+        finding.message = kZeroDivisorMessage;
+        finding.fix =
+            "test the divisor first; or, if the value is never used, set "
+            "SUNFLECK_ASCEND_ZERO_DIVISOR=warn";
+    }
+    return finding;
+}
 
 }  // namespace
 
@@ -48,6 +65,10 @@ std::vector<check::Finding> Card::run(const detail::KernelEntry& entry) {
     do {
         {
             const engine::Simulation::Running running(simulation);
+            std::optional<ZeroDivisorGuard> zero_divisors;
+            if (options_.survive_zero_divisor) {
+                zero_divisors.emplace();
+            }
             simulation.refresh();
             simulation.run_round(kRoundEnd);
             take_turns();
@@ -63,6 +84,7 @@ std::vector<check::Finding> Card::run(const detail::KernelEntry& entry) {
     if (!failed_) {
         check_leftovers();
     }
+    warn_of_zero_divisors();
     std::stable_partition(findings_.begin(), findings_.end(), [](const check::Finding& finding) {
         return finding.severity == check::Severity::kError;
     });
@@ -110,7 +132,7 @@ void Card::collect() {
             add(std::move(finding));
         }
         if (const engine::Fault* fault = cores_[index]->fault()) {
-            add(check::finding_of(*fault, index / kCoresPerBlock));
+            add(explain(*fault, index / kCoresPerBlock));
         }
     }
 }
@@ -127,6 +149,25 @@ bool Card::resume_ready() {
         }
     }
     return any;
+}
+
+void Card::warn_of_zero_divisors() {
+    std::map<uintptr_t, std::vector<unsigned>> blocks;
+    for (uint32_t index = 0; index < cores_.size(); ++index) {
+        if (const uintptr_t address = cores_[index]->outbox().zero_divisor_at) {
+            blocks[address].push_back(index / kCoresPerBlock);
+        }
+    }
+    for (auto& [address, cores] : blocks) {
+        engine::Backtrace trace;
+        trace.push(address);
+        cores.erase(std::unique(cores.begin(), cores.end()), cores.end());
+        add({.severity = check::Severity::kWarning,
+             .rule = kZeroDivisorRule,
+             .message = kZeroDivisorMessage,
+             .cores = cores,
+             .sites = {{"the kernel", check::locate(trace)}}});
+    }
 }
 
 void Card::check_leftovers() {

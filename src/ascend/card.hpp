@@ -20,6 +20,7 @@ public:
         uint32_t blocks = 1;
         unsigned workers = 1;
         bool arithmetic = true;
+        bool survive_zero_divisor = false;
         size_t span_limit = 0;
         /// Called between rounds, if set. It may throw to end the launch.
         std::function<void()> poll;
@@ -39,6 +40,7 @@ private:
     /// Returns whether any core can run.
     bool resume_ready();
     void check_leftovers();
+    void warn_of_zero_divisors();
     void add(check::Finding finding);
 
     const Options options_;

@@ -40,6 +40,7 @@ public:
         std::vector<Set> sets;
         std::vector<Use> uses;
         std::vector<check::Finding> findings;
+        uintptr_t zero_divisor_at = 0;  ///< the latest division that was skipped
     };
 
     /// Without `arithmetic`, no data moves; everything else is as usual.

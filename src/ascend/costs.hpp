@@ -35,7 +35,7 @@ struct Cost {
 
 namespace cost {
 
-inline constexpr double kLaunchMicroseconds = 5;  // [fit]
+inline constexpr double kLaunchMicroseconds = 3;  // [fit]
 
 inline constexpr uint32_t kIssue = 6;               // [assumed] scalar work for each instruction
 inline constexpr uint32_t kScalarAccess = 20;       // [assumed] GetValue, SetValue
@@ -71,8 +71,8 @@ inline constexpr uint32_t kVectorLatency = 20;        // [assumed]
 // weight: its size rounded up to 128, 256 or 512 bytes [D], plus an overhead.
 inline constexpr int64_t kLineBytes = 512;           // [D]
 inline constexpr int64_t kSectorBytes = 128;         // [D] the smallest request
-inline constexpr double kRequestOverheadBytes = 60;  // [fit] 64 x 64 against 64 x 256 tiles
-inline constexpr double kUnalignedWeight = 1.4;      // [fit] a row that starts inside a 32 B unit
+inline constexpr double kRequestOverheadBytes = 55;  // [fit] 64 x 64 against 64 x 256 tiles
+inline constexpr double kUnalignedWeight = 1.55;     // [fit] a row that starts inside a 32 B unit
 inline constexpr double kSharedLineSlowdown = 1.15;  // [D] 10 to 20%, for simultaneous readers
 inline constexpr uint32_t kCopyGap = 16;             // [assumed] full speed from 16 KiB a copy [D]
 inline constexpr uint32_t kGlobalLatency = 500;      // [assumed]
@@ -81,8 +81,8 @@ inline constexpr uint32_t kGlobalLatency = 500;      // [assumed]
 inline constexpr double kLineWeight = (kLineBytes + kRequestOverheadBytes) / kLineBytes;
 inline constexpr double kCoreL2ReadBytesPerCycle = 110 * kLineWeight;   // [P]
 inline constexpr double kCoreL2WriteBytesPerCycle = 86 * kLineWeight;   // [P]
-inline constexpr double kCoreHbmReadBytesPerCycle = 45 * kLineWeight;   // [fit] a core alone
-inline constexpr double kCoreHbmWriteBytesPerCycle = 32 * kLineWeight;  // [P]
+inline constexpr double kCoreHbmReadBytesPerCycle = 52 * kLineWeight;   // [fit] a core alone
+inline constexpr double kCoreHbmWriteBytesPerCycle = 23 * kLineWeight;  // [fit] [P] has 32
 inline constexpr double kHbmBytesPerMicrosecond = 1.6e6;                // [D] reads and writes
 inline constexpr double kL2BytesPerMicrosecond = 5e6 * kLineWeight;     // [D]
 

@@ -105,7 +105,7 @@ constexpr int64_t size_of(Type type, int64_t elements = 1) {
 constexpr int64_t c0_of(Type type) { return kUnitBytes * 8 / facts(type).bits; }
 
 template <class T, class... Choices>
-constexpr bool is_any(T value, Choices... choices) {
+constexpr bool is_any(const T& value, Choices... choices) {
     return ((value == choices) || ...);
 }
 

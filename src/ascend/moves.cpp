@@ -8,9 +8,26 @@
 namespace sunfleck::ascend {
 namespace {
 
-/// The rows of a tile are far apart, which defeats the processor's own prefetcher.
-constexpr int64_t kPrefetchRows = 8;
-constexpr int64_t kCacheLineBytes = 64;
+/// Copies the whole units of as many bands of rows as there are, and returns the rows done. Both
+/// pitches are usually powers of two, so a row at a time would evict each line before it was full.
+int64_t scatter_bands(CopyRows copy, std::byte* to, const std::byte* from) {
+    constexpr int64_t kBand = 4;
+    constexpr int64_t kPrefetchRows = 2 * kBand;  // The processor does not foresee such strides.
+    int64_t row = 0;
+    for (; row + kBand <= copy.rows; row += kBand) {
+        const int64_t ahead =
+            row + kPrefetchRows < copy.rows - kBand + 1 ? kPrefetchRows * copy.from_pitch : 0;
+        for (int64_t unit = 0; unit < copy.bytes / kUnitBytes; ++unit) {
+#pragma GCC unroll 4
+            for (int64_t i = row; i < row + kBand; ++i) {
+                const std::byte* source = from + i * copy.from_pitch + unit * kUnitBytes;
+                __builtin_prefetch(source + ahead, 0, 2);
+                std::memcpy(to + i * copy.to_pitch + unit * copy.unit_pitch, source, kUnitBytes);
+            }
+        }
+    }
+    return row;
+}
 
 void transpose_bytes(std::byte* to, const std::byte* from, int64_t fractal_pitch) {
     for (int64_t j = 0; j < kUnitBytes; ++j) {
@@ -70,29 +87,25 @@ void fill(std::byte* to, int64_t bytes, uint64_t pattern) {
 }
 
 void move(const CopyRows& copy, std::byte* to, const std::byte* from, uint64_t pattern) {
-    const CopyRows shape = copy;  // a copy that the stores cannot alias
-    const int64_t units = shape.bytes / kUnitBytes;
-    const int64_t rest = shape.bytes % kUnitBytes;
-    for (int64_t row = 0; row < shape.rows; ++row) {
-        std::byte* target = to + shape.to + row * shape.to_pitch;
-        const std::byte* source = from + shape.from + row * shape.from_pitch;
-        if (shape.unit_pitch == kUnitBytes) {
+    to += copy.to;
+    from += copy.from;
+    const int64_t units = copy.bytes / kUnitBytes;
+    const int64_t rest = copy.bytes % kUnitBytes;
+    for (int64_t row = copy.unit_pitch == kUnitBytes ? 0 : scatter_bands(copy, to, from);
+         row < copy.rows; ++row) {
+        std::byte* target = to + row * copy.to_pitch;
+        const std::byte* source = from + row * copy.from_pitch;
+        if (copy.unit_pitch == kUnitBytes) {
             std::memmove(target, source, units * kUnitBytes);
-        } else {
-            for (int64_t at = 0; row + kPrefetchRows < shape.rows && at < shape.bytes;
-                 at += kCacheLineBytes) {
-                __builtin_prefetch(source + kPrefetchRows * shape.from_pitch + at);
-            }
-            for (int64_t unit = 0; unit < units; ++unit) {
-                std::memcpy(target + unit * shape.unit_pitch, source + unit * kUnitBytes,
-                            kUnitBytes);
-            }
         }
-        if (rest != 0) {
-            std::byte* last = target + units * shape.unit_pitch;
-            fill(last, shape.tail == CopyRows::Tail::kKept ? 0 : kUnitBytes, pattern);
-            std::memmove(last, source + units * kUnitBytes, rest);
+        for (int64_t unit = 0; copy.unit_pitch != kUnitBytes && unit < units; ++unit) {
+            std::memcpy(target + unit * copy.unit_pitch, source + unit * kUnitBytes, kUnitBytes);
         }
+    }
+    for (int64_t row = 0; rest != 0 && row < copy.rows; ++row) {
+        std::byte* last = to + row * copy.to_pitch + units * copy.unit_pitch;
+        fill(last, copy.tail == CopyRows::Tail::kKept ? 0 : kUnitBytes, pattern);
+        std::memmove(last, from + row * copy.from_pitch + units * kUnitBytes, rest);
     }
 }
 

@@ -66,7 +66,9 @@ std::string pipe_name(uint32_t core, size_t pipe) {
 void LocalRaces::check(const Instruction& instruction, const Access& access, bool writes,
                        const PipeClock& clock) const {
     const Logs& logs = spaces_[static_cast<size_t>(access.space)];
-    for (int wrote = 1; wrote >= (writes ? 0 : 1); --wrote) {
+    // Reads first: a buffer that is refilled too soon also races with its last filling, but the
+    // flag from its reader is what cures both.
+    for (int wrote = writes ? 0 : 1; wrote <= 1; ++wrote) {
         for (unsigned left = logs.pipes[wrote]; left != 0; left &= left - 1) {
             const size_t pipe = std::countr_zero(left);
             const Log::Entry* earlier =

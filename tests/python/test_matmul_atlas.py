@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from sunfleck._matmul import matmul, time_matmul
+from sunfleck import matmul, time_matmul
 
 BFLOAT16 = ml_dtypes.bfloat16
 DTYPES = [np.float16, BFLOAT16, np.float32, np.int8]

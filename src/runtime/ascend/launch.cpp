@@ -37,6 +37,16 @@ ThreadState& thread_state() {
     return state;
 }
 
+bool survives_zero_divisor(const Settings& settings) {
+    const char* variable = std::getenv("SUNFLECK_ASCEND_ZERO_DIVISOR");
+    const std::string choice = variable != nullptr ? variable : "";
+    if (!is_any(choice, "", "warn", "error")) {
+        throw std::invalid_argument("SUNFLECK_ASCEND_ZERO_DIVISOR is '" + choice +
+                                    "', but must be warn or error");
+    }
+    return settings.survive_zero_divisor || choice == "warn";
+}
+
 [[noreturn]] void fail(const std::vector<check::Finding>& findings) {
     std::string message;
     std::vector<uint32_t> cores;
@@ -129,7 +139,8 @@ Report run(const detail::KernelEntry& entry, uint32_t cores, std::vector<Allocat
     const Chip& chip = chip_for(settings, cores);
     const auto workers =
         static_cast<unsigned>(sunfleck::detail::host::thread_count(settings.threads, cores));
-    Card card({chip, cores, workers, settings.arithmetic, settings.timeline_limit, settings.poll},
+    Card card({chip, cores, workers, settings.arithmetic, survives_zero_divisor(settings),
+               settings.timeline_limit, settings.poll},
               std::move(allocations));
     const std::vector<check::Finding> findings = card.run(entry);
     if (!findings.empty() && findings.front().severity == check::Severity::kError) {

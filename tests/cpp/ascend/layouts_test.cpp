@@ -8,7 +8,7 @@
 #include "catlass/gemm/block/block_swizzle.hpp"
 #include "catlass/layout/layout.hpp"
 
-namespace {
+namespace layouts_test {
 
 using namespace Catlass;
 using namespace Catlass::Gemm::Block;
@@ -123,4 +123,4 @@ TEST(Numbers, RoundToNearestEven) {
     EXPECT_EQ(__builtin_bit_cast(uint16_t, half(1.0F)), 0x3c00);
 }
 
-}  // namespace
+}  // namespace layouts_test
