@@ -61,6 +61,11 @@ struct SUNFLECK_API CommandTimeout : KernelFailed {
     uint32_t count = 0;
 };
 
+/// A run of routed messages missed its deadline because a core gave up, as `send_or_give_up` does.
+struct SUNFLECK_API MessagesGaveUp : CommandTimeout {
+    explicit MessagesGaveUp(const CommandTimeout& timeout) : CommandTimeout(timeout) {}
+};
+
 /// The host's timeout passed. The commands go on, and can be waited for again.
 struct SUNFLECK_API WaitTimeout : Error {
     using Error::Error;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sunfleck/formats.hpp"
+#include "sunfleck/talk.hpp"
 
 namespace sunfleck {
 
@@ -77,6 +78,9 @@ struct CoreArgs {
 /// By role: "reader", "compute" and "writer", or "movement" and "compute".
 using KernelFiles = std::map<std::string, std::filesystem::path>;
 
+/// A dynamic program's kernels: its own compute, with the stock reader and writer.
+SUNFLECK_API KernelFiles message_kernels(const std::filesystem::path& compute);
+
 struct SUNFLECK_API Program {
     std::string name;
     /// A folder with ROLE.cpp for each role, or the files themselves.
@@ -95,6 +99,12 @@ struct SUNFLECK_API Program {
     std::map<std::string, std::string> opt{};
     /// For "reader" and "writer": the NoC that it uses.
     std::map<std::string, uint32_t> noc{};
+    /// Set by `dynamic`.
+    std::optional<Dynamic> messages{};
+
+    /// Makes each command of these handlers, and of those in `options`, a run of routed messages.
+    /// Loading then adds buffers 26 to 28, and puts words before each kernel's own `args`.
+    Program& dynamic(const std::vector<std::string>& handler_names, Dynamic options = {});
 
     /// Throws ProgramError or std::invalid_argument for what is wrong before any file is read.
     /// Loading does this too.

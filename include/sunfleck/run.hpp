@@ -8,6 +8,7 @@
 #include <string>
 #include <variant>
 
+#include "sunfleck/engines.hpp"
 #include "sunfleck/layout.hpp"
 #include "sunfleck/program.hpp"
 
@@ -81,6 +82,7 @@ struct CoreState {
     Kernel reader, writer, compute;
     /// Commands that unpack, math and pack found torn.
     std::array<uint32_t, 3> compute_wrong{};
+    TalkState talk;
 };
 
 /// What each core noted about the first commands of a run.
@@ -134,6 +136,27 @@ public:
     /// The dispatcher's number for the command, and its cores; nothing until they are known.
     std::optional<uint32_t> sequence(Handle handle) const;
     std::optional<layout::Group> group(Handle handle) const;
+
+    // Graphs and streams, as `encode` gives them. `registers` replaces the first values of the
+    // lowest registers, and must cover a graph's bindings: see Graph::binding_values.
+
+    /// The host decides and submits. An error of the graph or stream is returned, not thrown.
+    engines::Outcome run_hostfed(std::span<const std::byte> encoded,
+                                 std::span<const uint32_t> registers = {}, double timeout = 10);
+    engines::Upload upload(std::span<const std::byte> encoded);
+    /// Frees an upload, and the graph kept from it.
+    void release(engines::Upload upload);
+    /// The card decides. At most 4 streams and 2 graphs run at once, each with its own `req`, and 8
+    /// graphs are kept. Throws EngineRejected.
+    Handle start(engines::Upload upload, std::span<const uint32_t> registers = {},
+                 std::optional<bool> kept = {});
+    Handle restart(uint32_t req, std::span<const uint32_t> registers = {});
+    /// It submits no more, and fails once its commands have finished.
+    void cancel(Handle handle);
+    /// Its progress events and then its end; forgets the handle. Throws EngineError, EngineTimeout.
+    std::vector<engines::Event> wait_engine(Handle handle, double timeout = 10);
+    /// Those so far.
+    std::vector<engines::Event> engine_events(Handle handle) const;
 
     /// Drains, then lets the kernels return. Does nothing if the run has ended.
     RunResult stop(double timeout = 10);

@@ -1,16 +1,23 @@
 """The Komorebi programming model on a software Blackhole card."""
 
+import importlib as _importlib
+import typing as _typing
+
 from komorebi import abi, dram, formats, layout
 from komorebi._errors import (
     CardBusy,
     CommandRejected,
     CommandTimeout,
+    EngineError,
+    EngineRejected,
+    EngineTimeout,
     GridTimeout,
     KernelFailed,
     KernelInstructionError,
     KernelSizeError,
     KomorebiError,
     L1BudgetError,
+    MessagesGaveUp,
     ProgramError,
     StartError,
     WaitTimeout,
@@ -21,6 +28,19 @@ from komorebi._session import BufferContents, Session
 from komorebi._tensor import Tensor
 from komorebi.program import Buffer, BufferPair, Handler, Pattern, Program
 
+if _typing.TYPE_CHECKING:
+    from komorebi import engines
+    from komorebi.engines import EngineEvent
+else:
+
+    def __getattr__(name):
+        # Few scripts use graphs or streams, so only those pay for importing them.
+        if name not in ("engines", "EngineEvent"):
+            raise AttributeError(f"module 'komorebi' has no attribute {name!r}")
+        engines = _importlib.import_module("komorebi.engines")
+        return engines if name == "engines" else engines.EngineEvent
+
+
 __all__ = [
     "Buffer",
     "BufferContents",
@@ -28,6 +48,10 @@ __all__ = [
     "CardBusy",
     "CommandRejected",
     "CommandTimeout",
+    "EngineError",
+    "EngineEvent",
+    "EngineRejected",
+    "EngineTimeout",
     "Event",
     "GridTimeout",
     "Handler",
@@ -36,6 +60,7 @@ __all__ = [
     "KernelSizeError",
     "KomorebiError",
     "L1BudgetError",
+    "MessagesGaveUp",
     "Pattern",
     "Program",
     "ProgramError",
@@ -48,6 +73,7 @@ __all__ = [
     "WallLimitExceeded",
     "abi",
     "dram",
+    "engines",
     "formats",
     "layout",
 ]

@@ -1,7 +1,10 @@
 """What the card's interface raises. The extension makes these by name, and sets the attributes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from komorebi.engines import EngineEvent
 
 
 class KomorebiError(RuntimeError):
@@ -57,6 +60,27 @@ class CommandTimeout(KernelFailed):
     recovered = False
 
 
+class MessagesGaveUp(CommandTimeout):
+    """A run of routed messages missed its deadline because a core gave up."""
+
+
+class EngineRejected(KomorebiError):
+    """The card would not start a graph or stream. The run goes on."""
+
+    reason: int
+    reason_name: str
+
+
+class EngineError(KomorebiError):
+    """A graph or stream failed. The run goes on, unless the reason is "deadline"."""
+
+    event: "EngineEvent"
+
+
+class EngineTimeout(WaitTimeout):
+    """The host's timeout passed. The graph or stream goes on, and can be waited for again."""
+
+
 class CardBusy(KomorebiError):
     """Another process holds a real card. Never raised here: each session has a card of its own."""
 
@@ -81,5 +105,5 @@ class HeaderError(ValueError):
 
 for _error in (KomorebiError, *KomorebiError.__subclasses__(), *ProgramError.__subclasses__()):
     _error.__module__ = "komorebi"
-CommandTimeout.__module__ = "komorebi"
+CommandTimeout.__module__ = MessagesGaveUp.__module__ = EngineTimeout.__module__ = "komorebi"
 HeaderError.__module__ = "komorebi.abi"

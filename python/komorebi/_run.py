@@ -9,6 +9,7 @@ import numpy as np
 
 from komorebi import layout
 from komorebi._coerce import whole, words
+from komorebi._engine_calls import EngineCalls
 from komorebi._errors import KernelFailed, KomorebiError
 from komorebi.program import Program
 from sunfleck import _blackhole
@@ -64,7 +65,7 @@ def _handle(handle: SupportsIndex) -> int:
     return whole(handle, "a handle", 64)
 
 
-class Run:
+class Run(EngineCalls):
     """The kernels of a program, running on every core and waiting for commands."""
 
     recovery_refused = "Sunfleck does not model recovery: a missed deadline ends the run"
@@ -73,6 +74,7 @@ class Run:
         self.session = session
         self.program = program
         self._native = native
+        self._kept = {}
         self._cores = session.grid[0] * session.grid[1]
         self.recoveries: list[Any] = []
         # Wall seconds in submits, in waits, and in the card's own code.

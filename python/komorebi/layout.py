@@ -4,10 +4,36 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from komorebi._broadcasts import (
+    BROADCAST_CORES_MAX,
+    BROADCAST_NONE,
+    BROADCAST_WINDOW_MAX,
+    Broadcast,
+    broadcast_args,
+    broadcast_rect,
+    broadcasts,
+)
 from komorebi._coerce import pair, whole
+from komorebi._dynamic import CounterTiles, counter_tiles
 from sunfleck import _blackhole
 
-__all__ = ["Group", "Nocs", "core_order", "panels", "partition", "split_range"]
+__all__ = [
+    "BROADCAST_CORES_MAX",
+    "BROADCAST_NONE",
+    "BROADCAST_WINDOW_MAX",
+    "Broadcast",
+    "CounterTiles",
+    "Group",
+    "Nocs",
+    "broadcast_args",
+    "broadcast_rect",
+    "broadcasts",
+    "core_order",
+    "counter_tiles",
+    "panels",
+    "partition",
+    "split_range",
+]
 
 _XY = tuple[int, int]
 _Core = TypeVar("_Core")

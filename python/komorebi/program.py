@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from komorebi._coerce import StrPath, pair, whole, words
+from komorebi._dynamic import Dynamic, refuse_unmodelled
 from komorebi._errors import ProgramError
 from sunfleck import _blackhole
 
 if TYPE_CHECKING:
     from fractions import Fraction
 
-__all__ = ["Buffer", "BufferPair", "Handler", "Pattern", "Program"]
+__all__ = ["Buffer", "BufferPair", "Dynamic", "Handler", "Pattern", "Program"]
 
 _FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
 _COMPUTE_FLAGS = ("fp32_dest_acc_en", "math_approx_mode", "dst_full_sync_en", "bfp8_pack_precise")
@@ -170,6 +171,8 @@ class Program:
         guard: bool = True,
         broadcast_wait: bool = False,
     ) -> None:
+        if kernels is None:
+            raise ValueError("kernels=None is for parts, which Sunfleck does not model; give files")
         self.name = name
         self.kernels = kernels
         self.buffers = list(buffers)
@@ -185,7 +188,31 @@ class Program:
         self.noc = dict(noc or {})
         self.guard = guard
         self.broadcast_wait = broadcast_wait
+        self.messages: Dynamic | None = None
         self._native().validate()
+
+    def dynamic(self, *handlers: str | int, **options: Any) -> "Program":
+        """Makes each command of these handlers a run of routed messages, and returns the program.
+
+        The options are the fields of `Dynamic`. It adds buffers 26 to 28, and puts words of its
+        own before each kernel's `args`.
+        """
+        if self.messages is not None:
+            raise ValueError(f"{self.name} is dynamic already; name all its handlers in one call")
+        if "handler" in options:
+            handlers = (options.pop("handler"), *handlers)
+        numbers = tuple(map(self.handler, handlers))
+        messages = Dynamic(numbers, **refuse_unmodelled(options))
+        native = self._native()
+        native.messages = messages._native()
+        native.validate()
+        self.messages = messages
+        self.buffers += self._message_buffers()
+        return self
+
+    def _message_buffers(self) -> list[Buffer]:
+        shapes = [] if self.messages is None else self.messages._native().buffers()
+        return [Buffer(index, "uint32", page_bytes, pages) for index, page_bytes, pages in shapes]
 
     def handler(self, handler: str | int) -> Handler:
         """The number of a handler, given by name or by number."""
@@ -204,7 +231,10 @@ class Program:
             program.kernels = Path(self.kernels)
         if not all(isinstance(buffer, Buffer | BufferPair) for buffer in self.buffers):
             raise ProgramError(f"{self.name}: buffers holds km.Buffer and km.BufferPair items")
-        program.buffers = [buffer._native() for buffer in self.buffers]
+        added = self._message_buffers()
+        program.buffers = [buffer._native() for buffer in self.buffers if buffer not in added]
+        if self.messages is not None:
+            program.messages = self.messages._native()
         program.compile_args = {
             str(role): words(values, "compile_args") for role, values in self.compile_args.items()
         }

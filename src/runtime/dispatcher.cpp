@@ -1,6 +1,6 @@
 #include "runtime/dispatcher.hpp"
 
-#include "sunfleck_device/km_control.h"
+#include "sunfleck_device/km_talk.h"
 
 namespace sunfleck::detail {
 
@@ -45,6 +45,8 @@ void Dispatcher::read_mail() {
                    mail.words[0] == slots_[index]->sequence) {
             slots_[index]->acknowledged_at = mail.time + costs::kDispatchReceiveLatency;
             slots_[index]->result = mail.words[1];
+        } else {
+            listener_.on_mail(mail);
         }
     }
     card_.network().dispatcher_mail.clear();
@@ -74,17 +76,44 @@ void Dispatcher::plan() {
                      std::min(slot->acknowledged_at, slot->deadline), index);
         }
     }
-    const bool has_slot = in_flight_ < slots_.size();
-    if (has_slot && !queued_.empty() && first_free_run(queued_.front().group.count)) {
-        consider(Action::kIssueQueued, 0);
+    if (const std::optional<uint32_t> index = next_queued()) {
+        consider(Action::kIssueQueued, 0, *index);
     }
-    if (!incoming_.empty()) {
-        const Job& job = incoming_.front();
-        if ((job.flags & KM_FLAG_QUEUE) != 0 ||
-            (has_slot && ((job.flags & KM_FLAG_EXCLUSIVE) == 0 || is_free(job.group)))) {
-            consider(Action::kTakeNext, job.arrives_at);
+    if (!incoming_.empty() &&
+        ((incoming_.front().flags & KM_FLAG_QUEUE) != 0 || has_room_for(incoming_.front()))) {
+        consider(Action::kTakeNext, incoming_.front().arrives_at);
+    }
+    for (uint32_t index = 0; index < agents_.size(); ++index) {
+        consider(Action::kAgent, agents_[index]->ready_at(*this), index);
+    }
+}
+
+bool Dispatcher::has_room_for(const Job& job) const {
+    if ((job.flags & KM_FLAG_QUEUE) != 0) {
+        return queued_.size() < kMostQueued;
+    }
+    const auto runs_alone = [&](const std::optional<Slot>& slot) {
+        return slot && listener_.runs_alone(slot->job);
+    };
+    return in_flight_ < slots_.size() &&
+           ((job.flags & KM_FLAG_EXCLUSIVE) == 0 || is_free(job.group)) &&
+           (!listener_.runs_alone(job) || std::none_of(slots_.begin(), slots_.end(), runs_alone));
+}
+
+// A job that does not fit may be overtaken, but not for ever.
+std::optional<uint32_t> Dispatcher::next_queued() const {
+    constexpr size_t kScanned = 16;
+    constexpr uint32_t kMostOvertakes = 1024;
+    const size_t candidates = in_flight_ < slots_.size() ? std::min(queued_.size(), kScanned) : 0;
+    for (uint32_t index = 0; index < candidates; ++index) {
+        if (first_free_run(queued_[index].group.count)) {
+            return index;
+        }
+        if (queued_[index].overtaken == kMostOvertakes) {
+            break;
         }
     }
+    return std::nullopt;
 }
 
 void Dispatcher::act() {
@@ -93,16 +122,18 @@ void Dispatcher::act() {
         retire(next_slot_, time);
     } else if (next_action_ == Action::kMiss) {
         missed_ = next_slot_;
-        listener_.on_event({slots_[next_slot_]->job.handle, Event::Kind::kTimeout, next_slot_,
-                            deadline_ / costs::kCyclesPerTick},
+        const Slot& slot = *slots_[next_slot_];
+        listener_.on_event(slot.job,
+                           {slot.job.handle, Event::Kind::kTimeout, next_slot_,
+                            (slot.deadline - slot.issued_at) / costs::kCyclesPerTick},
                            time);
     } else if (next_action_ == Action::kIssueQueued) {
-        Job job = std::move(queued_.front());
-        queued_.pop_front();
-        job.group.first = *first_free_run(job.group.count);
-        issue(std::move(job), time);
+        issue_queued(next_slot_, time);
+    } else if (next_action_ == Action::kAgent) {
+        agents_[next_slot_]->act(*this, time);
     } else {
-        take_next(time);
+        take(std::move(incoming_.front()));
+        incoming_.pop_front();
     }
 }
 
@@ -116,19 +147,26 @@ void Dispatcher::retire(uint32_t index, Cycles time) {
     } else {
         event.ticks = (time - slot.issued_at + costs::kCyclesPerTick / 2) / costs::kCyclesPerTick;
     }
-    listener_.on_event(event, free_at_);
+    listener_.on_event(slot.job, event, free_at_);
 }
 
-void Dispatcher::take_next(Cycles time) {
-    Job job = std::move(incoming_.front());
-    incoming_.pop_front();
+void Dispatcher::take(Job job) {
     if ((job.flags & KM_FLAG_QUEUE) == 0) {
-        issue(std::move(job), time);
-    } else if (queued_.size() < kMostQueued) {
-        queued_.push_back(std::move(job));
+        issue(std::move(job), free_at_);
+    } else if (listener_.runs_alone(job) || !has_room_for(job)) {
+        const uint32_t reason = listener_.runs_alone(job) ? kReasonQueuedRun : kReasonQueueFull;
+        listener_.on_event(job, {job.handle, Event::Kind::kRejected, reason, 0}, free_at_);
     } else {
-        listener_.on_event({job.handle, Event::Kind::kRejected, kReasonQueueFull, 0}, time);
+        queued_.push_back(std::move(job));
     }
+}
+
+void Dispatcher::issue_queued(uint32_t index, Cycles time) {
+    Job job = std::move(queued_[index]);
+    queued_.erase(queued_.begin() + index);
+    std::for_each_n(queued_.begin(), index, [](Job& passed) { ++passed.overtaken; });
+    job.group.first = *first_free_run(job.group.count);
+    issue(std::move(job), time);
 }
 
 void Dispatcher::issue(Job job, Cycles time) {
@@ -137,8 +175,9 @@ void Dispatcher::issue(Job job, Cycles time) {
     send(job, index, time);
     free_at_ = time + costs::kDispatchIssue;
     most_in_flight_ = std::max(most_in_flight_, ++in_flight_);
+    const Cycles deadline = job.deadline != 0 ? job.deadline : deadline_;
     listener_.on_issue(slots_[index].emplace(
-        Slot{std::move(job), sequence_, time, deadline_ == 0 ? kNever : time + deadline_}));
+        Slot{std::move(job), sequence_, time, deadline == 0 ? kNever : time + deadline}));
 }
 
 void Dispatcher::send(const Job& job, uint32_t slot_index, Cycles time) {
@@ -152,7 +191,9 @@ void Dispatcher::send(const Job& job, uint32_t slot_index, Cycles time) {
         a[8] = job.block.size();
     }
     const auto words = std::bit_cast<std::array<uint32_t, 16>>(
-        km_command_t{sequence, job.handler | job.flags << 8 | slot_index << 16,
+        km_command_t{sequence,
+                     job.handler | job.flags << 8 | slot_index << 16 |
+                         (is_free(job.group) ? 0 : km::detail::kOverlapsBit),
                      job.group.first | job.group.count << 16, a[0], sequence, a[1], a[2], a[3],
                      sequence, a[4], a[5], a[6], sequence, a[7], a[8], a[9]});
     time += costs::kDispatchSendLatency;

@@ -22,14 +22,26 @@ struct Nobody final : Peer {
 }  // namespace
 
 LiveRun::LiveRun(std::shared_ptr<Device> owner, const Program& program, const LoadOptions& options,
-                 uint32_t trace_address)
+                 uint32_t trace_address, std::unique_ptr<Allocation> queues)
     : device(std::move(owner)),
       driver(*device, program.name),
+      engines(device->grid.cores()),
       program_{.name = program.name, .handlers = program.handlers},
       traced_sequences_(options.trace),
       trace_address_(trace_address),
       dispatcher_(device->card(), *this, options.depth.value_or(program.depth),
-                  cycles_of(options.deadline, "deadline"), limit_of(options.start, "start")) {}
+                  cycles_of(options.deadline, "deadline"), limit_of(options.start, "start")) {
+    if (program.messages) {
+        dispatcher_.add(messages_.emplace(device->card(), *program.messages, std::move(queues)));
+    }
+    dispatcher_.add(engines);
+}
+
+void LiveRun::require_live() const {
+    if (!live_ || exiting_) {
+        throw Error("the run is stopped");
+    }
+}
 
 void LiveRun::await_start(Cycles limit) {
     if (!advance(limit, [&] { return dispatcher_.all_checked_in(); })) {
@@ -46,9 +58,7 @@ void LiveRun::await_start(Cycles limit) {
 }
 
 Job LiveRun::job_of(const Command& command) const {
-    if (!live_ || exiting_) {
-        throw Error("the run is stopped");
-    }
+    require_live();
     const auto* name = std::get_if<std::string>(&command.handler);
     const uint32_t cores = device->grid.cores();
     Job job{
@@ -104,18 +114,35 @@ void LiveRun::store() {
 
 void LiveRun::on_issue(const Dispatcher::Slot& slot) {
     const layout::Group& group = slot.job.group;
-    issues_[slot.job.handle - 1] = {slot.sequence, static_cast<uint16_t>(group.first),
-                                    static_cast<uint16_t>(group.count)};
+    if (slot.job.engine == 0) {
+        issues_[slot.job.handle - 1] = {slot.sequence, static_cast<uint16_t>(group.first),
+                                        static_cast<uint16_t>(group.count)};
+    }
+    if (messages_) {
+        messages_->on_issue(slot);
+    }
     first_issue_ = std::min(first_issue_, slot.issued_at);
     ++result.commands;
 }
 
-void LiveRun::on_event(const Event& event, Cycles time) {
+void LiveRun::on_mail(const blackhole::DispatcherMail& mail) {
+    if (messages_) {
+        messages_->on_mail(mail);
+    }
+}
+
+void LiveRun::on_event(const Job& job, const Event& event, Cycles time) {
+    result.last = (time - std::min(time, first_issue_)) / costs::kCyclesPerTick;
+    if (messages_ && event.kind == Event::Kind::kDone) {
+        messages_->on_retire(job);
+    }
+    if (job.engine != 0) {
+        return engines.on_event(job, event, time);
+    }
     if (const auto found = records.find(event.handle); found != records.end()) {
         found->second = {event, time};
     }
     ++result.events;
-    result.last = (time - std::min(time, first_issue_)) / costs::kCyclesPerTick;
 }
 
 const LiveRun::Record& LiveRun::record(Handle handle) const {
@@ -142,12 +169,15 @@ Event LiveRun::take(Handle handle) {
     }
     records.erase(handle);
     if (event.kind == Event::Kind::kRejected) {
-        CommandRejected rejected("command " + to_string(handle) +
-                                 " was rejected (queue): 64 queued commands were waiting already; "
-                                 "wait for some before submitting more");
+        const bool is_full = event.auxiliary == Dispatcher::kReasonQueueFull;
+        CommandRejected rejected("command " + to_string(handle) + " was rejected " +
+                                 (is_full ? "(queue): 64 queued commands were waiting already; "
+                                            "wait for some before submitting more"
+                                          : "(dynamic): a run of routed messages cannot be queued; "
+                                            "give it a group, and exclusive=True"));
         rejected.handle = handle;
         rejected.reason = event.auxiliary;
-        rejected.reason_name = "queue";
+        rejected.reason_name = is_full ? "queue" : "dynamic";
         throw rejected;
     }
     return event;
@@ -203,9 +233,9 @@ void LiveRun::wait(double timeout, const std::function<bool()>& done,
 
 void LiveRun::drain(double timeout) {
     wait(
-        timeout, [&] { return result.events == issues_.size(); },
+        timeout, [&] { return result.events == issues_.size() && engines.is_idle(); },
         [&] {
-            std::vector<Handle> handles;
+            std::vector<Handle> handles = engines.running();
             for (const auto& [handle, entry] : records) {
                 if (!entry.event) {
                     handles.push_back(handle);
@@ -267,19 +297,23 @@ void LiveRun::fail_at_deadline(uint32_t slot_index) {
         }
     }
     const blackhole::Whereabouts whereabouts(device->card(), silent);
+    const std::string cause = messages_ ? messages_->explain(slot.sequence) : "";
+    const bool messages_gave_up = messages_ && messages_->has_given_up();
     const Cycles grace =
         cycles_of(std::min(kGraceSeconds, device->options.grid_timeout), "grid_timeout");
     let_kernels_leave(km::detail::kEndGaveUp,
                       std::max(kLeastGrace, grace / std::max<size_t>(running_cpus(), 1)));
 
     const std::vector<CoreState> states = core_states();
-    std::string message = "command " + to_string(slot.job.handle) + " timed out: slot " +
-                          to_string(slot_index) + ", sequence " + to_string(slot.sequence) +
-                          ", group first " + to_string(group.first) + " count " +
-                          to_string(group.count) + "; not reported: ";
+    std::string message = (slot.job.engine == 0 ? "command " + to_string(slot.job.handle)
+                                                : "a command of a graph or stream") +
+                          " timed out: slot " + to_string(slot_index) + ", sequence " +
+                          to_string(slot.sequence) + ", group first " + to_string(group.first) +
+                          " count " + to_string(group.count) + "; not reported: ";
     for (const unsigned core : silent) {
         message += (core == silent[0] ? "" : "; ") + give_up_text(states[core]);
     }
+    message += cause;
     message += silent.empty()              ? "none, but the acknowledgement came too late"
                : whereabouts.is_deadlock() ? "\nDeadlock:" + whereabouts.text()
                                            : "\nAt the deadline:" + whereabouts.text();
@@ -289,7 +323,8 @@ void LiveRun::fail_at_deadline(uint32_t slot_index) {
     timed_out.sequence = slot.sequence;
     timed_out.first = group.first;
     timed_out.count = group.count;
-    fail("deadline", std::make_exception_ptr(timed_out));
+    fail("deadline", messages_gave_up ? std::make_exception_ptr(MessagesGaveUp(timed_out))
+                                      : std::make_exception_ptr(timed_out));
 }
 
 void LiveRun::fail(const char* error_name, std::exception_ptr failure) {
@@ -306,6 +341,9 @@ void LiveRun::end(const char* error_name) {
     result.max_busy = dispatcher_.most_in_flight();
     final_states = core_states();
     trace = read_trace();
+    if (messages_) {
+        messages_->release_queues();
+    }
     device->unload();
     device->run.reset();
 }

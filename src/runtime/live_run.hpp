@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include "runtime/dispatcher.hpp"
+#include "runtime/engines/card_engines.hpp"
+#include "runtime/talk/message_runs.hpp"
 #include "sunfleck_device/km_control.h"
 
 namespace sunfleck::detail {
@@ -15,13 +17,18 @@ public:
     static std::shared_ptr<LiveRun> start(const std::shared_ptr<Device>& device,
                                           const Program& program, const LoadOptions& options);
     LiveRun(std::shared_ptr<Device> owner, const Program& program, const LoadOptions& options,
-            uint32_t trace_address);
+            uint32_t trace_address, std::unique_ptr<Allocation> queues);
 
     /// Throws std::invalid_argument for a bad command, and an Error if the run has ended.
     Job job_of(const Command& command) const;
     Handle submit(Job job);
     Handle next_handle() const { return issues_.size() + 1; }
     void store();
+    /// After `engines` has been given work.
+    void replan() { dispatcher_.plan(); }
+    Cycles host_time() const { return host_time_; }
+    /// Throws an Error if the run has ended.
+    void require_live() const;
 
     /// Runs the card until `done()`. `pending` lists what is still awaited, for a WaitTimeout.
     void wait(double timeout, const std::function<bool()>& done,
@@ -54,6 +61,7 @@ public:
 
     const std::shared_ptr<Device> device;
     Driver driver;
+    CardEngines engines;
     std::unordered_map<Handle, Record> records;
     // After the end.
     RunResult result;
@@ -62,7 +70,11 @@ public:
 
 private:
     void on_issue(const Dispatcher::Slot& slot) override;
-    void on_event(const Event& event, Cycles time) override;
+    void on_event(const Job& job, const Event& event, Cycles time) override;
+    void on_mail(const blackhole::DispatcherMail& mail) override;
+    bool runs_alone(const Job& job) const override {
+        return messages_ && messages_->starts_run(job);
+    }
 
     /// Driver::advance, which ends the run if it fails.
     bool advance(Cycles until, const std::function<bool()>& done);
@@ -78,6 +90,8 @@ private:
     const uint32_t traced_sequences_;
     const uint32_t trace_address_;
     Dispatcher dispatcher_;
+    /// For a dynamic program.
+    std::optional<MessageRuns> messages_;
     bool live_ = true;
     bool exiting_ = false;
     std::exception_ptr failure_;

@@ -5,6 +5,7 @@
 
 #include "komorebi/abi/km_abi.h"
 #include "komorebi/device/km_pattern.hpp"
+#include "runtime/talk/dynamic.hpp"
 #include "sunfleck/errors.hpp"
 
 namespace sunfleck {
@@ -137,6 +138,9 @@ std::vector<Buffer> buffers_of(const Program& program) {
             buffers.push_back(std::get<Buffer>(item));
         }
     }
+    if (program.messages) {
+        add_message_buffers(program, buffers);
+    }
     return buffers;
 }
 
@@ -201,7 +205,7 @@ std::array<fs::path, 3> sources_of(const Program& program) {
     size_t index = 0;
     for (const char* role :
          {movement ? "movement" : "reader", movement ? "movement" : "writer", "compute"}) {
-        const fs::path& source = sources[index++] = files[role];
+        const fs::path& source = sources[index++] = resolve_stock_kernel(files[role]);
         if (std::error_code error; !fs::is_regular_file(source, error)) {
             missing.insert(source.empty() ? std::string("for ") + role : source.string());
         }

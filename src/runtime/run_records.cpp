@@ -1,6 +1,7 @@
 // What the kernels leave in L1 about a run: their state, and the trace.
 #include "blackhole/whereabouts.hpp"
 #include "runtime/live_run.hpp"
+#include "runtime/talk/talk_state.hpp"
 
 namespace sunfleck {
 namespace detail {
@@ -21,8 +22,10 @@ CoreState::Kernel kernel_state(const km::detail::Control& control, unsigned inde
     const km::detail::GiveUp& record = control.give_ups[index];
     CoreState::Kernel kernel{.end = control.ends[index]};
     if (record.code != 0) {
-        kernel.gave_up = {name_in(kCodes, record.code), name_in(kPlaces, record.where), record.slot,
-                          record.sequence};
+        kernel.gave_up = {name_in(kCodes, record.code),
+                          kPlaces.contains(record.where) ? kPlaces.at(record.where)
+                                                         : talk_place_name(record.where),
+                          record.slot, record.sequence};
     }
     return kernel;
 }
@@ -30,8 +33,7 @@ CoreState::Kernel kernel_state(const km::detail::Control& control, unsigned inde
 }  // namespace
 
 const km::detail::Control& LiveRun::control(unsigned core) const {
-    return *reinterpret_cast<const km::detail::Control*>(
-        device->card().core(core).l1(device::kControlAddress));
+    return control_of(device->card(), core);
 }
 
 std::vector<CoreState> LiveRun::core_states() const {
@@ -45,7 +47,9 @@ std::vector<CoreState> LiveRun::core_states() const {
                           kernel_state(own, 0),
                           kernel_state(own, 1),
                           kernel_state(own, 2),
-                          {own.torn_commands[1], own.torn_commands[2], own.torn_commands[3]}});
+                          {own.torn_commands[1], own.torn_commands[2], own.torn_commands[3]},
+                          talk_state_of(talk_of(device->card(), core),
+                                        messages_ ? messages_->tail_of(core) : 0)});
     }
     return states;
 }

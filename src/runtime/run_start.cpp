@@ -2,6 +2,7 @@
 #include "runtime/image_builder.hpp"
 #include "runtime/live_run.hpp"
 #include "runtime/program.hpp"
+#include "runtime/talk/dynamic.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -45,6 +46,11 @@ std::shared_ptr<LiveRun> LiveRun::start(const std::shared_ptr<Device>& device,
                    .buffers = buffers_of(program),
                    .compute = program.compute,
                    .extra_bytes = uint64_t{options.trace} * sizeof(km::detail::TraceRecord)};
+    std::unique_ptr<Allocation> queues;
+    if (program.messages) {
+        queues = allocate_queues(device, *program.messages, options.depth.value_or(program.depth));
+        add_commit_buffer(*program.messages, plan.buffers);
+    }
     const km::StartArgs start{.wait_limit = limit_units(options.wait, "wait"),
                               .idle_limit = limit_units(options.idle, "idle"),
                               .cores = cores,
@@ -55,6 +61,9 @@ std::shared_ptr<LiveRun> LiveRun::start(const std::shared_ptr<Device>& device,
     for (uint32_t core = 0; core < cores; ++core) {
         plan.cores.push_back(core);
         arguments.push_back(program.args ? program.args(core) : CoreArgs{});
+        if (program.messages) {
+            prepend_message_args(*program.messages, queues->region.address, arguments.back());
+        }
     }
     const std::array roles{"reader", "writer", "compute"};
     const std::array lists{&CoreArgs::reader, &CoreArgs::writer, &CoreArgs::compute};
@@ -76,7 +85,8 @@ std::shared_ptr<LiveRun> LiveRun::start(const std::shared_ptr<Device>& device,
             .on_first_cpu = index == 0};
     }
 
-    const auto run = std::make_shared<LiveRun>(device, program, options, start.trace_address);
+    const auto run =
+        std::make_shared<LiveRun>(device, program, options, start.trace_address, std::move(queues));
     device->card().load(build_image(plan, *device));
     for (uint32_t core = 0; core < cores; ++core) {
         std::memset(device->card().core(core).l1(start.trace_address), 0, plan.extra_bytes);

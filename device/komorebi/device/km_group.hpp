@@ -1,4 +1,4 @@
-// Sets of cores that work together.
+// Sets of cores that work together, and who sends to whom in a reduce.
 #pragma once
 
 #include "komorebi/device/km_command.hpp"
@@ -19,6 +19,74 @@ constexpr Group group_of(const km_command_t& command, uint32_t me) {
 
 constexpr uint32_t core_of(const Group& group, uint32_t rank) {
     return group.base + rank * group.stride;
+}
+
+/// The cores of the command whose index in it differs from the caller's only in one digit: the one
+/// of weight `stride`, in base `radix`.
+constexpr Group digit_group(const km_command_t& command, uint32_t me, uint32_t stride,
+                            uint32_t radix) {
+    const uint32_t index = me - first(command);
+    const uint32_t digit = index / stride % radix;
+    const uint32_t low = index - digit * stride;
+    const uint32_t present = (count(command) - low + stride - 1) / stride;
+    return {first(command) + low, stride, present < radix ? present : radix, digit};
+}
+
+/// A circular buffer that other cores write into, cut into slots of `per` pages.
+struct Arrival {
+    uint32_t cb;
+    uint32_t pages;
+    uint32_t per = 1;
+};
+
+constexpr uint32_t arrival_slots(const Arrival& arrival) {
+    return arrival.per == 0 ? 0 : arrival.pages / arrival.per;
+}
+
+constexpr uint32_t slot_page(const Arrival& arrival, uint32_t slot) { return slot * arrival.per; }
+
+/// Every rank sends to rank 0.
+constexpr uint32_t kReduceOwner = 0;
+/// In round k, the ranks whose lowest set bit is k send to the rank without that bit.
+constexpr uint32_t kReduceTree = 1;
+constexpr uint32_t kTreeRounds = 7;
+
+/// Where a rank sends its part. `to` is a core, not a rank; the root sends nothing.
+struct ReduceStep {
+    bool root;
+    uint32_t to;
+    uint32_t port;
+    uint32_t slot;
+};
+
+constexpr ReduceStep reduce_send(const Group& group, uint32_t form) {
+    if (group.rank == 0) {
+        return {true, group.base, 0, 0};
+    }
+    if (form == kReduceOwner) {
+        return {false, group.base, 0, group.rank - 1};
+    }
+    const auto round = static_cast<uint32_t>(__builtin_ctz(group.rank));
+    return {false, core_of(group, group.rank - (1U << round)), round, round};
+}
+
+/// How many parts this rank receives on `port`.
+constexpr uint32_t reduce_wants(const Group& group, uint32_t form, uint32_t port) {
+    if (form == kReduceOwner) {
+        return group.rank == 0 && port == 0 && group.size != 0 ? group.size - 1 : 0;
+    }
+    return port < kTreeRounds && group.rank % (2U << port) == 0 &&
+                   group.rank + (1U << port) < group.size
+               ? 1
+               : 0;
+}
+
+/// How many slots the arrival buffer needs.
+constexpr uint32_t reduce_slots(const Group& group, uint32_t form) {
+    if (group.size < 2) {
+        return 0;
+    }
+    return form == kReduceOwner ? group.size - 1 : 32 - __builtin_clz(group.size - 1);
 }
 
 }  // namespace km

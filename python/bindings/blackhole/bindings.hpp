@@ -33,5 +33,9 @@ void translate_errors();
 void bind_descriptions(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_run(nb::module_& module);
+void bind_talk(nb::module_& module);
+void bind_engines(nb::module_& module, nb::class_<Run>& run);
+/// Adds the keys "ports", "broadcasts" and "dynamic".
+void add_talk_state(const TalkState& state, nb::dict& entry);
 
 }  // namespace sunfleck::python

@@ -41,6 +41,7 @@ void bind_programs(nb::module_& module) {
         .def_rw("handlers", &Program::handlers)
         .def_rw("opt", &Program::opt)
         .def_rw("noc", &Program::noc)
+        .def_rw("messages", &Program::messages)
         .def("set_args",
              [](Program& self, std::vector<std::array<Words, 3>> by_core) {
                  self.args = [lists = std::move(by_core)](uint32_t core) {

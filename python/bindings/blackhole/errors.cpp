@@ -17,11 +17,20 @@ void translate(const std::exception_ptr& pointer, void* /*payload*/) {
     try {
         std::rethrow_exception(pointer);
     } catch (const CommandTimeout& error) {
-        raise("CommandTimeout", error, pair("_core_numbers", error.cores),
-              pair("handle", error.handle), pair("slot", error.slot),
-              pair("sequence", error.sequence), pair("group", pair(error.first, error.count)));
+        const bool gave_up = dynamic_cast<const MessagesGaveUp*>(&error) != nullptr;
+        raise(gave_up ? "MessagesGaveUp" : "CommandTimeout", error,
+              pair("_core_numbers", error.cores), pair("handle", error.handle),
+              pair("slot", error.slot), pair("sequence", error.sequence),
+              pair("group", pair(error.first, error.count)));
     } catch (const KernelFailed& error) {
         raise("KernelFailed", error, pair("_core_numbers", error.cores));
+    } catch (const EngineTimeout& error) {
+        raise("EngineTimeout", error, pair("pending", error.pending));
+    } catch (const EngineRejected& error) {
+        raise("EngineRejected", error, pair("reason", static_cast<uint32_t>(error.reason)),
+              pair("reason_name", engines::name_of(error.reason)));
+    } catch (const EngineError& error) {
+        raise("EngineError", error, pair("_native_event", error.event));
     } catch (const WaitTimeout& error) {
         raise("WaitTimeout", error, pair("pending", error.pending));
     } catch (const CommandRejected& error) {

@@ -4,6 +4,7 @@ NB_MODULE(_blackhole, module) {
     using namespace sunfleck::python;
     nb::set_leak_warnings(false);  // A script may end with its session open.
     translate_errors();
+    bind_talk(module);
     bind_descriptions(module);
     bind_session(module);
     bind_run(module);

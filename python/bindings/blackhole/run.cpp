@@ -32,6 +32,7 @@ nb::list dicts_of(const std::vector<CoreState>& states) {
         entry["reader"] = give_up_of(state.reader);
         entry["writer"] = give_up_of(state.writer);
         entry["compute"] = give_up_of(state.compute);
+        add_talk_state(state.talk, entry);
         dicts.append(entry);
     }
     return dicts;
@@ -83,11 +84,12 @@ void bind_run(nb::module_& module) {
         .def("command", &Trace::command)
         .def("phases", &phases_of)
         .def("lead", &Trace::lead);
-    nb::class_<Run>(module, "Run")
-        .def("submit",
-             [](Run& self, const std::vector<Command>& commands) {
-                 return self.submit_many(commands);
-             })
+    nb::class_<Run> run(module, "Run");
+    bind_engines(module, run);
+    run.def("submit",
+            [](Run& self, const std::vector<Command>& commands) {
+                return self.submit_many(commands);
+            })
         .def("store", &Run::store)
         .def(
             "wait",

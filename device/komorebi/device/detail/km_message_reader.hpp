@@ -1,0 +1,192 @@
+// The reader of a dynamic program: fetches packets, and tells the dispatcher when its core is idle.
+// Private to Sunfleck.
+#pragma once
+
+#include "komorebi/device/detail/km_message_run.hpp"
+
+namespace km::detail {
+
+class MessageReader : MessageQueues {
+public:
+    MessageReader(const Core& core, const km_command_t& command)
+        : MessageQueues(core, command), pages_(buffer_start(kPacketBuffer)) {}
+
+    /// Before the first run. Unlike the control area, a buffer is not zeroed by the load.
+    static void prepare() {
+        const BufferShape shape = common().buffer_shape(kCommitBuffer);
+        if (shape.pages != 0) {
+            __builtin_memset(&in_l1<uint32_t>(shape.base), 0, shape.page_bytes);
+        }
+    }
+
+    void run() {
+        common().store_word(SUNFLECK_KM_MESSAGES(packets), 0);
+        if (ranks_ == 0) {
+            refuse(kWhereMessagesCounter, 0,
+                   {"the last {} cores of a group keep the counters, and this group has no others",
+                    args_.counters});
+        } else if (rank_ < ranks_ ? receive() : keep_counters()) {
+            common().store_word(SUNFLECK_KM_MESSAGES(packets), kRunEnded | sequence_);
+        }
+    }
+
+private:
+    /// The card's reader learns of messages by polling its tail on a counter core. This one is
+    /// parked instead, and pays for the poll. Fitted to Komorebi's time for one hop.
+    static constexpr uint32_t kPollCycles = 450;
+
+    bool keep_counters() {
+        const uint32_t index = rank_ - ranks_;
+        state_.counter_run = sequence_;
+        state_.counter_serves = (ranks_ + args_.counters - 1 - index) / args_.counters;
+        if (!role_.survived(common().await_word(SUNFLECK_KM_MESSAGES(end), Until::kEqual, sequence_,
+                                                sunfleck::device::kUntilStop,
+                                                {.text = "the end of the run", .is_idle = true}),
+                            kWhereMessagesStopped)) {
+            return false;
+        }
+        for (uint32_t rank = index; rank < ranks_; rank += args_.counters) {
+            common().store_word(SUNFLECK_KM_TALK(tails) + 4 * rank, 0);
+        }
+        return true;
+    }
+
+    bool receive() {
+        while (await_free_page() && await_short_backlog()) {
+            const uint32_t count = await_commits();
+            if (count == 0 || !fetch(count)) {
+                break;
+            }
+        }
+        if (!ended_) {
+            return false;
+        }
+        const uint32_t used = laps_ != 0 ? args_.commit_words() : (head_ + kChunk - 1) / kChunk;
+        for (uint32_t word = 0; word < used; ++word) {
+            common().store_word(commits_ + 4 * word, 0);
+        }
+        state_.earlier_head += head_;
+        state_.head = 0;
+        return true;
+    }
+
+    FORCE_INLINE bool await_free_page() {
+        for (uint32_t thread = 0; thread < 3; ++thread) {
+            if (!await_count(SUNFLECK_KM_MESSAGES(done) + 4 * thread, done_[thread],
+                             packets_ - (kPacketPages - 1), kWhereMessagesInPage,
+                             {"compute to call done() on one of the two packets that it has"})) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    FORCE_INLINE bool await_short_backlog() {
+        const uint32_t posted = common().load_word(SUNFLECK_KM_MESSAGES(posted)) & -kPostStep;
+        return await_count(SUNFLECK_KM_MESSAGES(sorted), sorted_, posted - kShortBacklog,
+                           kWhereMessagesOutbox, {"the writer to empty the outbox"});
+    }
+
+    /// The value of the head's commit word while nothing new is committed. Bits are added and never
+    /// cleared, so each full lap has added 32 ones, which is -1.
+    FORCE_INLINE uint32_t spent_bits() const { return (1U << head_ % kChunk) - 1 - laps_; }
+
+    /// How many messages from the head on are committed; 0 at the end, or after a give-up.
+    FORCE_INLINE uint32_t await_commits() {
+        for (uint32_t seen = spent_bits();;) {
+            const WordChange change =
+                common().await_change(commit_address(head_), seen, args_.idle_cycles,
+                                      {.text = "messages", .is_idle = true, .may_expire = true});
+            seen = change.word;
+            const uint64_t bits = (seen - spent_bits()) >> head_ % kChunk;
+            if (const uint32_t count = __builtin_ctzll(~bits); count != 0) {
+                return count < args_.packet_messages() ? count : args_.packet_messages();
+            }
+            if (change.end != WaitEnd::kReady && !rest(seen)) {
+                return 0;
+            }
+        }
+    }
+
+    /// Nothing has come for a while. Reports if the core is idle, and returns once that may have
+    /// changed. False at the end, or after a give-up.
+    [[gnu::noinline]] bool rest(uint32_t seen) {
+        const auto has_mail = [&] { return common().load_word(commit_address(head_)) != seen; };
+        if (role_.stop()) {
+            return role_.give_up(kGaveStop, kWhereMessagesStopped);
+        }
+        uint32_t code = kGaveNone;
+        if (!is_idle()) {
+            code = role_.poll_for(
+                {.text = "messages", .is_idle = true}, [&] { return has_mail() || is_idle(); }, 0);
+        } else {
+            const MessageCounts& counts = state_.counts;
+            report({sequence_, counts.sent + counts.forwarded, counts.handled,
+                    counts.forwarded + counts.consumed});
+            code = role_.poll_for(
+                {.text = "messages", .is_idle = true},
+                [&] {
+                    ended_ = common().load_word(SUNFLECK_KM_MESSAGES(end)) == sequence_;
+                    return ended_ || has_mail();
+                },
+                0);
+        }
+        return code == kGaveNone ? !ended_ : role_.give_up(code, kWhereMessagesStopped);
+    }
+
+    bool is_idle() const {
+        return common().load_word(SUNFLECK_KM_MESSAGES(awaited)) == packets_ + 1 &&
+               state_.counts.handled == head_ &&
+               common().load_word(SUNFLECK_KM_MESSAGES(flushed)) ==
+                   (state_.counts.sent + state_.counts.forwarded) * kPostStep;
+    }
+
+    void report(const IdleReport& report) {
+        noc_async_writes_flushed();
+        state_.report = report;
+        mail_dispatcher(SUNFLECK_KM_MESSAGES(report), kReportMail + role_.me() * sizeof report,
+                        sizeof report);
+        reported_idle_ = report.sequence != 0;
+    }
+
+    FORCE_INLINE bool fetch(uint32_t count) {
+        const bool was_idle = reported_idle_;
+        if (was_idle) {
+            report({});
+        }
+        const uint32_t page = pages_ + packets_ % kPacketPages * args_.packet_page_bytes();
+        common().spend(kPollCycles);
+        noc_async_read(queue_address(role_.me(), head_), page + kLineBytes, count * slot_bytes_);
+        noc_async_read_barrier();
+        if (was_idle) {
+            // The dispatcher must not think this core idle once compute has the messages.
+            noc_async_write_barrier();
+        }
+        const uint32_t mark = mark_of(head_);
+        for (uint32_t index = 0; index < count; ++index) {
+            if ((*words_at(page + kLineBytes + index * slot_bytes_) & 0xFFFF) != mark) {
+                return refuse(kWhereMessagesOverflow, head_ + index,
+                              {"its queue of {} messages has overflowed; forward each message at "
+                               "most once, and make new ones with send",
+                               args_.queue_messages});
+            }
+        }
+        *words_at(page) = count;
+        state_.head = head_ += count;
+        laps_ += (head_ & (args_.queue_messages - 1)) == 0 ? 1 : 0;
+        common().store_word(SUNFLECK_KM_MESSAGES(packets), ++packets_ & ~kRunEnded);
+        return true;
+    }
+
+    const uint32_t pages_;
+    uint32_t head_ = 0;
+    uint32_t laps_ = 0;
+    uint32_t packets_ = 0;
+    // As last seen.
+    uint32_t done_[3] = {};
+    uint32_t sorted_ = 0;
+    bool reported_idle_ = false;
+    bool ended_ = false;
+};
+
+}  // namespace km::detail

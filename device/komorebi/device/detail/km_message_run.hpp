@@ -1,0 +1,144 @@
+// What the three kernels of a dynamic program agree on about a run. Private to Sunfleck.
+//
+// Compute posts a message to the outbox, and the writer sorts it into a bin. To send a bin, the
+// writer takes queue positions from a counter core, writes the messages to the receiver's queue in
+// DRAM, and then sets their commit bits in the receiver's L1. The reader fetches committed messages
+// in order, as packets for compute. Every count starts a run at 0.
+#pragma once
+
+#include "komorebi/device/detail/km_talking.hpp"
+
+namespace km::detail {
+
+#define SUNFLECK_KM_MESSAGES(member) SUNFLECK_KM_TALK(messages.member)
+
+/// Word 0 of a message has its handler here, and below that the rank it goes to or its queue mark.
+constexpr uint32_t kHandlerShift = 16;
+
+/// Copies whole lines, at the cost that the instructions show.
+FORCE_INLINE void copy_lines(uint32_t* to, const uint32_t* from, uint32_t lines) {
+    do {
+        __builtin_memcpy(to, from, kLineBytes);
+        to += kLineBytes / 4;
+        from += kLineBytes / 4;
+    } while (--lines != 0);
+}
+
+FORCE_INLINE uint32_t* words_at(uint32_t pointer) {
+    return reinterpret_cast<uint32_t*>(uintptr_t{pointer});
+}
+
+/// The pointer form of a buffer's first address.
+FORCE_INLINE uint32_t buffer_start(uint32_t cb) {
+    return sunfleck::device::l1_pointer(common().buffer_shape(cb).base);
+}
+
+inline MessageArgs message_args(const Role& role) {
+    if (common().buffer_shape(kPacketBuffer).pages == 0) {
+        sunfleck::device::fail("not-dynamic", {"this kernel uses routed messages, but the program "
+                                               "has none; call Program.dynamic(handler)"});
+    }
+#ifdef COMPILE_FOR_TRISC
+    constexpr uint32_t kWords = offsetof(MessageArgs, queue_address) / 4;
+#else
+    constexpr uint32_t kWords = sizeof(MessageArgs) / 4;
+#endif
+    uint32_t words[sizeof(MessageArgs) / 4] = {};
+    for (uint32_t index = 0; index < kWords; ++index) {
+        words[index] = role.arg(index);
+    }
+    return __builtin_bit_cast(MessageArgs, words);
+}
+
+/// One kernel's view of a run.
+class MessageRun {
+protected:
+    MessageRun(const Role& role, const km_command_t& command)
+        : role_(role),
+          state_(talk().messages),
+          args_(message_args(role)),
+          sequence_(command.sequence),
+          first_(first(command)),
+          rank_(role.me() - first_),
+          ranks_(km::count(command) > args_.counters ? km::count(command) - args_.counters : 0),
+          slot_bytes_(args_.slot_bytes()) {}
+
+    /// Always false.
+    [[gnu::cold, gnu::noinline]] bool give_up(uint32_t code, uint32_t where, uint32_t position,
+                                              uint32_t seen = 0) const {
+        if (state_.gave_up.where == 0) {
+            state_.gave_up = {where, position, sequence_, seen};
+        }
+        return role_.give_up(code, where);
+    }
+
+    [[gnu::cold]] bool refuse(uint32_t where, uint32_t position, const WaitLabel& reason) const {
+        common().explain_give_up(reason);
+        return give_up(kGaveBadItem, where, position, reason.first);
+    }
+
+    /// Waits, within the wait limit, until a count has reached `value`. `seen` is its last value.
+    FORCE_INLINE bool await_count(uint32_t address, uint32_t& seen, uint32_t value, uint32_t where,
+                                  const WaitLabel& what) const {
+        while (newer(value, seen)) {
+            const WordChange change =
+                common().await_change(address, seen, role_.wait_cycles(), what);
+            if (change.end != WaitEnd::kReady) {
+                return give_up(static_cast<uint32_t>(change.end), where, value, seen);
+            }
+            seen = change.word;
+        }
+        return true;
+    }
+
+    const Role& role_;
+    MessageState& state_;
+    const MessageArgs args_;
+    const uint32_t sequence_;
+    const uint32_t first_;
+    const uint32_t rank_;
+    const uint32_t ranks_;
+    const uint32_t slot_bytes_;
+};
+
+#ifndef COMPILE_FOR_TRISC
+
+/// A mover's view: where the queues and their commit bits are.
+class MessageQueues : protected MessageRun {
+protected:
+    MessageQueues(const Core& core, const km_command_t& command)
+        : MessageRun(core, command),
+          commits_(args_.commit_words() <= kCommitWords
+                       ? SUNFLECK_KM_TALK(commits)
+                       : common().buffer_shape(kCommitBuffer).base),
+          lap_shift_(__builtin_ctz(args_.queue_messages)) {}
+
+    /// The queues' chunks are interleaved, so that short queues touch little memory.
+    FORCE_INLINE uint64_t queue_address(uint32_t core, uint32_t position) const {
+        const uint32_t page = chunk_of(position) * (SUNFLECK_COLUMNS * SUNFLECK_ROWS) + core;
+        return sunfleck::device::interleaved_address<true>(
+            args_.queue_address, kChunk * slot_bytes_, page, position % kChunk * slot_bytes_,
+            noc_index);
+    }
+
+    FORCE_INLINE uint32_t commit_address(uint32_t position) const {
+        return commits_ + 4 * chunk_of(position);
+    }
+
+    FORCE_INLINE uint32_t lap_of(uint32_t position) const { return position >> lap_shift_; }
+    /// Never 0.
+    FORCE_INLINE uint32_t mark_of(uint32_t position) const { return lap_of(position) % 0xFFFF + 1; }
+
+    const uint32_t commits_;
+
+private:
+    FORCE_INLINE uint32_t chunk_of(uint32_t position) const {
+        return (position & (args_.queue_messages - 1)) / kChunk;
+    }
+
+    const uint32_t lap_shift_;
+};
+
+#endif
+
+}  // namespace km::detail

@@ -1,0 +1,99 @@
+"""A sequential program that submits commands."""
+
+from collections.abc import Iterable, Sequence
+
+from komorebi._coerce import whole
+from komorebi.engines._code import (
+    Builder,
+    Code,
+    Operand,
+    Register,
+    call_of,
+    deadline_of,
+    register_of,
+    word_of,
+)
+from komorebi.layout import Group
+from sunfleck import _blackhole
+
+__all__ = ["Stream"]
+
+
+class Stream(Builder[_blackhole.Stream], Code):
+    """At most 65,535 operations on 15 registers; register 15 starts as `seed`. It ends with `halt`.
+
+    `deadline_microseconds` is for each of its commands; 0 means the load's deadline.
+    """
+
+    def __init__(
+        self,
+        deadline_microseconds: float = 0,
+        max_steps: int = 1 << 20,
+        seed: int = 1,
+        req: int = 1,
+        *,
+        deadline_us: float | None = None,
+    ) -> None:
+        deadline = deadline_of(deadline_microseconds, deadline_us)
+        super().__init__(
+            _blackhole.Stream(
+                deadline, whole(max_steps, "max_steps"), whole(seed, "seed"), whole(req, "req")
+            )
+        )
+        self._code = self._native
+
+    @classmethod
+    def decode(cls, encoded: bytes) -> "Stream":
+        stream = cls()
+        stream._code = stream._native = _blackhole.Stream.decode(memoryview(encoded).tobytes())
+        return stream
+
+    @property
+    def max_steps(self) -> int:
+        return self._native.options()[1]
+
+    @property
+    def seed(self) -> int:
+        return self._native.options()[2]
+
+    def submit(
+        self,
+        handler: int,
+        group: Sequence[Operand] | Group,
+        args: Iterable[Operand] = (),
+        exclusive: bool = False,
+        result: bool = False,
+    ) -> None:
+        """Waits for room among 16 commands in flight, but not for this one to finish."""
+        self._native.submit(call_of(handler, group, None, args, exclusive), bool(result))
+
+    def enqueue(
+        self,
+        handler: int,
+        count: Operand,
+        args: Iterable[Operand] = (),
+        exclusive: bool = False,
+        result: bool = False,
+    ) -> None:
+        """Queues a command for the lowest free run of `count` cores. Up to 64 may be unfinished."""
+        self._native.submit(call_of(handler, None, count, args, exclusive), bool(result))
+
+    def wait(self, pending: int = 0) -> None:
+        """Until at most this many of its commands are unfinished."""
+        self._native.wait(word_of(pending, "pending"))
+
+    def result(self, a: Register) -> None:
+        """`a` = the result word of the latest finished command with `result=True`; 0 before any."""
+        self._native.result(register_of(a))
+
+    def event(self, a: Register) -> None:
+        """Sends the host a progress event with the value of `a`."""
+        self._native.event(register_of(a))
+
+    def time(self, a: Register) -> None:
+        """`a` = the low 32 bits of the 50 MHz timer."""
+        self._native.time(register_of(a))
+
+    def halt(self, a: Register) -> None:
+        """Waits for all its commands, and ends with the value of `a`."""
+        self._native.halt(register_of(a))
