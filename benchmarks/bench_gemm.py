@@ -31,7 +31,7 @@ TRANSFORMER = [f"{m}x{n}x4096" for n in (4096, 11008) for m in (1, 16, 128, 1024
 TYPES = {"float32": np.float32, "bfloat16": ml_dtypes.bfloat16, "half": np.float16, "int8": np.int8}
 
 TURN_SECONDS = 0.004
-SHAPE_SECONDS = 2.5  # after which no further round starts
+SHAPE_SECONDS = 2.0  # after which no further round starts
 FEWEST_ROUNDS = 4
 
 Call = Callable[[], object]

@@ -76,8 +76,9 @@ SUNFLECK_INLINE inline void multiply_panel(const Product& product, Panel b) {
         auto run = reinterpret_cast<std::uintptr_t>(ahead.data);
         for (int left = ahead.runs; left > 0; --left, run += ahead.stride) {
             const std::uintptr_t run_end = run + ahead.run_bytes;
+            // The steps fetch the lines that the run ends in; an unaligned one starts in one more.
+            prefetch(reinterpret_cast<const void*>(run), 0);
             for (std::uintptr_t at = run; at < run_end && a != a_end; at += kPrefetchBytes) {
-                // The line that a run starts in has mostly come with the run to its left.
                 SUNFLECK_UNROLL
                 for (int last = kLineBytes - 1; last < kPrefetchBytes; last += kLineBytes) {
                     prefetch(reinterpret_cast<const void*>(at), last);

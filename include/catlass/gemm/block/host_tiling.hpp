@@ -8,9 +8,9 @@
 
 namespace Catlass::detail {
 
-/// The words of B to keep in a core's cache: half of it, which leaves room for A and C to pass.
+/// The words of B to keep in a core's cache. The rest is left for A and C to pass through.
 inline uint32_t HostCacheWords() {
-    return static_cast<uint32_t>(host::level2_cache_bytes() / 2 / sizeof(micro::Word));
+    return static_cast<uint32_t>(host::level2_cache_bytes() * 3 / 8 / sizeof(micro::Word));
 }
 
 /// The size of `parts` even pieces of `length`: a multiple of `unit`, if `limit` allows.
