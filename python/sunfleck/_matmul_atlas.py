@@ -153,10 +153,14 @@ def _describe(name: str, array: NDArray[Any]) -> _ascend.Array:
     return array.ctypes.data, _ELEMENTS.index(_element(array.dtype)), array.shape, strides
 
 
+def _pipe_name(vector_core: int, pipe: str) -> str:
+    return pipe if vector_core < 0 else f"vector {vector_core} {pipe}"
+
+
 def _report(output: NDArray[Any], native: _ascend.Report) -> MatmulReport:
     timeline = tuple(
-        Span(core, pipe if vector < 0 else f"V{vector}.{pipe}", name, waits, os.fsdecode(file), *at)
-        for core, vector, pipe, name, waits, file, *at in native.timeline()
+        Span(core, _pipe_name(vector, pipe), name, waits, os.fsdecode(file), line, start, end)
+        for core, vector, pipe, name, waits, file, line, start, end in native.timeline()
     )
     return MatmulReport(
         output,

@@ -176,6 +176,12 @@ void Card::check_leftovers() {
             add(core->deadlock());
         }
     }
+    for (const auto& core : cores_) {
+        if (!failed_ && !core->trace().issues.empty()) {
+            throw std::logic_error(
+                "a bug in Sunfleck: the time model stopped before the kernel's end");
+        }
+    }
     const auto left_set = [&](uint32_t core, uint16_t id, const Signal& signal, const char* why) {
         add({.severity = check::Severity::kWarning,
              .rule = "flag-left-set",

@@ -82,12 +82,13 @@ TEST(Flags, AWaitMayBeIssuedBeforeItsSet) {
 }
 
 TEST(Flags, SetsAreJudgedInProgramOrder) {
+    constexpr int kFirstSet = __LINE__ + 2;
     const auto twice = [] {
         SetFlag<HardEvent::MTE1_M>(2);
         SetFlag<HardEvent::MTE1_M>(2);
     };
     expect_words(findings_of(twice),
-                 {"[flag-left-set]", "MTE1_M id 2", line(__LINE__ - 3), line(__LINE__ - 2)});
+                 {"[flag-left-set]", "MTE1_M id 2", line(kFirstSet), line(kFirstSet + 1)});
     expect_words(findings_of([] { SetFlag<HardEvent::M_FIX>(1); }, {}, 5),
                  {"cores 0-4", "when the kernel ends"});
     EXPECT_EQ(findings_of([] {
