@@ -1,0 +1,23 @@
+"""Real workloads for the Blackhole card, written as ordinary Komorebi programs.
+
+Each takes matrices in the card's DRAM and leaves one there. The kernels are in the folder `kernels`
+beside this file. ``python -m sunfleck.workloads`` runs a whole transformer block.
+"""
+
+from sunfleck.workloads._layers import attention, rms_norm, swiglu
+from sunfleck.workloads._matmul import matmul
+from sunfleck.workloads._matrix import Matrix, upload
+from sunfleck.workloads._transformer import BlockReport, BlockStep, BlockWeights, transformer_block
+
+__all__ = [
+    "BlockReport",
+    "BlockStep",
+    "BlockWeights",
+    "Matrix",
+    "attention",
+    "matmul",
+    "rms_norm",
+    "swiglu",
+    "transformer_block",
+    "upload",
+]

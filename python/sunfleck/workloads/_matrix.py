@@ -1,0 +1,127 @@
+"""Matrices in the card's DRAM, and running a program that makes one."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import komorebi as km
+
+KERNELS = Path(__file__).parent / "kernels"
+TILE = 32
+# The workloads sum in a 32-bit Dst, which the card does not allow beside float16 buffers.
+TILE_BYTES = {"bfloat16": 2048, "bfp8_b": 1088, "bfp4_b": 576, "float32": 4096}
+FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
+# Seconds of card time: enough for any matrices that fit in DRAM.
+_PATIENCE = 30.0
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A matrix, or a vector with a value for each column, as tiles in a session's DRAM."""
+
+    session: km.Session = field(repr=False)
+    tensor: km.Tensor = field(repr=False)
+    shape: tuple[int, ...]
+    """Without the padding to whole tiles."""
+    microseconds: float = 0.0
+    """The card time of the program that computed it."""
+    wall_seconds: float = 0.0
+    """How long this computer took over that, from submitting the work to its last event."""
+
+    @property
+    def format(self) -> str:
+        return self.tensor.dtype
+
+    def read(self) -> NDArray[np.float32]:
+        """The values as they are stored."""
+        padded: NDArray[np.float32] = self.tensor.read()
+        rows = slice(self.shape[0]) if len(self.shape) == 2 else 0
+        return padded[rows, : self.shape[-1]]
+
+
+def upload(session: km.Session, values: ArrayLike, format: str = "bfloat16") -> Matrix:
+    """Put a matrix or a vector on the card, as bfloat16, bfp8_b, bfp4_b or float32."""
+    array = np.asarray(values)
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise ValueError(f"upload: needs a matrix or a vector with values, not shape {array.shape}")
+    # A vector fills all the rows of its tiles, so that kernels need no broadcast to apply it.
+    rows = array if array.ndim == 2 else np.tile(array, (TILE, 1))
+    return Matrix(session, session.tensor(rows, _known_format(format), "tile"), array.shape)
+
+
+def allocate(like: Matrix, shape: tuple[int, ...], format: str | None = None) -> Matrix:
+    dtype = like.format if format is None else _known_format(format)
+    return Matrix(like.session, like.session.empty(shape, dtype, "tile"), shape)
+
+
+def _known_format(format: str) -> str:
+    name = {"bfloat8_b": "bfp8_b", "bfloat4_b": "bfp4_b"}.get(format, format)
+    if name not in TILE_BYTES:
+        raise ValueError(f"format must be one of {', '.join(TILE_BYTES)}, not {format!r}")
+    return name
+
+
+def require_operands(workload: str, **operands: object) -> None:
+    """Raise unless all are matrices of one session."""
+    sessions = set()
+    for name, operand in operands.items():
+        if not isinstance(operand, Matrix):
+            raise TypeError(
+                f"{workload}: {name} is a {type(operand).__name__}, not a Matrix; "
+                "put it on the card with workloads.upload(session, values)"
+            )
+        sessions.add(id(operand.session))
+    if len(sessions) > 1:
+        raise ValueError(f"{workload}: {', '.join(operands)} must be in the same session")
+
+
+def compute_options(fidelity: str, whole_floats: Iterable[int] = ()) -> dict[str, object]:
+    """Options for a 32-bit Dst. The buffers `whole_floats` reach it with all their bits."""
+    if fidelity not in FIDELITIES:
+        raise ValueError(f"fidelity must be one of {', '.join(FIDELITIES)}, not {fidelity!r}")
+    return {
+        "math_fidelity": fidelity,
+        "fp32_dest_acc_en": True,
+        "unpack_to_dest_mode": dict.fromkeys(whole_floats, "UnpackToDestFp32"),
+    }
+
+
+def tiles(length: int) -> int:
+    return -(-length // TILE)
+
+
+def buffer(index: int, format: str, pages: int) -> km.Buffer:
+    return km.Buffer(index, format, TILE_BYTES[format], pages)
+
+
+def accessors(*matrices: Matrix) -> list[int]:
+    return [word for matrix in matrices for word in matrix.tensor.accessor_args()]
+
+
+def core_count(session: km.Session, jobs: int) -> int:
+    return min(jobs, session.grid[0] * session.grid[1])
+
+
+def run_program(
+    program: km.Program, cores: int, commands: Iterable[Sequence[int]], result: Matrix
+) -> Matrix:
+    """Run the commands, one after another, on the first `cores` cores. They fill `result`."""
+    run = result.session.load(program, deadline=_PATIENCE, wait=_PATIENCE)
+    try:
+        start = time.perf_counter()
+        microseconds = 0.0
+        for words in commands:
+            handle = run.submit(0, (0, cores), words, exclusive=True)
+            microseconds += run.wait(handle, timeout=2 * _PATIENCE).microseconds
+        wall_seconds = time.perf_counter() - start
+    except BaseException:
+        run.abort()
+        raise
+    run.stop()
+    return replace(result, microseconds=microseconds, wall_seconds=wall_seconds)

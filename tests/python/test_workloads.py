@@ -1,0 +1,188 @@
+"""The workloads against NumPy."""
+
+import subprocess
+import sys
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import komorebi as km
+import sunfleck
+from sunfleck import workloads
+from sunfleck.workloads import upload
+
+
+@pytest.fixture
+def session(capfd):
+    with km.Session() as opened:
+        yield opened
+    assert capfd.readouterr().err == "", "a workload broke one of the card's rules"
+
+
+def integers(*shape):
+    return np.random.default_rng(sum(shape)).integers(-3, 4, shape).astype(np.float32)
+
+
+def normal(seed, *shape):
+    values = np.random.default_rng(seed).normal(size=shape)
+    return values.astype(ml_dtypes.bfloat16).astype(np.float32)
+
+
+def relative_error(result, expected):
+    return np.linalg.norm(result - expected) / np.linalg.norm(expected)
+
+
+def softmax_attention(q, k, v, heads):
+    q, k, v = (x.astype(float).reshape(len(x), heads, -1) for x in (q, k, v))
+    scores = np.einsum("ihd,jhd->hij", q, k) / np.sqrt(q.shape[2])
+    scores[:, ~np.tri(len(q), dtype=bool)] = -np.inf
+    weights = np.exp(scores - scores.max(2, keepdims=True))
+    return np.einsum("hij,jhd->ihd", weights / weights.sum(2, keepdims=True), v).reshape(len(q), -1)
+
+
+# One core; one row or column of cores; both panels; ragged blocks and steps; several commands.
+SHAPES = [(1, 1, 1), (33, 70, 1), (5, 40, 230), (700, 290, 830), (4600, 20, 40), (30, 20, 5500)]
+
+
+@pytest.mark.parametrize(("m", "k", "n"), SHAPES)
+def test_matmul_is_exact_on_integers_of_any_shape(session, m, k, n):
+    a, b = integers(m, k), integers(k, n)
+    left, right = upload(session, a), upload(session, b)
+    for add in None, integers(n), integers(m, n):
+        addend = None if add is None else upload(session, add, "float32")
+        product = workloads.matmul(left, right, addend, format="float32")
+        np.testing.assert_array_equal(product.read(), a @ b + (0 if add is None else add))
+
+
+@pytest.mark.slow
+def test_matmul_of_random_shapes(session):
+    for m, k, n in np.exp(np.random.default_rng(0).uniform(0, 7.5, (60, 3))).astype(int):
+        test_matmul_is_exact_on_integers_of_any_shape(session, m, k, n)
+
+
+def test_times_and_bits_do_not_depend_on_the_workers():
+    a, b = normal(1, 400, 300), normal(2, 300, 450)
+    results = [
+        sunfleck.time_matmul(
+            *(x.astype(ml_dtypes.bfloat16) for x in (a, b)), arch="blackhole", threads=n
+        )
+        for n in (1, 3)
+    ]
+    np.testing.assert_array_equal(results[0].output, results[1].output)
+    assert results[0].microseconds == results[1].microseconds > 0
+    assert relative_error(results[0].output, a @ b) < 1e-3
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
+def test_sunfleck_matmul_runs_on_the_card(dtype):
+    a, b, bias = integers(50, 70), integers(70, 40), integers(40) + 2**-12
+    out = np.zeros((40, 50), np.float32).T
+    result = sunfleck.matmul(a.astype(dtype), b.astype(dtype), arch="blackhole", bias=bias, out=out)
+    assert result is out
+    np.testing.assert_array_equal(out, a @ b + bias)
+
+
+def test_sunfleck_matmul_of_empty_matrices():
+    empty = np.ones((3, 0), np.float32)
+    result = sunfleck.matmul(empty, empty.T, arch="blackhole", bias=[1, 2, 3])
+    np.testing.assert_array_equal(result, [[1, 2, 3]] * 3)
+    assert sunfleck.matmul(empty.T, empty, arch="blackhole").shape == (0, 0)
+
+
+def test_sunfleck_matmul_refuses_what_the_card_does_not_do():
+    a = integers(4, 4)
+    for operands, options, error, text in [
+        ((a, a[:3]), {}, ValueError, r"\(4, 4\) by \(3, 4\)"),
+        ((a.astype(np.int8),) * 2, {}, TypeError, "int8"),
+        ((a, a.astype(np.float16)), {}, TypeError, "same"),
+        ((a, a), {"bias": a}, ValueError, "bias"),
+        ((a, a), {"out": a[:2]}, ValueError, "out"),
+        ((a, a), {"scale": a[0]}, TypeError, "scale"),
+        ((a, a), {"fidelity": "HiFi5"}, ValueError, "LoFi, HiFi2"),
+        ((a, a), {"format": "uint8"}, ValueError, "bfp8_b"),
+    ]:
+        with pytest.raises(error, match=text):
+            sunfleck.matmul(*operands, arch="blackhole", **options)
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (700, 900)])
+def test_swiglu(session, shape):
+    gate, up = normal(3, *shape) * 4, normal(4, *shape)
+    result = workloads.swiglu(upload(session, gate), upload(session, up)).read()
+    np.testing.assert_allclose(result, gate / (1 + np.exp(-gate)) * up, rtol=2**-8)
+
+
+@pytest.mark.parametrize("shape", [(1, 7), (70, 300), (4000, 40)])
+def test_rms_norm(session, shape):
+    x, weight = (
+        normal(5, *shape) * 2.0 ** (np.arange(shape[0])[:, None] % 20 - 10),
+        normal(6, shape[1]),
+    )
+    result = workloads.rms_norm(upload(session, x), upload(session, weight), epsilon=1e-4).read()
+    expected = x / np.sqrt((x * x).mean(1, keepdims=True) + 1e-4) * weight
+    np.testing.assert_allclose(result, expected, rtol=6e-3)
+
+
+# One token; several chunks and a ragged end; more jobs than cores; scores too large for exp alone.
+@pytest.mark.parametrize(
+    ("tokens", "heads", "width", "sharpness"),
+    [(1, 1, 32, 1), (550, 2, 96, 1), (130, 26, 32, 1), (300, 1, 64, 32)],
+)
+def test_attention(session, tokens, heads, width, sharpness):
+    q, k, v = normal(7, 3, tokens, heads * width)
+    result = workloads.attention(*(upload(session, x) for x in (q * sharpness, k, v)), heads=heads)
+    expected = softmax_attention(q * sharpness, k, v, heads)
+    assert relative_error(result.read(), expected) < (3e-3 if sharpness == 1 else 2e-2)
+
+
+def test_bad_operands_are_named(session):
+    x = upload(session, integers(40, 96))
+    for call, error, text in [
+        (lambda: upload(session, np.ones((2, 2, 2))), ValueError, "a matrix or a vector"),
+        (lambda: upload(session, [1], "float16"), ValueError, "format must be one of"),
+        (lambda: workloads.matmul(x, x), ValueError, "cannot multiply"),
+        (lambda: workloads.swiglu(x, np.ones((40, 96))), TypeError, "up is a ndarray.*upload"),
+        (lambda: workloads.rms_norm(x, x), ValueError, r"\(M, N\) and \(N,\)"),
+        (lambda: workloads.attention(x, x, x, heads=2), ValueError, "multiple of 32"),
+        (lambda: workloads.attention(x, x, x, heads=0), ValueError, "0 heads"),
+    ]:
+        with pytest.raises(error, match=text):
+            call()
+
+
+def test_the_block_matches_numpy_and_a_cheaper_format_is_faster_but_coarser(session):
+    w = workloads.BlockWeights.random(width=128, heads=2, hidden=200)
+    x = normal(8, 100, 128)
+
+    def norm(rows, weight):
+        return rows / np.sqrt((rows**2).mean(1, keepdims=True) + 1e-5) * weight
+
+    h = norm(x, w.attention_norm)
+    y = x + softmax_attention(h @ w.query, h @ w.key, h @ w.value, w.heads) @ w.output
+    h = norm(y, w.feed_forward_norm)
+    expected = y + (h @ w.gate / (1 + np.exp(-h @ w.gate)) * (h @ w.up)) @ w.down
+
+    fine = workloads.transformer_block(session, x, w)
+    coarse = workloads.transformer_block(session, x, w, format="bfp8_b", fidelity="LoFi")
+    for report in fine, coarse:
+        assert report.steps[-1].error == pytest.approx(
+            relative_error(report.output, expected), 0.01
+        )
+    assert fine.steps[-1].error < 0.01 < coarse.steps[-1].error < 0.15
+    assert coarse.microseconds < fine.microseconds
+
+
+def test_the_block_runs_from_the_command_line():
+    command = [
+        sys.executable,
+        "-m",
+        "sunfleck.workloads",
+        "--tokens=40",
+        "--width=64",
+        "--hidden=32",
+    ]
+    done = subprocess.run([*command, "--heads=2"], capture_output=True, text=True, check=True)
+    assert "attention" in done.stdout and "whole block" in done.stdout
+    refused = subprocess.run([*command, "--heads=3"], capture_output=True, text=True, check=False)
+    assert refused.returncode == 1 and "3 heads" in refused.stderr
