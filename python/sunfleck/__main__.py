@@ -1,0 +1,5 @@
+import sys
+
+from sunfleck._cli import main
+
+sys.exit(main())

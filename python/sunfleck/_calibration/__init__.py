@@ -1,0 +1,15 @@
+"""Programs that repeat published measurements. Each module here with a `rows()` gives some."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+
+from sunfleck._calibration.row import Row
+
+
+def suites() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name != "row")
+
+
+def rows_of(suite: str) -> Iterator[Row]:
+    yield from importlib.import_module(f"{__name__}.{suite}").rows()

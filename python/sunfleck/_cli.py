@@ -1,0 +1,49 @@
+"""The `sunfleck` command. Each module of `_commands` is one subcommand."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+import sunfleck
+
+COMMANDS = {
+    "run": ("run", "run a script, with settings given as flags"),
+    "demo": ("demo", "show what Sunfleck does"),
+    "calibrate": ("calibrate", "compare modelled times with published measurements"),
+    "c++": ("compile", "compile a C++ program against Sunfleck"),
+    "doctor": ("doctor", "check this installation"),
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:11}{summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="sunfleck",
+        description=sunfleck.__doc__,
+        epilog=f"commands:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"sunfleck {sunfleck.__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each has its own --help")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    name = _parser().parse_args(words[:1] or ["--help"]).command
+    module, summary = COMMANDS[name]
+    parser = argparse.ArgumentParser(prog=f"sunfleck {name}", description=summary)
+    try:
+        status: int = importlib.import_module(f"sunfleck._commands.{module}").main(parser, words[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (RuntimeError, ValueError, OSError) as error:
+        print(f"sunfleck {name}: {error}", file=sys.stderr)
+        return 1
+    return status

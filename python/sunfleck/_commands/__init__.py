@@ -1,0 +1,1 @@
+"""Each module has `main(parser, arguments) -> int`, which returns the exit status."""

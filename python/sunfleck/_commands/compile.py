@@ -1,0 +1,17 @@
+import argparse
+import os
+
+from sunfleck import _blackhole, _examples
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    parser.usage = "sunfleck c++ FILE... -o PROGRAM [COMPILER FLAGS]"
+    parser.add_argument("--cmake-dir", action="store_true", help="print the folder for find_package")
+    if arguments in ([], ["-h"], ["--help"]):
+        parser.print_help()
+        return 0 if arguments else 2
+    if arguments == ["--cmake-dir"]:
+        print(_examples.prefix() / "lib" / "cmake" / "sunfleck")
+        return 0
+    command = _blackhole.compiler_command(arguments)
+    os.execv(command[0], command)
