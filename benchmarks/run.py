@@ -8,7 +8,8 @@ from pathlib import Path
 
 def main() -> int:
     scripts = {
-        path.stem.removeprefix("bench_"): path for path in sorted(Path(__file__).parent.glob("bench_*.py"))
+        path.stem.removeprefix("bench_"): path
+        for path in sorted(Path(__file__).parent.glob("bench_*.py"))
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(scripts))

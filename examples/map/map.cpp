@@ -19,7 +19,9 @@ int main(int argc, char** argv) try {
     const Tensor left = session.tensor(a, shape, DType::kBfloat16, Layout::kTile);
     const Tensor right = session.tensor(b, shape, DType::kBfloat16, Layout::kTile);
     const Tensor sum = session.empty(shape, DType::kBfloat16, Layout::kTile);
-    const auto buffer = [&](uint32_t index) { return Buffer{index, sum.dtype(), sum.page_bytes(), 2}; };
+    const auto buffer = [&](uint32_t index) {
+        return Buffer{index, sum.dtype(), sum.page_bytes(), 2};
+    };
 
     Run run = session.load({
         .name = "add",

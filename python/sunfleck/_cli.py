@@ -26,7 +26,12 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"sunfleck {sunfleck.__version__}")
-    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below; each has its own --help")
+    parser.add_argument(
+        "command",
+        choices=COMMANDS,
+        metavar="COMMAND",
+        help="one of those below; each has its own --help",
+    )
     return parser
 
 
@@ -36,7 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     module, summary = COMMANDS[name]
     parser = argparse.ArgumentParser(prog=f"sunfleck {name}", description=summary)
     try:
-        status: int = importlib.import_module(f"sunfleck._commands.{module}").main(parser, words[1:])
+        status: int = importlib.import_module(f"sunfleck._commands.{module}").main(
+            parser, words[1:]
+        )
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130

@@ -65,6 +65,7 @@ template <class Side>
                          std::to_string(id) + ", which has " + std::to_string(buffer.pages));
         return WaitEnd::kWrapsAround;
     }
+    cpu.now += limit != device::kUntimed ? costs::kTimedWait : 0;
     if (Side::offered(buffer) < pages) {
         const WaitEnd outcome = cpu.await(
             limit, [&] { return Side::offered(buffer) >= pages; },

@@ -21,49 +21,59 @@ constexpr Cycles kCyclesPerTick = 27;           // KM: the dispatcher's timer ru
 
 // Issuing a call, beside the instructions at its call site, which are metered. Fitted to the slopes
 // of LAT's 64-byte rows.
-constexpr Cycles kIssueL1Read = 22;
-constexpr Cycles kIssueL1Write = 10;
-constexpr Cycles kIssueDramRead = 9;
-constexpr Cycles kIssueDramWrite = 13;
+constexpr Cycles kIssueL1Read = 29;
+constexpr Cycles kIssueL1Write = 17;
+constexpr Cycles kIssueDramRead = 16;
+constexpr Cycles kIssueDramWrite = 20;
+/// A page call shares this much with the arithmetic that finds the page, which is metered.
+constexpr Cycles kPageCallSaving = 8;
 constexpr Cycles kIssueAtomic = kIssueL1Write;  // Not published.
 constexpr Cycles kBarrier = 10;                 // ISA: a NoC register's load, and a branch.
 
 // Circular buffers and L1 words: an L1 load of 8 cycles (ISA) and the arithmetic around it.
 constexpr Cycles kBufferWait = 14;
 constexpr Cycles kBufferAdvance = 10;
+/// What a wait with a limit adds: the clock, the stop flag and the ring's end. Fitted to KM's map.
+constexpr Cycles kTimedWait = 64;
 constexpr Cycles kL1Load = 8;
 constexpr Cycles kL1Store = 5;
 constexpr Cycles kMailbox = 4;
 constexpr Cycles kClockRead = 7;  // ISA: a register's load.
 
 // The network.
-constexpr Cycles kHop = 9;                         // ISA
-constexpr Cycles kEnterAndLeave = 28;              // Fitted to LAT's single transfers; each way.
-constexpr uint32_t kFlitBytes = 64;                // ISA
-constexpr double kCyclesPerFlit = 1.03;            // LAT: slopes of the 2 KiB and 16 KiB rows.
-constexpr Cycles kMulticastSetUp = 3;              // Fitted to LAT; plus a round trip of the tree.
+constexpr Cycles kHop = 9;               // ISA
+constexpr Cycles kEnterAndLeave = 30;    // Fitted to LAT's single transfers; each way.
+constexpr uint32_t kFlitBytes = 64;      // ISA
+constexpr double kCyclesPerFlit = 1.03;  // LAT: slopes of the 2 KiB and 16 KiB rows.
+// Reserving a tree takes about a round trip to its farthest core. Fitted to LAT.
+constexpr Cycles kMulticastSetUp = 6;
+constexpr Cycles kMulticastSetUpPerHop = 16;
 constexpr double kCyclesPerAcknowledgement = 0.4;  // Fitted to LAT's multicast to 110 cores.
 
-// A packet that waits for a link sits in the routers behind it. This much of its wait is absorbed
-// by their buffers; during the rest it holds up its sender, and takes a share of the links behind
-// it from others. Writes all use one virtual channel, so they block more than replies, which use
-// several. Fitted to KM's rates on 120 cores.
-constexpr double kRouterBuffering = 34;
-constexpr double kWriteBlocking = 0.1;
-constexpr double kReplyBlocking = 0.1;
+// Congestion, all fitted to KM's rates on 120 cores. Writes share one virtual channel and replies
+// have several, so writes stall more and are buffered less.
+/// What a link loses when a packet has to stop for it, as a share of that packet's time.
+constexpr double kWriteStall = 0.5;
+constexpr double kReplyStall = 0.1;
+/// How much of a packet's wait the routers absorb before its sender is held up.
+constexpr double kWriteBuffering = 34;
+constexpr double kReplyBuffering = 400;
+/// For each hop of a read request: the share of its target's queue that later requests get ahead.
+constexpr double kOvertakenPerHop = 0.025;
 
 // DRAM.
 constexpr double kBankBytesPerCycle = 47.4;    // ISA: 512 GB/s over 8 banks.
 constexpr double kEndpointPacketCycles = 5.4;  // LAT: one bank's 2 KiB rows, less the bank's time.
 constexpr double kEndpointLeastCycles = 16.4;  // tt-metal issue 55898.
-constexpr Cycles kDramReadLatency = 112;       // Fitted to LAT's single transfers.
+constexpr double kBankWriteQueue = 280;        // Fitted to LAT's runs of 16 writes.
+constexpr Cycles kDramReadLatency = 116;       // Fitted to LAT's single transfers.
 constexpr Cycles kDramWriteLatency = 16;       // Likewise.
 
 // The dispatcher, an X280 core. Fitted to KM's empty commands.
 constexpr Cycles kDispatchIssue = 900;
 constexpr Cycles kDispatchRetire = 920;
 constexpr Cycles kDispatchSendLatency = 600;
-constexpr Cycles kDispatchReceiveLatency = 600;
+constexpr Cycles kDispatchReceiveLatency = 830;
 constexpr Cycles kColdHandler = 700;   // Instruction-cache misses in a handler's first command.
 constexpr Cycles kHostLatency = 1350;  // One way over PCIe; part of no command's time.
 

@@ -45,7 +45,7 @@ constexpr uint32_t kMostOutstanding = 1024;
 /// Issues an aimed read or write, packet by packet.
 template <Kind kKind>
 [[gnu::always_inline]] inline void move(Processor& cpu, Request& request, uint32_t local,
-                                        uint32_t bytes) {
+                                        uint32_t bytes, Cycles saving = 0) {
     constexpr bool kReads = kKind == Kind::kRead;
     const bool dram = request.target == Target::kBank;
     request.local = cpu.tensix.checked_address(cpu, local, bytes);
@@ -63,7 +63,7 @@ template <Kind kKind>
                                : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
     for (; bytes != 0; bytes -= request.bytes) {
         request.bytes = std::min(bytes, kPacketBytes);
-        issue(cpu, request, kReads ? noc.reads : noc.writes, cost);
+        issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
         if (kReads) {
             ++noc.reads_by_tag[request.tag];
         }
@@ -78,7 +78,7 @@ template <Kind kKind>
     Processor& cpu = Processor::enter();
     Request request = begin(cpu, kKind, flags);
     aim(cpu, request, remote, bytes, page);
-    move<kKind>(cpu, request, local, bytes);
+    move<kKind>(cpu, request, local, bytes, page != nullptr ? costs::kPageCallSaving : 0);
 }
 
 void read(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags) {

@@ -1,18 +1,9 @@
 #include "blackhole/links.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace sunfleck::blackhole {
 namespace {
-
-double tune(const char* name, double value) {
-    const char* t = std::getenv(name);
-    return t ? std::atof(t) : value;
-}
-const double kBuf = tune("T_BUF", costs::kRouterBuffering),
-             kBufR = tune("T_BUFR", costs::kRouterBuffering),
-             kWB = tune("T_WB", costs::kWriteBlocking), kRB = tune("T_RB", costs::kReplyBlocking);
 
 constexpr unsigned kRowLinks = 0;
 constexpr unsigned kColumnLinks = kTorusWidth * kTorusHeight;
@@ -61,13 +52,14 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
 
     auto& links = links_[packet.noc];
     const Fine length = link_time(packet.bytes);
+    const Fine stall =
+        length * (packet.is_reply ? fine(16 * costs::kReplyStall) : fine(16 * costs::kWriteStall)) /
+        fine(16);
     Fine start = now;
-    const uint16_t* blocker = route;
     for (const uint16_t* link = route; link != end; ++link) {
         const Fine free = std::max(links[*link], now);
-        blocker = free > start ? link : blocker;
+        links[*link] = free + length + (free > start ? stall : 0);
         start = std::max(start, free);
-        links[*link] = free + length;
     }
 
     Fine sent = start + length;
@@ -81,20 +73,16 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
         if (packet.is_reply) {
             own_time = std::max(length, endpoint_time);
             sent = std::max(sent, bank_start + endpoint_time);
-        } else {  // A write is acknowledged once the bank has taken it in.
-            links[end[-1]] += std::max(endpoint_time, length) - length;
-            sent = std::max(sent, bank_start + length);
+        } else {  // A write is acknowledged once there is room for it in the bank's queue.
+            Fine& endpoint = endpoints_[packet.noc][packet.bank];
+            endpoint = std::max(endpoint, now) + endpoint_time;
+            const Fine stored = std::max(endpoint, banks_[packet.bank]);
+            sent = std::max(sent, stored - std::min(stored, fine(costs::kBankWriteQueue)));
         }
     }
 
-    const Fine buffered = fine(packet.is_reply ? kBufR : kBuf);
-    if (start - now > buffered) {
-        const auto share =
-            static_cast<Fine>(double(start - now - buffered) * (packet.is_reply ? kRB : kWB));
-        for (const uint16_t* link = route; link != blocker; ++link) {
-            links[*link] += share;
-        }
-    }
+    const Fine buffered =
+        packet.is_reply ? fine(costs::kReplyBuffering) : fine(costs::kWriteBuffering);
     return {std::max(now + own_time, sent - std::min(sent, buffered)), sent};
 }
 

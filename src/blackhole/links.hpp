@@ -2,9 +2,9 @@
 //
 // Each link and bank has a backlog: the time until which it is spoken for. Packets are shown to it
 // in time order. A packet waits for the longest backlog on its route and adds its own length to
-// each. That alone would use every link perfectly; but a packet that waits also lies across the
-// links behind it, so those are charged a share of its wait. Distance adds only latency, which
-// is the caller's business.
+// each. That alone would use every link perfectly; but a link at which a packet has to stop is
+// held for longer than the packet's length. Distance adds only latency, which is the caller's
+// business.
 #pragma once
 
 #include <array>
@@ -47,6 +47,8 @@ private:
 
     std::array<std::array<Fine, 3 * kRouters>, 2> links_{};
     std::array<Fine, device::kDramBanks> banks_{};
+    /// For writes. Replies leave an endpoint one at a time anyway.
+    std::array<std::array<Fine, device::kDramBanks>, 2> endpoints_{};
 };
 
 }  // namespace sunfleck::blackhole

@@ -12,6 +12,10 @@ Cycles latency(Place from, Place to, unsigned noc) {
     return costs::kEnterAndLeave + costs::kHop * hops(from, to, noc);
 }
 
+unsigned port_at(Place place, unsigned noc) {
+    return (noc * kTorusHeight + place.y) * kTorusWidth + place.x;
+}
+
 /// Among equal times: ports first, then by core, then in the order of issue.
 uint32_t order_of(const Request& request) {
     return (request.core + 1U) << 24 | (request.serial & 0xFFFFFF);
@@ -43,9 +47,17 @@ void Network::accept(const Request& request) {
     }
     const uint32_t slot = std::exchange(free_slot_, queued_[free_slot_].next);
     queued_[slot] = {request, kNone};
-    const Cycles travel = request.kind == Kind::kRead
-                              ? latency(places_[request.core], target_of(request), request.noc())
-                              : 0;
+    Cycles travel = 0;
+    if (request.kind == Kind::kRead) {
+        // Requests for a busy tile queue back into the network. Routers take their inputs in turn,
+        // so the farther a request comes, the more others get ahead of it.
+        const Place from = places_[request.core];
+        const Place to = target_of(request);
+        const Port& port = ports_[port_at(to, request.noc())];
+        travel = latency(from, to, request.noc()) +
+                 static_cast<Cycles>(costs::kOvertakenPerHop * hops(from, to, request.noc()) *
+                                     port.queued_bytes / costs::kFlitBytes);
+    }
     agenda_.push({request.time + travel, order_of(request), kPorts + slot});
 }
 
@@ -63,9 +75,9 @@ void Network::resolve(Cycles round_end, Cycles horizon) {
 
 inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
     const Request& request = queued_[slot].request;
-    const Place source = source_of(request);
-    const unsigned number = (request.noc() * kTorusHeight + source.y) * kTorusWidth + source.x;
+    const unsigned number = port_at(source_of(request), request.noc());
     Port& port = ports_[number];
+    port.queued_bytes += request.bytes;
     if (port.first != kNone) {
         port.last = queued_[port.last].next = slot;
     } else if (port.free_at <= time * kFinePerCycle) {
@@ -91,6 +103,7 @@ inline void Network::serve(unsigned port_number) {
 
 void Network::depart(uint32_t slot, Port& port, Fine now) {
     const Request& request = queued_[slot].request;
+    port.queued_bytes -= request.bytes;
     if (request.kind == Kind::kRead || request.kind == Kind::kOldValue) {
         port.free_at = send_reply(request, now);
     } else if (request.target == Target::kRectangle) {
@@ -186,7 +199,8 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
     if (noc == 1) {
         std::swap(near, far);
     }
-    const Cycles set_up = tree_is_kept ? 0 : costs::kMulticastSetUp + 2 * costs::kHop * depth;
+    const Cycles set_up =
+        tree_is_kept ? 0 : costs::kMulticastSetUp + costs::kMulticastSetUpPerHop * depth;
     const Links::Passage passage =
         links_.multicast({noc, from, near, request.bytes}, far, set_up * kFinePerCycle, now);
     const Cycles entered = whole_cycles(passage.sent) + costs::kEnterAndLeave;

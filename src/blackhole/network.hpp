@@ -47,6 +47,7 @@ private:
     };
     struct Port {
         Fine free_at = 0;
+        uint32_t queued_bytes = 0;
         uint32_t first = kNone;
         uint32_t last = kNone;
         bool linked = false;  ///< Its last packet was a multicast that keeps the tree.

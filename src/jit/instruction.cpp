@@ -10,8 +10,9 @@ namespace {
 using Flow = Instruction::Flow;
 using Text = std::string_view;
 
-// Blackhole's RISC-V CPUs, from Tenstorrent's ISA documentation. A division takes 6 to 33.
-constexpr unsigned kLoadCycles = 2;
+// From the same source: a division takes 6 to 33. A branch includes its comparison, and is 1 when
+// predicted and 5 when not. Jumps and copies between registers are mostly the host's own.
+constexpr unsigned kBranchCycles = 2;
 constexpr unsigned kMultiplyCycles = 2;
 constexpr unsigned kDivideCycles = 16;
 constexpr const char* kFloatDivide = "a floating-point division";
@@ -41,12 +42,23 @@ Instruction call_of(Text target) {
             .unsupported = target == "sqrt" || target == "sqrtf" ? kSquareRoot : nullptr};
 }
 
+void access(Instruction& instruction, Text place, bool reads, bool writes, bool is_stack_slot) {
+    if (is_stack_slot) {
+        instruction.stack_slot = place;
+        instruction.reads_slot = reads;
+        instruction.writes_slot = writes;
+    } else if (!contains(place, "sunfleck_host")) {  // On the card, the calls are inline code.
+        instruction.cycles += (reads ? kLoadCycles : 0) + (writes ? kStoreCycles : 0);
+    }
+}
+
 Instruction decode_x86(Text name, Text operands) {
     if (name.starts_with("call")) {
         return call_of(operands);
     }
     if (name.starts_with("j")) {
-        return {.flow = name.starts_with("jmp") ? Flow::kJump : Flow::kBranch, .target = operands};
+        return name.starts_with("jmp") ? Instruction{Flow::kJump, operands, 0}
+                                       : Instruction{Flow::kBranch, operands, kBranchCycles};
     }
     if (name.starts_with("ret")) {
         return {.flow = Flow::kReturn};
@@ -65,13 +77,16 @@ Instruction decode_x86(Text name, Text operands) {
     const bool only_reads = starts_with_any(name, {"cmp", "test", "ucomi", "comi", "nop"});
     const bool in_memory = contains(operands, "(") && !starts_with_any(name, {"lea", "nop"});
     const bool stores = in_memory && !only_reads && operands.ends_with(')');
+    if (only_reads || (moves && (in_memory || operands.starts_with('%')))) {
+        instruction.cycles = 0;
+    }
     if (in_memory) {
-        instruction.cycles = moves ? (stores ? 1 : kLoadCycles)
-                                   : instruction.cycles + kLoadCycles + (stores ? 1 : 0);
+        const size_t close = operands.find(')');
+        const size_t start = operands.rfind(' ', operands.find('(')) + 1;
+        access(instruction, operands.substr(start, close + 1 - start), !(moves && stores), stores,
+               operands.substr(0, close).ends_with("%rsp"));
         instruction.touches_shared_memory =
             !contains(operands, "(%rsp") && !contains(operands, "(%rip");
-    } else if (moves && operands.starts_with('%')) {
-        instruction.cycles = 0;  // A three-address machine with 31 registers needs no such copy.
     }
     if (starts_with_any(name, {"rep", "lock", "xchg"})) {
         instruction.touches_shared_memory = instruction.leaves_state = true;
@@ -87,14 +102,14 @@ Instruction decode_arm(Text name, Text operands) {
         return call_of(operands);
     }
     if (name == "b" || name == "br") {
-        return {.flow = Flow::kJump, .target = operands};
+        return {Flow::kJump, operands, 0};
     }
     const bool conditional =
         name.starts_with("b.") || starts_with_any(name, {"cb", "tbz", "tbnz"}) ||
         (name.size() == 3 && name[0] == 'b' &&
          contains("eq ne cs cc hs lo mi pl vs vc hi ls ge lt gt le", name.substr(1)));
     if (conditional) {
-        return {.flow = Flow::kBranch, .target = last_operand(operands)};
+        return {Flow::kBranch, last_operand(operands), kBranchCycles};
     }
     if (name.starts_with("ret")) {
         return {.flow = Flow::kReturn};
@@ -108,12 +123,16 @@ Instruction decode_arm(Text name, Text operands) {
         instruction.cycles = kDivideCycles;
     } else if (contains(name, "mul") || name == "madd" || name == "msub") {
         instruction.cycles = kMultiplyCycles;
-    } else if (name.starts_with("ld")) {
-        instruction.cycles = kLoadCycles;
-    } else if (name == "mov" && starts_with_any(last_operand(operands), {"w", "x"})) {
+    }
+    const bool in_memory = starts_with_any(name, {"ld", "st"}) && contains(operands, "[");
+    if (in_memory || name == "cmp" || name == "tst" || name == "adrp" ||
+        (name == "mov" && starts_with_any(last_operand(operands), {"w", "x"}))) {
         instruction.cycles = 0;
     }
-    const bool in_memory = starts_with_any(name, {"ld", "st"});
+    if (in_memory) {
+        const Text place = operands.substr(operands.find('['));
+        access(instruction, place, name[0] == 'l', name[0] == 's', place.starts_with("[sp"));
+    }
     instruction.touches_shared_memory =
         in_memory && !contains(operands, "[sp") && !contains(operands, ":lo12:");
     const long written = operands.size() > 1 ? std::strtol(operands.data() + 1, nullptr, 10) : 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/clock.hpp"
@@ -19,6 +19,10 @@ using std::to_string;
 struct Block {
     size_t line = 0;
     std::vector<std::string_view> labels;
+    size_t first = 0;  ///< Its range of instructions.
+    size_t end = 0;
+    unsigned function = 0;
+    std::vector<std::string_view> slots_read;
     unsigned cycles = 0;
     bool shared = false;
     bool leaves_state = false;
@@ -90,7 +94,12 @@ public:
         for (size_t line = 0; line < lines_.size(); ++line) {
             read(line);
         }
-        close_block();
+        for (Block& block : blocks_) {
+            for (size_t index = block.first; index < block.end; ++index) {
+                block.cycles += code_[index].cycles + slot_cycles(block, code_[index]);
+            }
+            replacements_[block.line] = emitter_.charge(block);
+        }
         for (size_t line = 0; line < lines_.size(); ++line) {
             const auto replacement = replacements_.find(line);
             result_.text += replacement == replacements_.end() ? lines_[line] : replacement->second;
@@ -122,6 +131,8 @@ private:
         if (name == ".loc") {
             file_ = std::strtoul(operands.data(), &rest, 10);
             source_line_ = std::strtoul(rest, nullptr, 10);
+        } else if (name == ".cfi_startproc") {
+            ++function_;
         } else if (name == ".file") {
             const size_t close = operands.rfind('"');
             const size_t open = operands.rfind('"', close - 1);
@@ -139,9 +150,12 @@ private:
                                    ", which halts the card's CPUs. Work the value out on the host "
                                    "or at compile time, or use the vector unit");
         }
-        if (instruction.flow == Flow::kCall && instruction.target == "__sanitizer_cov_trace_pc") {
-            close_block();
-            block_ = Block{.line = line, .labels = std::move(labels_)};
+        code_.push_back(instruction);
+        if (is_coverage_call(instruction)) {
+            block_ = &blocks_.emplace_back(Block{.line = line,
+                                                 .labels = std::move(labels_),
+                                                 .first = code_.size(),
+                                                 .function = function_});
             labels_.clear();
             return;
         }
@@ -151,23 +165,40 @@ private:
                 emitter_.call(offsetof(MeterHooks, loop_forever)) + std::string(lines_[line]);
         }
         labels_.clear();
-        if (!block_) {
+        if (block_ == nullptr) {
             return;
         }
-        block_->cycles += instruction.cycles;
+        block_->end = code_.size();
+        note_slot(instruction);
         block_->shared |= instruction.touches_shared_memory;
         block_->leaves_state |= instruction.leaves_state;
         if (instruction.flow != Flow::kNext && instruction.flow != Flow::kCall) {
             block_->spins = !block_->leaves_state && is_among(block_->labels, instruction.target);
-            close_block();
+            block_ = nullptr;
         }
     }
 
-    void close_block() {
-        if (block_) {
-            replacements_[block_->line] = emitter_.charge(*block_);
-            block_.reset();
+    static bool is_coverage_call(const Instruction& instruction) {
+        return instruction.flow == Flow::kCall && instruction.target == "__sanitizer_cov_trace_pc";
+    }
+
+    // The host has few registers that survive the coverage calls, so it keeps on the stack much
+    // that the card would not. A slot counts as a real variable, as a volatile one is, only if some
+    // block of the function updates it: reads it, and then writes it.
+    void note_slot(const Instruction& instruction) {
+        if (instruction.reads_slot) {
+            block_->slots_read.push_back(instruction.stack_slot);
         }
+        if (instruction.writes_slot && is_among(block_->slots_read, instruction.stack_slot)) {
+            variables_.emplace(block_->function, instruction.stack_slot);
+        }
+    }
+
+    unsigned slot_cycles(const Block& block, const Instruction& instruction) const {
+        return variables_.contains({block.function, instruction.stack_slot})
+                   ? (instruction.reads_slot ? kLoadCycles : 0) +
+                         (instruction.writes_slot ? kStoreCycles : 0)
+                   : 0;
     }
 
     static bool is_among(const std::vector<std::string_view>& labels, std::string_view label) {
@@ -179,7 +210,11 @@ private:
     std::vector<std::string_view> lines_;
     std::map<size_t, std::string> replacements_;
     std::vector<std::string_view> labels_;  // Those since the last instruction.
-    std::optional<Block> block_;
+    std::vector<Instruction> code_;
+    std::vector<Block> blocks_;
+    unsigned function_ = 0;
+    std::set<std::pair<unsigned, std::string_view>> variables_;
+    Block* block_ = nullptr;  // The last of `blocks_`, while it is open.
     std::map<unsigned long, std::string_view> files_;
     unsigned long file_ = 0;
     unsigned long source_line_ = 0;

@@ -20,7 +20,7 @@
 namespace sunfleck::jit {
 
 /// Part of the cache key: change it when the emitted code or a cost changes.
-inline constexpr const char* kMeteringVersion = "1";
+inline constexpr const char* kMeteringVersion = "2";
 
 /// Metered code finds these at the exported symbol `sunfleck_meter`; the loader fills them in.
 struct MeterHooks {

@@ -310,8 +310,12 @@ void LiveRun::fail_at_deadline(uint32_t slot_index) {
                           " timed out: slot " + to_string(slot_index) + ", sequence " +
                           to_string(slot.sequence) + ", group first " + to_string(group.first) +
                           " count " + to_string(group.count) + "; not reported: ";
-    for (const unsigned core : silent) {
-        message += (core == silent[0] ? "" : "; ") + give_up_text(states[core]);
+    constexpr size_t kMostListed = 12;
+    for (size_t index = 0; index < std::min(silent.size(), kMostListed); ++index) {
+        message += (index == 0 ? "" : "; ") + give_up_text(states[silent[index]]);
+    }
+    if (silent.size() > kMostListed) {
+        message += "; and " + to_string(silent.size() - kMostListed) + " more cores";
     }
     message += cause;
     message += silent.empty()              ? "none, but the acknowledgement came too late"

@@ -147,19 +147,24 @@ public:
         const uint32_t rows = last ? walk.last_rows : walk.rows;
         const uint32_t columns = last ? walk.last_columns : walk.columns;
         const uint32_t item = reads_ ? get_write_ptr(half_) : get_read_ptr(half_);
-        const auto& accessor = accessor_of(stream_.tensor);
-        for (uint32_t row = 0; row < rows; ++row) {
-            uint32_t page = walk.first_page + block_ * walk.block_step + row * walk.row_step;
-            uint32_t local = item + row * walk.row_pitch * page_bytes_;
-            for (uint32_t column = 0; column < columns; ++column) {
-                if (reads_) {
-                    noc_async_read_page(page, accessor, local);
-                } else {
-                    noc_async_write_page(page, accessor, local);
+        const auto accessor = accessor_of(stream_.tensor);
+        const auto each_page = [&, step = walk.column_step, bytes = page_bytes_](auto transfer) {
+            for (uint32_t row = 0; row < rows; ++row) {
+                uint32_t page = walk.first_page + block_ * walk.block_step + row * walk.row_step;
+                uint32_t local = item + row * walk.row_pitch * bytes;
+                for (const uint32_t end = local + columns * bytes; local != end; local += bytes) {
+                    transfer(page, local);
+                    page += step;
                 }
-                page += walk.column_step;
-                local += page_bytes_;
             }
+        };
+        if (reads_) {
+            each_page(
+                [&](uint32_t page, uint32_t local) { noc_async_read_page(page, accessor, local); });
+        } else {
+            each_page([&](uint32_t page, uint32_t local) {
+                noc_async_write_page(page, accessor, local);
+            });
         }
         issued_ = true;
         return rows * columns;

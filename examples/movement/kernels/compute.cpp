@@ -46,7 +46,8 @@ void kernel_main() {
                 return;
             }
             if (copies) {
-                copy_block(compute, input, km::block_half({kOutputMoverA, kOutputMoverB}, pattern, block), size);
+                copy_block(compute, input,
+                           km::block_half({kOutputMoverA, kOutputMoverB}, pattern, block), size);
             }
             cb_pop_front(input, size);
         }

@@ -10,8 +10,9 @@ void kernel_main() {
                                 km::BufferPair pair) {
             const uint32_t tiles = command.a2;
             const uint32_t rank = movement.me() - km::first(command);
-            return km::Stream(direction, TensorAccessor(TensorAccessorArgs<0>(), address), rank * tiles,
-                              tiles, command.a3, repetitions, pair, km::Pattern::of(command.a4));
+            return km::Stream(direction, TensorAccessor(TensorAccessorArgs<0>(), address),
+                              rank * tiles, tiles, command.a3, repetitions, pair,
+                              km::Pattern::of(command.a4));
         };
         constexpr km::BufferPair kInput{kInputMoverA, kInputMoverB};
         constexpr km::BufferPair kOutput{kOutputMoverA, kOutputMoverB};

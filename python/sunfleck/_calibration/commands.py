@@ -38,7 +38,9 @@ def _empty_commands(session: km.Session, tiles: km.Tensor) -> Iterator[Row]:
         run = _load(session, tiles)
         run.submit_many(0, [0] * 10_000, cores)
         each = run.stop()["last"] / 50 / 10_000
-        yield Row("C2", f"10,000 empty commands on {cores} cores, each", "us", measured, each, TOLERANCE)
+        yield Row(
+            "C2", f"10,000 empty commands on {cores} cores, each", "us", measured, each, TOLERANCE
+        )
     cycles = (long - short) * 1350 / 1_000_000
     yield Row("C3", "a turn of a volatile counting loop", "cycles", 8.0, cycles, TOLERANCE)
 
@@ -58,7 +60,9 @@ def _copies(session: km.Session, tiles: km.Tensor) -> Iterator[Row]:
         run = _load(session, tiles, pages)
         time = _time(run, COPY, 1, tiles.pages, tiles.address, copy.address)
         run.stop()
-        yield Row("C5", f"copy 64 tiles through a buffer of {pages}", "us", measured, time, TOLERANCE)
+        yield Row(
+            "C5", f"copy 64 tiles through a buffer of {pages}", "us", measured, time, TOLERANCE
+        )
 
 
 def rows() -> Iterator[Row]:

@@ -13,7 +13,9 @@ TILES = 256
 DIRECTIONS = ("read", "write")
 
 
-def one_way_rate(session: km.Session, direction: str, cores: int, pattern: str, block: int) -> float:
+def one_way_rate(
+    session: km.Session, direction: str, cores: int, pattern: str, block: int
+) -> float:
     """GB/s. The published program's buffers are not known; each half here holds two blocks."""
     tensor = session.empty((cores * TILES, 1024), "uint16")
     run = session.load(
@@ -26,7 +28,13 @@ def one_way_rate(session: km.Session, direction: str, cores: int, pattern: str, 
     )
 
     def microseconds(count: int) -> float:
-        words = [tensor.address, DIRECTIONS.index(direction), count, block, km.Pattern(pattern).word]
+        words = [
+            tensor.address,
+            DIRECTIONS.index(direction),
+            count,
+            block,
+            km.Pattern(pattern).word,
+        ]
         return run.wait(run.submit(1, (0, cores), words)).microseconds
 
     rate: float = _examples.load("movement").steady_rate(microseconds, tensor.nbytes, tries=1)[0]
@@ -39,7 +47,9 @@ def rows() -> Iterator[Row]:
         mover = _examples.load("movement").Mover(session, 120, TILES, 16)
         for pattern, measured in (("A", 427.8), ("AB", 485.9), ("AAAB", 502.6), ("B", 247.4)):
             rate = mover.read_rate(km.Pattern(pattern), tries=1)[0]
-            yield Row("V1", f"120 cores read, {pattern}, blocks of 16", "GB/s", measured, rate, TOLERANCE)
+            yield Row(
+                "V1", f"120 cores read, {pattern}, blocks of 16", "GB/s", measured, rate, TOLERANCE
+            )
         mover.run.stop()
         for name, direction, cores, pattern, block, measured in (
             ("V2", "read", 1, "A", 8, 21.7),
@@ -54,4 +64,6 @@ def rows() -> Iterator[Row]:
         ):
             who = f"one core {direction}s" if cores == 1 else f"{cores} cores {direction}"
             rate = one_way_rate(session, direction, cores, pattern, block)
-            yield Row(name, f"{who}, {pattern}, blocks of {block}", "GB/s", measured, rate, TOLERANCE)
+            yield Row(
+                name, f"{who}, {pattern}, blocks of {block}", "GB/s", measured, rate, TOLERANCE
+            )

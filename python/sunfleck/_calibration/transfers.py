@@ -57,6 +57,8 @@ def rows() -> Iterator[Row]:
                 if not measured:
                     continue
                 words = [kind, count, size, tensor.address, *place[first], *place[last], receivers]
-                sunfleck.launch(session, reader=sunfleck.Kernel(KERNEL, args=words), buffers=buffers)
+                sunfleck.launch(
+                    session, reader=sunfleck.Kernel(KERNEL, args=words), buffers=buffers
+                )
                 cycles = int(session.read_buffer(0, 0).pages.view("uint32")[0, 0])
                 yield Row("N", f"{name}: {count} x {size} B", "cycles", measured, cycles, TOLERANCE)

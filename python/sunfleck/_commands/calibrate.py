@@ -21,7 +21,9 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
             if options.json:
                 print(json.dumps({**row._asdict(), "error": row.error}), flush=True)
                 continue
-            figures = f"{row.measured:10.6g}{round(row.modelled, 2):10.6g} {row.unit:6}{row.error:+7.1%}"
+            figures = (
+                f"{row.measured:10.6g}{round(row.modelled, 2):10.6g} {row.unit:6}{row.error:+7.1%}"
+            )
             verdict = "" if row.holds else f"  beyond {row.tolerance:.0%}"
             print(f"{row.id:4}{row.workload:62}{figures}{verdict}", flush=True)
         if not options.json:

@@ -6,7 +6,9 @@ from sunfleck import _blackhole, _examples
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.usage = "sunfleck c++ FILE... -o PROGRAM [COMPILER FLAGS]"
-    parser.add_argument("--cmake-dir", action="store_true", help="print the folder for find_package")
+    parser.add_argument(
+        "--cmake-dir", action="store_true", help="print the folder for find_package"
+    )
     if arguments in ([], ["-h"], ["--help"]):
         parser.print_help()
         return 0 if arguments else 2

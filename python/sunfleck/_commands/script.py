@@ -27,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def environment(options: argparse.Namespace) -> dict[str, str]:
     """This process's, with the settings that were given as flags."""
     flags = {name.replace("-", "_") for name in SETTINGS}
-    given = {name: value for name, value in vars(options).items() if name in flags and value is not None}
+    given = {
+        name: value for name, value in vars(options).items() if name in flags and value is not None
+    }
     return {**os.environ, **{f"SUNFLECK_{name.upper()}": value for name, value in given.items()}}
 
 

@@ -33,6 +33,8 @@ void kernel_main() {
     } else if (kind == kMulticast) {
         time([&](uint32_t) { noc_async_write_multicast(local, all, bytes, receivers); });
     } else {
-        time([&](uint32_t) { noc_async_write_multicast_loopback_src(local, all, bytes, receivers); });
+        time([&](uint32_t) {
+            noc_async_write_multicast_loopback_src(local, all, bytes, receivers);
+        });
     }
 }

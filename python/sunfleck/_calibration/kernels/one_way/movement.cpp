@@ -5,8 +5,8 @@
 void kernel_main() {
     km::Movement movement;
     movement.run([&](const km_command_t& command) {
-        return movement.move(km::Stream(command.a1, TensorAccessor(TensorAccessorArgs<0>(), command.a0),
-                                        256 * movement.me(), 256, command.a3, command.a2, {0, 1},
-                                        km::Pattern::of(command.a4)));
+        return movement.move(km::Stream(
+            command.a1, TensorAccessor(TensorAccessorArgs<0>(), command.a0), 256 * movement.me(),
+            256, command.a3, command.a2, {0, 1}, km::Pattern::of(command.a4)));
     });
 }

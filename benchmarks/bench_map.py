@@ -1,0 +1,118 @@
+"""A map over 32,768 tiles against a plain loop, and a whole small script against importing NumPy.
+
+python benchmarks/bench_map.py [--script PATH]
+"""
+
+import argparse
+import ctypes
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from harness import best_seconds, native_library, peak_megabytes, report
+
+import komorebi as km
+from sunfleck import _examples
+
+HERE = Path(__file__).parent
+TILES = 32_768
+
+
+class Map:
+    """The map of examples/map, loaded on 120 cores."""
+
+    def __init__(self, threads: int, tiles: int = TILES) -> None:
+        self.session = km.Session(threads=threads, numerics="card")
+        self.tensors = [self.session.empty((32 * tiles, 32), "bfloat16", "tile") for _ in range(3)]
+        self.pages = km.formats.bf16_bits(np.random.default_rng(0).standard_normal((3, 1024, 1024)))
+        for tensor, pages in zip(self.tensors, self.pages, strict=True):
+            for first in range(0, tiles, len(pages)):
+                self.session.write(tensor, pages, first)
+        self.run = self.session.load(_examples.load("map").add_program(self.tensors[0]))
+
+    def __call__(self) -> None:
+        words = [*(tensor.address for tensor in self.tensors), self.tensors[0].pages]
+        self.run.wait(self.run.submit("add", args=words))
+
+    def check(self) -> None:
+        a, b, _ = km.formats.bf16_values(self.pages)
+        last = self.session.read(self.tensors[2], first=self.tensors[2].pages - len(a))[0]
+        np.testing.assert_allclose(km.formats.bf16_values(last.view(np.uint16)), a + b, atol=0.07)
+
+
+def plain_loop(pages: np.ndarray, threads: int) -> Callable[[], object]:
+    add = native_library(HERE / "plain_loops.cpp").add_bfloat16
+    arrays = [np.tile(values, (TILES // len(values), 1)) for values in pages]
+    pointers = [array.ctypes.data_as(ctypes.c_void_p) for array in arrays]
+    return lambda: add(*pointers, ctypes.c_size_t(arrays[0].size), threads)
+
+
+def large_map() -> None:
+    one, two = Map(1), Map(2)
+    loops = plain_loop(one.pages, 1), plain_loop(one.pages, 2)
+    ours_1, ours_2, loop_1, loop_2 = best_seconds(one, two, *loops, rounds=15)
+    one.check()
+    two.check()
+    for threads, ours, loop in ((1, ours_1, loop_1), (2, ours_2, loop_2)):
+        detail = f"{1e3 * ours:.1f} ms against {1e3 * loop:.1f}"
+        report(
+            f"map of {TILES:,} tiles, {threads} thread(s): time against a plain loop",
+            ours / loop,
+            at_most=4,
+            detail=detail,
+        )
+    report("the same: 2 workers against 1", ours_1 / ours_2, at_least=1.6)
+    tenfold, single = best_seconds(Map(2, 10 * TILES), two, rounds=3)
+    report("ten times the tiles: time", tenfold / single, at_most=11)
+
+
+def whole_script(script: Path) -> None:
+    def python(*arguments: str | Path, **settings: str) -> None:
+        command = [sys.executable, *arguments]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | settings)
+
+    def uncached() -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            python(script, SUNFLECK_CACHE=cache)
+
+    python(script)
+    numpy, warm, cold = best_seconds(
+        lambda: python("-c", "import numpy"), lambda: python(script), uncached, rounds=5
+    )
+    for state, seconds, target in (("cached", warm, 4), ("not cached", cold, 30)):
+        detail = f"{seconds:.2f} s against {numpy:.2f}"
+        report(
+            f"{script.name}, kernels {state}: time against importing NumPy",
+            seconds / numpy,
+            at_most=target,
+            detail=detail,
+        )
+    report(f"{script.name}: peak memory", peak_megabytes(script), at_most=200, unit=" MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--script", type=Path, default=HERE.parent / "examples/map/map.py")
+    parser.add_argument("--once", type=int, metavar="TILES", help="only run one map of this size")
+    options = parser.parse_args()
+    if options.once:
+        Map(2, options.once)()
+        return
+    large_map()
+    whole_script(options.script)
+    for tiles in (TILES, 10 * TILES):
+        beyond = peak_megabytes(__file__, "--once", str(tiles)) - 3 * tiles * 2048 / 1e6
+        report(
+            f"map of {tiles:,} tiles: peak memory beyond its tensors",
+            beyond,
+            at_most=250,
+            unit=" MB",
+        )
+
+
+if __name__ == "__main__":
+    main()
