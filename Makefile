@@ -21,6 +21,7 @@ demo: build
 
 # Editable: Python sources are live, and `make build` refreshes the native parts.
 .venv/.installed: .venv/.ready pyproject.toml
+	@echo "Building Sunfleck: a few minutes the first time"
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install -q --no-build-isolation -e . \
 	    -Cbuild-dir=$(RELEASE) -Ccmake.define.CMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
 	touch $@

@@ -84,6 +84,15 @@ constexpr size_t kReturnWord = 11;
 #endif
 
 namespace sunfleck::engine {
+namespace {
+
+void unpoison([[maybe_unused]] const Stack& stack) {
+#ifdef SUNFLECK_ASAN
+    __asan_unpoison_memory_region(stack.bottom(), Stack::kBytes);
+#endif
+}
+
+}  // namespace
 
 Stack::Stack() : memory_(os::Mapping::anonymous(kGuardBytes + kBytes)) {
     memory_.forbid(0, kGuardBytes);
@@ -92,12 +101,15 @@ Stack::Stack() : memory_(os::Mapping::anonymous(kGuardBytes + kBytes)) {
     top_ = bottom() + kBytes - made.fetch_add(1) * 11 % 64 * 64;
 }
 
+// An abandoned fiber leaves poison that would fall on whatever is mapped here next.
+Stack::~Stack() { unpoison(*this); }
+
 void Context::prepare(const Stack& stack, Entry entry, void* argument) {
 #ifdef SUNFLECK_ASAN
     bottom_ = stack.bottom();
     bytes_ = Stack::kBytes;
-    __asan_unpoison_memory_region(bottom_, bytes_);
 #endif
+    unpoison(stack);
     auto* frame = reinterpret_cast<uintptr_t*>(stack.top()) - kFrameWords;
     std::fill_n(frame, kFrameWords, 0);
     frame[0] = reinterpret_cast<uintptr_t>(entry);

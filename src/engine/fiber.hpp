@@ -24,6 +24,7 @@ public:
     static constexpr size_t kGuardBytes = 64 << 10;
 
     Stack();
+    ~Stack();
 
     std::byte* bottom() const { return memory_.data() + kGuardBytes; }
     std::byte* top() const { return top_; }

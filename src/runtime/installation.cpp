@@ -49,9 +49,10 @@ std::vector<std::pair<std::string, std::string>> describe_installation() {
 std::vector<std::string> compiler_command(const std::vector<std::string>& arguments) {
     const std::filesystem::path& prefix = os::installation_prefix();
     std::vector<std::string> command = jit::Compiler::find().command();
-    command.insert(command.end(), {"-std=c++20", "-O2", "-gdwarf-4", "-g1", "-I",
-                                   prefix / "include", "-I", prefix / "device"});
+    command.insert(command.end(), {"-std=c++20", "-O2", "-gdwarf-4", "-g1"});
     command.insert(command.end(), arguments.begin(), arguments.end());
+    // Last, so that the user's own headers can stand in for ours.
+    command.insert(command.end(), {"-I", prefix / "include", "-I", prefix / "device"});
     const bool links =
         std::none_of(arguments.begin(), arguments.end(), [](const std::string& word) {
             return word == "-c" || word == "-S" || word == "-E" || word == "-fsyntax-only";
