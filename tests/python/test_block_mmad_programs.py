@@ -1,4 +1,4 @@
-"""Block MMAD in C++ programs of the user's own."""
+"""Block MMAD in C++ programs of the user's own, and the calibration of the software Atlas A2."""
 
 import re
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from sunfleck._calibration.atlas import rows
 from test_matmul_programs import PREFIX, compile_source
 
 ROOT = Path(__file__).parents[2]
@@ -86,3 +87,10 @@ def test_mistakes_fail_to_compile_with_their_reason():
     assert len(failures) == len(MISTAKES), errors
     for reason, failure in zip(MISTAKES, failures, strict=True):
         assert reason in failure
+
+
+def test_published_times_are_met():
+    table = list(rows())
+    assert [row.id for row in table] == ["A1"] * 2 + ["A2"] * 5
+    for row in table:
+        assert row.modelled == pytest.approx(row.measured, rel=0.15), row.workload
