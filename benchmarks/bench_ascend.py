@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from harness import report
 
 import sunfleck
 
@@ -41,9 +42,11 @@ def measure(threads: int) -> None:
     np.testing.assert_allclose(ours(), wide_a @ wide_b, atol=0.01)  # This also builds the kernel.
     turns = [(seconds(ours), seconds(lambda: wide_a @ wide_b)) for _ in range(ROUNDS)]
     atlas, numpy = (min(times) for times in zip(*turns, strict=True))
-    print(
-        f"Atlas A2, {SIDE} cubed, {threads} thread(s): {atlas * 1e3:.0f} ms against NumPy's "
-        f"{numpy * 1e3:.0f} ms; {numpy / atlas:.2f} of its speed (target {TARGET})"
+    report(
+        f"Atlas A2, {SIDE} cubed, {threads} thread(s): speed against NumPy's float32",
+        numpy / atlas,
+        at_least=TARGET,
+        detail=f"{atlas * 1e3:.0f} ms against {numpy * 1e3:.0f} ms",
     )
 
 

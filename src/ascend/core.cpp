@@ -5,10 +5,6 @@
 
 #include "ascend/flag_network.hpp"
 
-#ifdef SUNFLECK_ASAN
-#include <sanitizer/asan_interface.h>
-#endif
-
 namespace sunfleck::ascend {
 
 detail::CorePort& detail::current_core() {
@@ -29,13 +25,6 @@ Core::Core(uint32_t index, uint32_t blocks, const GlobalMemory& memory, bool ari
       decoder_(memory, is_cube(index),
                [this](const Instruction& instruction) { pipes_.issue(instruction); }),
       pipes_(*this, trace_) {}
-
-Core::~Core() {
-#ifdef SUNFLECK_ASAN
-    // The fiber's last frames never return, and the next mapping here would inherit their redzones.
-    __asan_unpoison_memory_region(cpu_.stack().bottom(), engine::Stack::kBytes);
-#endif
-}
 
 void Core::start(void (*kernel)(const void*), const void* argument) {
     trace_.ended = kernel == nullptr;

@@ -45,7 +45,6 @@ public:
 
     /// Without `arithmetic`, no data moves; everything else is as usual.
     Core(uint32_t index, uint32_t blocks, const GlobalMemory& memory, bool arithmetic);
-    ~Core() override;
 
     /// A null kernel does nothing.
     void start(void (*kernel)(const void*), const void* argument);
