@@ -164,6 +164,8 @@ void advance(uint32_t id, uint32_t pages) {
 
     if (cpu.role == Role::kUnpack) {
         core.compute->before_pop(cpu);
+    } else if (cpu.role == Role::kPack) {
+        core.compute->before_push();
     }
     cpu.now += costs::kBufferAdvance;
     const Cycles time = cpu.effect_time();

@@ -75,8 +75,8 @@ void multiply(Source a, Source b, DstTile dst, Precision precision) {
 }
 
 void matmul(std::span<const Source> rows, std::span<const Source> columns, const DstTile* dst,
-            Precision precision) {
-    SUNFLECK_FOR_ISA(active_isa(), matmul)(rows, columns, dst, precision);
+            Precision precision, std::span<const std::byte* const> upcoming) {
+    SUNFLECK_FOR_ISA(active_isa(), matmul)(rows, columns, dst, precision, upcoming);
 }
 
 void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision precision) {

@@ -36,6 +36,7 @@ struct DstTile {
     bool zero = false;
 
     bool wide() const { return kind != DstKind::kBfloat16; }
+    size_t bytes() const { return Source{cells, wide()}.bytes(); }
 };
 
 struct Precision {
@@ -76,10 +77,13 @@ void add(Source a, Source b, bool subtract, DstTile dst, Precision precision);
 /// dst += a * b, cell by cell.
 void multiply(Source a, Source b, DstTile dst, Precision precision);
 
+inline constexpr uint32_t kPrefetchBytes = 2048;
+
 /// dst[r * columns.size() + c] += rows[r] x columns[c]. Rows are SrcB and columns are SrcA.
 /// Each list has at least one tile, and all its tiles have one width.
+/// Meanwhile it fetches kPrefetchBytes from each of `upcoming` into the host's cache.
 void matmul(std::span<const Source> rows, std::span<const Source> columns, const DstTile* dst,
-            Precision precision);
+            Precision precision, std::span<const std::byte* const> upcoming = {});
 
 /// Where a reduction leaves its results: column 0, row 0 or cell [0,0].
 enum class Reduction : uint8_t { kNone, kEachRow, kEachColumn, kWholeTile };

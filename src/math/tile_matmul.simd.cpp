@@ -87,6 +87,33 @@ void prepare_b(Source tile, bool low_phases, Prepared& out) {
     out.infinite = any(largest == kExponent);
 }
 
+/// Fetches pages into the cache a little at a time, so that the arithmetic hides the wait.
+class Prefetcher {
+public:
+    /// Each product takes at least this many steps.
+    static constexpr uint32_t kSteps = 64;
+
+    Prefetcher(std::span<const std::byte* const> pages, size_t products)
+        : pages_(pages.data()),
+          lines_(pages.size() * kPageLines),
+          pace_((lines_ + products * kSteps - 1) / (products * kSteps)) {}
+
+    SUNFLECK_LANEWISE void step(uint32_t steps = 1) {
+        for (const size_t end = min(lines_, done_ + pace_ * steps); done_ < end; ++done_) {
+            __builtin_prefetch(pages_[done_ / kPageLines] + done_ % kPageLines * kLineBytes, 0, 2);
+        }
+    }
+
+private:
+    static constexpr size_t kLineBytes = 64;
+    static constexpr size_t kPageLines = kPrefetchBytes / kLineBytes;
+
+    const std::byte* const* pages_;
+    size_t lines_;
+    size_t pace_;
+    size_t done_ = 0;
+};
+
 /// Where a strip starts.
 struct Strip {
     uint32_t row;
@@ -220,13 +247,15 @@ void whole_range_strip(Source a, Source b, Strip strip, DstTile dst, uint32_t ph
     }
 }
 
-void exact_product(Source a, Source b, const Workspace& space, DstTile dst, uint32_t phases) {
+void exact_product(Source a, Source b, const Workspace& space, DstTile dst, uint32_t phases,
+                   Prefetcher& prefetcher) {
     const bool ordinary = !space.a.infinite && !space.b.infinite;
     const auto try_mid_range = dst.kind == DstKind::kBfloat16  ? mid_range_strip<DstKind::kBfloat16>
                                : dst.kind == DstKind::kFloat16 ? mid_range_strip<DstKind::kFloat16>
                                                                : mid_range_strip<DstKind::kFloat32>;
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
         for (uint32_t row = 0; row < kTileSide; row += kExactRows) {
+            prefetcher.step(8);
             if (!ordinary || !try_mid_range(space, {row, column}, dst, phases)) {
                 whole_range_strip(a, b, {row, column}, dst, phases);
             }
@@ -240,7 +269,7 @@ void widen(Source tile, float* out) {
     }
 }
 
-void fast_product(const float* a, const float* b, DstTile dst) {
+void fast_product(const float* a, const float* b, DstTile dst, Prefetcher& prefetcher) {
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
         for (uint32_t row = 0; row < kTileSide; row += kFastRows) {
             const Strip strip{row, column};
@@ -250,6 +279,7 @@ void fast_product(const float* a, const float* b, DstTile dst) {
             });
 #pragma GCC unroll 1
             for (uint32_t inner = 0; inner < kTileSide; inner += 4) {
+                prefetcher.step(2);
                 add_terms<4>(sums, a, b, strip, inner);
             }
             for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
@@ -269,7 +299,8 @@ bool has_quick_pairs() {
 }
 
 /// `fast_product` for narrow operands, straight from where they lie.
-[[gnu::target("avx512bf16")]] void paired_product(Source a, Source b, DstTile dst) {
+[[gnu::target("avx512bf16")]] void paired_product(Source a, Source b, DstTile dst,
+                                                  Prefetcher& prefetcher) {
     const U32 interleave = lane_numbers() * 0x10001U + (kFaceSide << 16);
     for (uint32_t row = 0; row < kTileSide; row += kFastRows) {
         const Strip strip{row, 0};
@@ -279,6 +310,7 @@ bool has_quick_pairs() {
         });
 #pragma GCC unroll 1
         for (uint32_t inner = 0; inner < kTileSide; inner += 2) {
+            prefetcher.step();
             const std::byte* columns = a.cells + size_t{tile_index(inner, 0)} * 2;
             const std::byte* factors = b.cells + size_t{tile_index(row, inner)} * 2;
             const auto left =
@@ -303,12 +335,13 @@ bool has_quick_pairs() {
 }  // namespace
 
 void matmul(std::span<const Source> rows, std::span<const Source> columns, const DstTile* dst,
-            Precision precision) {
+            Precision precision, std::span<const std::byte* const> upcoming) {
+    Prefetcher prefetcher(upcoming, rows.size() * columns.size());
 #if defined(SUNFLECK_ISA_AVX512)
     if (precision.fast && !rows[0].wide && !columns[0].wide && has_quick_pairs()) {
         for (const Source& row : rows) {
             for (const Source& column : columns) {
-                paired_product(column, row, *dst++);
+                paired_product(column, row, *dst++, prefetcher);
             }
         }
         return;
@@ -331,12 +364,12 @@ void matmul(std::span<const Source> rows, std::span<const Source> columns, const
                 if (&a != ready_a) {
                     widen(a, space.a.high);
                 }
-                fast_product(space.a.high, space.b.high, out);
+                fast_product(space.a.high, space.b.high, out, prefetcher);
             } else {
                 if (&a != ready_a) {
                     prepare_a(a, space.a);
                 }
-                exact_product(a, rows[row], space, out, precision.phases);
+                exact_product(a, rows[row], space, out, precision.phases, prefetcher);
             }
             ready_a = &a;
         }

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/whereabouts.hpp"
 #include "math/host_codec.hpp"
 
@@ -113,6 +114,7 @@ void Device::flush_output() {
 void Device::note_buffers() {
     buffers_.clear();
     for (uint32_t core = 0; core < card_->grid().cores(); ++core) {
+        card_->core(core).compute->backlog.settle();
         for (uint32_t index = 0; index < device::kBuffers; ++index) {
             if (const blackhole::CircularBuffer* buffer = card_->core(core).find_buffer(index)) {
                 buffers_[{core, index}] = *buffer;

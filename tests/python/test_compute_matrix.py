@@ -79,6 +79,11 @@ IN_DST = {
         "mm_block_init_short_with_dt(a, b, a, 0, 2, 2, 3);" + BLOCK.format(0),
         block_product(B),
     ),
+    "matmul_among_others": (
+        "matmul_init(a, b); matmul_tiles(a, b, 0, 1, 0); abs_tile_init(); abs_tile(0);"
+        "matmul_tiles(a, b, 2, 3, 0); mul_init(a, b); mul_tiles(a, b, 0, 0, 0);",
+        [np.abs(A[0] @ B[1]) + A[2] @ B[3] + A[0] * B[0]],
+    ),
     "dst_starts_at_zero": ("", [0 * A[0]] * 4),
 }
 for op, reference in OPERATIONS.items():
@@ -169,6 +174,9 @@ OTHERS = {
     "untilize": "untilize_init(a); untilize_block(a, 8, out); untilize_uninit(a);",
     "pack_untilize": "pack_untilize_init<2, 4>(a, out); pack_untilize_block<2, 4>(a, 2, out, 1);"
     "pack_untilize_block<2, 4>(b, 2, out, 0); pack_untilize_uninit(out);",
+    "many_sums": "matmul_init(a, b); for (uint32_t i = 0; i < value; ++i) { acquire_dst();"
+    "matmul_tiles(a, b, i % 8, 0, i % 3); pack_tile<true>(i % 3, out, 0); release_dst();"
+    "pack_reconfig_l1_acc(1); } pack_reconfig_l1_acc(0);",
     "values": "const uint32_t pick = read_tile_value(a, 1, 3) + (get_tile_address(a, 2) - "
     "get_tile_address(a, 0)) / get_tile_size(a); copy_init(a);"
     "in_dst(out, 1, [&] { copy_tile(a, pick, pick - 3); }); in_dst(out, 1, [] {});",
@@ -183,7 +191,7 @@ CASES = {
     **OTHERS,
 }
 HEADERS = """eltwise_binary bcast matmul reduce transpose transpose_wh tilize untilize pack_untilize
-    tile_move_copy eltwise_unary/eltwise_unary"""
+    tile_move_copy eltwise_unary/eltwise_unary compute_kernel_api"""
 INCLUDES = [f"api/compute/{name}.h" for name in HEADERS.split()]
 NARROW = ["bfloat16", "float32", "bfp8_b", "bfp4_b", "uint16", "uint8"]
 CONFIGURATIONS = {
@@ -260,6 +268,11 @@ def test_block_floats_are_unpacked_and_packed(bench, name):
     unpacked = bench.raw("all", pages, pages, [name, name, "float32"]).view(np.float32)
     assert_array_equal(from_faces(unpacked), values)
     assert_array_equal(bench.raw("all", faces, faces, ["float32", "float32", name]), pages.ravel())
+
+
+def test_a_long_run_of_products_is_added_up_in_l1(bench):
+    result = bench("many_sums", A, B, 400, ["bfloat16", "bfloat16", "float32"])
+    assert_array_equal(result[0], 50 * A.sum(0) @ B[0])
 
 
 def test_operands_may_differ_in_format(bench, capfd):

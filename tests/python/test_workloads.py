@@ -61,6 +61,16 @@ def test_matmul_of_random_shapes(session):
         test_matmul_is_exact_on_integers_of_any_shape(session, m, k, n)
 
 
+def test_matmul_keeps_the_matrix_units_busy_and_never_beats_them():
+    ones = np.ones((2048, 2048), np.float32)
+    with km.Session(numerics="fast") as session:
+        square = upload(session, ones[:1920, :1920])
+        product = workloads.matmul(square, square, format="float32")
+        assert (product.read() == 1920).all()
+    least = 60**3 * 64 / 120 / 1350
+    assert least < product.microseconds < 2 * least
+
+
 def test_times_and_bits_do_not_depend_on_the_workers():
     a, b = normal(1, 400, 300), normal(2, 300, 450)
     results = [

@@ -15,6 +15,7 @@ void ComputeEngine::reset(const ProgramImage& program) {
     dst = {.depth = config.dst_full_sync ? 1U : 2U};
     dst_capacity = kMostDstTiles / dst.depth / (config.dst_32bit ? 2 : 1);
     sources = {};
+    backlog.reset(precision());
     unpacker = {};
     math_unit = {};
     packer = {.options = {.precise = config.bfp8_pack_precise}};
@@ -24,26 +25,29 @@ void ComputeEngine::before_pop(Processor& cpu) {
     if (cpu.unit_done + compute_costs::kUnpackDrain > cpu.now && sources.produced != 0) {
         cpu.now = cpu.unit_done + compute_costs::kUnpackDrain;
     }
-    if (sources.empty()) {
+    if (!sources.empty()) {
+        // Math is earlier in time, so unless it waits for Dst it now takes its operands.
+        cpu.yield();
+        for (uint32_t turn = sources.consumed; turn != sources.produced; ++turn) {
+            keep_operands(sources.slots[turn % sources.depth]);
+        }
+    }
+    backlog.settle();
+}
+
+void ComputeEngine::keep_operands(SourceBank& bank) {
+    if (!std::exchange(bank.in_l1, false)) {
         return;
     }
-    // Math is earlier in time, so unless it waits for Dst it now reads its operands where they lie.
-    cpu.yield();
-    for (uint32_t turn = sources.consumed; turn != sources.produced; ++turn) {
-        SourceBank& bank = sources.slots[turn % sources.depth];
-        if (!std::exchange(bank.in_l1, false)) {
-            continue;
+    std::byte* room = spare_room(bank, (bank.a.tiles + bank.b.tiles) * sizeof(math::TileSpace));
+    for (Operand* operand : {&bank.a, &bank.b}) {
+        const uint32_t bytes = math::tile_bytes(operand->format);
+        for (size_t tile = 0; tile < operand->tiles; ++tile) {
+            std::memcpy(room + tile * bytes, operand->first + tile * operand->step, bytes);
         }
-        std::byte* room = spare_room(bank, (bank.a.tiles + bank.b.tiles) * sizeof(math::TileSpace));
-        for (Operand* operand : {&bank.a, &bank.b}) {
-            const uint32_t bytes = math::tile_bytes(operand->format);
-            for (size_t tile = 0; tile < operand->tiles; ++tile) {
-                std::memcpy(room + tile * bytes, operand->first + tile * operand->step, bytes);
-            }
-            operand->first = room;
-            operand->step = bytes;
-            room += size_t{operand->tiles} * bytes;
-        }
+        operand->first = room;
+        operand->step = bytes;
+        room += size_t{operand->tiles} * bytes;
     }
 }
 

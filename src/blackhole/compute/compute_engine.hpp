@@ -1,7 +1,7 @@
 // A core's unpacker, matrix and vector units, Dst registers and packer.
 //
 // Each of the three compute CPUs drives one unit, through the calls in unpack.cpp, math.cpp and
-// pack.cpp. A call does its work on the host at once, and books the time on its unit, whose
+// pack.cpp. A call books its time on its unit, whose
 // Processor::unit_done so runs ahead of the CPU. The units meet in the two rings below, where
 // everything handed over carries the time at which it is ready.
 #pragma once
@@ -11,19 +11,12 @@
 #include <optional>
 #include <vector>
 
+#include "blackhole/compute/backlog.hpp"
 #include "blackhole/processor.hpp"
 #include "math/tile.hpp"
 #include "sunfleck_device/compute_calls.h"
 
 namespace sunfleck::blackhole {
-
-/// Tiles on their way into a source register, still in the format of their buffer.
-struct Operand {
-    const std::byte* first = nullptr;
-    uint32_t step = 0;
-    uint8_t tiles = 0;
-    math::Format format{};
-};
 
 /// What unpack delivers for one call. To spare the host a copy, the operands stay in L1 until math
 /// reads them or a pop is about to free them.
@@ -72,8 +65,9 @@ public:
     /// Forgets the last program.
     void reset(const ProgramImage& program);
 
-    /// Unpack's CPU calls this before it pops any buffer.
+    /// Unpack's CPU calls this before it pops any buffer, and pack's the other before it pushes.
     void before_pop(Processor& cpu);
+    void before_push() { backlog.settle(); }
 
     /// Tile `index` of a section, or else `cpu` fails, in the call of that name.
     math::DstTile dst_tile(Processor& cpu, const char* name, const DstSection& section,
@@ -81,9 +75,8 @@ public:
         if (index >= dst_capacity) [[unlikely]] {
             fail_dst_index(cpu, name, index);
         }
-        const size_t bytes =
-            sizeof(math::TileSpace) / (dst_kind == math::DstKind::kBfloat16 ? 2 : 1);
-        return {dst_storage_[0].bytes + (section.storage * dst_capacity + index) * bytes, dst_kind,
+        const math::DstTile first{dst_storage_[0].bytes, dst_kind};
+        return {first.cells + (section.storage * dst_capacity + index) * first.bytes(), dst_kind,
                 (section.written >> index & 1) == 0};
     }
     /// Call before the first `dst_tile`.
@@ -122,8 +115,14 @@ public:
     } packer;
 
     ComputeConfig config;
+    Backlog backlog;
+
+    math::Precision precision() const {
+        return {static_cast<uint8_t>(config.fidelity_phases), config.fast_numerics};
+    }
 
 private:
+    void keep_operands(SourceBank& bank);
     [[noreturn, gnu::cold]] void fail_dst_index(Processor& cpu, const char* name,
                                                 uint32_t index) const;
 

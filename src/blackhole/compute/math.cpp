@@ -1,6 +1,7 @@
 // The calls of math's CPU: taking Dst, and running the matrix and vector units on it.
 #include <unordered_map>
 
+#include "blackhole/compute/operations.hpp"
 #include "blackhole/compute/units.hpp"
 #include "math/vector_unit.hpp"
 
@@ -70,111 +71,15 @@ void commit() {
     cpu.tensix.cpu(Role::kPack).wake(section.ready_at);
 }
 
-/// The operands of one call, decoded. A call never yields while it uses these, so a worker's cores
-/// share one set, which stays in the host's cache.
-class Decoder {
-public:
-    Decoder(const SourceBank& bank, math::DstKind kind) : bank_(bank), kind_(kind) {}
-
-    math::TileSpace& space() { return spaces()[used_++]; }
-
-    math::Source plain(const Operand& operand, uint32_t tile = 0) {
-        const std::byte* page = operand.first + size_t{tile} * operand.step;
-        if (operand.format == math::Format::kBfloat16 || bank_.bypasses_sources) {
-            return {page, bank_.bypasses_sources};
-        }
-        return math::unpack(operand.format, page, kind_, space());
+/// Notes a matmul for later, and returns how long the card takes over it.
+Cycles owe_product(ComputeEngine& engine, const SourceBank& bank, math::DstTile dst,
+                   uint16_t written) {
+    engine.backlog.add(OwedProduct{bank.a, bank.b, dst, written, bank.flags});
+    if (!bank.in_l1) {
+        engine.backlog.settle();  // The copy of its operands is about to be reused.
     }
-
-    math::Source transposed(const Operand& operand, uint32_t tile = 0) {
-        const bool faces = (bank_.flags & device::kTransposeFaces) != 0;
-        const bool within_faces = (bank_.flags & device::kTransposeWithinFaces) != 0;
-        const math::Source source = plain(operand, tile);
-        return faces || within_faces ? math::transpose(source, faces, within_faces, space())
-                                     : source;
-    }
-
-    math::Source repeated(math::Source source) {
-        const auto what = static_cast<math::Broadcast>(bank_.mode.broadcast);
-        return what == math::Broadcast::kNone
-                   ? source
-                   : math::broadcast(source, what, bank_.broadcast_row, space());
-    }
-
-private:
-    /// Enough for the widest block, with each of its columns decoded and then transposed.
-    [[gnu::noinline]] static math::TileSpace* spaces() {
-        thread_local const std::unique_ptr<math::TileSpace[]> all(
-            new math::TileSpace[2 * ComputeEngine::kMostDstTiles + 1]);
-        return all.get();
-    }
-
-    const SourceBank& bank_;
-    math::DstKind kind_;
-    uint32_t used_ = 0;
-};
-
-// Each of these does its operation and returns how long the card takes over it.
-
-Cycles run_matmul(const SourceBank& bank, const math::DstTile* dst, math::Precision precision) {
-    Decoder decoder(bank, dst->kind);
-    math::Source sources[ComputeEngine::kMostDstTiles + 1];
-    const std::span rows(sources, bank.b.tiles);
-    const std::span columns(sources + rows.size(), bank.a.tiles);
-    for (uint32_t row = 0; row < rows.size(); ++row) {
-        rows[row] = decoder.plain(bank.b, row);
-    }
-    for (uint32_t column = 0; column < columns.size(); ++column) {
-        columns[column] = decoder.transposed(bank.a, column);
-    }
-    math::matmul(rows, columns, dst, precision);
-    return rows.size() * columns.size() *
-           (precision.phases * costs::kMatmulPhase + costs::kMatmulStart);
-}
-
-Cycles run_elementwise(const SourceBank& bank, math::DstTile dst, math::Precision precision) {
-    Decoder decoder(bank, dst.kind);
-    const Mode mode = bank.mode;
-    math::Source a;
-    math::Source b;
-    if (mode.reuse == 0) {
-        a = decoder.plain(bank.a);
-        b = decoder.repeated(decoder.plain(bank.b));
-    } else {
-        a = math::to_source(dst, decoder.space());
-        b = decoder.plain(mode.reuse == 1 ? bank.b : bank.a);
-        if (mode.reuse == 2) {
-            std::swap(a, b);
-        }
-        dst.zero = true;
-    }
-    const Cycles move = mode.reuse != 0 ? costs::kMoveFromDst : 0;
-    if (mode.operation == Operation::kMultiply) {
-        math::multiply(a, b, dst, precision);
-        return move + precision.phases * costs::kElementwise;
-    }
-    dst.zero = dst.zero || (bank.flags & device::kAddToDst) == 0;
-    math::add(a, b, mode.operation == Operation::kSubtract, dst, precision);
-    return move + costs::kElementwise;
-}
-
-Cycles run_reduction(const SourceBank& bank, math::DstTile dst, math::Precision precision) {
-    Decoder decoder(bank, dst.kind);
-    const auto over = static_cast<math::Reduction>(bank.mode.reduction);
-    const Cycles transpose = over == math::Reduction::kEachColumn ? 0 : costs::kReduceTranspose;
-    const math::Source data = decoder.plain(bank.a);
-    if (bank.mode.operation == Operation::kReduceMax) {
-        math::reduce_max(data, over, dst);
-        return transpose + costs::kReducePhase;
-    }
-    math::reduce_sum(data, decoder.plain(bank.b), over, dst, precision);
-    return transpose + precision.phases * costs::kReducePhase;
-}
-
-Cycles run_copy(const SourceBank& bank, math::DstTile dst) {
-    Decoder decoder(bank, dst.kind);
-    math::copy(decoder.repeated(decoder.transposed(bank.a)), dst);
-    return costs::kElementwise;
+    const Cycles each = engine.config.fidelity_phases * costs::kMatmulPhase + costs::kMatmulStart;
+    return each * bank.a.tiles * bank.b.tiles;
 }
 
 void matrix(const char* name, Mode mode, uint32_t index) {
@@ -191,24 +96,16 @@ void matrix(const char* name, Mode mode, uint32_t index) {
                  "Unpack, math and pack must all take the same branches",
                  name);
     }
-    const math::Precision precision{static_cast<uint8_t>(engine.config.fidelity_phases),
-                                    engine.config.fast_numerics};
     uint32_t tiles = 1;
     Cycles cycles = 0;
     if (mode.operation == Operation::kMatmul) {
         tiles = bank.a.tiles * bank.b.tiles;
-        math::DstTile block[ComputeEngine::kMostDstTiles];
-        for (uint32_t tile = 0; tile < tiles; ++tile) {
-            block[tile] = engine.dst_tile(cpu, name, section, index + tile);
-        }
-        cycles = run_matmul(bank, block, precision);
-    } else if (mode.reduction != 0) {
-        section.holds_reduction = true;
-        cycles = run_reduction(bank, dst, precision);
-    } else if (mode.operation >= Operation::kAdd) {
-        cycles = run_elementwise(bank, dst, precision);
+        engine.dst_tile(cpu, name, section, index + tiles - 1);  // The block must fit.
+        cycles = owe_product(engine, bank, dst, section.written >> index);
     } else {
-        cycles = run_copy(bank, dst);
+        engine.backlog.settle();
+        section.holds_reduction |= mode.reduction != 0;
+        cycles = run_on_one_tile(bank, dst, engine.precision());
     }
     mark_written(section, index, tiles, !math::is_float(bank.a.format));
 
@@ -268,6 +165,7 @@ void vector(const device::VectorRequest& request) {
         }
     }
     const auto& [function, cost] = function_named(request.function);
+    engine.backlog.settle();
     math::apply(function, call);
     mark_written(section, request.out, 1, call.integers_out);
     const Cycles whole_tile = request.approximate ? cost.approximate_cycles : cost.cycles;
@@ -283,6 +181,7 @@ void print_dst(uint32_t index) {
                  "%s prints nothing, because math does not hold Dst", name);
         return;
     }
+    engine.backlog.settle();
     const DstSection& section = engine.dst.back();
     const math::DstTile tile = engine.dst_tile(cpu, name, section, index);
     cpu.print("Dst tile ");

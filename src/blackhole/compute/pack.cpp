@@ -113,8 +113,14 @@ void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
     const uint64_t offset = page == device::kNotGiven
                                 ? uint64_t{buffer.packed++} * std::max(buffer.page_bytes, bytes)
                                 : uint64_t{page} * buffer.page_bytes;
-    math::pack(dst, *packer.format, packer.options,
-               bytes_to_write(cpu, {name, id, buffer, buffer.back, offset, bytes}));
+    std::byte* target = bytes_to_write(cpu, {name, id, buffer, buffer.back, offset, bytes});
+    Backlog& backlog = cpu.tensix.compute->backlog;
+    if (packer.options.accumulate && !backlog.empty()) {
+        backlog.add(OwedPack{dst, *packer.format, packer.options, target});
+    } else {
+        backlog.settle();
+        math::pack(dst, *packer.format, packer.options, target);
+    }
     cpu.advance_to(book_unit(cpu, streaming_cycles(*packer.format) + costs::kPackStart));
 }
 
@@ -133,6 +139,7 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
     const uint64_t bytes = pitch * math::kTileSide;
     std::byte* first = bytes_to_write(cpu, {name, id, buffer, buffer.back, band * bytes, bytes}) +
                        pitch / columns * column;
+    cpu.tensix.compute->backlog.settle();
     math::TileSpace page;
     if (packer.options.accumulate) {
         math::tilize(format, first, pitch, page.bytes);
@@ -149,7 +156,13 @@ math::PackOptions& options_to_change(Processor& cpu) {
     return cpu.tensix.compute->packer.options;
 }
 
-void set_accumulating(bool on) { options_to_change(Processor::enter()).accumulate = on; }
+void set_accumulating(bool on) {
+    Processor& cpu = Processor::enter();
+    options_to_change(cpu).accumulate = on;
+    if (!on) {
+        cpu.tensix.compute->backlog.settle();
+    }
+}
 
 void set_relu(uint32_t word) {
     Processor& cpu = Processor::enter();

@@ -48,6 +48,7 @@ void print_tile(uint32_t id, uint32_t tile, device::TileRange range, uint32_t fl
         }
     }
     cpu.catch_up();
+    cpu.tensix.compute->backlog.settle();
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     // Looking at any page of the buffer is harmless, whoever holds it.
     const CircularBuffer::End& end =
