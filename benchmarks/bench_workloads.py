@@ -17,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from harness import report
 
 import komorebi as km
 from sunfleck import workloads
@@ -112,7 +113,7 @@ def resident_megabytes() -> float:
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def growth(make_work: Callable[[km.Session, int], Work], repeats: int) -> str:
+def growth(name: str, make_work: Callable[[km.Session, int], Work], repeats: int) -> None:
     """Time and memory at ten times the work, which `make_work` takes as a factor."""
     seconds, megabytes = [], []
     for factor in 1, 10:
@@ -122,22 +123,22 @@ def growth(make_work: Callable[[km.Session, int], Work], repeats: int) -> str:
             result = work()
             megabytes.append(resident_megabytes() - before - result.tensor.nbytes / 1e6)
             seconds.append(min(work().wall_seconds for _ in range(repeats)))
-    return (
-        f"{seconds[1] / seconds[0]:.1f}x the time (target at most 11x); memory beyond the tensors "
-        f"{megabytes[0]:.0f} MB, then {megabytes[1]:.0f} MB"
-    )
+    detail = f"memory beyond the tensors: {megabytes[0]:.0f} MB, then {megabytes[1]:.0f} MB"
+    report(name, seconds[1] / seconds[0], at_most=11, detail=detail)
 
 
 def report_speeds(repeats: int) -> None:
     one, two = (speeds_in_new_process(threads, repeats) for threads in (1, 2))
-    print(f"{'Time over that of NumPy':32}{'1 thread':>18}{'2 threads':>18}  target  2 against 1")
     for name, target in TARGETS.items():
-        cells = (
-            f"{ours / theirs:.2f}x ({ours * 1e3:.0f} ms)".rjust(18)
-            for ours, theirs in (one[name], two[name])
-        )
-        speed_up = one[name][0] / two[name][0]
-        print(f"{name:32}{''.join(cells)}{target:>7}x  {speed_up:.2f}x (target 1.6x)")
+        for threads, (ours, theirs) in ("1 thread", one[name]), ("2 threads", two[name]):
+            detail = f"{ours * 1e3:.0f} ms against {theirs * 1e3:.0f} ms"
+            report(
+                f"{name}: time against NumPy, {threads}",
+                ours / theirs,
+                at_most=target,
+                detail=detail,
+            )
+        report(f"{name}: speed of 2 workers against 1", one[name][0] / two[name][0], at_least=1.6)
 
 
 def report_growth(repeats: int) -> None:
@@ -149,18 +150,20 @@ def report_growth(repeats: int) -> None:
     def more_heads(session: km.Session, factor: int) -> Work:
         return attention_work(session, normal(3, TOKENS, HEADS * HEAD_WIDTH * factor))
 
-    print("matmul, ten times the inner length:", growth(longer_product, repeats))
-    print("attention, ten times the heads:", growth(more_heads, repeats))
+    growth("matmul, fast: time at ten times the inner length", longer_product, repeats)
+    growth("attention, fast: time at ten times the heads", more_heads, repeats)
 
 
 def report_card_time(_: int) -> None:
     with km.Session(numerics="fast") as session:
         modelled = matmul_work(session, *normal(2, 4096, 4096), "HiFi2")().microseconds
     least = 128**3 * 32 / 120 / 1350
-    print(
-        f"matmul 4096, HiFi2: {modelled:.0f} us of modelled card time, "
-        f"{modelled / REAL_CARD_MICROSECONDS:.2f}x the {REAL_CARD_MICROSECONDS} us published for a "
-        f"real card (target at most 1.5x); the matrix units need {least:.0f} us"
+    report(
+        "matmul 4096, HiFi2: modelled time against a real card's published",
+        modelled / REAL_CARD_MICROSECONDS,
+        at_least=least / REAL_CARD_MICROSECONDS,
+        at_most=1.5,
+        detail=f"{modelled:.0f} us; the matrix units need {least:.0f}",
     )
 
 
