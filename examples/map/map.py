@@ -31,9 +31,7 @@ def main() -> None:
             words = [left.address, right.address, total.address, total.pages]
             time = run.wait(run.submit("add", group=(0, cores), args=words)).microseconds
             rate = 3 * total.nbytes / time / 1000
-            print(
-                f"{total.pages} tiles on {cores:3} cores: {time:6.1f} us of card time, {rate:3.0f} GB/s"
-            )
+            print(f"{cores:3} cores: {time:6.1f} us of card time, {rate:3.0f} GB/s")
         run.stop()
 
         for total in sums.values():

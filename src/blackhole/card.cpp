@@ -12,7 +12,24 @@ using namespace device;
 // kernel sees is then late by under 1% of the time that it has polled.
 constexpr Cycles kQuietCyclesPerHorizon = 1 << 15;
 constexpr Cycles kMostHorizonsPerWindow = 64;
+constexpr Cycles kRunOnHorizons = 2;
 constexpr Cycles kLongRun = 1 << 21;
+
+void prefetch(const void* first, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += 64) {
+        __builtin_prefetch(static_cast<const std::byte*>(first) + offset);
+    }
+}
+
+// The other cores have pushed this one out of the cache since its last step. Asking for its state
+// all at once overlaps misses that it would otherwise take one by one.
+void prefetch_state(const Tensix& core) {
+    constexpr size_t kHotStackBytes = 640;
+    prefetch(&core, sizeof core);
+    for (size_t index = 0; index < core.cpu_count(); ++index) {
+        prefetch(core.cpu_at(index).stack().top() - kHotStackBytes, kHotStackBytes);
+    }
+}
 
 uint32_t store_arguments(Tensix& core, unsigned list, const std::vector<uint32_t>& words) {
     const uint32_t address = kArgumentsAddress + list * kArgumentListBytes;
@@ -134,8 +151,13 @@ void Card::start_core(const ProgramImage& program, const CoreImage& image,
 
 Cycles Card::step(size_t index, Cycles end, unsigned worker) {
     Tensix& core = cores_[index];
+    prefetch_state(core);
     deliveries_.for_each(index, [&](const Delivery& delivery) { core.receive(delivery); });
-    return core.step(end, outboxes_[worker], simulation_, worker);
+    // A core that is awake anyway runs on past the round's end, which saves fetching its state
+    // again for every step of a tile. Its requests still wait their turn, and a parked CPU still
+    // wakes at the time of what it waits for.
+    return core.step(end + kRunOnHorizons * options_.horizon, outboxes_[worker], simulation_,
+                     worker);
 }
 
 Cycles Card::run_round(Cycles earliest, Cycles next_outside_event) {

@@ -17,6 +17,10 @@ Memories::Memories(Grid grid, uint32_t first_data_address)
             "Close a Session first, or use another process");
     }
     for (unsigned core = 0; core < grid.cores(); ++core) {
+        constexpr size_t kSkew = 11 * 4096;
+        if (!l1_views_.emplace_back(l1_.alias(size_t{core} * kL1Stride, kL1Bytes + kSkew, 0))) {
+            throw std::runtime_error("cannot map the cores' L1 (is vm.max_map_count too low?)");
+        }
         l1_.forbid(size_t{core} * kL1Stride + kL1Bytes, kL1Stride - kL1Bytes);
     }
     for (os::Mapping& bank : banks_) {

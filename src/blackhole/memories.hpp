@@ -21,7 +21,12 @@ public:
     /// has no room for another card below 2 GiB.
     Memories(Grid grid, uint32_t first_data_address);
 
-    std::byte* l1(unsigned core) const { return l1_.data() + size_t{core} * device::kL1Stride; }
+    std::byte* l1(unsigned core) const { return l1_views_[core].data(); }
+    /// The pointer that kernels have to the same bytes. These are all 2 MiB apart, and so fall into
+    /// the same few sets of the TLB; the card's own copies use `l1`, which does not.
+    uint32_t l1_pointer(unsigned core) const {
+        return reinterpret_cast<uintptr_t>(l1_.data()) + core * device::kL1Stride;
+    }
     std::byte* bank(unsigned index) const { return banks_[index].data(); }
 
     /// Whether `address` is a pointer into some core's L1, or into the gap after one.
@@ -40,6 +45,7 @@ public:
 
 private:
     os::Mapping l1_;
+    std::vector<os::Mapping> l1_views_;
     std::array<os::Mapping, device::kDramBanks> banks_;
 };
 

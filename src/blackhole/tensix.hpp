@@ -85,9 +85,7 @@ public:
     }
     /// The pointer form of the card's address.
     uint32_t pointer_to(uint32_t address) const { return pointer_ + address; }
-    std::byte* l1(uint32_t address = 0) const {
-        return reinterpret_cast<std::byte*>(uintptr_t{pointer_} + address);
-    }
+    std::byte* l1(uint32_t address = 0) const { return bytes_ + address; }
     volatile uint32_t& word(uint32_t address) const {
         return *reinterpret_cast<volatile uint32_t*>(l1(address));
     }
@@ -123,6 +121,7 @@ private:
                                                  uint32_t bytes) const;
 
     const uint32_t pointer_;
+    std::byte* const bytes_;
     uint32_t requests_ = 0;
     const volatile uint32_t* stop_word_ = nullptr;
     Outbox* outbox_ = nullptr;

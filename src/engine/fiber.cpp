@@ -94,7 +94,8 @@ void unpoison([[maybe_unused]] const Stack& stack) {
 
 }  // namespace
 
-Stack::Stack() : memory_(os::Mapping::anonymous(kGuardBytes + kBytes)) {
+// An odd number of pages spreads neighbouring stacks over all the sets of the TLB.
+Stack::Stack() : memory_(os::Mapping::anonymous(kGuardBytes + kBytes + 4096)) {
     memory_.forbid(0, kGuardBytes);
     // Staggered tops keep the hot frames of hundreds of fibers out of the same cache sets.
     static std::atomic<size_t> made{0};

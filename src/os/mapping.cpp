@@ -62,6 +62,10 @@ Mapping Mapping::below_2gib(size_t bytes, size_t alignment) {
 }
 
 Mapping Mapping::alias(size_t offset, size_t bytes, uintptr_t address) const {
+    if (address == 0) {
+        void* view = mremap(data_ + offset, 0, bytes, MREMAP_MAYMOVE);
+        return view != MAP_FAILED ? Mapping(view, bytes) : Mapping();
+    }
     void* place = map_exactly_at(address, bytes, MAP_PRIVATE);
     if (place == nullptr) {
         return {};

@@ -21,8 +21,8 @@ public:
     /// a second address with `alias`. Empty if no such range is free.
     static Mapping below_2gib(size_t bytes, size_t alignment);
 
-    /// Shows `bytes` of this low mapping, from `offset`, at `address` too. Empty if something is
-    /// there already. Safe in a signal handler.
+    /// Shows `bytes` of this low mapping, from `offset`, at `address` too, or anywhere for 0. Empty
+    /// if something is there already. Safe in a signal handler.
     Mapping alias(size_t offset, size_t bytes, uintptr_t address) const;
 
     /// Makes whole pages fault when touched.
