@@ -5,6 +5,11 @@
 namespace sunfleck::blackhole {
 namespace {
 
+// Longer runs use the cache better, but a round's work then lies in too few pieces to share out
+// among the workers. Each of these is some tens of microseconds.
+constexpr uint32_t kMostFastWork = 72;
+constexpr uint32_t kMostExactWork = 24;
+
 /// What the host will touch next, in pieces of math::kPrefetchBytes.
 class Upcoming {
 public:
@@ -30,6 +35,21 @@ private:
 
 }  // namespace
 
+void Backlog::add(const OwedProduct& product) {
+    if (work_ >= (precision_.fast ? kMostFastWork : kMostExactWork)) {
+        work_off();
+    }
+    entries_.emplace_back(product);
+    work_ += product.a.tiles * product.b.tiles;
+}
+
+void Backlog::add(const OwedPack& pack) {
+    entries_.emplace_back(pack);
+    if (++work_ >= 2 * kMostFastWork) {
+        work_off();
+    }
+}
+
 void Backlog::work_off() {
     for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
         if (const auto* pack = std::get_if<OwedPack>(&*entry)) {
@@ -48,6 +68,7 @@ void Backlog::work_off() {
         compute::run_matmul(std::get<OwedProduct>(*entry), precision_, upcoming.pieces());
     }
     entries_.clear();
+    work_ = 0;
 }
 
 }  // namespace sunfleck::blackhole

@@ -45,16 +45,12 @@ public:
     /// Forgets what is owed.
     void reset(math::Precision precision) {
         entries_.clear();
+        work_ = 0;
         precision_ = precision;
     }
 
-    template <class Owed>
-    void add(const Owed& owed) {
-        entries_.emplace_back(owed);
-        if (entries_.size() == kMostEntries) {
-            work_off();
-        }
-    }
+    void add(const OwedProduct& product);
+    void add(const OwedPack& pack);
 
     void settle() {
         if (!empty()) {
@@ -63,11 +59,11 @@ public:
     }
 
 private:
-    static constexpr size_t kMostEntries = 256;
-
     void work_off();
 
     std::vector<std::variant<OwedProduct, OwedPack>> entries_;
+    /// Tile products and packs.
+    uint32_t work_ = 0;
     math::Precision precision_;
 };
 
