@@ -80,6 +80,12 @@ void Processor::note_give_up(std::string reason) {
     }
 }
 
+void Processor::note_stop() {
+    if (!label.is_idle || (wait().kind != kWaitWord && wait().kind != kWaitLabelled)) {
+        note_give_up("at the stop flag, waiting for " + wait_text());
+    }
+}
+
 std::string Processor::wait_text() const {
     const auto [kind, object, amount] = wait();
     switch (kind) {

@@ -85,8 +85,11 @@ public:
     device::WaitEnd await(uint64_t limit, Ready ready, Park park_once) {
         const Cycles until =
             limit == device::kUntimed || limit > kNever - now ? kNever : now + limit;
-        while (!ready()) {
+        for (bool has_parked = false; !ready(); has_parked = true) {
             if (limit != device::kUntimed && stop_requested()) {
+                if (has_parked) {
+                    note_stop();
+                }
                 return device::WaitEnd::kStopped;
             }
             if (now >= until) {
@@ -140,7 +143,7 @@ public:
     device::CpuView own_view{};
     TransferLedger transfers;
 
-    /// Why it first gave up, unless that was for the stop flag.
+    /// Why it first gave up, unless it was idle.
     struct GiveUp {
         std::string text;
         engine::Backtrace backtrace;
@@ -158,6 +161,8 @@ public:
 
 private:
     bool stop_requested() const;
+    /// Another kernel's limit may come first, although this wait is the cause.
+    [[gnu::cold]] void note_stop();
 
     std::vector<std::pair<const char*, uintptr_t>> warned_;
 };

@@ -98,7 +98,8 @@ public:
             for (size_t index = block.first; index < block.end; ++index) {
                 block.cycles += code_[index].cycles + slot_cycles(block, code_[index]);
             }
-            replacements_[block.line] = emitter_.charge(block);
+            replacements_[block.line] =
+                unmetered_.contains(block.function) ? "" : emitter_.charge(block);
         }
         for (size_t line = 0; line < lines_.size(); ++line) {
             const auto replacement = replacements_.find(line);
@@ -117,7 +118,9 @@ private:
         if (word.empty() || word.starts_with('#') || word.starts_with("//")) {
             return;
         }
-        if (word.ends_with(':')) {
+        if (word.starts_with(".Lsunfleck_unmetered")) {
+            unmetered_.insert(function_);
+        } else if (word.ends_with(':')) {
             labels_.push_back(word.substr(0, word.size() - 1));
         } else if (word.starts_with('.')) {
             read_directive(line, word, text.substr(word.size()));
@@ -213,6 +216,7 @@ private:
     std::vector<Instruction> code_;
     std::vector<Block> blocks_;
     unsigned function_ = 0;
+    std::set<unsigned> unmetered_;
     std::set<std::pair<unsigned, std::string_view>> variables_;
     Block* block_ = nullptr;  // The last of `blocks_`, while it is open.
     std::map<unsigned long, std::string_view> files_;

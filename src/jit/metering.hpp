@@ -9,6 +9,8 @@
 // - one that touches only the stack and globals may run far ahead, since nobody can observe it;
 // - a loop that only loads and compares cannot end until memory changes, so it is parked;
 // - a loop with nothing in it, which g++ gives no call, is parked for good.
+//
+// A function that holds a label beginning `.Lsunfleck_unmetered` is not charged at all.
 #pragma once
 
 #include <cstddef>

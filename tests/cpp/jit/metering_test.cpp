@@ -46,6 +46,13 @@ TEST(Metering, OnlyALoopThatKeepsNoStateIsASpin) {
     }
 }
 
+TEST(Metering, AMarkFreesItsOwnFunctionAlone) {
+    const std::string start = "\t.cfi_startproc\n\tcall\t__sanitizer_cov_trace_pc@PLT\n";
+    const std::string marked = start + ".Lsunfleck_unmetered7:\n\tret\n";
+    EXPECT_THAT(meter(marked, HostIsa::kX86).text, Not(HasSubstr("%fs:")));
+    EXPECT_THAT(meter(marked + start + "\tret\n", HostIsa::kX86).text, HasSubstr("%fs:"));
+}
+
 TEST(Metering, AFloatDivisionIsRefusedWithItsLine) {
     EXPECT_THAT(
         [] { meter("\t.file 1 \"a.cpp\"\n\t.loc 1 7 3\n\tfdiv\ts0, s0, s1\n", HostIsa::kArm); },
