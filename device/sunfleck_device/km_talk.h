@@ -67,6 +67,8 @@ constexpr uint32_t kCommitBuffer = 29;
 
 constexpr uint32_t kLineBytes = 64;
 constexpr uint32_t kMostBins = 16;
+/// Batches that a writer sends together.
+constexpr uint32_t kMostLeaving = 32;
 constexpr uint32_t kMostHandlers = 4;
 constexpr uint32_t kPacketPages = 2;
 /// A queue is cut into chunks of this many positions: one DRAM page, and one word of commit bits.
@@ -139,14 +141,15 @@ constexpr uint32_t kReportMail = 1024;
 
 struct MessageState {
     IdleReport report;
-    uint32_t end;       ///< The dispatcher writes the run's sequence number here.
-    uint32_t packets;   ///< Handed to compute.
-    uint32_t awaited;   ///< The packet, from 1, that compute has last had to wait for.
-    uint32_t done[3];   ///< Packets that unpack, math and pack have finished with.
-    uint32_t posted;    ///< Put into the outbox.
-    uint32_t sorted;    ///< Taken out of it; may lag.
-    uint32_t flushed;   ///< Taken out of it, when the bins were last all empty.
-    uint32_t reserved;  ///< Where the counter core's answer lands.
+    uint32_t end;      ///< The dispatcher writes the run's sequence number here.
+    uint32_t packets;  ///< Handed to compute.
+    uint32_t awaited;  ///< The packet, from 1, that compute has last had to wait for.
+    uint32_t done[3];  ///< Packets that unpack, math and pack have finished with.
+    uint32_t posted;   ///< Put into the outbox.
+    uint32_t sorted;   ///< Taken out of it; may lag.
+    uint32_t flushed;  ///< Taken out of it, when the bins were last all empty.
+    /// Where the counter cores' answers land.
+    uint32_t reserved[kMostLeaving];
     // For the host.
     uint32_t head;
     MessageCounts counts;

@@ -318,9 +318,10 @@ void LiveRun::fail_at_deadline(uint32_t slot_index) {
         message += "; and " + to_string(silent.size() - kMostListed) + " more cores";
     }
     message += cause;
-    message += silent.empty()              ? "none, but the acknowledgement came too late"
-               : whereabouts.is_deadlock() ? "\nDeadlock:" + whereabouts.text()
-                                           : "\nAt the deadline:" + whereabouts.text();
+    message += silent.empty() ? "none, but the acknowledgement came too late"
+               : whereabouts.is_deadlock() && cause.empty()
+                   ? "\nDeadlock:" + whereabouts.text()
+                   : "\nAt the deadline:" + whereabouts.text();
     CommandTimeout timed_out(message, silent);
     timed_out.handle = slot.job.handle;
     timed_out.slot = slot_index;

@@ -250,6 +250,9 @@ public:
     }
 
 private:
+    /// Copying 64 bytes into the outbox. An estimate: 16 stores to L1, at 5 cycles.
+    static constexpr uint32_t kPostLineCycles = 80;
+    static constexpr uint32_t kLinesPerPayment = 16;
     static constexpr uint32_t kOwnDone = SUNFLECK_KM_MESSAGES(done) + 4 * COMPILE_FOR_TRISC;
 
     FORCE_INLINE void publish_counts() const { UNPACK(state_.counts = counts_); }
@@ -266,11 +269,13 @@ private:
 #endif
     }
 
-    FORCE_INLINE void post([[maybe_unused]] uint32_t destination,
-                           [[maybe_unused]] const uint32_t* message,
-                           [[maybe_unused]] uint32_t handler, [[maybe_unused]] Body body) {
-#ifdef TRISC_UNPACK
+#ifndef TRISC_UNPACK
+    FORCE_INLINE void post(uint32_t, const uint32_t*, uint32_t, Body) {}
+#else
+    [[gnu::noinline, gnu::flatten]] void post(uint32_t destination, const uint32_t* message,
+                                              uint32_t handler, Body body) {
         using namespace detail;
+        unmetered();
         if (__builtin_expect(destination >= open_ranks_ || body.bytes != 0, 0) &&
             !may_post(destination, body)) {
             return;
@@ -294,10 +299,14 @@ private:
             }
         }
         common().store_word(SUNFLECK_KM_MESSAGES(posted), posted_ += kPostStep);
-#endif
+        // Paying for several messages at once spares the host a switch for each.
+        unpaid_lines_ += args_.message_lines + (body.bytes + kLineBytes - 1) / kLineBytes;
+        if (unpaid_lines_ >= kLinesPerPayment) {
+            common().spend(unpaid_lines_ * kPostLineCycles);
+            unpaid_lines_ = 0;
+        }
     }
 
-#ifdef TRISC_UNPACK
     [[gnu::noinline]] bool may_post(uint32_t destination, Body body) {
         if (role_.stop()) {
             return false;
@@ -331,8 +340,9 @@ private:
         return refuse(where, counts_.sent + counts_.forwarded, reason);
     }
 
-    FORCE_INLINE bool await_packet() {
+    [[gnu::noinline, gnu::flatten]] bool await_packet() {
         using namespace detail;
+        unmetered();
         publish_counts();
         if (role_.stop()) {
             return role_.give_up(kGaveStop, kWhereMessagesNext);
@@ -395,6 +405,7 @@ private:
     uint32_t done_ = 0;
     uint32_t posted_ = 0;
     uint32_t hinted_ = 0;
+    uint32_t unpaid_lines_ = 0;
     // As last seen.
     uint32_t sorted_ = 0;
     uint32_t offered_ = 0;

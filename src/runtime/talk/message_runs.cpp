@@ -12,7 +12,7 @@ using std::to_string;
 
 /// The dispatcher's look at one rank's report. Fitted to Komorebi's time for a short run on 120
 /// cores, most of which is its end.
-constexpr Cycles kSweepCyclesPerRank = 600;
+constexpr Cycles kSweepCyclesPerRank = 690;
 constexpr uint32_t kEqualSweeps = 2;
 
 /// Counts wrap, so only their differences mean anything.

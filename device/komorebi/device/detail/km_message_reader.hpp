@@ -19,7 +19,8 @@ public:
         }
     }
 
-    void run() {
+    [[gnu::noinline, gnu::flatten]] void run() {
+        unmetered();
         common().store_word(SUNFLECK_KM_MESSAGES(packets), 0);
         if (ranks_ == 0) {
             refuse(kWhereMessagesCounter, 0,
@@ -31,10 +32,6 @@ public:
     }
 
 private:
-    /// The card's reader learns of messages by polling its tail on a counter core. This one is
-    /// parked instead, and pays for the poll. Fitted to Komorebi's time for one hop.
-    static constexpr uint32_t kPollCycles = 450;
-
     bool keep_counters() {
         const uint32_t index = rank_ - ranks_;
         state_.counter_run = sequence_;
@@ -61,6 +58,7 @@ private:
         if (!ended_) {
             return false;
         }
+        noc_async_write_barrier();
         const uint32_t used = laps_ != 0 ? args_.commit_words() : (head_ + kChunk - 1) / kChunk;
         for (uint32_t word = 0; word < used; ++word) {
             common().store_word(commits_ + 4 * word, 0);
@@ -110,7 +108,7 @@ private:
 
     /// Nothing has come for a while. Reports if the core is idle, and returns once that may have
     /// changed. False at the end, or after a give-up.
-    [[gnu::noinline]] bool rest(uint32_t seen) {
+    bool rest(uint32_t seen) {
         const auto has_mail = [&] { return common().load_word(commit_address(head_)) != seen; };
         if (role_.stop()) {
             return role_.give_up(kGaveStop, kWhereMessagesStopped);
@@ -155,7 +153,6 @@ private:
             report({});
         }
         const uint32_t page = pages_ + packets_ % kPacketPages * args_.packet_page_bytes();
-        common().spend(kPollCycles);
         noc_async_read(queue_address(role_.me(), head_), page + kLineBytes, count * slot_bytes_);
         noc_async_read_barrier();
         if (was_idle) {

@@ -12,10 +12,14 @@ namespace km::detail {
 
 #define SUNFLECK_KM_MESSAGES(member) SUNFLECK_KM_TALK(messages.member)
 
+/// Begins a function that is `noinline` and `flatten`, and makes its instructions free. Those of
+/// the transport are not the card's: its transfers and waits take their modelled time, and named
+/// constants stand for the rest. The host also gains, as metered code is suspended in every round.
+FORCE_INLINE void unmetered() { asm volatile(".Lsunfleck_unmetered%=:" ::: "memory"); }
+
 /// Word 0 of a message has its handler here, and below that the rank it goes to or its queue mark.
 constexpr uint32_t kHandlerShift = 16;
 
-/// Copies whole lines, at the cost that the instructions show.
 FORCE_INLINE void copy_lines(uint32_t* to, const uint32_t* from, uint32_t lines) {
     do {
         __builtin_memcpy(to, from, kLineBytes);

@@ -1,5 +1,8 @@
 // The writer of a dynamic program: sorts the outbox into bins, and sends the bins. It never waits
 // for a receiver. Private to Sunfleck.
+//
+// The card sends one bin after another. This writer sends those that are due together, and then
+// pays for each: its rate is the same, and the host resumes it once for many.
 #pragma once
 
 #include "komorebi/device/detail/km_message_run.hpp"
@@ -11,87 +14,57 @@ public:
     MessageWriter(const Core& core, const km_command_t& command)
         : MessageQueues(core, command),
           outbox_(buffer_start(kOutboxBuffer)),
-          bin_messages_(args_.bin_messages()) {
-        const uint32_t start = buffer_start(kBinBuffer);
-        for (uint32_t index = 0; index < args_.bins; ++index) {
-            bins_[index] = {start + index * bin_messages_ * slot_bytes_};
-        }
-    }
+          bin_pages_(buffer_start(kBinBuffer)),
+          bin_messages_(args_.bin_messages()) {}
 
-    /// False if it gave up.
-    bool run() {
+    [[gnu::noinline, gnu::flatten]] void run() {
+        unmetered();
         if (rank_ >= ranks_) {
-            return true;
+            return;
         }
         for (uint32_t posted = 0; (posted & kPostEnd) == 0;) {
             const WordChange change = await_post(posted);
             if (change.end == WaitEnd::kStopped) {
-                return role_.give_up(kGaveStop, kWhereMessagesStopped);
+                role_.give_up(kGaveStop, kWhereMessagesStopped);
+                return;
             }
-            posted = change.word;
+            posted = pay_for_last_bins() ? load_posted() : change.word;
             sort_until(posted & -kPostStep);
             if (change.end == WaitEnd::kLimit ||
-                ((posted & kPostFlush) != 0 &&
-                 common().load_word(SUNFLECK_KM_MESSAGES(posted)) == posted)) {
+                ((posted & kPostFlush) != 0 && load_posted() == posted)) {
                 send_all();
+            } else if (leaving_ != 0) {
+                send_leaving();
             }
         }
         common().store_word(SUNFLECK_KM_MESSAGES(posted), 0);
         common().store_word(SUNFLECK_KM_MESSAGES(sorted), 0);
         common().store_word(SUNFLECK_KM_MESSAGES(flushed), 0);
-        return true;
     }
 
 private:
-    /// What the card spends on a bin beside the transfers here: before the messages can be seen,
-    /// and after. Fitted to Komorebi's time for one hop, and to its rate with every core busy.
-    static constexpr uint32_t kReserveCycles = 300;
-    static constexpr uint32_t kCommitCycles = 900;
+    /// How long the card's writer is busy with a bin. Fitted to Komorebi's rate on 120 busy cores.
+    static constexpr uint32_t kBinCycles = 1900;
+    /// And with each 64 bytes in it. An estimate: 16 loads from L1, at the documented 8 cycles.
+    static constexpr uint32_t kLineCycles = 128;
+    /// What a hop takes on the card beside the steps here, mostly the receiver's polling of its
+    /// counter core. Fitted to Komorebi's time for one hop.
+    static constexpr uint32_t kHopCycles = 900;
 
-    struct Bin {
-        uint32_t start;
-        uint32_t rank;
-        uint32_t count;
+    /// Messages for one rank, in `count` slots from slot `first` of a bin.
+    struct Batch {
+        uint8_t bin;
+        uint8_t first;
+        uint8_t count;
+        uint8_t rank;
     };
 
-    /// Ends at its limit when the bins have waited for `flush_age`.
-    FORCE_INLINE WordChange await_post(uint32_t posted) {
-        uint64_t limit = sunfleck::device::kUntilStop;
-        if (filled_bins_ != 0 && args_.flush_age != 0) {
-            const uint64_t now = wall64();
-            due_ = due_ != 0 ? due_ : now + args_.flush_age;
-            limit = due_ > now ? due_ - now : 1;
-        }
-        return common().await_change(
-            SUNFLECK_KM_MESSAGES(posted), posted, limit,
-            {.text = "messages to send", .is_idle = true, .may_expire = true});
+    FORCE_INLINE static uint32_t load_posted() {
+        return common().load_word(SUNFLECK_KM_MESSAGES(posted));
     }
 
-    FORCE_INLINE void sort_until(uint32_t posted) {
-        const uint32_t last_page = args_.outbox_pages() - 1;
-        while (sorted_ != posted) {
-            const uint32_t* message =
-                words_at(outbox_ + (sorted_ / kPostStep & last_page) * slot_bytes_);
-            const uint32_t rank = message[0] & 0xFFFF;
-            const uint32_t index = (first_ + rank) % args_.bins;
-            Bin& bin = bins_[index];
-            if (bin.count != 0 && bin.rank != rank) {
-                send(bin);
-            }
-            copy_lines(words_at(bin.start + bin.count * slot_bytes_), message, lines_of(message));
-            bin.rank = rank;
-            filled_bins_ |= 1U << index;
-            sorted_ += kPostStep;
-            // Compute waits for room, and the reader for a short backlog; neither needs each step.
-            if (sorted_ - published_ >
-                (posted - sorted_ <= kShortBacklog ? kShortBacklog : last_page)) {
-                common().store_word(SUNFLECK_KM_MESSAGES(sorted), published_ = sorted_);
-            }
-            if (++bin.count == bin_messages_) {
-                send(bin);
-                filled_bins_ &= ~(1U << index);
-            }
-        }
+    FORCE_INLINE uint32_t address_of(const Batch& batch, uint32_t index = 0) const {
+        return bin_pages_ + (batch.bin * bin_messages_ + batch.first + index) * slot_bytes_;
     }
 
     FORCE_INLINE uint32_t lines_of(const uint32_t* message) const {
@@ -99,64 +72,164 @@ private:
                (args_.body_lines == 0 ? 0 : (message[1] + kLineBytes - 1) / kLineBytes);
     }
 
+    /// Ends at its limit when the bins have waited for `flush_age`.
+    FORCE_INLINE WordChange await_post(uint32_t posted) {
+        uint64_t limit = sunfleck::device::kUntilStop;
+        if (filled_bins_ != 0 && args_.flush_age != 0) {
+            const uint64_t now = wall64();
+            due_ = due_ != 0 ? due_ : (busy_until_ > now ? busy_until_ : now) + args_.flush_age;
+            limit = due_ > now ? due_ - now : 1;
+        }
+        return common().await_change(
+            SUNFLECK_KM_MESSAGES(posted), posted, limit,
+            {.text = "messages to send", .is_idle = true, .may_expire = true});
+    }
+
+    /// True if that took time.
+    FORCE_INLINE bool pay_for_last_bins() {
+        const uint64_t now = busy_until_ != 0 ? wall64() : 0;
+        const bool owes = busy_until_ > now;
+        if (owes) {
+            common().spend(busy_until_ - now);
+        }
+        busy_until_ = 0;
+        return owes;
+    }
+
+    FORCE_INLINE void sort_until(uint32_t posted) {
+        const uint32_t last_page = args_.outbox_pages() - 1;
+        for (; sorted_ != posted; sorted_ += kPostStep) {
+            const uint32_t* message =
+                words_at(outbox_ + (sorted_ / kPostStep & last_page) * slot_bytes_);
+            const uint32_t rank = message[0] & 0xFFFF;
+            const uint32_t bin = (first_ + rank) % args_.bins;
+            Batch& batch = open_[bin];
+            if (batch.count != 0 && batch.rank != rank) {
+                close(batch);
+            }
+            // A batch that is leaving still has its slots.
+            if (leaving_ >= kMostLeaving - 1 || batch.first + batch.count == bin_messages_) {
+                publish_progress();
+                send_leaving();
+                pay_for_last_bins();
+            }
+            batch.bin = bin;
+            batch.rank = rank;
+            copy_lines(words_at(address_of(batch, batch.count)), message, lines_of(message));
+            sorted_lines_ += lines_of(message);
+            filled_bins_ |= 1U << bin;
+            if (++batch.count == bin_messages_) {
+                close(batch);
+            }
+        }
+        publish_progress();
+    }
+
+    /// Compute may wait for room, and the reader for a short backlog.
+    FORCE_INLINE void publish_progress() {
+        if (sorted_ - published_ > kShortBacklog) {
+            common().store_word(SUNFLECK_KM_MESSAGES(sorted), published_ = sorted_);
+        }
+    }
+
+    FORCE_INLINE void close(Batch& batch) {
+        closed_[leaving_++] = batch;
+        filled_bins_ &= ~(1U << batch.bin);
+        batch.first += batch.count;
+        batch.count = 0;
+    }
+
     FORCE_INLINE void send_all() {
-        for (; filled_bins_ != 0; filled_bins_ &= filled_bins_ - 1) {
-            send(bins_[__builtin_ctz(filled_bins_)]);
+        while (filled_bins_ != 0) {
+            if (leaving_ == kMostLeaving) {
+                send_leaving();
+                pay_for_last_bins();
+            }
+            close(open_[__builtin_ctz(filled_bins_)]);
+        }
+        if (leaving_ != 0) {
+            send_leaving();
         }
         due_ = 0;
         common().store_word(SUNFLECK_KM_MESSAGES(flushed), sorted_);
     }
 
-    [[gnu::noinline]] void send(Bin& bin) {
+    /// The batches leave at the mean of the times at which the card would send them.
+    [[gnu::noinline, gnu::flatten]] void send_leaving() {
+        unmetered();
         using sunfleck::device::core_address;
-        const uint32_t core = first_ + bin.rank;
-        const uint32_t counter = first_ + ranks_ + bin.rank % args_.counters;
-        common().spend(kReserveCycles);
-        dataflow().add(core_address(counter, SUNFLECK_KM_TALK(tails) + 4 * bin.rank), bin.count,
-                       SUNFLECK_KM_MESSAGES(reserved), noc_index);
+        const uint32_t cycles = leaving_ * kBinCycles + sorted_lines_ * kLineCycles;
+        sorted_lines_ = 0;
+        busy_until_ = wall64() + cycles;
+        common().spend(kHopCycles + (cycles - kBinCycles) / 2);
+        for (uint32_t index = 0; index < leaving_; ++index) {
+            const Batch batch = closed_[index];
+            const uint32_t counter = first_ + ranks_ + batch.rank % args_.counters;
+            dataflow().add(core_address(counter, SUNFLECK_KM_TALK(tails) + 4 * batch.rank),
+                           batch.count, SUNFLECK_KM_MESSAGES(reserved) + 4 * index, noc_index);
+        }
         noc_async_atomic_barrier();
-
-        // The positions may run over into the next chunk.
-        const uint32_t position = state_.reserved;
-        const uint32_t room = kChunk - position % kChunk;
-        const uint32_t count = bin.count < room ? bin.count : room;
-        write(core, position, bin.start, count);
-        if (count != bin.count) {
-            write(core, position + count, bin.start + count * slot_bytes_, bin.count - count);
-        }
+        for_each_piece([&](const Batch& piece, uint32_t position) { write(piece, position); });
         noc_async_write_barrier();
-        commit(core, position, count);
-        if (count != bin.count) {
-            commit(core, position + count, bin.count - count);
+        for_each_piece([&](const Batch& piece, uint32_t position) {
+            noc_semaphore_inc<true>(core_address(first_ + piece.rank, commit_address(position)),
+                                    ~0U >> (kChunk - piece.count) << position % kChunk);
+        });
+        for (; leaving_ != 0; --leaving_) {
+            move_to_front(open_[closed_[leaving_ - 1].bin]);
         }
-        common().spend(kCommitCycles);
-        bin.count = 0;
     }
 
-    FORCE_INLINE void write(uint32_t core, uint32_t position, uint32_t start,
-                            uint32_t count) const {
+    /// A batch is cut in two where its positions run over into the next chunk.
+    template <class Visit>
+    FORCE_INLINE void for_each_piece(Visit visit) const {
+        for (uint32_t index = 0; index < leaving_; ++index) {
+            Batch piece = closed_[index];
+            uint32_t position = state_.reserved[index];
+            for (uint32_t left = piece.count; left != 0; left -= piece.count) {
+                const uint32_t room = kChunk - position % kChunk;
+                piece.count = left < room ? left : room;
+                visit(piece, position);
+                piece.first += piece.count;
+                position += piece.count;
+            }
+        }
+    }
+
+    FORCE_INLINE void write(const Batch& piece, uint32_t position) const {
         const uint32_t mark = mark_of(position);
         uint32_t* message = nullptr;
-        for (uint32_t index = 0; index < count; ++index) {
-            message = words_at(start + index * slot_bytes_);
+        for (uint32_t index = 0; index < piece.count; ++index) {
+            message = words_at(address_of(piece, index));
             message[0] = (message[0] & ~0xFFFFU) | mark;
         }
-        noc_async_write(start, queue_address(core, position),
-                        (count - 1) * slot_bytes_ + lines_of(message) * kLineBytes);
+        noc_async_write(address_of(piece), queue_address(first_ + piece.rank, position),
+                        (piece.count - 1) * slot_bytes_ + lines_of(message) * kLineBytes);
     }
 
-    FORCE_INLINE void commit(uint32_t core, uint32_t position, uint32_t count) const {
-        noc_semaphore_inc<true>(sunfleck::device::core_address(core, commit_address(position)),
-                                ~0U >> (kChunk - count) << position % kChunk);
+    FORCE_INLINE void move_to_front(Batch& batch) const {
+        const uint32_t distance = batch.first * slot_bytes_;
+        for (uint32_t index = 0; distance != 0 && index < batch.count; ++index) {
+            const uint32_t from = address_of(batch, index);
+            copy_lines(words_at(from - distance), words_at(from), lines_of(words_at(from)));
+        }
+        batch.first = 0;
     }
 
     const uint32_t outbox_;
+    const uint32_t bin_pages_;
     const uint32_t bin_messages_;
     uint32_t sorted_ = 0;
     uint32_t published_ = 0;
+    /// A bit for each bin whose open batch has a message.
     uint32_t filled_bins_ = 0;
+    uint32_t leaving_ = 0;
+    /// Not yet paid for.
+    uint32_t sorted_lines_ = 0;
     uint64_t due_ = 0;
-    Bin bins_[kMostBins];
+    uint64_t busy_until_ = 0;
+    Batch open_[kMostBins] = {};
+    Batch closed_[kMostLeaving];
 };
 
 }  // namespace km::detail
