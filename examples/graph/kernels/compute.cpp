@@ -1,0 +1,6 @@
+// The writer does all the work.
+#include "komorebi/device/km_worker.hpp"
+
+void kernel_main() {
+    km::Compute().run([](const km_command_t&) {});
+}
