@@ -1,0 +1,124 @@
+# ruff: noqa: F811
+import gzip
+import sys
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+from support import EXAMPLES, python
+from talk_support import seeds, session, warnings  # noqa: F401
+
+sys.path.append(str(EXAMPLES / "bfs"))
+import bfs
+from graph_files import read_graph
+
+EDGES = [("1", "2"), ("2", "30"), ("30", "1"), ("4", "2")]
+
+
+def check(session, vertices, edges, root, **options):
+    distances, _ = bfs.search(session, vertices, edges, root, **options)
+    np.testing.assert_array_equal(distances, bfs.scipy_distances(vertices, edges, root))
+
+
+@pytest.mark.parametrize("seed", seeds(5, 60))
+def test_any_graph_gives_scipys_distances(session, seed):
+    random = np.random.default_rng(seed)
+    vertices = random.integers(1, 2000)
+    edges = random.integers(0, vertices, (random.integers(0, 4 * vertices), 2))
+    options = {"ranks": random.choice([1, 7, 118]), "max_live": random.choice([118, 500, 16384])}
+    check(session, vertices, edges, edges[0, 0] if len(edges) else 0, **options)
+
+
+@pytest.mark.parametrize(("root", "max_live"), [(0, 118), (1234, 16384)])
+def test_a_hub_far_beyond_its_quota_reaches_every_leaf(session, root, max_live):
+    edges = bfs.star(3000).edges
+    check(session, 3001, np.concatenate([edges, edges[:, ::-1]]), root, max_live=max_live)
+
+
+def test_a_graph_that_does_not_fit_is_refused(session):
+    with pytest.raises(ValueError, match="too large"):
+        bfs.search(session, 400_001, bfs.star(400_000).edges, 0)
+
+
+def edges_in(tmp_path, data):
+    path = tmp_path / "gräph 1.txt"
+    path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    graph = read_graph(path)
+    return [(graph.names[a], graph.names[b]) for a, b in graph.edges]
+
+
+@pytest.mark.parametrize(
+    ("head", "line"),
+    [
+        ("", "{} {}\n"),
+        ("# Nodes: 4\n# FromNodeId\tToNodeId\n", "{}\t{}\r\n"),
+        ("% sym unweighted\n\n", "  {}   {} 0.5  # heavy\n\n"),
+        ("\ufeffsource,target,weight\r\n", "{},{},1\r\n"),
+        ("sep=;\nVon;Nach;Gewicht\n", "{};{};1,5\r"),
+        ('"from","to"\n', '"{}", "{}"\n'),
+        ("u v\n", "{}.000000000000000000e+00 {}.0\n"),
+        ("", "{} {} {{'weight': 3, 'colour': 'red'}}\n"),
+        ("", "{} \t{}\t\n"),
+    ],
+)
+def test_an_edge_list_is_read_as_people_save_it(tmp_path, head, line):
+    text = head + "".join(line.format(*edge) for edge in EDGES)
+    for data in (
+        text,
+        text.rstrip(),
+        text.lstrip("\ufeff").encode("utf-16"),
+        gzip.compress(text.encode()),
+    ):
+        assert edges_in(tmp_path, data) == EDGES
+
+
+def test_vertices_may_have_names(tmp_path):
+    edges = [("São Paulo", "Washington, D.C."), ("Oslo", "São Paulo")]
+    text = 'São Paulo,"Washington, D.C."\nOslo,São Paulo\n'
+    for data in text, "Source,Target\n" + text, text.encode("cp1252"):
+        assert edges_in(tmp_path, data) == edges
+
+
+@pytest.mark.parametrize("symmetry", ["general", "symmetric"])
+def test_matrix_market_files_agree_with_scipys_reader(tmp_path, symmetry):
+    matrix = scipy.sparse.random(40, 40, 0.05, random_state=0)
+    matrix = matrix + matrix.T if symmetry == "symmetric" else matrix
+    path = tmp_path / "graph.mtx"
+    scipy.io.mmwrite(path, matrix, comment="two\nlines", symmetry=symmetry)
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    graph = read_graph(path)
+    found = np.zeros((40, 40), bool)
+    found[tuple(graph.edges.T)] = True
+    np.testing.assert_array_equal(
+        found | found.T if graph.symmetric else found, matrix.toarray() != 0
+    )
+    assert (
+        "equals SciPy's"
+        in python(EXAMPLES / "bfs" / "bfs.py", path, "--directed", "--root", 7).stdout
+    )
+
+
+BANNER = "%%MatrixMarket matrix coordinate pattern general\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("# nothing\n", "no edges"),
+        ("1 2\n\n3\n", "line 3 has only '3'"),
+        (b"PK\3\4\0\0", "not text"),
+        (gzip.compress(b"1 2\n" * 99)[:20], "damaged"),
+        (BANNER, "rows, columns and entries"),
+        (BANNER + "2 3 0\n", "square"),
+        (BANNER + "9999999999 9999999999 0\n", "3,000,000"),
+        (BANNER + "2 2 2\n1 2\n", "cut short"),
+        (BANNER + "2 2 1\n0 1\n", "line 3 needs a row and a column from 1 to 2"),
+        (BANNER.replace("coordinate", "array"), "coordinate"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
+)
+def test_a_bad_file_is_refused_with_the_cause(tmp_path, data, cause):
+    with pytest.raises(ValueError, match=cause):
+        edges_in(tmp_path, data)
