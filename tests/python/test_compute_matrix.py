@@ -109,7 +109,7 @@ for op, reference in OPERATIONS.items():
         IN_DST[f"{op}_{dim}"] = (
             f"{op}_bcast_{dim}_init(a, b); {op}_tiles_bcast_{dim}(a, b, 1, 2, 0);"
             f"{op}_bcast_{dim}_init_short(a, b); {op}_tiles_bcast<{name}>(a, b, 1, 2, 1);"
-            f"bcast_init<{kind}, {name}>(a, b); {op}_tiles_bcast_{dim}(a, b, 1, 2, 2);"
+            f"bcast_init_short<{kind}, {name}>(a, b); {op}_tiles_bcast_{dim}(a, b, 1, 2, 2);"
             f"init_bcast<{kind}, {name}>(a, b, out); {op}_tiles_bcast_{dim}(a, b, 1, 2, 3);",
             [reference(A[1], repeated)] * 4,
         )

@@ -63,6 +63,15 @@ FATAL = {
         + in_dst("add_init(a, b); UNPACK((add_tiles(a, b, 0, 0, 0))); MATH((copy_tile(a, 0, 0)));"),
         "same branches",
     ),
+    "endless_rows": (START + "tilize_init(a, 1, out); tilize_block(a, -1, out);", "do not fit"),
+    "block_float_rows": (
+        "compute_kernel_hw_startup(9, out); tilize_init(9, 1, out); tilize_block(9, 1, out);",
+        "bfp8_b exists only as tiles",
+    ),
+    "row_outside_tile": (
+        START + in_dst("add_bcast_rows_init(a, b); add_tiles_bcast_rows(a, b, 0, 0, 0, 32);"),
+        "repeats row 32",
+    ),
     "bad_slice": ("DPRINT_UNPACK(DPRINT << TSLICE(a, 0, {0, 33, 1, 0, 1, 1}));", "ends at 32"),
 }
 WARNED = {

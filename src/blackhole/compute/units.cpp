@@ -49,6 +49,9 @@ uint64_t row_bytes(Processor& cpu, const char* name, math::Format format, uint32
                  "%s: %s exists only as tiles, so a buffer of rows needs another format", name,
                  name_of(format));
     }
+    if (columns > device::kL1Bytes / math::tile_bytes(format)) {
+        cpu.fail("buffer-end", "%s: rows that are %u tiles wide do not fit in L1", name, columns);
+    }
     return uint64_t{columns} * math::kTileSide * math::element_bytes(format);
 }
 

@@ -131,6 +131,7 @@ TEST(MatrixUnit, ABlockIsEveryRowTimesEveryColumn) {
     std::vector<Cells> tiles;
     std::vector<Source> sources;
     tiles.reserve(5);
+    sources.reserve(5);
     for (int i = 0; i < 5; ++i) {
         sources.push_back(tiles.emplace_back(random_matrix(random, 7, 120, 130), false).source());
     }
