@@ -35,7 +35,7 @@ Card::Card(const Options& options, std::vector<Allocation> allocations)
       cores_(make_cores()),
       network_(cores_.size()),
       races_(memory_),
-      timing_(options.chip, memory_, traces(), options.span_limit) {}
+      timing_(options.chip, memory_, traces(), options.span_limit, options.observer) {}
 
 std::vector<std::unique_ptr<Core>> Card::make_cores() const {
     std::vector<std::unique_ptr<Core>> cores;

@@ -24,6 +24,7 @@ public:
         size_t span_limit = 0;
         /// Called between rounds, if set. It may throw to end the launch.
         std::function<void()> poll;
+        Timing::Observer observer;
     };
 
     Card(const Options& options, std::vector<Allocation> allocations);

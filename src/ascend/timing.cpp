@@ -5,11 +5,12 @@
 namespace sunfleck::ascend {
 
 Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
-               size_t span_limit)
+               size_t span_limit, Observer observer)
     : memory_(chip, memory),
       network_(traces.size()),
       cores_(traces.size()),
-      span_limit_(span_limit) {
+      span_limit_(span_limit),
+      observer_(std::move(observer)) {
     for (size_t core = 0; core < traces.size(); ++core) {
         cores_[core].trace = traces[core];
     }
@@ -45,6 +46,9 @@ void Timing::settle() {
 }
 
 void Timing::note(const Span& span) {
+    if (observer_) {
+        observer_(span);
+    }
     if (span_limit_ == 0 || span.end <= span.start) {
         return;
     }
@@ -196,7 +200,7 @@ void Timing::finish_work(uint32_t core, pipe_t pipe, Interval interval, double l
     state.done_at = std::max(done_before, interval.end + latency);
     const double from = std::max(interval.start, done_before);
     state.busy += state.done_at - from;
-    note({core, pipe, false, -1, step.label, from, state.done_at});
+    note({core, pipe, false, -1, step.label, from, state.done_at, step.cost.cycles});
     if (step.flip != 0) {
         owner.flips.resize(std::max<size_t>(owner.flips.size(), step.flip));
         owner.flips[step.flip - 1] = interval;

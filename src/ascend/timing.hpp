@@ -5,6 +5,7 @@
 // events in order of time.
 #pragma once
 
+#include <functional>
 #include <queue>
 #include <vector>
 
@@ -24,11 +25,14 @@ public:
         Label label;
         double start;
         double end;
+        uint32_t cycles = 0;  ///< what the instruction costs
     };
+    using Observer = std::function<void(const Span&)>;
 
-    /// The traces, one for each core, must outlive it. It keeps the first `span_limit` spans.
+    /// The traces, one for each core, must outlive it. It keeps the first `span_limit` spans,
+    /// and shows all to `observer`, if that is set.
     Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
-           size_t span_limit);
+           size_t span_limit, Observer observer);
 
     /// Consumes the traces until one runs dry that has not ended.
     void advance();
@@ -87,6 +91,7 @@ private:
     bool starved_ = false;
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
     const size_t span_limit_;
+    const Observer observer_;
     std::vector<Span> spans_;
     size_t spans_left_out_ = 0;
 };

@@ -79,7 +79,9 @@ template <class Side>
         }
     }
     end.granted = std::max(end.granted, pages);
-    cpu.advance_to(std::max(cpu.now, stamp_of(buffer, end, pages)) + costs::kBufferWait);
+    const Cycles stamp = stamp_of(buffer, end, pages);
+    cpu.note_wait(stamp, {Side::kWait, id});
+    cpu.advance_to(std::max(cpu.now, stamp) + costs::kBufferWait);
     return WaitEnd::kReady;
 }
 

@@ -2,6 +2,7 @@
 
 #include "blackhole/calls.hpp"
 #include "blackhole/compute/compute_engine.hpp"
+#include "blackhole/recorder.hpp"
 
 namespace sunfleck::blackhole {
 namespace {
@@ -49,7 +50,13 @@ Card::Card(const CardOptions& options)
       deliveries_(simulation_, options.grid.cores()),
       network_(std::make_unique<Network>(options.grid, memories_, deliveries_)) {}
 
-Card::~Card() = default;
+Card::~Card() { finish_profile(); }
+
+void Card::finish_profile() {
+    if (const std::unique_ptr<Recorder> recorder = std::move(recorder_)) {
+        recorder->finish();
+    }
+}
 
 std::vector<engine::Core*> Card::make_cores() {
     std::vector<engine::Core*> cores;
@@ -60,6 +67,7 @@ std::vector<engine::Core*> Card::make_cores() {
 }
 
 void Card::unload() {
+    finish_profile();
     const ProgramImage nothing;
     for (Tensix& core : cores_) {
         core.reset(nothing);
@@ -77,6 +85,7 @@ void Card::unload() {
 }
 
 void Card::load(const ProgramImage& program) {
+    std::optional<profile::Options> profiling = profile::Options::from_environment();
     unload();
     if (std::exchange(firmware_is_dirty_, true)) {
         for (Tensix& core : cores_) {
@@ -90,6 +99,10 @@ void Card::load(const ProgramImage& program) {
     }
     for (const CoreImage& image : program.cores) {
         start_core(program, image, extent);
+    }
+    if (profiling) {
+        recorder_ = std::make_unique<Recorder>(std::move(*profiling), program, cores_);
+        network_->report_to(recorder_->traffic());
     }
     simulation_.refresh();
 }

@@ -10,6 +10,8 @@
 
 namespace sunfleck::blackhole {
 
+class Recorder;
+
 struct CardOptions {
     Grid grid;
     uint32_t first_data_address = device::kFirmwareBytes + device::kDefaultKernelBytes;
@@ -54,6 +56,7 @@ public:
 
 private:
     std::vector<engine::Core*> make_cores();
+    void finish_profile();
     Cycles step(size_t core, Cycles end, unsigned worker);
     void start_core(const ProgramImage& program, const CoreImage& image, const CoreRange& extent);
     jit::Library& library_for(const jit::Binary& binary, Role role);
@@ -67,6 +70,7 @@ private:
     std::vector<Outbox> outboxes_;
     Deliveries deliveries_;
     std::unique_ptr<Network> network_;
+    std::unique_ptr<Recorder> recorder_;
     std::vector<uint8_t> cores_with_output_;
     Cycles quiet_since_ = 0;
     bool firmware_is_dirty_ = false;

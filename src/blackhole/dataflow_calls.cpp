@@ -175,7 +175,9 @@ void barrier(uint32_t flags, uint32_t tag) {
         ledger.write_sources.fence(
             [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
     }
-    cpu.advance_to(std::max(cpu.now, ledger.over_at(flags)) + costs::kBarrier);
+    const Cycles over_at = ledger.over_at(flags);
+    cpu.note_wait(over_at, {kWaitBarrier, flags});
+    cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
 }
 
 void set_read_tag(uint32_t tag, uint32_t flags) {

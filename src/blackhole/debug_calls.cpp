@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "blackhole/calls.hpp"
-#include "blackhole/tensix.hpp"
+#include "blackhole/recorder.hpp"
 
 namespace sunfleck::blackhole {
 namespace {
@@ -125,7 +125,11 @@ void add_debug_calls(device::CommonCalls& calls) {
     calls.explain_give_up = [](const WaitLabel& reason) {
         Processor::enter().note_give_up("because " + text_of(reason));
     };
-    calls.zone = [](const char* /*name*/) {};
+    calls.zone = [](const char* name) {
+        if (Tape* tape = Processor::enter().tape) {
+            tape->add_zone(name);
+        }
+    };
 }
 
 }  // namespace sunfleck::blackhole

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "blackhole/traffic.hpp"
+
 namespace sunfleck::blackhole {
 namespace {
 
@@ -41,6 +43,15 @@ Fine link_time(uint32_t bytes) {
 
 }  // namespace
 
+std::pair<Place, unsigned> Links::output_of(unsigned noc, unsigned link) {
+    const unsigned way = link / kRouters;
+    const unsigned router = link % kRouters;
+    const bool by_column = way * kRouters == kColumnLinks;
+    const auto x = static_cast<uint8_t>(by_column ? router / kTorusHeight : router % kTorusWidth);
+    const auto y = static_cast<uint8_t>(by_column ? router % kTorusHeight : router / kTorusWidth);
+    return {seen_from(noc, {x, y}), way};
+}
+
 Links::Passage Links::send(const Packet& packet, Fine now) {
     const Place from = seen_from(packet.noc, packet.from);
     const Place to = seen_from(packet.noc, packet.to);
@@ -60,6 +71,9 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
         const Fine free = std::max(links[*link], now);
         links[*link] = free + length + (free > start ? stall : 0);
         start = std::max(start, free);
+    }
+    if (traffic != nullptr) [[unlikely]] {
+        traffic->add_route(packet.noc, {route, end}, length);
     }
 
     Fine sent = start + length;
@@ -116,6 +130,9 @@ Links::Passage Links::multicast(const Packet& packet, Place far_corner, Fine set
     for (const uint16_t* link = tree; link != end; ++link) {
         start = std::max(start, links[*link]);
         links[*link] = std::max(links[*link], now) + length;
+    }
+    if (traffic != nullptr) [[unlikely]] {
+        traffic->add_route(packet.noc, {tree, end}, length);
     }
     return {start + length, start + length};
 }

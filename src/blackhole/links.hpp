@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "blackhole/costs.hpp"
 #include "blackhole/grid.hpp"
@@ -20,8 +21,15 @@ constexpr Fine kFinePerCycle = 16;
 constexpr Fine fine(double cycles) { return static_cast<Fine>(cycles * kFinePerCycle + 0.5); }
 constexpr Cycles whole_cycles(Fine time) { return (time + kFinePerCycle - 1) / kFinePerCycle; }
 
+class Traffic;
+
 class Links {
 public:
+    /// Of one NoC. A router has three outputs: along its row, along its column, and into its tile.
+    static constexpr unsigned kLinks = 3 * kTorusWidth * kTorusHeight;
+    /// A link's router, and which of those it is.
+    static std::pair<Place, unsigned> output_of(unsigned noc, unsigned link);
+
     struct Packet {
         unsigned noc = 0;
         Place from;
@@ -40,12 +48,13 @@ public:
     /// To every router from `packet.to` to `far_corner`, after `set_up`.
     Passage multicast(const Packet& packet, Place far_corner, Fine set_up, Fine now);
 
+    Traffic* traffic = nullptr;  ///< Null unless the run is profiled.
+
 private:
-    // A router's three outputs: along its row, along its column, and into its tile.
     static constexpr unsigned kRouters = kTorusWidth * kTorusHeight;
     static constexpr unsigned kLongestRoute = kTorusWidth + kTorusHeight;
 
-    std::array<std::array<Fine, 3 * kRouters>, 2> links_{};
+    std::array<std::array<Fine, kLinks>, 2> links_{};
     std::array<Fine, device::kDramBanks> banks_{};
     /// For writes. Replies leave an endpoint one at a time anyway.
     std::array<std::array<Fine, device::kDramBanks>, 2> endpoints_{};

@@ -1,5 +1,6 @@
 #include "blackhole/network.hpp"
 
+#include "blackhole/traffic.hpp"
 #include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {
@@ -115,6 +116,12 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
     queued_[slot].next = std::exchange(free_slot_, slot);
 }
 
+inline void Network::note_packet(const Request& request, Fine now, Cycles arrival) const {
+    if (links_.traffic != nullptr) [[unlikely]] {
+        links_.traffic->add_packet(request, now / kFinePerCycle, arrival);
+    }
+}
+
 inline Fine Network::send_reply(const Request& request, Fine now) {
     const bool is_read = request.kind == Kind::kRead;
     const bool from_dram = request.target == Target::kBank;
@@ -140,6 +147,7 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
         delivery.data = payloads_.keep(memories_.l1(request.index) + request.remote, request.bytes,
                                        delivery.time, round_end_);
     }
+    note_packet(request, now, delivery.time);
     deliveries_.post(core, delivery);
     return passage.sender_free;
 }
@@ -153,6 +161,7 @@ inline Fine Network::send_write(const Request& request, Fine now) {
     const Cycles arrival = whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc);
     const Cycles left = whole_cycles(passage.sender_free);
     const Cycles acknowledged = arrival + latency(packet.to, packet.from, packet.noc);
+    note_packet(request, now, arrival);
     if (to_dram) {
         dram_order_.note_write(request,
                                tell_sender(request, left, acknowledged + costs::kDramWriteLatency,
@@ -205,6 +214,7 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
         links_.multicast({noc, from, near, request.bytes}, far, set_up * kFinePerCycle, now);
     const Cycles entered = whole_cycles(passage.sent) + costs::kEnterAndLeave;
     Delivery delivery = landing_of(request, entered + costs::kHop * depth);
+    note_packet(request, now, delivery.time);
     for_each_receiver([&](unsigned core, unsigned distance) {
         delivery.time = entered + costs::kHop * distance;
         deliveries_.post(core, delivery);

@@ -28,6 +28,8 @@ public:
 
     Cycles next_time() const { return agenda_.next_time(); }
     void accept(const Request& request);
+    /// `traffic` hears of every later packet.
+    void report_to(Traffic& traffic) { links_.traffic = &traffic; }
     /// Sends whatever departs before the end of the round, and within `horizon` of the first.
     void resolve(Cycles round_end, Cycles horizon);
 
@@ -62,6 +64,7 @@ private:
     Fine send_reply(const Request& request, Fine now);
     Fine send_write(const Request& request, Fine now);
     Fine send_multicast(const Request& request, bool tree_is_kept, Fine now);
+    void note_packet(const Request& request, Fine now, Cycles arrival) const;
     Delivery landing_of(const Request& request, Cycles latest);
     uint32_t tell_sender(const Request& request, Cycles left, Cycles acknowledged, std::byte* dram);
 

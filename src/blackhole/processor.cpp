@@ -44,7 +44,7 @@ void Processor::reset() {
     halt();
     interruptible = label_is_for_space = label.may_expire = false;
     polling = {};
-    now = unit_done = site = spin_site = 0;
+    now = unit_done = operations = site = spin_site = 0;
     transfers = {};
     give_up.reset();
     waypoint = nullptr;

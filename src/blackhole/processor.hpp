@@ -12,6 +12,7 @@
 
 namespace sunfleck::blackhole {
 
+class Tape;
 class Tensix;
 
 /// The meaning of engine::Wait::kind. `object` and `amount` are given for each.
@@ -79,6 +80,25 @@ public:
     /// When what this CPU has issued so far takes effect: after its unit's work.
     Cycles effect_time() const { return std::max(now, unit_done); }
 
+    // As engine::Cpu's, and a profile sees them.
+    void park(const engine::Wait& wait, Cycles until = kNever) {
+        sleep_with(wait, [&] { Cpu::park(wait, until); });
+    }
+    void park_on_word(const engine::Wait& wait, const volatile uint32_t* word, Cycles until) {
+        sleep_with(wait, [&] { Cpu::park_on_word(wait, word, until); });
+    }
+    void park_on_activity(const engine::Wait& wait, Cycles until = kNever) {
+        sleep_with(wait, [&] { Cpu::park_on_activity(wait, until); });
+    }
+
+    /// Tells a profile that this CPU is about to wait up to a time stamp. It moves no clock.
+    void note_wait(Cycles stamp, const engine::Wait& wait, const char* what = nullptr) {
+        if (tape != nullptr) [[unlikely]] {
+            record_wait(wait, what, now, stamp);
+        }
+    }
+    void note_wait(Cycles stamp, const char* what) { note_wait(stamp, {kWaitLabelled}, what); }
+
     /// Parks until `ready()`, which others make true and then call `wake`. `limit` is as in
     /// device::kUntimed. `park_once(until)` does the parking.
     template <class Ready, class Park>
@@ -138,6 +158,8 @@ public:
     uintptr_t site = 0;
     /// When the unpacker, matrix unit or packer that this CPU drives has done all it was given.
     Cycles unit_done = 0;
+    Tape* tape = nullptr;     ///< Null unless the run is profiled.
+    uint64_t operations = 0;  ///< The arithmetic that its unit has done.
     device::WaitLabel label{};
     bool label_is_for_space = false;  ///< It says why the CPU waits for free pages.
     device::CpuView own_view{};
@@ -160,6 +182,15 @@ public:
     PrintState printing;
 
 private:
+    template <class Park>
+    void sleep_with(const engine::Wait& wait, Park park_once) {
+        const Cycles start = now;
+        park_once();
+        if (tape != nullptr) [[unlikely]] {
+            record_wait(wait, nullptr, start, now);
+        }
+    }
+    void record_wait(const engine::Wait& wait, const char* what, Cycles start, Cycles end);
     bool stop_requested() const;
     /// Another kernel's limit may come first, although this wait is the cause.
     [[gnu::cold]] void note_stop();

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "jit/binary.hpp"
@@ -48,6 +49,7 @@ struct ProgramImage {
     std::vector<uint32_t> common_arguments;
     std::vector<uint32_t> semaphores;
     std::vector<CoreImage> cores;
+    std::string name;
 };
 
 }  // namespace sunfleck::blackhole

@@ -112,11 +112,13 @@ void set_stop_word(uint32_t local) {
 void mailbox_send(uint32_t value) {
     Processor& cpu = Processor::enter();
     Mailbox& mailbox = cpu.tensix.mailbox;
-    cpu.await({"math and pack to take the answers of its earlier waits"}, [&] {
+    const char* const what = "math and pack to take the answers of its earlier waits";
+    cpu.await({what}, [&] {
         return mailbox.sent - mailbox.received[0] < Mailbox::kDepth &&
                mailbox.sent - mailbox.received[1] < Mailbox::kDepth;
     });
     const uint32_t slot = mailbox.sent++ % Mailbox::kDepth;
+    cpu.note_wait(mailbox.taken_at[slot], what);
     cpu.now = std::max(cpu.now, mailbox.taken_at[slot]) + costs::kMailbox;
     mailbox.slots[slot] = {cpu.now, value};
     for (const Role role : {Role::kMath, Role::kPack}) {
@@ -135,6 +137,7 @@ uint32_t mailbox_receive() {
     }
     const bool was_full = mailbox.sent - received == Mailbox::kDepth;
     const uint32_t slot = received++ % Mailbox::kDepth;
+    cpu.note_wait(mailbox.slots[slot].first, {kWaitMailbox});
     cpu.now = std::max(cpu.now, mailbox.slots[slot].first) + costs::kMailbox;
     mailbox.taken_at[slot] = std::max(mailbox.taken_at[slot], cpu.now);
     if (Processor& unpack = cpu.tensix.cpu(Role::kUnpack);

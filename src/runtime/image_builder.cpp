@@ -194,6 +194,7 @@ blackhole::ProgramImage build_image(const ImagePlan& plan, Device& device) {
             }
         }
     }
+    image.name = plan.name;
     image.kernels = build_kernels(plan, device);
     check_size(plan, image, device.options.kernel_bytes);
     return image;

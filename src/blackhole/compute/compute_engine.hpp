@@ -32,6 +32,9 @@ struct SourceBank {
     Cycles ready_at = 0;
 };
 
+/// The multiplications and additions in a product of two tiles.
+constexpr uint64_t kMatmulOperations = uint64_t{2} * math::kTileSide * math::kTileElements;
+
 /// The part of Dst that one acquire gives.
 struct DstSection {
     /// A bit for each tile: written since the last release; holds integers.

@@ -17,13 +17,15 @@ constexpr const char* kOrder =
     "tile_regs_release.";
 
 void take_section(Processor& cpu, ComputeEngine& engine) {
-    cpu.await({"pack to free Dst with tile_regs_release"}, [&] { return !engine.dst.full(); });
+    const char* const what = "pack to free Dst with tile_regs_release";
+    cpu.await({what}, [&] { return !engine.dst.full(); });
     engine.allocate_dst();
     // With nothing left to pack, the host can use the same storage again and find it in its cache.
     const uint8_t storage = engine.dst.empty() ? 0 : 1 - engine.dst.front().storage;
     DstSection& section = engine.dst.back();
     const Cycles free_at = std::exchange(section, {.storage = storage}).ready_at;
     engine.math_unit.holds_dst = true;
+    cpu.note_wait(free_at, what);
     cpu.advance_to(free_at);
 }
 
@@ -87,8 +89,8 @@ void matrix(const char* name, Mode mode, uint32_t index) {
     ComputeEngine& engine = *cpu.tensix.compute;
     DstSection& section = held_section(cpu, name);
     const math::DstTile dst = engine.dst_tile(cpu, name, section, index);
-    cpu.await({"unpack to deliver the operands of this call"},
-              [&] { return !engine.sources.empty(); });
+    const char* const what = "unpack to deliver the operands of this call";
+    cpu.await({what}, [&] { return !engine.sources.empty(); });
     SourceBank& bank = engine.sources.front();
     if (bank.mode != mode) [[unlikely]] {
         cpu.fail("compute-paths",
@@ -109,6 +111,11 @@ void matrix(const char* name, Mode mode, uint32_t index) {
     }
     mark_written(section, index, tiles, !math::is_float(bank.a.format));
 
+    cpu.operations += mode.operation == Operation::kMatmul ? tiles * kMatmulOperations
+                      : mode.reduction != 0 || mode.operation >= Operation::kAdd
+                          ? math::kTileElements
+                          : 0;
+    cpu.note_wait(bank.ready_at, what);
     const Cycles start = book_unit(cpu, cycles, bank.ready_at);
     bank.ready_at = cpu.unit_done;
     ++engine.sources.consumed;
@@ -169,6 +176,7 @@ void vector(const device::VectorRequest& request) {
     math::apply(function, call);
     mark_written(section, request.out, 1, call.integers_out);
     const Cycles whole_tile = request.approximate ? cost.approximate_cycles : cost.cycles;
+    cpu.operations += math::kTileElements * std::popcount(request.faces) / 4;
     cpu.advance_to(book_unit(cpu, whole_tile * std::popcount(request.faces) / 4));
 }
 

@@ -37,8 +37,10 @@ void wait() {
                  "tile_regs_wait comes twice with no tile_regs_release between, so pack sees the "
                  "same tiles again");
     }
-    cpu.await({"math to hand over Dst with tile_regs_commit"}, [&] { return !engine.dst.empty(); });
+    const char* const what = "math to hand over Dst with tile_regs_commit";
+    cpu.await({what}, [&] { return !engine.dst.empty(); });
     engine.packer.holds_dst = true;
+    cpu.note_wait(engine.dst.front().ready_at, what);
     cpu.advance_to(engine.dst.front().ready_at);
 }
 

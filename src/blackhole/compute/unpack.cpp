@@ -136,11 +136,12 @@ Operand tiles_of(Processor& cpu, const char* name, Register source, uint32_t id,
     return operand;
 }
 
+constexpr const char* kWaitForBank = "math to take the tiles that it has unpacked";
+
 /// The bank that unpack fills next, once math has emptied it.
 SourceBank& free_bank(Processor& cpu) {
     ComputeEngine& engine = *cpu.tensix.compute;
-    cpu.await({"math to take the tiles that it has unpacked"},
-              [&] { return !engine.sources.full(); });
+    cpu.await({kWaitForBank}, [&] { return !engine.sources.full(); });
     SourceBank& bank = engine.sources.back();
     bank = {.mode = engine.unpacker.mode,
             .flags = engine.unpacker.flags,
@@ -153,6 +154,7 @@ void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
     const uint32_t bytes = bank.a.tiles * math::tile_bytes(bank.a.format) +
                            bank.b.tiles * math::tile_bytes(bank.b.format);
     const Cycles cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;
+    cpu.note_wait(bank.ready_at, kWaitForBank);
     const Cycles start = book_unit(cpu, cycles, bank.ready_at);
     bank.ready_at = cpu.unit_done;
     ++cpu.tensix.compute->sources.produced;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "ascend/card.hpp"
+#include "runtime/ascend/recorder.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 
 namespace sunfleck::ascend {
@@ -139,12 +140,21 @@ Report run(const detail::KernelEntry& entry, uint32_t cores, std::vector<Allocat
     const Chip& chip = chip_for(settings, cores);
     const auto workers =
         static_cast<unsigned>(sunfleck::detail::host::thread_count(settings.threads, cores));
+    std::optional<Recorder> recorder;
+    Timing::Observer observer;
+    if (std::optional<profile::Options> options = profile::Options::from_environment()) {
+        recorder.emplace(std::move(*options), chip, cores);
+        observer = [&](const Timing::Span& span) { recorder->add(span); };
+    }
     Card card({chip, cores, workers, settings.arithmetic, survives_zero_divisor(settings),
-               settings.timeline_limit, settings.poll},
+               settings.timeline_limit, settings.poll, observer},
               std::move(allocations));
     const std::vector<check::Finding> findings = card.run(entry);
     if (!findings.empty() && findings.front().severity == check::Severity::kError) {
         fail(findings);
+    }
+    if (recorder) {
+        recorder->finish(card.timing());
     }
     Report report = report_of(card.timing(), chip, cores);
     for (const check::Finding& warning : findings) {

@@ -1,0 +1,39 @@
+// Records where a launch's time goes. It exists only while SUNFLECK_PROFILE is set.
+#pragma once
+
+#include <map>
+
+#include "ascend/timing.hpp"
+#include "profile/record.hpp"
+
+namespace sunfleck::ascend {
+
+class Recorder {
+public:
+    Recorder(profile::Options options, const Chip& chip, uint32_t blocks);
+
+    /// The spans of each pipe come in order of time.
+    void add(const Timing::Span& span);
+    /// Appends the launch to the profile.
+    void finish(const Timing& timing);
+
+private:
+    /// What tells one cause from another: the name, the file, the line and the flag's event.
+    using Key = std::tuple<const char*, const char*, uint32_t, int>;
+    struct Pipe {
+        profile::Track track;
+        std::vector<Key> keys;  ///< For each of the track's totals.
+        uint64_t end = 0;
+    };
+
+    uint32_t total_for(Pipe& pipe, const Timing::Span& span);
+
+    const profile::Options options_;
+    const uint64_t from_;
+    profile::Record record_;
+    std::vector<Pipe> pipes_;
+    std::vector<size_t> rooms_;  ///< For each block.
+    std::map<Key, uint32_t> cause_numbers_;
+};
+
+}  // namespace sunfleck::ascend
