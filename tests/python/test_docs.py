@@ -1,0 +1,30 @@
+"""Runs the Python blocks of each page in order. A block that starts with FILE: is written instead."""
+
+import re
+
+import pytest
+from support import ROOT, python
+
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FILE = re.compile(r"(?://|#) FILE: (.+)")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name)
+def test_the_code_runs(page, tmp_path):
+    steps = ["import pathlib"]
+    for language, text in BLOCK.findall(page.read_text()):
+        if named := FILE.match(text):
+            (tmp_path / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            steps.append(f"pathlib.Path({named[1]!r}).write_text({text!r})")
+        elif language == "python":
+            steps.append(text)
+    (tmp_path / "page.py").write_text("\n".join(steps))
+    python("page.py", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text())
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"`[^`]*`", "", prose))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
