@@ -136,11 +136,11 @@ def test_a_core_that_is_run_ahead_does_not_hide_the_others(session):
 
 def test_the_idle_limit_and_abort(session):
     run = session.load(PROGRAM, idle=0.001)
-    time_of(run, COUNT, 1_000_000)
-    run.abort()
-    first, second = run.state()[:2]
-    assert (first["writer_end"], second["reader_end"]) == (2, 2)
-    assert (second["reader"]["code"], second["reader"]["where"]) == ("limit", "next")
+    for _ in range(3):
+        time_of(run, COUNT, 100_000)
+    with pytest.raises(km.CommandTimeout, match=r"core 1 reader gave up \(limit\) in next"):
+        time_of(run, group=(0, 2))
+    assert [state["reader_end"] for state in run.state()[:2]] == [2, 2]
     run = session.load(PROGRAM)
     run.abort()
     assert run.state()[0]["reader_end"] == 3

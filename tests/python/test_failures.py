@@ -133,10 +133,10 @@ def test_the_wall_limit_ends_a_run_and_says_where_it_was():
 @pytest.mark.parametrize(
     ("program", "error", "words"),
     [
-        (support.program("misspelt();"), km.ProgramError, r"reader.cpp:6.*misspelt"),
+        (support.program("misspelt();"), km.ProgramError, r"reader.cpp:7.*misspelt"),
         (support.program("llk_pack_init();"), km.ProgramError, "llk_pack_init is low-level"),
         (support.program("void nowhere(); nowhere();"), km.ProgramError, "undefined reference"),
-        (support.program("*km::l1(c.a0) = 1.0f / c.a1;"), km.KernelInstructionError, "reader.cpp:6"),
+        (support.program("*km::l1(c.a0) = 1.0f / c.a1;"), km.KernelInstructionError, "reader.cpp:7"),
         (support.program("static const char big[99999] = {1}; *km::l1(c.a0) = big[c.a1];"), km.KernelSizeError, "kernel_bytes"),
         (support.program(buffers=[km.Buffer(0, "uint8", 1024, 1427)]), km.L1BudgetError, "1461248 bytes of L1"),
         (support.program(args=lambda core: [1]), km.ProgramError, "three lists"),

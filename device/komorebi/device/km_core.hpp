@@ -148,12 +148,12 @@ protected:
         common().set_stop_word(SUNFLECK_KM_CONTROL(stop));
     }
 
-    /// Waits, within the idle limit, for a count that says that there is a command.
+    /// Waits for a count that says that there is a command. The reader keeps the idle limit for all.
     FORCE_INLINE bool await_command(uint32_t address, uint32_t value, uint32_t where) const {
         const WaitEnd end =
             stop()
                 ? WaitEnd::kStopped
-                : common().await_word(address, Until::kReached, value, cycles_of(args().idle_limit),
+                : common().await_word(address, Until::kReached, value, cycles_of(record_ == kStReader ? args().idle_limit : 0),
                                       {.text = "the next command", .is_idle = true});
         return survived(end, where);
     }

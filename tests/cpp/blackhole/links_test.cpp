@@ -1,0 +1,49 @@
+#include "blackhole/links.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+namespace sunfleck::blackhole {
+namespace {
+
+/// The outputs that a packet uses, by walking the torus: (x, y, 'x', 'y' or 't' for the tile).
+std::set<std::tuple<int, int, char>> outputs_of(const Links::Packet& packet) {
+    std::set<std::tuple<int, int, char>> outputs{{packet.to.x, packet.to.y, 't'}};
+    int x = packet.from.x;
+    int y = packet.from.y;
+    for (const char axis : packet.noc == 0 ? std::string("xy") : std::string("yx")) {
+        int& moving = axis == 'x' ? x : y;
+        const int size = axis == 'x' ? 17 : 12;
+        while (moving != (axis == 'x' ? packet.to.x : packet.to.y)) {
+            outputs.emplace(x, y, axis);
+            moving = (moving + (packet.noc == 0 ? 1 : size - 1)) % size;
+        }
+    }
+    return outputs;
+}
+
+TEST(Links, APacketWaitsExactlyWhenItsRouteMeetsAnother) {
+    std::mt19937 random(1);
+    const auto place = [&] { return Place{uint8_t(random() % 17), uint8_t(random() % 12)}; };
+    int meetings = 0;
+    for (int trial = 0; trial < 3000; ++trial) {
+        const Links::Packet first{unsigned(random() % 2), place(), place(), 2048};
+        const Links::Packet second{unsigned(random() % 2), place(), place(), 2048};
+        const auto used = outputs_of(first);
+        const auto wanted = outputs_of(second);
+        ASSERT_EQ(hops(first.from, first.to, first.noc), used.size() - 1);
+        const bool meet = first.noc == second.noc &&
+                          std::any_of(wanted.begin(), wanted.end(),
+                                      [&](const auto& output) { return used.contains(output); });
+        Links links;
+        const Fine alone = links.send(first, 0).sent;
+        ASSERT_EQ(links.send(second, 0).sent, meet ? 2 * alone : alone);
+        meetings += meet ? 1 : 0;
+    }
+    EXPECT_GT(meetings, 50);
+}
+
+}  // namespace
+}  // namespace sunfleck::blackhole
