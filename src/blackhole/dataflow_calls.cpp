@@ -175,7 +175,7 @@ void barrier(uint32_t flags, uint32_t tag) {
         ledger.write_sources.fence(
             [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
     }
-    const Cycles over_at = ledger.over_at(flags);
+    const Cycles over_at = ledger.over_at(flags, tag);
     cpu.note_wait(over_at, {kWaitBarrier, flags});
     cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
 }

@@ -21,6 +21,7 @@ public:
         entries_.push_back({delivery, kNone});
         (first_[core] == kNone ? first_[core] : entries_[last_[core]].next) = number;
         last_[core] = number;
+        first_landing_ = std::min(first_landing_, delivery.time);
         simulation_.include(core);
         simulation_.schedule(core, delivery.kind < Delivery::Kind::kWriteSent
                                        ? delivery.time
@@ -37,11 +38,14 @@ public:
         }
     }
 
+    /// The earliest time of a landing or an acknowledgement among them.
+    Cycles first_landing() const { return first_landing_; }
     bool empty() const { return entries_.empty(); }
 
     void clear() {
         if (!entries_.empty()) {
             entries_.clear();
+            first_landing_ = kNever;
             std::fill(first_.begin(), first_.end(), kNone);
         }
     }
@@ -58,6 +62,7 @@ private:
     std::vector<Entry> entries_;
     std::vector<uint32_t> first_;
     std::vector<uint32_t> last_;
+    Cycles first_landing_ = kNever;
 };
 
 }  // namespace sunfleck::blackhole

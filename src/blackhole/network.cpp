@@ -48,17 +48,9 @@ void Network::accept(const Request& request) {
     }
     const uint32_t slot = std::exchange(free_slot_, queued_[free_slot_].next);
     queued_[slot] = {request, kNone};
-    Cycles travel = 0;
-    if (request.kind == Kind::kRead) {
-        // Requests for a busy tile queue back into the network. Routers take their inputs in turn,
-        // so the farther a request comes, the more others get ahead of it.
-        const Place from = places_[request.core];
-        const Place to = target_of(request);
-        const Port& port = ports_[port_at(to, request.noc())];
-        travel = latency(from, to, request.noc()) +
-                 static_cast<Cycles>(costs::kOvertakenPerHop * hops(from, to, request.noc()) *
-                                     port.queued_bytes / costs::kFlitBytes);
-    }
+    const Cycles travel = request.kind == Kind::kRead
+                              ? latency(places_[request.core], target_of(request), request.noc())
+                              : 0;
     agenda_.push({request.time + travel, order_of(request), kPorts + slot});
 }
 
@@ -66,11 +58,12 @@ void Network::resolve(Cycles round_end, Cycles horizon) {
     round_end_ = round_end;
     const Cycles first = agenda_.next_time();
     const Cycles end = first < round_end ? std::min(round_end, first + horizon) : round_end;
-    while (agenda_.next_time() < end) {
+    // What lands may make a core issue more, which has to be ordered with the rest.
+    while (agenda_.next_time() < end && agenda_.next_time() <= deliveries_.first_landing()) {
         const engine::Agenda::Entry entry = agenda_.pop();
         entry.item < kPorts ? serve(entry.item) : arrive_at_port(entry.item - kPorts, entry.time);
     }
-    agenda_.turn_to(end);
+    agenda_.turn_to(std::min(end, agenda_.next_time()));
     dram_order_.settle(round_end);
 }
 
@@ -78,6 +71,14 @@ inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
     const Request& request = queued_[slot].request;
     const unsigned number = port_at(source_of(request), request.noc());
     Port& port = ports_[number];
+    if (port.first != kNone && request.kind == Kind::kRead &&
+        !std::exchange(queued_[slot].was_held_back, true)) {
+        // Requests for a busy tile queue back into the network. Routers take their inputs in turn,
+        // so the farther a request comes, the more others get ahead of it.
+        const double share = costs::kOvertakenPerHop * hops(places_[request.core], source_of(request), request.noc());
+        agenda_.push({time + static_cast<Cycles>(share * port.queued_bytes / costs::kFlitBytes), order_of(request), kPorts + slot});
+        return;
+    }
     port.queued_bytes += request.bytes;
     if (port.first != kNone) {
         port.last = queued_[port.last].next = slot;

@@ -46,6 +46,7 @@ private:
     struct Queued {
         Request request;
         uint32_t next = kNone;
+        bool was_held_back = false;
     };
     struct Port {
         Fine free_at = 0;

@@ -118,6 +118,7 @@ void Tensix::land(const Delivery& delivery) {
     switch (delivery.kind) {
         case Delivery::Kind::kReadData:
             std::memcpy(l1(delivery.address), delivery.data, delivery.bytes);
+            noc.reads_landed_at = std::max(noc.reads_landed_at, delivery.time);
             --noc.reads;
             --noc.reads_by_tag[delivery.tag];
             wake_at_barrier(cpu, delivery.time);
@@ -157,7 +158,7 @@ void Tensix::land(const Delivery& delivery) {
 void Tensix::wake_at_barrier(Processor& cpu, Cycles time) {
     const engine::Wait& wait = cpu.wait();
     if (wait.kind == kWaitBarrier && cpu.transfers.settled(wait.object, wait.amount)) {
-        cpu.wake(std::max(time, cpu.transfers.over_at(wait.object)));
+        cpu.wake(std::max(time, cpu.transfers.over_at(wait.object, wait.amount)));
     } else if (wait.kind == kWaitNetwork) {
         cpu.wake(time);
     }

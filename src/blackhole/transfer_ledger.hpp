@@ -17,6 +17,8 @@ struct NocCounters {
     uint32_t writes = 0;
     uint32_t additions = 0;
     uint32_t read_tag = 0;
+    /// Reads do not always land in the order of their times: a core runs on past its round.
+    Cycles reads_landed_at = 0;
     Cycles writes_left_at = 0;
     Cycles writes_acknowledged_at = 0;
     Cycles additions_acknowledged_at = 0;
@@ -82,7 +84,7 @@ struct TransferLedger {
     /// Whether the network has finished with all that a barrier with these flags waits for.
     bool settled(uint32_t flags, uint32_t tag) const;
     /// When the last of it is over, once `settled`.
-    Cycles over_at(uint32_t flags) const;
+    Cycles over_at(uint32_t flags, uint32_t tag) const;
 };
 
 }  // namespace sunfleck::blackhole

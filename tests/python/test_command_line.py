@@ -59,3 +59,9 @@ def test_an_installation_outside_the_checkout_runs_the_map(tmp_path, form):
     subprocess.run([tmp_path / "venv/bin/pip", "install", target], check=True)
     script = shutil.copytree(EXAMPLES / "map", tmp_path / "map") / "map.py"
     assert subprocess.check_output([tmp_path / "venv/bin/python", script], text=True) == python(script).stdout
+
+
+def test_the_demo_multiplies_on_all_three_architectures():
+    *_, host, ascend, blackhole = sunfleck_command("demo").stdout.splitlines()
+    assert float(host[28:38]) < 1e-5 and float(ascend[28:38]) < 1e-5
+    assert float(blackhole[28:38]) < 0.05

@@ -1,4 +1,4 @@
-"""Runs the Python blocks of each page in order. A block that starts with FILE: is written instead."""
+"""Runs the Python blocks of each page in order. One that starts with FILE: is written."""
 
 import re
 

@@ -46,8 +46,8 @@ protected:
 
 TEST_F(SessionTest, AFaultEndsItsRunAndTheNextOneAdds) {
     sunfleck::Run faulty = load();
-    EXPECT_THAT([&] { faulty.wait(faulty.submit(add(kTiles + 1))); },
-                ThrowsMessage<KernelFailed>(HasSubstr("kernels/reader.cpp:")));
+    const Handle beyond = faulty.submit(add(kTiles + 1));
+    EXPECT_THAT([&] { faulty.wait(beyond); }, ThrowsMessage<KernelFailed>(HasSubstr("page 250")));
     EXPECT_EQ(faulty.result().error_name, "fault");
 
     sunfleck::Run run = load();
