@@ -75,8 +75,10 @@ inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
         !std::exchange(queued_[slot].was_held_back, true)) {
         // Requests for a busy tile queue back into the network. Routers take their inputs in turn,
         // so the farther a request comes, the more others get ahead of it.
-        const double share = costs::kOvertakenPerHop * hops(places_[request.core], source_of(request), request.noc());
-        agenda_.push({time + static_cast<Cycles>(share * port.queued_bytes / costs::kFlitBytes), order_of(request), kPorts + slot});
+        const double share = costs::kOvertakenPerHop *
+                             hops(places_[request.core], source_of(request), request.noc());
+        agenda_.push({time + static_cast<Cycles>(share * port.queued_bytes / costs::kFlitBytes),
+                      order_of(request), kPorts + slot});
         return;
     }
     port.queued_bytes += request.bytes;

@@ -20,7 +20,7 @@ bool TransferLedger::settled(uint32_t flags, uint32_t tag) const {
 Cycles TransferLedger::over_at(uint32_t flags, uint32_t tag) const {
     const NocCounters& noc = nocs[flags & kOnNoc1];
     return std::max({(flags & kReadsLanded) != 0 && tag == kEveryTag ? noc.reads_landed_at : 0,
-(flags & (kWritesLeft | kPostedWritesLeft)) != 0 ? noc.writes_left_at : 0,
+                     (flags & (kWritesLeft | kPostedWritesLeft)) != 0 ? noc.writes_left_at : 0,
                      (flags & kWritesAcknowledged) != 0 ? noc.writes_acknowledged_at : 0,
                      (flags & kAtomicsAcknowledged) != 0 ? noc.additions_acknowledged_at : 0});
 }

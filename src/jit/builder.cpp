@@ -59,8 +59,8 @@ Words compile_flags(const Recipe& recipe, bool clang) {
                                     "-fno-slp-vectorize", "-fno-addrsig", "-Wno-c++11-narrowing",
                                     "-Wno-invalid-constexpr"}
                             : Words{"-fsanitize-coverage=trace-pc", "-fno-tree-vectorize",
-                                    "-fno-tree-loop-distribute-patterns", "-fno-ipa-icf", "-gstatement-frontiers",
-                                    "-Wno-narrowing"});
+                                    "-fno-tree-loop-distribute-patterns", "-fno-ipa-icf",
+                                    "-gstatement-frontiers", "-Wno-narrowing"});
     }
     append(flags, recipe.flags);
     return flags;

@@ -5,9 +5,9 @@ import sys
 import venv
 
 import pytest
-from support import EXAMPLES, ROOT, python, sunfleck_command
 
 import sunfleck
+from support import EXAMPLES, ROOT, python, sunfleck_command
 
 
 def test_doctor_reports_a_sound_installation_and_a_missing_compiler():
@@ -20,7 +20,9 @@ def test_doctor_reports_a_sound_installation_and_a_missing_compiler():
 
 def test_run_passes_on_settings_arguments_and_the_exit_status(tmp_path):
     script = tmp_path / "my script é.py"
-    script.write_text("import os, sys\nprint(os.environ['SUNFLECK_WALL_LIMIT'], sys.argv[1:])\nsys.exit(3)")
+    script.write_text(
+        "import os, sys\nprint(os.environ['SUNFLECK_WALL_LIMIT'], sys.argv[1:])\nsys.exit(3)"
+    )
     done = sunfleck_command("run", "--wall-limit", 5, script, "--threads", "a b", check=False)
     assert (done.returncode, done.stdout) == (3, "5 ['--threads', 'a b']\n")
     missing = sunfleck_command("run", tmp_path / "missing.py", check=False)
@@ -35,7 +37,10 @@ def test_calibrate_prints_measured_modelled_and_error():
 
 def test_a_cpp_host_program_builds_with_the_command(tmp_path):
     sunfleck_command("c++", EXAMPLES / "map" / "map.cpp", "-O0", "-o", tmp_path / "map")
-    assert "0 values wrong" in sunfleck_command("run", tmp_path / "map", EXAMPLES / "map" / "kernels").stdout
+    assert (
+        "0 values wrong"
+        in sunfleck_command("run", tmp_path / "map", EXAMPLES / "map" / "kernels").stdout
+    )
 
 
 def test_a_cpp_host_program_builds_with_cmake(tmp_path):
@@ -53,12 +58,17 @@ def test_a_cpp_host_program_builds_with_cmake(tmp_path):
 def test_an_installation_outside_the_checkout_runs_the_map(tmp_path, form):
     target = f"git+file://{ROOT}"
     if form == "wheel":
-        subprocess.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True
+        )
         (target,) = tmp_path.glob("*.whl")
     venv.create(tmp_path / "venv", with_pip=True)
     subprocess.run([tmp_path / "venv/bin/pip", "install", target], check=True)
     script = shutil.copytree(EXAMPLES / "map", tmp_path / "map") / "map.py"
-    assert subprocess.check_output([tmp_path / "venv/bin/python", script], text=True) == python(script).stdout
+    assert (
+        subprocess.check_output([tmp_path / "venv/bin/python", script], text=True)
+        == python(script).stdout
+    )
 
 
 def test_the_demo_multiplies_on_all_three_architectures():

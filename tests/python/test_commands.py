@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-import support
-from support import result_of, time_of
 
 import komorebi as km
+import support
+from support import result_of, time_of
 
 COUNT, STARTED, WORD, BLOCK, ARGUMENT = 1, 2, 3, 4, 5
 WRITER = """
@@ -74,7 +74,12 @@ def test_the_result_the_state_and_the_trace(session):
     handles = run.submit_many(COUNT, [0, 2, 20], 4, [[1000, 500], [0, 0], [0, 0]])
     assert (handles, run.sequence(1)) == (range(1, 4), None)
     result = run.stop()
-    assert [result[key] for key in ("error_name", "commands", "events", "max_busy")] == ["none", 3, 3, 2]
+    assert [result[key] for key in ("error_name", "commands", "events", "max_busy")] == [
+        "none",
+        3,
+        3,
+        2,
+    ]
     states = run.state()
     assert [(state["runs"], state["completed"]) for state in states[1:3]] == [(2, 1), (3, 2)]
     assert all(state["magic_ok"] and state["writer_end"] == 1 for state in states)

@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-import support
 
 import komorebi as km
+import support
 from komorebi import layout
 
 TILE = ("bfloat16", 2048, 2)
@@ -28,7 +28,11 @@ TILE = ("bfloat16", 2048, 2)
         ({"defines": {"A": "1\n#error"}}, km.ProgramError, "one line"),
         ({"buffers": [km.Buffer(29, *TILE)]}, km.ProgramError, "0 to 28"),
         ({"buffers": [km.Buffer(1, *TILE), km.BufferPair(0, 1, *TILE)]}, km.ProgramError, "twice"),
-        ({"buffers": [km.Buffer(0, *TILE), km.Buffer(1, "float16", 2048, 1)]}, km.ProgramError, "float16"),
+        (
+            {"buffers": [km.Buffer(0, *TILE), km.Buffer(1, "float16", 2048, 1)]},
+            km.ProgramError,
+            "float16",
+        ),
     ],
 )
 def test_bad_programs_are_refused(options, error, words):
@@ -37,7 +41,12 @@ def test_bad_programs_are_refused(options, error, words):
 
 
 def test_patterns_and_pairs():
-    assert [km.Pattern(text).word for text in ("A", "B", "AB", "AAAB")] == [0x1, 0x101, 0x202, 0x804]
+    assert [km.Pattern(text).word for text in ("A", "B", "AB", "AAAB")] == [
+        0x1,
+        0x101,
+        0x202,
+        0x804,
+    ]
     pattern = km.Pattern("ABB")
     assert (pattern.share("B"), pattern.define(), str(pattern)) == (Fraction(2, 3), "0x603", "ABB")
     assert len({pattern, km.Pattern("ABB")}) == 1
@@ -114,7 +123,13 @@ def test_what_needs_a_compiler_is_refused_with_its_line(tmp_path, line):
 def test_the_runtimes_own_headers():
     headers = km.abi.headers()
     assert (headers["KM_HANDLER_USER_MAX"], headers["kWhereData"]) == (239, 7)
-    assert km.abi.struct_fields(headers.abi, "km_command_t")[:5] == ["sequence", "hdr", "group", "a0", "land1"]
+    assert km.abi.struct_fields(headers.abi, "km_command_t")[:5] == [
+        "sequence",
+        "hdr",
+        "group",
+        "a0",
+        "land1",
+    ]
 
 
 def test_partitions_match_numpy_and_rectangles_cover_their_group(session):

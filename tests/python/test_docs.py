@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support import ROOT, python
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -10,7 +11,9 @@ FILE = re.compile(r"(?://|#) FILE: (.+)")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name
+)
 def test_the_code_runs(page, tmp_path):
     steps = ["import pathlib"]
     for language, text in BLOCK.findall(page.read_text()):

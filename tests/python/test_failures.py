@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
-import support
-from support import line_of, time_of
 
 import komorebi as km
+import support
+from support import line_of, time_of
 
 GOOD = support.program()
 READER = support.role_file(
@@ -94,11 +94,17 @@ def test_a_fault_names_the_cause_the_core_and_the_line(session, handler, marker,
 
 @pytest.mark.parametrize(
     ("handler", "marker", "doing"),
-    [(20, "empty loop", "endless loop"), (21, "counting loop", "still running"), (22, "spin", "spins")],
+    [
+        (20, "empty loop", "endless loop"),
+        (21, "counting loop", "still running"),
+        (22, "spin", "spins"),
+    ],
 )
 def test_an_endless_loop_on_every_core_misses_the_deadline(session, handler, marker, doing):
     text = fail(session, handler, error=km.CommandTimeout, group=None)
-    assert re.search(rf"cores 0-119: reader .*{doing}.*{line_of(READER, '// ' + marker)}", text), text
+    assert re.search(rf"cores 0-119: reader .*{doing}.*{line_of(READER, '// ' + marker)}", text), (
+        text
+    )
 
 
 def test_a_deadlock_says_who_waits_for_what(session):
@@ -136,11 +142,27 @@ def test_the_wall_limit_ends_a_run_and_says_where_it_was():
         (support.program("misspelt();"), km.ProgramError, r"reader.cpp:7.*misspelt"),
         (support.program("llk_pack_init();"), km.ProgramError, "llk_pack_init is low-level"),
         (support.program("void nowhere(); nowhere();"), km.ProgramError, "undefined reference"),
-        (support.program("*km::l1(c.a0) = 1.0f / c.a1;"), km.KernelInstructionError, "reader.cpp:7"),
-        (support.program("static const char big[99999] = {1}; *km::l1(c.a0) = big[c.a1];"), km.KernelSizeError, "kernel_bytes"),
-        (support.program(buffers=[km.Buffer(0, "uint8", 1024, 1427)]), km.L1BudgetError, "1461248 bytes of L1"),
+        (
+            support.program("*km::l1(c.a0) = 1.0f / c.a1;"),
+            km.KernelInstructionError,
+            "reader.cpp:7",
+        ),
+        (
+            support.program("static const char big[99999] = {1}; *km::l1(c.a0) = big[c.a1];"),
+            km.KernelSizeError,
+            "kernel_bytes",
+        ),
+        (
+            support.program(buffers=[km.Buffer(0, "uint8", 1024, 1427)]),
+            km.L1BudgetError,
+            "1461248 bytes of L1",
+        ),
         (support.program(args=lambda core: [1]), km.ProgramError, "three lists"),
-        (support.program(support.source_file("void kernel_main() {}")), km.StartError, "reader has returned"),
+        (
+            support.program(support.source_file("void kernel_main() {}")),
+            km.StartError,
+            "reader has returned",
+        ),
         (support.program(support.source_file("int x;")), km.KernelFailed, "no void kernel_main"),
     ],
 )
@@ -152,7 +174,10 @@ def test_a_failed_load_names_its_cause(session, program, error, words):
 
 def test_no_compiler_and_no_cache(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    with km.Session(cache=tmp_path / "file" / "cache") as session, pytest.raises(km.KomorebiError, match="SUNFLECK_CACHE"):
+    with (
+        km.Session(cache=tmp_path / "file" / "cache") as session,
+        pytest.raises(km.KomorebiError, match="SUNFLECK_CACHE"),
+    ):
         session.load(GOOD)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("CXX", raising=False)
@@ -160,7 +185,10 @@ def test_no_compiler_and_no_cache(tmp_path, monkeypatch):
         session.load(GOOD)
 
 
-@pytest.mark.parametrize(("name", "value"), [("THREADS", "0"), ("THREADS", "two"), ("NUMERICS", "exact"), ("WALL_LIMIT", "-1")])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("THREADS", "0"), ("THREADS", "two"), ("NUMERICS", "exact"), ("WALL_LIMIT", "-1")],
+)
 def test_bad_settings_are_named(monkeypatch, name, value):
     monkeypatch.setenv(f"SUNFLECK_{name}", value)
     with pytest.raises(ValueError, match=f"SUNFLECK_{name} is '{value}'"):

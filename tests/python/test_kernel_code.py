@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-import support
-from support import result_of, time_of
 
 import komorebi as km
+import support
+from support import result_of, time_of
 
 WORDS = [km.Buffer(0, "uint32", 64, 1)]
 
@@ -107,7 +107,9 @@ def test_prints_come_in_card_time_order():
 def test_sources_from_windows_in_an_odd_folder_with_defines_and_swapped_nocs(session, tmp_path):
     folder = tmp_path / "mes noyaux é 'x' $y"
     folder.mkdir()
-    bodies = {"writer": "k.result(SCALE * get_compile_time_arg_val(0) + noc_index + (char(-1) > 0));"}
+    bodies = {
+        "writer": "k.result(SCALE * get_compile_time_arg_val(0) + noc_index + (char(-1) > 0));"
+    }
     for role in ("reader", "compute", "writer"):
         text = support.role_file(role, bodies.get(role, "")).read_text()
         (folder / f"{role}.cpp").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import support
 
 import komorebi as km
 import sunfleck
+import support
 
 KERNEL = Path(__file__).parent / "dataflow_kernels" / "transfers.cpp"
 SPELLINGS, MULTICAST, SKIPPED_BARRIER, SAME_PAGE, SHARDED, LONG, HANG = range(7)
@@ -21,7 +21,9 @@ def launch(session, case, values=PAGES, cores=(0,), shard_grid=None, **options):
     kernel = sunfleck.Kernel(
         KERNEL,
         compile_args=[2, 128, *shards.accessor_args()],
-        args={core: [case, source.address, output.address, rank] for rank, core in enumerate(cores)},
+        args={
+            core: [case, source.address, output.address, rank] for rank, core in enumerate(cores)
+        },
         named_compile_args={"mark": 77, 'a "name"\\': 0},
     )
     buffers = [km.Buffer(0, "uint32", 4096, 10)]

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support import EXAMPLES, python
 
 import komorebi as km
 from sunfleck import _examples
+from support import EXAMPLES, python
 
 add_program = _examples.load("map").add_program
 

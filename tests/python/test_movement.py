@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
-import support
-from support import EXAMPLES, python, time_of
 
 import komorebi as km
+import support
 from sunfleck import _examples
+from support import EXAMPLES, python, time_of
 
 movement = _examples.load("movement")
 
@@ -138,7 +138,9 @@ def core_times(**settings):
         pages = session.empty((64, 512), "uint32")
         times = session.empty((120, 1), "uint32", shard_grid=session.grid)
         buffers = [km.Buffer(index, "uint32", 2048, 8) for index in (0, 1)]
-        run = session.load(support.program(MIXED, buffers=buffers, compile_args={"reader": pages.accessor_args()}))
+        run = session.load(
+            support.program(MIXED, buffers=buffers, compile_args={"reader": pages.accessor_args()})
+        )
         time_of(run, 1, pages.address, times.address, group=None)
         run.stop()
         return times.read()[:, 0]

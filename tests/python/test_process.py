@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 import pytest
-import support
-from support import python, time_of
 
 import komorebi as km
+import support
+from support import python, time_of
 
 GOOD = support.program()
 BUSY = "for (;;) { noc_async_read(get_noc_addr(0x20000), 0x30000, 64); noc_async_read_barrier(); }"
@@ -46,7 +46,10 @@ def test_ctrl_c_ends_a_wait_while_other_threads_run(session):
 
 
 def test_a_terminal_sees_progress_in_card_time():
-    script = PREAMBLE + f"support.time_of(km.Session(threads=1).load(support.program({BUSY!r}), deadline=0), group=None)"
+    script = (
+        PREAMBLE
+        + f"support.time_of(km.Session(threads=1).load(support.program({BUSY!r}), deadline=0), group=None)"
+    )
     ours, theirs = pty.openpty()
     with subprocess.Popen([sys.executable, "-c", script], stderr=theirs) as child:
         os.close(theirs)
@@ -61,7 +64,11 @@ def test_sessions_run_side_by_side_until_addresses_run_out():
         run = session.load(GOOD)
         return [time_of(run, group=None) for _ in range(20)]
 
-    with km.Session() as first, km.Session() as second, concurrent.futures.ThreadPoolExecutor() as pool:
+    with (
+        km.Session() as first,
+        km.Session() as second,
+        concurrent.futures.ThreadPoolExecutor() as pool,
+    ):
         times = list(pool.map(count, (first, second)))
         assert times[0] == times[1]
         with pytest.raises(ValueError, match="another Session"):
@@ -118,7 +125,9 @@ def test_processes_share_one_cache_and_a_full_disk_raises(tmp_path):
 
 @pytest.mark.parametrize("loads", [40, pytest.param(1000, marks=pytest.mark.slow)])
 def test_loads_leave_memory_and_mappings_flat(session, loads):
-    program = support.program(writer=support.role_file("writer", "k.result(++calls);", "int calls;"))
+    program = support.program(
+        writer=support.role_file("writer", "k.result(++calls);", "int calls;")
+    )
 
     def usage_after(count):
         for _ in range(count):

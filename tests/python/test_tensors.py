@@ -3,15 +3,19 @@ import gc
 import ml_dtypes
 import numpy as np
 import pytest
-import support
 
 import komorebi as km
+import support
 
 DTYPES = ["bfloat16", "float16", "float32", "int32", "uint32", "uint16", "uint8"]
 
 
 def stored(values, dtype):
-    return values.astype(np.float32).astype(ml_dtypes.bfloat16) if dtype == "bfloat16" else values.astype(dtype)
+    return (
+        values.astype(np.float32).astype(ml_dtypes.bfloat16)
+        if dtype == "bfloat16"
+        else values.astype(dtype)
+    )
 
 
 def as_tiles(matrices):
@@ -24,7 +28,11 @@ def as_tiles(matrices):
 def test_pages_and_values_match_numpy(session, dtype):
     random = np.random.default_rng(0)
     for shape in [(1, 1), (32, 64), (33, 31), (2, 3, 40, 70), (300, 1000)]:
-        values = random.standard_normal(shape, np.float32) if "float" in dtype else random.integers(-5, 250, shape)
+        values = (
+            random.standard_normal(shape, np.float32)
+            if "float" in dtype
+            else random.integers(-5, 250, shape)
+        )
         expected = stored(values, dtype)
         rows = session.tensor(values, dtype)
         assert rows.read_bytes().tobytes() == expected.tobytes()
@@ -45,7 +53,10 @@ def test_raw_reads_and_writes_work_during_a_run_and_the_others_say_to_stop(sessi
     run = session.load(support.program())
     np.testing.assert_array_equal(session.read_bf16(tensor)[0], values)
     np.testing.assert_array_equal(session.read_tiles_bf16(tensor, 4, 2)[0], values[32:, 32:64])
-    assert [(first, len(pages)) for first, pages in session.read_chunks(tensor, 8192)] == [(0, 4), (4, 2)]
+    assert [(first, len(pages)) for first, pages in session.read_chunks(tensor, 8192)] == [
+        (0, 4),
+        (4, 2),
+    ]
     session.write(tensor, raw[:1], first=5)
     out = np.zeros(4096, np.uint8)
     session.read(tensor, first=4, out=out)

@@ -148,13 +148,14 @@ protected:
         common().set_stop_word(SUNFLECK_KM_CONTROL(stop));
     }
 
-    /// Waits for a count that says that there is a command. The reader keeps the idle limit for all.
+    /// Waits for a count that says that there is a command. The reader keeps the idle limit for
+    /// all.
     FORCE_INLINE bool await_command(uint32_t address, uint32_t value, uint32_t where) const {
         const WaitEnd end =
-            stop()
-                ? WaitEnd::kStopped
-                : common().await_word(address, Until::kReached, value, cycles_of(record_ == kStReader ? args().idle_limit : 0),
-                                      {.text = "the next command", .is_idle = true});
+            stop() ? WaitEnd::kStopped
+                   : common().await_word(address, Until::kReached, value,
+                                         cycles_of(record_ == kStReader ? args().idle_limit : 0),
+                                         {.text = "the next command", .is_idle = true});
         return survived(end, where);
     }
 

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from sunfleck._calibration.row import Row
 
+from sunfleck._calibration.row import Row
 from sunfleck._matmul_atlas import time_matmul
 from sunfleck._report import MatmulReport
 

@@ -25,7 +25,8 @@ TEST(Allocator, AgreesWithAMapOfEveryAddress) {
             }
             const uint32_t pages = 1 + random() % 80;
             const uint32_t bytes = (pages + 7) / 8 * 4;
-            const bool fits = std::search_n(owner.begin() + 1, owner.end(), bytes, 0U) != owner.end();
+            const bool fits =
+                std::search_n(owner.begin() + 1, owner.end(), bytes, 0U) != owner.end();
             const std::optional<Region> region = allocator.allocate(pages, 4, 8);
             ASSERT_EQ(region.has_value(), fits);
             for (uint32_t offset = 0; region && offset < bytes; ++offset) {

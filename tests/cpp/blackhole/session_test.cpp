@@ -26,9 +26,10 @@ protected:
 
     // In full, because a test has a Run() of its own.
     sunfleck::Run load() {
-        Program program{.name = "add",
-                        .kernels = std::filesystem::path(SUNFLECK_SOURCE_DIR "/examples/map/kernels"),
-                        .compile_args = {{"reader", input.accessor_args()}, {"writer", sum.accessor_args()}}};
+        Program program{
+            .name = "add",
+            .kernels = std::filesystem::path(SUNFLECK_SOURCE_DIR "/examples/map/kernels"),
+            .compile_args = {{"reader", input.accessor_args()}, {"writer", sum.accessor_args()}}};
         for (const uint32_t index : {0, 1, 16}) {
             program.buffers.emplace_back(Buffer{index, DType::kBfloat16, 2048, 2});
         }
@@ -60,7 +61,8 @@ TEST_F(SessionTest, AFaultEndsItsRunAndTheNextOneAdds) {
     EXPECT_EQ(run.trace().value().command(handle).size(), 120U);
 
     std::vector<float> expected = ramp();
-    std::transform(expected.begin(), expected.end(), expected.begin(), [](float x) { return 2 * x; });
+    std::transform(expected.begin(), expected.end(), expected.begin(),
+                   [](float x) { return 2 * x; });
     EXPECT_EQ(sum.read(), expected);
     EXPECT_THROW(sum.read<int32_t>(), std::invalid_argument);
 }

@@ -17,7 +17,8 @@ TEST(Agenda, PopsInTheOrderOfASortedSet) {
     for (int round = 0; round < 3000; ++round) {
         for (unsigned count = random() % 8; count > 0; --count, ++item) {
             const Cycles spread = random() % 4 == 0 ? 20'000 : 40;
-            const Agenda::Entry entry{now - spread / 4 + random() % spread, item * 7919 % 100'003, item};
+            const Agenda::Entry entry{now - spread / 4 + random() % spread, item * 7919 % 100'003,
+                                      item};
             agenda.push(entry);
             expected.emplace(entry.time, entry.order, entry.item);
         }

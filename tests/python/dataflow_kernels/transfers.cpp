@@ -40,7 +40,9 @@ void every_spelling(uint32_t l1) {
 void multicast(uint32_t l1) {
     const uint32_t ready = get_semaphore(0);
     const uint32_t valid = get_semaphore(1);
-    const auto rectangle = [](uint32_t address) { return get_noc_multicast_addr(6, 3, 10, 4, address); };
+    const auto rectangle = [](uint32_t address) {
+        return get_noc_multicast_addr(6, 3, 10, 4, address);
+    };
     if (get_relative_logical_x() + get_relative_logical_y() == 0) {
         noc_async_read_page(0, TensorAccessor(kDram, argument(1)), l1);
         noc_async_read_barrier();
@@ -105,7 +107,7 @@ void hang(uint32_t l1) {
 }  // namespace
 
 void kernel_main() {
-    void (*const cases[])(uint32_t) = {every_spelling, multicast, skipped_barrier, same_page,
-                                       sharded,        long_transfer, hang};
+    void (*const cases[])(uint32_t) = {
+        every_spelling, multicast, skipped_barrier, same_page, sharded, long_transfer, hang};
     cases[argument(0)](get_write_ptr(0));
 }
