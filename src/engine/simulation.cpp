@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <bit>
 #include <new>
 #include <tuple>
 
@@ -9,7 +10,7 @@ namespace sunfleck::engine {
 namespace {
 
 /// Below this, sharing a round out costs more than it saves.
-constexpr std::chrono::nanoseconds kWorthSharing{2500};
+constexpr std::chrono::nanoseconds kWorthSharing{4000};
 constexpr uint64_t kRoundsPerSample = 16;
 
 std::mutex& process_turn() {
@@ -31,6 +32,7 @@ Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
       outcomes_(std::clamp<size_t>(cores_.size(), 1, std::max(workers, 1U))),
       next_(cores_.size()),
       included_(cores_.size()),
+      awake_((cores_.size() + 63) / 64),
       active_(cores_.size()),
       workers_(outcomes_.size(), cores_.size(),
                [this](uint16_t core, unsigned worker) { run_core(core, worker); }) {
@@ -41,24 +43,28 @@ void Simulation::refresh() {
     fault_ = nullptr;
     for (size_t core = 0; core < cores_.size(); ++core) {
         next_[core] = cores_[core]->next_time();
+        if (next_[core] != kNever) {
+            wake(core);
+        }
         if (cores_[core]->fault() != nullptr) {
             note_fault(core);
         }
     }
 }
 
-Cycles Simulation::next_time() const {
-    std::array<Cycles, 4> lanes{kNever, kNever, kNever, kNever};
-    size_t core = 0;
-    for (; core + lanes.size() <= next_.size(); core += lanes.size()) {
-        for (size_t lane = 0; lane < lanes.size(); ++lane) {
-            lanes[lane] = std::min(lanes[lane], next_[core + lane]);
+template <class Visit>
+inline void Simulation::for_each_awake(Visit visit) const {
+    for (size_t word = 0; word < awake_.size(); ++word) {
+        for (uint64_t left = awake_[word]; left != 0; left &= left - 1) {
+            visit(64 * word + std::countr_zero(left));
         }
     }
-    for (; core < next_.size(); ++core) {
-        lanes[0] = std::min(lanes[0], next_[core]);
-    }
-    return *std::min_element(lanes.begin(), lanes.end());
+}
+
+Cycles Simulation::next_time() const {
+    Cycles time = kNever;
+    for_each_awake([&](size_t core) { time = std::min(time, next_[core]); });
+    return time;
 }
 
 Cycles Simulation::run_round(Cycles end) {
@@ -67,10 +73,10 @@ Cycles Simulation::run_round(Cycles end) {
     const Cycles* next = next_.data();
     const uint8_t* included = included_.data();
     uint16_t* active = active_.data();
-    for (size_t core = 0, cores = cores_.size(); core < cores; ++core) {
+    for_each_awake([&](size_t core) {
         active[count] = core;
         count += static_cast<size_t>(next[core] < end) | included[core];
-    }
+    });
     if (count == 0) {
         return end;
     }
@@ -79,6 +85,7 @@ Cycles Simulation::run_round(Cycles end) {
     for (Outcomes& outcomes : outcomes_) {
         for (const Outcomes::Entry& entry : outcomes.entries) {
             next_[entry.core] = entry.next;
+            awake_[entry.core / 64] &= ~(uint64_t{entry.next == kNever} << entry.core % 64);
             if (entry.faulted) {
                 note_fault(entry.core);
             }
@@ -105,8 +112,10 @@ void Simulation::run_active(std::span<const uint16_t> active) {
         }
     }
     if (sampled) {
+        // Without the cost of sharing, or small rounds would stay shared because they are shared.
+        const std::chrono::nanoseconds spent = (std::chrono::steady_clock::now() - start) * threads;
         const std::chrono::nanoseconds sample =
-            (std::chrono::steady_clock::now() - start) * threads / active.size();
+            (threads == 1 ? spent : spent - std::min(spent, kWorthSharing)) / active.size();
         wall_time_per_core_ = (3 * wall_time_per_core_ + std::min(sample, 4 * kWorthSharing)) / 4;
     }
 }

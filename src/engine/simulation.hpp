@@ -44,9 +44,15 @@ public:
     /// Asks every core for its next time, after they were started, halted or woken from outside.
     void refresh();
     /// The core has something to do at `time`.
-    void schedule(size_t core, Cycles time) { next_[core] = std::min(next_[core], time); }
+    void schedule(size_t core, Cycles time) {
+        next_[core] = std::min(next_[core], time);
+        wake(core);
+    }
     /// The core takes part in the next round, whatever its window.
-    void include(size_t core) { included_[core] = 1; }
+    void include(size_t core) {
+        included_[core] = 1;
+        wake(core);
+    }
     Cycles next_time() const;
 
     /// Runs one round and returns `end`. CPUs that are already past it simply sit it out.
@@ -71,6 +77,9 @@ private:
         std::vector<Entry> entries;
     };
 
+    void wake(size_t core) { awake_[core / 64] |= uint64_t{1} << core % 64; }
+    template <class Visit>
+    void for_each_awake(Visit visit) const;
     void run_core(uint16_t core, unsigned worker);
     void run_active(std::span<const uint16_t> active);
     void note_fault(size_t core);
@@ -82,6 +91,8 @@ private:
     std::atomic<bool> one_worker_{false};
     alignas(64) std::vector<Cycles> next_;
     std::vector<uint8_t> included_;
+    /// A bit for each core that has a next time or is included. The others cost a round nothing.
+    std::vector<uint64_t> awake_;
     std::vector<uint16_t> active_;
     const Fault* fault_ = nullptr;
     size_t faulted_core_ = 0;
