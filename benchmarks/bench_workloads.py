@@ -115,14 +115,17 @@ def resident_megabytes() -> float:
 
 def growth(name: str, make_work: Callable[[km.Session, int], Work], repeats: int) -> None:
     """Time and memory at ten times the work, which `make_work` takes as a factor."""
-    seconds, megabytes = [], []
-    for factor in 1, 10:
-        with km.Session(numerics="fast") as session:
-            work = make_work(session, factor)
+    seconds, megabytes, works = [math.inf, math.inf], [], []
+    with km.Session(numerics="fast") as small, km.Session(numerics="fast") as large:
+        for session, factor in (small, 1), (large, 10):
+            works.append(make_work(session, factor))
             before = resident_megabytes()
-            result = work()
+            result = works[-1]()
             megabytes.append(resident_megabytes() - before - result.tensor.nbytes / 1e6)
-            seconds.append(min(work().wall_seconds for _ in range(repeats)))
+        # Ten small runs take turns with one large, so that both meet as much noise.
+        for _ in range(repeats):
+            seconds[0] = min(seconds[0], sum(works[0]().wall_seconds for _ in range(10)) / 10)
+            seconds[1] = min(seconds[1], works[1]().wall_seconds)
     detail = f"memory beyond the tensors: {megabytes[0]:.0f} MB, then {megabytes[1]:.0f} MB"
     report(name, seconds[1] / seconds[0], at_most=11, detail=detail)
 
