@@ -4,12 +4,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sunfleck._errors import DoesNotFit
     from sunfleck._launch import Kernel, LaunchReport, launch
     from sunfleck._matmul import matmul, time_matmul
+    from sunfleck._profile import Profile, profile
     from sunfleck._report import MatmulReport
+    from sunfleck._sweep import Ranking, Trial, sweep
 
 __version__ = "0.1.0"
-__all__ = ["Kernel", "LaunchReport", "MatmulReport", "launch", "matmul", "time_matmul"]
+__all__ = [
+    "DoesNotFit",
+    "Kernel",
+    "LaunchReport",
+    "MatmulReport",
+    "Profile",
+    "Ranking",
+    "Trial",
+    "launch",
+    "matmul",
+    "profile",
+    "sweep",
+    "time_matmul",
+]
 
 # Each is imported at its first use, so that a program loads only the machine that it runs on.
 _HOMES = {
@@ -19,6 +35,12 @@ _HOMES = {
     "matmul": "_matmul",
     "time_matmul": "_matmul",
     "MatmulReport": "_report",
+    "Profile": "_profile",
+    "profile": "_profile",
+    "DoesNotFit": "_errors",
+    "Ranking": "_sweep",
+    "Trial": "_sweep",
+    "sweep": "_sweep",
 }
 
 

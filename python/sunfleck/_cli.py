@@ -10,6 +10,9 @@ import sunfleck
 
 COMMANDS = {
     "run": ("run", "run a script, with settings given as flags"),
+    "profile": ("profile", "run a script, and show where its card time goes"),
+    "tune": ("tune", "find the best tile and policy for a matmul on the Atlas A2"),
+    "new": ("new", "make a folder with a working program and its test"),
     "demo": ("demo", "show what Sunfleck does"),
     "calibrate": ("calibrate", "compare modelled times with published measurements"),
     "c++": ("compile", "compile a C++ program against Sunfleck"),

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunfleck import _ascend
+from sunfleck._errors import DoesNotFit
 from sunfleck._matmul import _BFLOAT16_BITS, _ELEMENTS, _row_ends, _thread_count, _vector
 from sunfleck._report import MatmulReport, Span
 
@@ -115,7 +116,11 @@ def time_matmul(
         out = np.zeros(arguments.result_shape(), dtype)
     elif out_dtype is not None and out.dtype != out_dtype:
         raise ValueError(f"matmul: out is {out.dtype}, but out_dtype is {np.dtype(out_dtype)}")
-    return _report(out, arguments.run(_describe("out", out)))
+    try:
+        return _report(out, arguments.run(_describe("out", out)))
+    except ValueError as error:
+        # Every refusal for lack of room ends with advice to take something smaller.
+        raise (DoesNotFit(*error.args) if " a smaller " in str(error) else error) from None
 
 
 def _set_option(arguments: _ascend.Arguments, name: str, value: object) -> None:

@@ -1,0 +1,170 @@
+"""Reads the file that src/profile/record.cpp writes. Times are cycles."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+VERSION = 1
+#: What a transfer does, by its number in the file.
+WAYS = (
+    "read from DRAM bank",
+    "read from core",
+    "write to DRAM bank",
+    "write to core",
+    "signal to core",
+    "multicast as far as core",
+)
+
+
+class Cause(NamedTuple):
+    """One way to spend time."""
+
+    #: "busy", "zone", "idle", or a wait: "transfer" (for its own), "buffer" or "wait".
+    kind: str
+    text: str = ""
+    #: The track or the NoC that it waits for, if that is known.
+    peer: str = ""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def waits(self) -> bool:
+        return self.kind in ("transfer", "buffer", "wait")
+
+    @property
+    def title(self) -> str:
+        return f"waits for {self.text}" if self.waits else f"{self.kind} {self.text}".strip()
+
+    @property
+    def place(self) -> str:
+        return f"{self.file.rpartition('/')[2]}:{self.line}" if self.file else ""
+
+
+#: The time of a track that no span covers.
+RESTS = {
+    "busy": Cause("busy"),
+    "idle": Cause("idle", "with nothing to do"),
+    "issuing": Cause("idle", "or issuing, or at a full queue"),
+}
+
+
+@dataclass
+class Track:
+    """A CPU or a pipe."""
+
+    core: int
+    name: str
+    rest: Cause
+    #: Apart from zones, these add up to the run's time.
+    totals: dict[Cause, int]
+    #: The index of the cause, the start and the end, of one span after another.
+    spans: list[int]
+    left_out: int
+    #: Where its timeline ends.
+    cut: int
+
+    def time(self, *kinds: str) -> int:
+        return sum(cycles for cause, cycles in self.totals.items() if cause.kind in kinds)
+
+
+@dataclass
+class Noc:
+    #: For how long it had anything in flight.
+    active: int
+    bytes: int
+    #: x, y, way (along the row, along the column, into the tile), busy cycles.
+    links: list[tuple[int, ...]]
+    #: x, y, bytes, busy cycles.
+    banks: list[tuple[int, ...]]
+
+
+class Run:
+    """One loaded program, or one launch."""
+
+    def __init__(self, record: dict[str, Any]) -> None:
+        self.machine: str = record["machine"]
+        self.name: str = record["name"]
+        self.cycles_per_microsecond: float = record["cycles_per_microsecond"]
+        self.end: int = max(record["end"], 1)
+        #: Where the timeline begins.
+        self.start: int = min(record["start"], self.end)
+        self.causes = [Cause(**cause) for cause in record["causes"]]
+        self.tracks = [self._track(track) for track in record["tracks"]]
+        #: The index of the track that issued it, its way, the other end, bytes, start, end.
+        self.transfers: list[int] = record["transfers"]
+        self.transfers_left_out: int = record["transfers_left_out"]
+        self.nocs = [
+            Noc(noc["active"], noc["bytes"], [*rows(noc["links"], 4)], [*rows(noc["banks"], 4)])
+            for noc in record["nocs"]
+        ]
+        self.places = [*rows(record["places"], 2)]
+        self.operations: int = record["operations"]
+        self.memory_bytes: int = record["memory_bytes"]
+        self.peak_operations: float = record["peak_operations"]
+        self.peak_bytes: float = record["peak_bytes"]
+
+    def _track(self, record: dict[str, Any]) -> Track:
+        track = Track(
+            **record | {"rest": RESTS[record["rest"]], "totals": {}}  # type: ignore[arg-type]
+        )
+        rest = self.end
+        for index, cycles in rows(record["totals"], 2):
+            cause = self.causes[index]
+            track.totals[cause] = track.totals.get(cause, 0) + cycles
+            rest -= 0 if cause.kind == "zone" else cycles
+        track.totals[track.rest] = rest
+        return track
+
+    def microseconds(self, cycles: float) -> float:
+        return cycles / self.cycles_per_microsecond
+
+    def gigabytes_per_second(self, size: float, cycles: float) -> float:
+        return size / self.microseconds(max(cycles, 1)) / 1000
+
+    @property
+    def events(self) -> int:
+        return sum(len(track.spans) for track in self.tracks) // 3 + len(self.transfers) // 6
+
+    def timeline(self, track: Track) -> Iterator[tuple[Cause, int, int]]:
+        """Its spans in order of time, with the busy ones between them, and without its zones."""
+        reached = self.start
+        for index, start, end in rows(track.spans, 3):
+            if self.causes[index].kind != "zone":
+                if start > reached and track.rest.kind == "busy":
+                    yield track.rest, reached, start
+                yield self.causes[index], max(start, reached), end
+                reached = end
+        if track.cut > reached and track.rest.kind == "busy":
+            yield track.rest, reached, track.cut
+
+    def zones(self, track: Track) -> list[tuple[Cause, int, int]]:
+        """An outer zone comes before those inside it."""
+        spans = [(self.causes[index], start, end) for index, start, end in rows(track.spans, 3)]
+        zones = [span for span in reversed(spans) if span[0].kind == "zone"]
+        return sorted(zones, key=lambda span: (span[1], -span[2]))
+
+
+def rows(flat: list[int], width: int) -> Iterator[tuple[int, ...]]:
+    return zip(*[iter(flat)] * width, strict=True)
+
+
+def read(path: Path) -> Iterator[Run | None]:
+    """Each run in turn, or None for one that the file had no room for."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.isspace() or (line.startswith(b'{"version"') and not line.endswith(b"\n")):
+                yield None  # The second is a process that was ended as it wrote.
+                continue
+            try:
+                record = json.loads(line.decode("utf-8-sig", errors="replace"))
+                version = record["version"]
+                run = Run(record) if version == VERSION else None
+            except (ValueError, TypeError, LookupError):
+                raise ValueError(f"line {number} of {path} is not a run of a profile") from None
+            if run is None:
+                raise ValueError(f"{path} is of version {version}; this Sunfleck reads {VERSION}")
+            yield run

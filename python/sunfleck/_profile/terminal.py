@@ -1,0 +1,42 @@
+"""A run as text."""
+
+from sunfleck._profile import analysis
+from sunfleck._profile.model import Cause, Run
+from sunfleck._text import printable, table
+
+#: Causes below this share of the run are added up in one row.
+SMALL = 0.005
+
+
+def breakdown(run: Run) -> dict[str, list[tuple[Cause, float]]]:
+    """For each name of a track, rows that add up to the run's time, and then its zones."""
+    tracks = {}
+    for name, totals in analysis.mean_totals(run).items():
+        times = {cause: time for cause, time in totals.items() if cause.kind != "zone" and time}
+        small = {cause: time for cause, time in times.items() if time < SMALL * run.end}
+        if len(small) > 1:
+            times = {cause: time for cause, time in times.items() if cause not in small}
+            times[Cause("other", f"causes ({len(small)})")] = sum(small.values())
+        tracks[name] = [*times.items(), *(row for row in totals.items() if row[0].kind == "zone")]
+    return tracks
+
+
+def whose_mean(run: Run) -> str:
+    working, cores = analysis.working_cores(run), len(analysis.tracks_by_core(run))
+    who = f"core {min(working)}" if len(working) == 1 else f"mean of {len(working)} cores"
+    return who if len(working) == cores else f"{who}; {cores - len(working)} do far less"
+
+
+def text(run: Run) -> str:
+    def figures(cycles: float) -> list[str]:
+        return [f"{run.microseconds(cycles):.2f}", f"{cycles / run.end:.1%}"]
+
+    rows = [["", whose_mean(run), "us", "share", ""]]
+    for name, causes in breakdown(run).items():
+        for index, (cause, cycles) in enumerate(causes):
+            title = f"({cause.title})" if cause.kind == "zone" else cause.title
+            rows.append([name if index == 0 else "", title, *figures(cycles), cause.place])
+    lines = [printable(f"{run.name}: {analysis.heading(run)}"), table(rows, "<<>><")]
+    lines += [load.text for load in analysis.noc_loads(run) if load.in_use]
+    lines += filter(None, [analysis.noc_comparison(run)])
+    return "\n".join([*lines, "=> " + printable(analysis.limit(run))])
