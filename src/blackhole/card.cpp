@@ -16,9 +16,13 @@ constexpr Cycles kMostHorizonsPerWindow = 64;
 constexpr Cycles kRunOnHorizons = 2;
 constexpr Cycles kLongRun = 1 << 21;
 
+constexpr int kInnerCache = 3;
+constexpr int kOuterCache = 1;
+
+template <int kCache = kInnerCache>
 void prefetch(const void* first, size_t bytes) {
     for (size_t offset = 0; offset < bytes; offset += 64) {
-        __builtin_prefetch(static_cast<const std::byte*>(first) + offset);
+        __builtin_prefetch(static_cast<const std::byte*>(first) + offset, 0, kCache);
     }
 }
 
@@ -169,8 +173,17 @@ Cycles Card::step(size_t index, Cycles end, unsigned worker) {
     // A core that is awake anyway runs on past the round's end, which saves fetching its state
     // again for every step of a tile. Its requests still wait their turn, and a parked CPU still
     // wakes at the time of what it waits for.
-    return core.step(end + kRunOnHorizons * options_.horizon, outboxes_[worker], simulation_,
-                     worker);
+    const std::vector<Request>& requests = outboxes_[worker].requests;
+    const size_t earlier_requests = requests.size();
+    const Cycles next =
+        core.step(end + kRunOnHorizons * options_.horizon, outboxes_[worker], simulation_, worker);
+    // The host fetches the DRAM that these will copy while the card is busy sending them.
+    for (const Request& request : std::span(requests).subspan(earlier_requests)) {
+        if (request.target == Request::Target::kBank) {
+            prefetch<kOuterCache>(memories_.bank(request.index) + request.remote, request.bytes);
+        }
+    }
+    return next;
 }
 
 Cycles Card::run_round(Cycles earliest, Cycles next_outside_event) {

@@ -55,6 +55,8 @@ constexpr double kCyclesPerAcknowledgement = 0.4;  // Fitted to LAT's multicast 
 /// What a link loses when a packet has to stop for it, as a share of that packet's time.
 constexpr double kWriteStall = 0.5;
 constexpr double kReplyStall = 0.1;
+/// The loss grows with the crowd, and is whole once the link is this many packets behind.
+constexpr unsigned kPacketsForFullStall = 12;
 /// How much of a packet's wait the routers absorb before its sender is held up.
 constexpr double kWriteBuffering = 34;
 constexpr double kReplyBuffering = 400;

@@ -63,12 +63,14 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
 
     auto& links = links_[packet.noc];
     const Fine length = link_time(packet.bytes);
-    const Fine stall =
-        length * (packet.is_reply ? fine(16 * costs::kReplyStall) : fine(16 * costs::kWriteStall)) /
-        fine(16);
+    const double stall_per_wait =
+        (packet.is_reply ? costs::kReplyStall : costs::kWriteStall) / costs::kPacketsForFullStall;
+    const Fine long_wait = costs::kPacketsForFullStall * length;
+    const auto stall_in_4096ths = static_cast<Fine>(4096 * stall_per_wait + 0.5);
     Fine start = now;
     for (const uint16_t* link = route; link != end; ++link) {
         const Fine free = std::max(links[*link], now);
+        const Fine stall = std::min(free - now, long_wait) * stall_in_4096ths / 4096;
         links[*link] = free + length + (free > start ? stall : 0);
         start = std::max(start, free);
     }

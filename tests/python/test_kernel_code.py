@@ -13,8 +13,14 @@ WORDS = [km.Buffer(0, "uint32", 64, 1)]
 def test_globals_are_private_to_a_cpu_and_fresh_at_each_load(session):
     top = """
         uint32_t calls;
-        struct Seeded { uint32_t value = 100 * get_absolute_logical_x(); ~Seeded() { calls = 0; } } seeded;
-        inline uint32_t next() { static uint32_t count = 5; return ++count + ++calls + seeded.value; }
+        struct Seeded {
+            uint32_t value = 100 * get_absolute_logical_x();
+            ~Seeded() { calls = 0; }
+        } seeded;
+        inline uint32_t next() {
+            static uint32_t count = 5;
+            return ++count + ++calls + seeded.value;
+        }
     """
     program = support.program(
         compute=support.role_file("compute", "km::l1(c.a0)[COMPILE_FOR_TRISC] = next();", top),

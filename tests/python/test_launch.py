@@ -66,8 +66,9 @@ def test_a_transfer_of_several_packets(session):
 
 
 def test_a_hang_is_explained_and_the_buffers_can_be_read_afterwards(session):
-    where = rf"cores 0, 5: reader waits for a semaphore to equal 9 \(the word holds 3\), at .*{support.line_of(KERNEL, '// hangs')}"
-    with pytest.raises(km.KernelFailed, match=f"{where}; last waypoint SEMA"):
+    wait = r"cores 0, 5: reader waits for a semaphore to equal 9 \(the word holds 3\)"
+    line = support.line_of(KERNEL, "// hangs")
+    with pytest.raises(km.KernelFailed, match=f"{wait}, at .*{line}; last waypoint SEMA"):
         launch(session, HANG, cores=[0, 5], semaphores=[3])
     contents = session.read_buffer(5, 0)
     assert (contents.front, contents.filled, contents.tiles[0, 0, 0]) == (0, 1, 77)

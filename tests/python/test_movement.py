@@ -8,6 +8,7 @@ import pytest
 import komorebi as km
 import support
 from sunfleck import _examples
+from sunfleck._calibration.movement import one_way_rate
 from support import EXAMPLES, python, time_of
 
 movement = _examples.load("movement")
@@ -114,6 +115,11 @@ def test_noc_1_reads_more_slowly_only_where_its_routes_meet(session):
 
     assert b_beside_a(1) == pytest.approx(1, abs=0.05)
     assert b_beside_a(120) < 0.7
+
+
+def test_a_second_writer_on_a_route_does_not_lower_the_total(session):
+    one, two = (one_way_rate(session, "write", cores, "A", 32) for cores in (1, 2))
+    assert one < two < 64 * 1.35
 
 
 MIXED = """
