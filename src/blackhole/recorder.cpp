@@ -30,7 +30,7 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
         case kZone:
             return {"zone", text};
         case kIdle:
-            return {"idle", "between commands"};
+            return {"idle", "awaiting " + general_text(text)};
         case kReturned:
             return {"idle", "after its end"};
         case kWaitPages:
@@ -83,7 +83,7 @@ void Tape::add_wait(const engine::Wait& wait, const char* what, Cycles start, Cy
     Key key{cpu_.site, nullptr, wait.kind, wait.object};
     if (wait.kind == kWaitWord || wait.kind == kWaitLabelled) {
         key = what == nullptr && cpu_.label.is_idle
-                  ? Key{0, nullptr, kIdle, 0}
+                  ? Key{0, cpu_.label.text, kIdle, 0}
                   : Key{cpu_.site, what != nullptr ? what : cpu_.label.text, kWaitLabelled, 0};
     } else if (wait.kind == kWaitSpin) {
         key.site = cpu_.spin_site - 1;

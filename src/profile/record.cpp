@@ -17,7 +17,7 @@ namespace {
 
 constexpr off_t kMostBytesWithTimelines = off_t{32} << 20;
 constexpr off_t kMostBytes = off_t{128} << 20;
-constexpr double kDefaultEvents = 100'000;
+constexpr double kDefaultEvents = 50'000;
 constexpr double kMostEvents = 2'000'000;
 constexpr double kLatestMicroseconds = 1e12;
 

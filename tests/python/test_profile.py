@@ -10,7 +10,7 @@ import pytest
 import komorebi as km
 import sunfleck
 from sunfleck import _examples
-from support import EXAMPLES, ROOT, line_of, source_file, sunfleck_command
+from support import EXAMPLES, ROOT, line_of, program, source_file, sunfleck_command, time_of
 
 ODD_ZONE = '=1+"</script><script>document.title="run"</script><img src=x>\\'
 ODD_NAME = "=\"<script>'é"
@@ -128,6 +128,16 @@ def test_the_sentence_names_the_slow_kernel_and_times_stay_the_same(session, slo
     assert re.match(sentence, profile.limit)
     assert report == pipeline(session, **{slow: 1000})
     assert profile.microseconds == pytest.approx(report.microseconds)
+    assert_adds_up(profile)
+
+
+def test_empty_commands_are_limited_by_their_issue(session):
+    with sunfleck.profile() as profile:
+        run = session.load(program())
+        for _ in range(20):
+            time_of(run)
+        run.stop()
+    assert "issuing commands is the limit" in profile.limit
     assert_adds_up(profile)
 
 

@@ -14,7 +14,7 @@ from sunfleck._profile import analysis, model, page, terminal, trace
 
 __all__ = ["Profile", "profile"]
 
-DEFAULT_EVENTS = 100_000
+DEFAULT_EVENTS = 50_000
 MOST_EVENTS = 2_000_000
 #: Of a program with more runs than these, the longest are taken.
 RUNS_KEPT = 200

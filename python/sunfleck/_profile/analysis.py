@@ -142,12 +142,8 @@ def _kernel_limit(run: Run) -> str:
     kernels = defaultdict(list)
     for track in run.tracks:
         kernels[track.core, _kernel_of(track.name)].append(track)
-    idle = min(track.time("idle") for track in run.tracks) / run.end
-    if idle > 0.5:
-        return (
-            f"every kernel is idle for at least {idle:.0%} of the run; issuing commands is the "
-            "limit, so give each command more work or keep more in flight"
-        )
+    if (idle := min(track.time("idle") for track in run.tracks) / run.end) > 0.5:
+        return f"every kernel is idle for at least {idle:.0%} of the run; {_idle_limit(run)}"
     core, kernel = max(kernels, key=lambda key: _own_time(run, kernels[key]))
 
     # Who waits for that kernel: compute by preference, since keeping it fed is the aim.
@@ -163,6 +159,13 @@ def _kernel_limit(run: Run) -> str:
     track = max(kernels[core, kernel], key=lambda track: track.time("busy", "transfer"))
     where = f"on core {core} " if len(working_cores(run)) > 1 else ""
     return f"{start}{_subject(kernel)} is the limit: {where}{_occupation(run, track)}"
+
+
+def _idle_limit(run: Run) -> str:
+    awaited = {cause.text for cause in run.causes if cause.kind == "idle"}
+    if any("messages" in text for text in awaited):
+        return "the latency of messages and commands is the limit, so keep more in flight"
+    return "issuing commands is the limit, so give each more work or keep more in flight"
 
 
 def _occupation(run: Run, track: Track) -> str:

@@ -44,6 +44,9 @@ class Cause(NamedTuple):
         return f"{self.file.rpartition('/')[2]}:{self.line}" if self.file else ""
 
 
+#: A cause, a start and an end.
+Span = tuple[Cause, int, int]
+
 #: The time of a track that no span covers.
 RESTS = {
     "busy": Cause("busy"),
@@ -125,24 +128,23 @@ class Run:
     def gigabytes_per_second(self, size: float, cycles: float) -> float:
         return size / self.microseconds(max(cycles, 1)) / 1000
 
-    @property
-    def events(self) -> int:
-        return sum(len(track.spans) for track in self.tracks) // 3 + len(self.transfers) // 6
-
-    def timeline(self, track: Track) -> Iterator[tuple[Cause, int, int]]:
+    def timeline(self, track: Track) -> Iterator[Span]:
         """Its spans in order of time, with the busy ones between them, and without its zones."""
         reached = self.start
+        fills_gaps = track.rest.kind == "busy"
         for index, start, end in rows(track.spans, 3):
-            if self.causes[index].kind != "zone":
-                if start > reached and track.rest.kind == "busy":
+            if (cause := self.causes[index]).kind != "zone":
+                if start > reached and fills_gaps:
                     yield track.rest, reached, start
-                yield self.causes[index], max(start, reached), end
+                yield cause, start if start > reached else reached, end
                 reached = end
-        if track.cut > reached and track.rest.kind == "busy":
+        if track.cut > reached and fills_gaps:
             yield track.rest, reached, track.cut
 
-    def zones(self, track: Track) -> list[tuple[Cause, int, int]]:
+    def zones(self, track: Track) -> list[Span]:
         """An outer zone comes before those inside it."""
+        if not track.time("zone"):
+            return []
         spans = [(self.causes[index], start, end) for index, start, end in rows(track.spans, 3)]
         zones = [span for span in reversed(spans) if span[0].kind == "zone"]
         return sorted(zones, key=lambda span: (span[1], -span[2]))

@@ -37,6 +37,6 @@ def text(run: Run) -> str:
             title = f"({cause.title})" if cause.kind == "zone" else cause.title
             rows.append([name if index == 0 else "", title, *figures(cycles), cause.place])
     lines = [printable(f"{run.name}: {analysis.heading(run)}"), table(rows, "<<>><")]
-    lines += [load.text for load in analysis.noc_loads(run) if load.in_use]
+    lines += [load.text for load in analysis.noc_loads(run) if load.rate >= 1]
     lines += filter(None, [analysis.noc_comparison(run)])
     return "\n".join([*lines, "=> " + printable(analysis.limit(run))])

@@ -14,9 +14,11 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from sunfleck._profile import analysis
-from sunfleck._profile.model import VERSION, WAYS, Cause, Run, rows
+from sunfleck._profile.model import VERSION, WAYS, Cause, Run, Span, rows
 
 _RUNS = "card"
+# The format's times are microseconds. Looking the decimals up is quicker than printing a float.
+_DECIMALS = [f".{nanoseconds:03}" for nanoseconds in range(1000)]
 
 
 def write(runs: Iterable[Run], file: TextIO) -> None:
@@ -24,7 +26,7 @@ def write(runs: Iterable[Run], file: TextIO) -> None:
     file.write(f'{{"displayTimeUnit":"ns","otherData":{{"sunfleck_trace":{VERSION}}},')
     file.write('"traceEvents":[\n')
     for run in runs:
-        file.writelines(f"{event},\n" for event in trace.events(run))
+        file.writelines(trace.events(run))
     file.write(",\n".join(trace.names()) + "\n]}\n")
 
 
@@ -33,6 +35,18 @@ def _fields(cause: Cause) -> str:
     name = cause.text if cause.kind in ("zone", "busy") and cause.text else cause.title
     source = {"source": f"{cause.file}:{cause.line}"} if cause.file else {}
     return json.dumps({"name": name, "cat": cause.kind, "args": source})[1:-1]
+
+
+def _slice(thread: str, fields: str, start: int, end: int) -> str:
+    length = end - start
+    return (
+        f'{{"ph":"X",{thread},"ts":{start // 1000}{_DECIMALS[start % 1000]},'
+        f'"dur":{length // 1000}{_DECIMALS[length % 1000]},{fields}}},\n'
+    )
+
+
+def _slices(thread: str, spans: list[Span]) -> str:
+    return "".join([_slice(thread, _fields(cause), start, end) for cause, start, end in spans])
 
 
 class _Trace:
@@ -57,56 +71,67 @@ class _Trace:
             )
 
     def events(self, run: Run) -> Iterator[str]:
+        """Each string holds any number of events, with a comma after each."""
         self._scale = 1000 / run.cycles_per_microsecond
         notes = {"limit": analysis.limit(run), "left out": analysis.left_out(run) or "nothing"}
         fields = json.dumps({"name": run.name, "cat": "run", "args": notes})[1:-1]
-        yield self._slice(self._thread(_RUNS, "runs"), fields, 0, run.end)
+        yield _slice(self._thread(_RUNS, "runs"), fields, self._time(0), self._time(run.end))
         threads = [self._thread(self._core(run, t.core), t.name) for t in run.tracks]
-        timelines = [list(run.timeline(track)) for track in run.tracks]
+        timelines = [self._in_nanoseconds(run.timeline(track)) for track in run.tracks]
         for track, thread, timeline in zip(run.tracks, threads, timelines, strict=True):
-            for cause, start, end in timeline:
-                yield self._slice(thread, _fields(cause), start, end)
-            for cause, start, end in run.zones(track):
-                zones = self._thread(self._core(run, track.core), f"{track.name} zones")
-                yield self._slice(zones, _fields(cause), start, end)
-        yield from self._hand_overs(run, threads, timelines)
-        yield from self._transfers(run, threads)
+            yield _slices(thread, timeline)
+            if zones := self._in_nanoseconds(run.zones(track)):
+                yield _slices(
+                    self._thread(self._core(run, track.core), f"{track.name} zones"), zones
+                )
+        yield "".join(self._hand_overs(run, threads, timelines))
+        yield "".join(self._transfers(run, threads))
         self._offset = self._time(max([run.end, *run.transfers[5::6]])) + 1000
 
+    def _in_nanoseconds(self, spans: Iterable[Span]) -> list[Span]:
+        offset, scale = self._offset, self._scale
+        return [(cause, offset + int(a * scale), offset + int(b * scale)) for cause, a, b in spans]
+
     def _hand_overs(
-        self, run: Run, threads: list[str], timelines: list[list[tuple[Cause, int, int]]]
+        self, run: Run, threads: list[str], timelines: list[list[Span]]
     ) -> Iterator[str]:
         """An arrow to the end of each wait for a flag or a buffer, from the work that ended it."""
         indices = {(track.core, track.name): index for index, track in enumerate(run.tracks)}
         work = [[span for span in spans if span[0].kind == "busy"] for spans in timelines]
         starts = [[span[1] for span in spans] for spans in work]
+        cuts = [self._time(track.cut) for track in run.tracks]
         for track, thread, timeline in zip(run.tracks, threads, timelines, strict=True):
             unit = track.name[: track.name.rfind(" ") + 1]  # "vector 0 ", or nothing.
-            for cause, _, end in timeline:
-                peer = indices.get((track.core, unit + cause.peer)) if cause.peer else None
-                if peer is None or end > run.tracks[peer].cut:
+            for cause, start, end in timeline:
+                # A wait for another of compute's CPUs would only clutter the picture.
+                if not cause.peer or end == start or (run.nocs and cause.kind != "buffer"):
+                    continue
+                peer = indices.get((track.core, unit + cause.peer))
+                if peer is None or end > cuts[peer]:
                     continue
                 if latest := bisect.bisect_left(starts[peer], end):
                     _, began, ended = work[peer][latest - 1]
-                    origin = max(self._time(began), self._time(min(ended, end)) - 1)
-                    yield self._arrow("flag", threads[peer], origin, thread, self._time(end) - 1)
+                    origin = max(began, min(ended, end) - 1)
+                    yield self._arrow("hand-over", threads[peer], origin, thread, end - 1)
 
     def _transfers(self, run: Run, threads: list[str]) -> Iterator[str]:
         """A mark where each transfer ends, and an arrow to it from the call that issued it."""
+
+        @functools.cache
+        def target_of(core: int, way: int, other: int) -> str:
+            if WAYS[way] == "write to DRAM bank":
+                return self._thread(f"{run.machine} DRAM", f"bank {other}")
+            return self._thread(self._core(run, core if "read" in WAYS[way] else other), "arrivals")
+
         for index, way, other, size, start, end in rows(run.transfers, 6):
             track = run.tracks[index]
-            if "read" in WAYS[way]:
-                target = self._thread(self._core(run, track.core), "arrivals")
-            elif "bank" in WAYS[way]:
-                target = self._thread(f"{run.machine} DRAM", f"bank {other}")
-            else:
-                target = self._thread(self._core(run, other), "arrivals")
+            target, arrival = target_of(track.core, way, other), self._time(end)
             details = f'"bytes":{size},"issued by":"core {track.core} {track.name}"'
             fields = f'"name":"{WAYS[way]} {other}","cat":"noc","args":{{{details}}}'
-            yield self._slice(target, fields, end, end)
+            yield _slice(target, fields, arrival, arrival)
             if run.start < start <= track.cut:
-                issued = self._time(start) - 1
-                yield self._arrow("transfer", threads[index], issued, target, self._time(end))
+                issued = max(self._time(start) - 1, self._time(run.start))
+                yield self._arrow("transfer", threads[index], issued, target, arrival)
 
     def _core(self, run: Run, core: int) -> str:
         return f"{run.machine} core {core}"
@@ -119,16 +144,11 @@ class _Trace:
         return f'"pid":{pid},"tid":{tid}'
 
     def _time(self, cycles: int) -> int:
-        return self._offset + round(cycles * self._scale)
-
-    def _slice(self, thread: str, fields: str, start: int, end: int) -> str:
-        began = self._time(start)
-        length = self._time(end) - began
-        return f'{{"ph":"X",{thread},"ts":{began / 1000},"dur":{length / 1000},{fields}}}'
+        return self._offset + int(cycles * self._scale)
 
     def _arrow(self, name: str, source: str, start: int, target: str, end: int) -> str:
         shared = f'"name":"{name}","cat":"arrow","id":{next(self._arrows)}'
         return (
-            f'{{"ph":"s",{source},"ts":{start / 1000},{shared}}},\n'
-            f'{{"ph":"f","bp":"e",{target},"ts":{max(start, end) / 1000},{shared}}}'
+            f'{{"ph":"s",{source},"ts":{start // 1000}{_DECIMALS[start % 1000]},{shared}}},\n'
+            f'{{"ph":"f","bp":"e",{target},"ts":{end // 1000}{_DECIMALS[end % 1000]},{shared}}},\n'
         )
