@@ -29,6 +29,10 @@ struct Settings {
     std::optional<std::string> isa;
     /// Cycles within which transfers of different cores may be timed out of order; 256.
     std::optional<unsigned> horizon;
+    /// Also look for races, and for uses of memory that was never written: see docs/checks.md.
+    std::optional<bool> check;
+    /// If not 0, the seed of changes to the latency and order of a run, which is then checked.
+    std::optional<unsigned> schedule;
 };
 
 SUNFLECK_API const char* version();

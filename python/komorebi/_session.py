@@ -73,6 +73,8 @@ class Session:
         wall_limit: float | None = None,
         isa: str | None = None,
         horizon: int | None = None,
+        check: bool | None = None,
+        schedule: int | None = None,
     ) -> None:
         several = cards if cards is not None and len(cards) > 1 else None
         _refuse_unmodelled(device=device, pll_mhz=pll_mhz, cards=several, islands=islands)
@@ -86,6 +88,8 @@ class Session:
             ("wall_limit", wall_limit, float),
             ("isa", isa, str),
             ("horizon", horizon, lambda number: whole(number, "horizon")),
+            ("check", check, bool),
+            ("schedule", schedule, lambda number: whole(number, "schedule")),
         ):
             if value is not None:
                 setattr(settings, name, coerce(value))  # type: ignore[no-untyped-call, operator]

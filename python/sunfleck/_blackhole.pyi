@@ -95,6 +95,8 @@ class Settings:
     wall_limit: float | None
     isa: str | None
     horizon: int | None
+    check: bool | None
+    schedule: int | None
 
 class LoadOptions:
     def __init__(

@@ -10,6 +10,7 @@ import sunfleck
 
 COMMANDS = {
     "run": ("run", "run a script, with settings given as flags"),
+    "check": ("check", "run a script, and find its races and other hidden mistakes"),
     "profile": ("profile", "run a script, and show where its card time goes"),
     "tune": ("tune", "find the best tile and policy for a matmul on the Atlas A2"),
     "new": ("new", "make a folder with a working program and its test"),

@@ -1,6 +1,25 @@
 #include "blackhole/allocator.hpp"
 
 namespace sunfleck::blackhole {
+namespace {
+
+uint64_t with_margin(uint32_t bytes) {
+    constexpr uint32_t kWidestMargin = 1 << 16;
+    return uint64_t{bytes} + std::min(bytes, kWidestMargin);
+}
+
+std::optional<uint32_t> place_with_margins(const std::vector<Region>& regions, uint32_t bytes,
+                                           uint64_t start, uint32_t end) {
+    for (const Region& region : regions) {
+        if (start + with_margin(bytes) <= region.address) {
+            return start;
+        }
+        start = std::max(start, region.address + with_margin(region.bank_bytes));
+    }
+    return start + with_margin(bytes) <= end ? std::optional<uint32_t>(start) : std::nullopt;
+}
+
+}  // namespace
 
 template <class Visit>
 void Allocator::for_each_gap(Visit visit) const {
@@ -25,6 +44,10 @@ std::optional<Region> Allocator::allocate(uint64_t pages, uint32_t page_stride, 
                       pages};
         }
     });
+    if (chosen && direction_ == Direction::kUp) {
+        chosen->address =
+            place_with_margins(regions_, bytes, first_, end_).value_or(chosen->address);
+    }
     if (chosen) {
         const auto place = std::partition_point(
             regions_.begin(), regions_.end(),

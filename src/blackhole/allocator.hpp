@@ -29,7 +29,8 @@ public:
     Allocator(uint32_t first, uint32_t end, Direction direction)
         : first_(first), end_(end), direction_(direction) {}
 
-    /// Takes the first gap that fits. Nothing if there is none.
+    /// Takes the first gap that fits. Nothing if there is none. Going up, it leaves a margin after
+    /// each region while there is room, so that a page just past one is in no other.
     std::optional<Region> allocate(uint64_t pages, uint32_t page_stride, unsigned banks);
     void free(uint32_t address);
 

@@ -1,6 +1,7 @@
 // Circular buffers. Each page carries the time of its last push or pop, so the two ends need not
 // run in time order: whoever gets a page moves its own clock up to that time.
 #include "blackhole/calls.hpp"
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/tensix.hpp"
 
@@ -54,6 +55,15 @@ Cycles stamp_of(const CircularBuffer& buffer, const CircularBuffer::End& end, ui
 }
 
 template <class Side>
+[[gnu::always_inline]] inline void grant(Processor& cpu, CircularBuffer::End& end, uint32_t id,
+                                         uint32_t pages) {
+    end.granted = std::max(end.granted, pages);
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->got_pages(cpu, id, std::is_same_v<Side, Back>, pages);
+    }
+}
+
+template <class Side>
 [[gnu::always_inline]] inline WaitEnd await_pages_on(Processor& cpu, uint32_t id, uint32_t pages,
                                                      uint64_t limit) {
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
@@ -78,7 +88,7 @@ template <class Side>
             return outcome;
         }
     }
-    end.granted = std::max(end.granted, pages);
+    grant<Side>(cpu, end, id, pages);
     const Cycles stamp = stamp_of(buffer, end, pages);
     cpu.note_wait(stamp, {Side::kWait, id});
     cpu.advance_to(std::max(cpu.now, stamp) + costs::kBufferWait);
@@ -113,7 +123,7 @@ bool test_pages(uint32_t id, uint32_t pages) {
         cpu.polling.retry_at = std::min(cpu.polling.retry_at, stamp);
         return false;
     }
-    end.granted = std::max(end.granted, pages);
+    grant<Side>(cpu, end, id, pages);
     return true;
 }
 
@@ -149,6 +159,20 @@ template <class Side>
     end.cpu = &cpu;
 }
 
+template <class Side>
+[[gnu::cold, gnu::noinline]] void warn_unfenced(Processor& cpu, uint32_t id,
+                                                const UnfencedRanges::Range& transfer) {
+    if (transfer.missed_by != 0) {
+        cpu.warn("wrong-barrier", {transfer.missed_by, cpu.role}, Side::kUnfencedFix,
+                 "pages were %s buffer %u while %s: the barrier before is for another kind of "
+                 "transfer, another NoC or another id",
+                 Side::kAdvance, id, Side::kUnfenced);
+    } else {
+        cpu.warn(Side::kUnfencedRule, {transfer.site, cpu.role}, Side::kUnfencedFix,
+                 "pages were %s buffer %u while %s", Side::kAdvance, id, Side::kUnfenced);
+    }
+}
+
 template <class Side, class Other>
 void advance(uint32_t id, uint32_t pages) {
     Processor& cpu = Processor::enter();
@@ -160,8 +184,7 @@ void advance(uint32_t id, uint32_t pages) {
     }
     if (const UnfencedRanges::Range* transfer = Side::unfenced(cpu).overlap(
             buffer.address_at(end), buffer.address_at(end, pages))) [[unlikely]] {
-        cpu.warn(Side::kUnfencedRule, {transfer->site, cpu.role}, Side::kUnfencedFix,
-                 "pages were %s buffer %u while %s", Side::kAdvance, id, Side::kUnfenced);
+        warn_unfenced<Side>(cpu, id, *transfer);
     }
 
     if (cpu.role == Role::kUnpack) {
@@ -184,6 +207,9 @@ void advance(uint32_t id, uint32_t pages) {
         if (Other::offered(buffer) >= waiter.wait().amount) {
             waiter.wake(time);
         }
+    }
+    if (core.checker != nullptr) [[unlikely]] {
+        core.checker->gave_pages(cpu, id, std::is_same_v<Side, Back>);
     }
     core.notify(time);
 }

@@ -48,11 +48,18 @@ Card::Card(const CardOptions& options)
     : options_(options),
       memories_(options.grid, options.first_data_address),
       simulation_(
-          make_cores(), options.workers,
+          make_cores(), options.check ? 1 : options.workers,
           [this](size_t core, Cycles end, unsigned worker) { return step(core, end, worker); }),
       outboxes_(simulation_.worker_count()),
       deliveries_(simulation_, options.grid.cores()),
-      network_(std::make_unique<Network>(options.grid, memories_, deliveries_)) {}
+      network_(std::make_unique<Network>(options.grid, memories_, deliveries_)) {
+    if (options.check) {
+        checker_ = Checker::create(*this, *options.check);
+        for (Tensix& core : cores_) {
+            core.checker = checker_.get();
+        }
+    }
+}
 
 Card::~Card() { finish_profile(); }
 
@@ -75,6 +82,9 @@ void Card::unload() {
     const ProgramImage nothing;
     for (Tensix& core : cores_) {
         core.reset(nothing);
+    }
+    if (checker_ != nullptr) {
+        checker_->reset();
     }
     shared_libraries_ = {};
     while (!libraries_.empty()) {
@@ -121,6 +131,9 @@ jit::Library& Card::library_for(const jit::Binary& binary, Role role) {
     *library.symbol<jit::MeterHooks>("sunfleck_meter") = meter_hooks();
     *library.symbol<HostCalls>("sunfleck_host") = {engine::running_clock_offset(), &common_calls(),
                                                    &dataflow_calls(), compute_calls()};
+    if (checker_ != nullptr) {
+        *library.symbol<jit::ProbeHook>("sunfleck_probe") = Checker::probe_hook();
+    }
     if (binary.writable_bytes() == 0) {
         shared = &library;
     }
@@ -162,7 +175,7 @@ void Card::start_core(const ProgramImage& program, const CoreImage& image,
                 }
                 cpu.finish();
             },
-            0);
+            checker_ != nullptr ? checker_->delay() : 0);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/network.hpp"
 #include "blackhole/tensix.hpp"
 #include "jit/library.hpp"
@@ -18,6 +19,8 @@ struct CardOptions {
     unsigned workers = 1;
     /// How far apart in time two requests may be and still be answered in the same round.
     Cycles horizon = 256;
+    /// A checked card has one worker, and its kernels must be built with probes.
+    std::optional<CheckOptions> check;
 };
 
 class Card {
@@ -42,8 +45,11 @@ public:
     /// Runs one of them alone, until it leaves that code or reaches `end`.
     void run_ahead(Processor& cpu, Cycles end);
 
-    /// Whether kernels have printed or warned since the last `take_output`.
-    bool has_output() const { return !cores_with_output_.empty(); }
+    /// Whether kernels have printed or warned since the last `take_output`, or the checker has
+    /// news.
+    bool has_output() const {
+        return !cores_with_output_.empty() || (checker_ != nullptr && checker_->has_findings());
+    }
     /// In the order of time.
     CoreOutput take_output();
 
@@ -51,6 +57,8 @@ public:
     Grid grid() const { return options_.grid; }
     Memories& memories() { return memories_; }
     Tensix& core(unsigned index) { return cores_[index]; }
+    /// Null unless the card is checked.
+    Checker* checker() { return checker_.get(); }
     Network& network() { return *network_; }
     engine::Simulation& simulation() { return simulation_; }
 
@@ -71,6 +79,7 @@ private:
     Deliveries deliveries_;
     std::unique_ptr<Network> network_;
     std::unique_ptr<Recorder> recorder_;
+    std::unique_ptr<Checker> checker_;
     std::vector<uint8_t> cores_with_output_;
     Cycles quiet_since_ = 0;
     bool firmware_is_dirty_ = false;

@@ -1,5 +1,6 @@
 // Issuing transfers, and waiting at barriers.
 #include "blackhole/calls.hpp"
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/noc_addresses.hpp"
 
 namespace sunfleck::blackhole {
@@ -23,6 +24,9 @@ constexpr uint32_t kMostOutstanding = 1024;
         [[unlikely]] { cpu.park({kWaitNetwork}); }
     ++outstanding;
     request.time = cpu.now += cost;
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->issue(cpu, request);
+    }
     cpu.tensix.send(request);
 }
 
@@ -166,18 +170,26 @@ void barrier(uint32_t flags, uint32_t tag) {
         cpu.park({kWaitBarrier, flags, tag});
     }
     const uint32_t noc = flags & kOnNoc1;
+    size_t covered = 0;
     if ((flags & kReadsLanded) != 0) {
-        ledger.read_targets.fence([&](const UnfencedRanges::Range& range) {
+        covered += ledger.read_targets.fence([&](const UnfencedRanges::Range& range) {
             return range.noc == noc && (tag == kEveryTag || range.tag == tag);
         });
     }
     if ((flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) != 0) {
-        ledger.write_sources.fence(
+        covered += ledger.write_sources.fence(
             [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
+    }
+    if (covered == 0) {
+        ledger.read_targets.note_idle_barrier(cpu.site);
+        ledger.write_sources.note_idle_barrier(cpu.site);
     }
     const Cycles over_at = ledger.over_at(flags, tag);
     cpu.note_wait(over_at, {kWaitBarrier, flags});
     cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->passed_barrier(cpu, flags, tag);
+    }
 }
 
 void set_read_tag(uint32_t tag, uint32_t flags) {

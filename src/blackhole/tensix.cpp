@@ -1,5 +1,6 @@
 #include "blackhole/tensix.hpp"
 
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/compute/compute_engine.hpp"
 
 namespace sunfleck::blackhole {
@@ -113,6 +114,9 @@ void Tensix::handle_event() {
 }
 
 void Tensix::land(const Delivery& delivery) {
+    if (checker != nullptr) [[unlikely]] {
+        checker->land(index, delivery);
+    }
     Processor& cpu = processors_[delivery.cpu];
     NocCounters& noc = cpu.transfers.nocs[delivery.flags & device::kOnNoc1];
     switch (delivery.kind) {

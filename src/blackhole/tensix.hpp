@@ -14,6 +14,7 @@
 
 namespace sunfleck::blackhole {
 
+class Checker;
 class ComputeEngine;
 
 struct PrintedLine {
@@ -108,6 +109,8 @@ public:
     const Memories& memories;
     std::unique_ptr<ComputeEngine> compute;
     Mailbox mailbox;
+    /// Null unless the run is checked.
+    Checker* checker = nullptr;
 
 private:
     void handle_event() override;

@@ -35,6 +35,8 @@ public:
         uintptr_t site;
         uint8_t noc;
         uint8_t tag;
+        /// A barrier since then that covered nothing, and so may have been meant for this.
+        uintptr_t missed_by = 0;
     };
 
     void add(const Range& range) {
@@ -52,9 +54,16 @@ public:
         ranges_.push_back(range);
     }
 
+    /// Returns how many ranges were covered.
     template <class Covered>
-    void fence(Covered covered) {
-        std::erase_if(ranges_, covered);
+    size_t fence(Covered covered) {
+        return std::erase_if(ranges_, covered);
+    }
+
+    void note_idle_barrier(uintptr_t site) {
+        for (Range& range : ranges_) {
+            range.missed_by = site;
+        }
     }
 
     const Range* overlap(uint32_t first, uint32_t end) const {

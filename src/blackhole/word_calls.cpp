@@ -1,5 +1,6 @@
 // Waiting on words in L1, on the compute CPUs' mailbox and on the clock.
 #include "blackhole/calls.hpp"
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/tensix.hpp"
 
 namespace sunfleck::blackhole {
@@ -17,12 +18,21 @@ uint32_t word_address(Processor& cpu, uint32_t local) {
     return address;
 }
 
+void note_seen(Processor& cpu, uint32_t address) {
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->saw_word(cpu, address);
+    }
+}
+
 void store_word(uint32_t local, uint32_t value) {
     Processor& cpu = Processor::enter();
     const uint32_t address = word_address(cpu, local);
     cpu.now += costs::kL1Store;
     cpu.catch_up();
     cpu.tensix.word(address) = value;
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->stored_word(cpu, address);
+    }
     cpu.tensix.notify_store(cpu.now);
 }
 
@@ -31,6 +41,7 @@ uint32_t load_word(uint32_t local) {
     const uint32_t address = word_address(cpu, local);
     cpu.now += costs::kL1Load;
     cpu.catch_up();
+    note_seen(cpu, address);
     return cpu.tensix.word(address);
 }
 
@@ -60,13 +71,15 @@ WaitEnd await_word(uint32_t local, Until test, uint32_t value, uint64_t limit,
             cpu.park_on_word({kWaitWord, address}, &word, until);
         });
     cpu.now += costs::kL1Load;
+    note_seen(cpu, address);
     return outcome;
 }
 
 device::WordChange await_change(uint32_t local, uint32_t seen, uint64_t limit,
                                 const WaitLabel& label) {
     Processor& cpu = Processor::enter();
-    const volatile uint32_t& word = cpu.tensix.word(word_address(cpu, local));
+    const uint32_t address = word_address(cpu, local);
+    const volatile uint32_t& word = cpu.tensix.word(address);
     cpu.catch_up();
     cpu.label = label;
     const WaitEnd outcome = cpu.await(
@@ -74,6 +87,7 @@ device::WordChange await_change(uint32_t local, uint32_t seen, uint64_t limit,
         [&](Cycles until) { cpu.park_on_word({kWaitLabelled}, &word, until); });
     cpu.label.may_expire = false;
     cpu.now += costs::kL1Load;
+    note_seen(cpu, address);
     return {outcome, word};
 }
 
@@ -121,6 +135,9 @@ void mailbox_send(uint32_t value) {
     cpu.note_wait(mailbox.taken_at[slot], what);
     cpu.now = std::max(cpu.now, mailbox.taken_at[slot]) + costs::kMailbox;
     mailbox.slots[slot] = {cpu.now, value};
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->sent_mail(cpu, slot);
+    }
     for (const Role role : {Role::kMath, Role::kPack}) {
         if (Processor& receiver = cpu.tensix.cpu(role); receiver.wait().kind == kWaitMailbox) {
             receiver.wake(cpu.now);
@@ -143,6 +160,9 @@ uint32_t mailbox_receive() {
     if (Processor& unpack = cpu.tensix.cpu(Role::kUnpack);
         was_full && unpack.wait().kind == kWaitLabelled) {
         unpack.wake(unpack.now);
+    }
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->got_mail(cpu, slot);
     }
     return mailbox.slots[slot].second;
 }

@@ -8,6 +8,7 @@
 #include "jit/digest.hpp"
 #include "jit/errors.hpp"
 #include "jit/metering.hpp"
+#include "jit/probes.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 
@@ -116,6 +117,9 @@ std::string Builder::key_of(const Recipe& recipe) const {
     digest.add(SUNFLECK_VERSION).add(compiler_.identity()).add(recipe.prelude);
     digest.add(recipe.source.empty() ? "" : fs::absolute(recipe.source).string());
     digest.add(recipe.metered ? kMeteringVersion : "");
+    if (recipe.probed) {
+        digest.add(kProbesVersion);
+    }
     for (const std::string& flag : compile_flags(recipe, false)) {
         digest.add(flag);
     }
@@ -187,7 +191,8 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
     if (recipe.metered) {
         append(arguments, {"-S", "-o", scratch / "plain.s"});
         run_compiler(arguments, scratch);
-        const MeteredAssembly assembly = meter(output_file(scratch / "plain.s"));
+        const MeteredAssembly assembly =
+            meter(output_file(scratch / "plain.s"), kHostIsa, recipe.probed);
         binary.instructions = assembly.instructions;
         scratch.write("metered.s", assembly.text);
         arguments = {scratch / "metered.s",

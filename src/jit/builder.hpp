@@ -21,6 +21,8 @@ struct Recipe {
     std::vector<std::string> flags;
     /// Build it as code for a small 32-bit CPU, whose instructions cost time: see metering.hpp.
     bool metered = false;
+    /// For metered code: report its loads and stores. See probes.hpp.
+    bool probed = false;
 };
 
 struct BuilderOptions {

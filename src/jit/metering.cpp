@@ -8,6 +8,7 @@
 
 #include "engine/clock.hpp"
 #include "jit/errors.hpp"
+#include "jit/probes.hpp"
 
 namespace sunfleck::jit {
 namespace {
@@ -90,7 +91,7 @@ public:
         }
     }
 
-    MeteredAssembly run() {
+    MeteredAssembly run(bool probed) {
         for (size_t line = 0; line < lines_.size(); ++line) {
             read(line);
         }
@@ -101,12 +102,16 @@ public:
             replacements_[block.line] =
                 unmetered_.contains(block.function) ? "" : emitter_.charge(block);
         }
+        Probes probes;
         for (size_t line = 0; line < lines_.size(); ++line) {
+            if (probed) {
+                result_.text += probes.before(std::span(lines_).subspan(line));
+            }
             const auto replacement = replacements_.find(line);
             result_.text += replacement == replacements_.end() ? lines_[line] : replacement->second;
             result_.text += '\n';
         }
-        result_.text += Emitter::trailer();
+        result_.text += Emitter::trailer() + (probed ? probes.trailer() : "");
         return std::move(result_);
     }
 
@@ -227,6 +232,8 @@ private:
 
 }  // namespace
 
-MeteredAssembly meter(std::string_view assembly, HostIsa isa) { return Pass(assembly, isa).run(); }
+MeteredAssembly meter(std::string_view assembly, HostIsa isa, bool probed) {
+    return Pass(assembly, isa).run(probed);
+}
 
 }  // namespace sunfleck::jit

@@ -40,6 +40,6 @@ struct MeteredAssembly {
 
 /// Constructors of globals are moved from .init_array to the section `sunfleck_init`, for the
 /// kernel's entry point to run on its own CPU. Throws InstructionError.
-MeteredAssembly meter(std::string_view assembly, HostIsa isa = kHostIsa);
+MeteredAssembly meter(std::string_view assembly, HostIsa isa = kHostIsa, bool probed = false);
 
 }  // namespace sunfleck::jit

@@ -111,6 +111,20 @@ Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape,
     page_bytes = bytes;
     region = *place;
     freed = false;
+    if (blackhole::Checker* checker = device->card().checker()) {
+        checker->set_blank(region.address, true);
+    }
+}
+
+void Allocation::note_transfer(check::Data direction, std::span<const std::byte> bytes) const {
+    if (blackhole::Checker* checker = device->card().checker()) {
+        if (direction == check::Data::kInput) {
+            checker->set_blank(region.address, false);
+        }
+        check::record_data(
+            direction, "a " + std::string(name_of(dtype)) + " tensor of shape " + text_of(shape),
+            bytes);
+    }
 }
 
 void Allocation::release() {
@@ -136,12 +150,14 @@ void Allocation::read_pages(uint64_t first, std::span<std::byte> out) const {
     for (uint64_t index = 0, count = page_count(*this, first, out.size()); index < count; ++index) {
         std::memcpy(&out[index * page_bytes], page(first + index), page_bytes);
     }
+    note_transfer(check::Data::kOutput, out);
 }
 
 void Allocation::write_pages(uint64_t first, std::span<const std::byte> in) const {
     for (uint64_t index = 0, count = page_count(*this, first, in.size()); index < count; ++index) {
         std::memcpy(page(first + index), &in[index * page_bytes], page_bytes);
     }
+    note_transfer(check::Data::kInput, in);
 }
 
 }  // namespace sunfleck::detail

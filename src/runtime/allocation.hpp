@@ -1,6 +1,7 @@
 // A tensor's memory on the card, and the copies to and from it.
 #pragma once
 
+#include "check/journal.hpp"
 #include "runtime/device.hpp"
 
 namespace sunfleck::detail {
@@ -21,6 +22,8 @@ struct Allocation {
     /// Copy whole pages from page `first` on. Throw an Error for a range outside the tensor.
     void read_pages(uint64_t first, std::span<std::byte> out) const;
     void write_pages(uint64_t first, std::span<const std::byte> in) const;
+    /// Tells a checked session what the host has written to it, or read from it.
+    void note_transfer(check::Data direction, std::span<const std::byte> bytes) const;
 
     const std::shared_ptr<Device> device;
     const Shape given_shape;

@@ -6,6 +6,7 @@
 
 #include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/whereabouts.hpp"
+#include "check/journal.hpp"
 #include "math/host_codec.hpp"
 
 namespace sunfleck::detail {
@@ -21,7 +22,10 @@ blackhole::CardOptions card_options(const SessionOptions& options,
     cycles_of(options.grid_timeout, "grid_timeout");
     return {.first_data_address = (device::kFirmwareBytes + options.kernel_bytes + 63) / 64 * 64,
             .workers = settings.threads,
-            .horizon = settings.horizon};
+            .horizon = settings.horizon,
+            .check = settings.check ? std::optional(blackhole::CheckOptions{settings.schedule,
+                                                                            settings.poison})
+                                    : std::nullopt};
 }
 
 }  // namespace
@@ -91,6 +95,7 @@ void Device::log(const std::string& line) const {
 }
 
 void Device::report(check::Finding finding) {
+    check::record(finding);
     const std::string text = finding.text();
     if (check::add_grouped(warnings_, std::move(finding))) {
         log("sunfleck: " + text);
@@ -98,6 +103,15 @@ void Device::report(check::Finding finding) {
 }
 
 void Device::flush_output() {
+    if (blackhole::Checker* checker = card_->checker();
+        checker != nullptr && checker->has_findings()) {
+        // The rules of the calls say more exactly what is wrong, so they come first.
+        std::vector<check::Finding> findings = checker->take_findings();
+        flush_output();
+        for (check::Finding& finding : findings) {
+            report(std::move(finding));
+        }
+    }
     if (!card_->has_output()) {
         return;
     }

@@ -2,6 +2,8 @@
 
 #include "sunfleck_device/km_talk.h"
 
+#include "check/journal.hpp"
+
 namespace sunfleck::detail {
 
 namespace costs = blackhole::costs;
@@ -144,6 +146,10 @@ void Dispatcher::retire(uint32_t index, Cycles time) {
     Event event{slot.job.handle, Event::Kind::kDone, slot.job.group.first};
     if ((slot.job.flags & KM_FLAG_RESULT) != 0) {
         event.result = slot.result;
+        if (card_.checker() != nullptr) {
+            check::record_data(check::Data::kOutput, "a command's result",
+                               std::as_bytes(std::span(&slot.result, 1)));
+        }
     } else {
         event.ticks = (time - slot.issued_at + costs::kCyclesPerTick / 2) / costs::kCyclesPerTick;
     }

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "blackhole/whereabouts.hpp"
+#include "check/journal.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -151,6 +152,7 @@ void Driver::throw_fault(const engine::Fault& fault) const {
     const auto& cpu = *static_cast<const blackhole::Processor*>(fault.cpu);
     check::Finding finding = check::finding_of(fault, cpu.tensix.index);
     finding.sites[0].actor = blackhole::title_of(cpu.role);
+    check::record(finding);
     throw KernelFailed(name_ + ": " + finding.text(), {cpu.tensix.index});
 }
 

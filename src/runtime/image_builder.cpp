@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "check/journal.hpp"
 #include "jit/errors.hpp"
 #include "runtime/device.hpp"
 
@@ -108,7 +109,8 @@ std::array<jit::Binary, kRoles> build_kernels(const ImagePlan& plan, Device& dev
             recipes.push_back({.source = own.kernel->source,
                                .prelude = prelude_of(plan, own, Role(role), device.card().grid()),
                                .flags = {"-" + own.opt},
-                               .metered = true});
+                               .metered = true,
+                               .probed = device.settings.check});
         }
     }
     try {
@@ -132,6 +134,22 @@ std::array<jit::Binary, kRoles> build_kernels(const ImagePlan& plan, Device& dev
 // its real size, so only what certainly does not fit is refused.
 void check_size(const ImagePlan& plan, const blackhole::ProgramImage& image,
                 uint32_t kernel_bytes) {
+    for (unsigned role = 0; role < kRoles; ++role) {
+        const size_t room = Role(role) >= Role::kUnpack ? 4096 : 8192;
+        if (const jit::Binary& binary = image.kernels[role];
+            binary.image != nullptr && binary.writable_bytes() > room) {
+            const check::Finding finding{
+                .rule = "private-memory",
+                .message = "the globals of " +
+                           plan.kernels[std::min(role, 2U)].kernel->source.string() + " take " +
+                           to_string(binary.writable_bytes()) + " bytes, and the " +
+                           blackhole::kRoleNames[role] + " CPU has " + to_string(room) +
+                           " for globals and stack",
+                .fix = "keep large arrays in a buffer"};
+            check::record(finding);
+            throw KernelSizeError(plan.name + ": " + finding.text());
+        }
+    }
     size_t bytes = 0;
     for (const jit::Binary& binary : image.kernels) {
         bytes += binary.image == nullptr ? 0 : 2 * binary.instructions + binary.constant_bytes();

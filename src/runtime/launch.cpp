@@ -1,6 +1,7 @@
 #include "runtime/launch.hpp"
 
 #include "blackhole/whereabouts.hpp"
+#include "check/journal.hpp"
 #include "runtime/image_builder.hpp"
 #include "runtime/live_run.hpp"
 #include "runtime/program.hpp"
@@ -61,13 +62,14 @@ Cycles run_to_end(Device& device, const Launch& launch, Cycles limit) {
     }
     if (!stuck.empty()) {
         const blackhole::Whereabouts whereabouts(device.card(), stuck);
-        throw KernelFailed(kName +
-                               (whereabouts.is_deadlock()
-                                    ? ": the kernels hang in a deadlock:"
-                                    : ": the kernels missed the deadline of " +
-                                          number_text(launch.deadline) + " s of card time:") +
-                               whereabouts.text(),
-                           stuck);
+        const std::string message =
+            kName +
+            (whereabouts.is_deadlock() ? ": the kernels hang in a deadlock:"
+                                       : ": the kernels missed the deadline of " +
+                                             number_text(launch.deadline) + " s of card time:") +
+            whereabouts.text();
+        check::record({.rule = "hang", .message = message, .cores = stuck});
+        throw KernelFailed(message, stuck);
     }
     warn_of_leftover_pages(device);
     return end;

@@ -1,6 +1,7 @@
 #include "runtime/live_run.hpp"
 
 #include "blackhole/whereabouts.hpp"
+#include "check/journal.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -335,7 +336,15 @@ void LiveRun::fail_at_deadline(uint32_t slot_index) {
 void LiveRun::fail(const char* error_name, std::exception_ptr failure) {
     failure_ = std::move(failure);
     end(error_name);
-    std::rethrow_exception(failure_);
+    try {
+        std::rethrow_exception(failure_);
+    } catch (const std::exception& error) {
+        // The driver has recorded a fault, with its own rule.
+        if (std::string_view(error_name) != "fault") {
+            check::record({.rule = "hang", .message = error.what()});
+        }
+        throw;
+    }
 }
 
 void LiveRun::end(const char* error_name) {

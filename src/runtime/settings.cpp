@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "blackhole/costs.hpp"
+#include "jit/instruction.hpp"
 #include "math/isa.hpp"
 #include "os/process.hpp"
 
@@ -51,6 +52,9 @@ ResolvedSettings::ResolvedSettings(const Settings& settings)
     : threads(number(settings.threads, "SUNFLECK_THREADS", os::available_cpus(), 1U, 4096U)),
       wall_limit(number(settings.wall_limit, "SUNFLECK_WALL_LIMIT", 0.0, 0.0, 1e9)),
       horizon(number(settings.horizon, "SUNFLECK_HORIZON", 256U, 1U, 512U)),
+      schedule(number(settings.schedule, "SUNFLECK_SCHEDULE", 0U, 0U, UINT32_MAX)),
+      check(schedule != 0 || number<unsigned>(settings.check, "SUNFLECK_CHECK", 0, 0, 1) != 0),
+      poison(environment("SUNFLECK_CHECK_POISON").has_value()),
       builder{settings.cxx.value_or(""), settings.cache.value_or("")} {
     const std::string numerics =
         settings.numerics.value_or(environment("SUNFLECK_NUMERICS").value_or("card"));
@@ -58,6 +62,9 @@ ResolvedSettings::ResolvedSettings(const Settings& settings)
         refuse("SUNFLECK_NUMERICS", numerics, "'card' or 'fast'");
     }
     fast_numerics = numerics == "fast";
+    if (check && jit::kHostIsa != jit::HostIsa::kX86) {
+        refuse("SUNFLECK_CHECK", "1", "0 on this host: kernels are probed on x86-64 only");
+    }
     if (settings.cache_mb) {
         builder.cache_limit_bytes =
             number(settings.cache_mb, "SUNFLECK_CACHE_MB", 0.0, 0.0, 1e9) * (1 << 20);

@@ -14,6 +14,10 @@ struct ResolvedSettings {
     bool fast_numerics;
     double wall_limit;
     unsigned horizon;
+    unsigned schedule;
+    bool check;
+    /// Only `sunfleck check` asks for it: see blackhole::CheckOptions.
+    bool poison;
     jit::BuilderOptions builder;
 };
 

@@ -49,6 +49,9 @@ void encode_rows(const Allocation& tensor, size_t first_row, size_t rows, const 
         encode(format_of(tensor), static_cast<const std::byte*>(values) + offset,
                tensor.shape.back(), page);
     });
+    tensor.note_transfer(check::Data::kInput,
+                         {static_cast<const std::byte*>(values),
+                          rows * tensor.shape.back() * math::value_bytes(format_of(tensor))});
 }
 
 /// Pads one band of 32 rows at a time.
@@ -149,6 +152,8 @@ void Tensor::read(Values out) const {
         layout() == Layout::kTile ? math::decode_tile(format, page, values, columns)
                                   : math::decode_row(format, page, columns, values);
     });
+    allocation_->note_transfer(check::Data::kOutput, {static_cast<const std::byte*>(out.data),
+                                                      size() * math::value_bytes(format)});
 }
 
 void Tensor::read_bytes(std::span<std::byte> out) const {

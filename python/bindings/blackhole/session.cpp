@@ -54,7 +54,9 @@ void bind_options(nb::module_& module) {
         .def_rw("cxx", &Settings::cxx)
         .def_rw("wall_limit", &Settings::wall_limit)
         .def_rw("isa", &Settings::isa)
-        .def_rw("horizon", &Settings::horizon);
+        .def_rw("horizon", &Settings::horizon)
+        .def_rw("check", &Settings::check)
+        .def_rw("schedule", &Settings::schedule);
     nb::class_<LoadOptions>(module, "LoadOptions")
         .def(nb::init<std::optional<uint32_t>, uint32_t, double, double, double, double>(),
              nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());

@@ -14,6 +14,7 @@ SETTINGS = {
     "wall-limit": "wall seconds after which a run is ended",
     "isa": "the SIMD instruction set",
     "horizon": "cycles within which transfers may be timed out of order",
+    "schedule": "the seed of changes to latency and order, as `sunfleck check` prints it",
 }
 
 

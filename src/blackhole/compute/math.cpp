@@ -1,6 +1,7 @@
 // The calls of math's CPU: taking Dst, and running the matrix and vector units on it.
 #include <unordered_map>
 
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/compute/operations.hpp"
 #include "blackhole/compute/units.hpp"
 #include "math/vector_unit.hpp"
@@ -69,6 +70,9 @@ void commit() {
     DstSection& section = held_section(cpu, "tile_regs_commit");
     section.ready_at = cpu.effect_time() + costs::kMathLatency;
     engine.math_unit.holds_dst = false;
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->passed_dst(cpu, engine.dst.produced);
+    }
     ++engine.dst.produced;
     cpu.tensix.cpu(Role::kPack).wake(section.ready_at);
 }

@@ -1,4 +1,5 @@
 // The calls of pack's CPU: taking Dst from math, and writing its tiles to buffers.
+#include "blackhole/checker/checker.hpp"
 #include "blackhole/compute/units.hpp"
 
 namespace sunfleck::blackhole::compute {
@@ -40,6 +41,9 @@ void wait() {
     const char* const what = "math to hand over Dst with tile_regs_commit";
     cpu.await({what}, [&] { return !engine.dst.empty(); });
     engine.packer.holds_dst = true;
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->passed_dst(cpu, engine.dst.consumed);
+    }
     cpu.note_wait(engine.dst.front().ready_at, what);
     cpu.advance_to(engine.dst.front().ready_at);
 }

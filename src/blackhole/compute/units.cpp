@@ -1,5 +1,7 @@
 #include "blackhole/compute/units.hpp"
 
+#include "blackhole/checker/checker.hpp"
+
 namespace sunfleck::blackhole::compute {
 
 void report_beyond_grant(Processor& cpu, const PageAccess& access) {
@@ -21,6 +23,11 @@ void report_beyond_grant(Processor& cpu, const PageAccess& access) {
                 "up.",
         "%s %s page %llu of buffer %u, but has %s %u", access.name, reads ? "reads" : "writes",
         page, access.id, reads ? "waited for" : "reserved", access.end.granted);
+}
+
+void tell_checker(Processor& cpu, const PageAccess& access) {
+    cpu.tensix.checker->unit_access(cpu, access.buffer.address_at(access.end) + access.offset,
+                                    access.bytes);
 }
 
 void report_stale_format(Processor& cpu, const PageAccess& access, const char* unit,

@@ -28,6 +28,7 @@ struct PageAccess {
 };
 
 [[gnu::cold]] void report_beyond_grant(Processor& cpu, const PageAccess& access);
+[[gnu::cold]] void tell_checker(Processor& cpu, const PageAccess& access);
 
 /// Where those bytes are. Warns if they were not waited for or reserved, and fails if they lie past
 /// the buffer's end.
@@ -36,6 +37,9 @@ inline std::byte* granted_bytes(Processor& cpu, const PageAccess& access) {
     const uint64_t pages = std::min(access.end.granted, buffer.pages - access.end.page);
     if (access.offset + access.bytes > pages * buffer.page_bytes) [[unlikely]] {
         report_beyond_grant(cpu, access);
+    }
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        tell_checker(cpu, access);
     }
     return cpu.tensix.l1(buffer.address_at(access.end)) + access.offset;
 }

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "ascend/card.hpp"
+#include "check/journal.hpp"
 #include "runtime/ascend/recorder.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 
@@ -150,6 +151,7 @@ Report run(const detail::KernelEntry& entry, uint32_t cores, std::vector<Allocat
                settings.timeline_limit, settings.poll, observer},
               std::move(allocations));
     const std::vector<check::Finding> findings = card.run(entry);
+    std::for_each(findings.begin(), findings.end(), check::record);
     if (!findings.empty() && findings.front().severity == check::Severity::kError) {
         fail(findings);
     }

@@ -1,0 +1,1 @@
+"""Running a script under the checker, and judging what it leaves in its journal."""

@@ -1,0 +1,26 @@
+// How a process tells the outside what was found in it.
+//
+// `sunfleck check` names a file in SUNFLECK_CHECK_JOURNAL, and reads it after the run. Each line is
+// a JSON object with one key: "finding", "suspicion", "input" or "output". The format is private.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "check/finding.hpp"
+
+namespace sunfleck::check {
+
+/// Notes a finding. With SUNFLECK_CHECK=1, a process that would now exit with 0 exits with 1.
+void record(const Finding& finding);
+
+/// Notes what is a finding only if the outputs turn out to depend on it.
+void record_suspicion(const Finding& finding);
+
+enum class Data { kInput, kOutput };
+
+/// Notes a digest of what the host gave or got, so that runs can be compared. `name` says what it
+/// is, and must not need escaping.
+void record_data(Data direction, const std::string& name, std::span<const std::byte> bytes);
+
+}  // namespace sunfleck::check

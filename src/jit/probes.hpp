@@ -1,0 +1,44 @@
+// Lets a checker see a kernel's loads and stores.
+//
+// The metering pass puts a call before each instruction that may touch shared memory. The call
+// keeps every register and flag, so the code around it is the code of a plain build, and costs
+// exactly the same modelled time. A compiler's sanitizer would change both.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace sunfleck::jit {
+
+/// Part of the cache key: change it when the emitted code changes.
+inline constexpr const char* kProbesVersion = "probes 1";
+
+enum class Probed : uint32_t {
+    kLoad,
+    kTest,  ///< A load of at most a word, whose value decides the next branch: it may be a poll.
+    kStore,
+};
+
+/// Probed code finds this at the exported symbol `sunfleck_probe`, which the loader fills in. It is
+/// called before the access, and only for addresses below 2 GiB. `site` is the return address.
+using ProbeHook = void (*)(uintptr_t address, uint64_t bytes, Probed kind, uintptr_t site);
+
+/// For x86-64 assembly in AT&T syntax.
+class Probes {
+public:
+    /// The code to put before the instruction `lines[0]`; the lines after it follow.
+    std::string before(std::span<const std::string_view> lines);
+    /// What those calls lead to. It goes once at the end of the file.
+    std::string trailer() const;
+
+private:
+    std::string call(std::string_view address, const std::string& bytes, Probed kind);
+
+    std::string thunks_;
+    unsigned count_ = 0;
+    unsigned vector_registers_ = 0;
+};
+
+}  // namespace sunfleck::jit
