@@ -66,6 +66,8 @@ class NocLoad(NamedTuple):
 
     @property
     def text(self) -> str:
+        if not self.in_use:
+            return f"{self.name} is not used."
         return (
             f"{self.name}: {self.rate:.0f} GB/s for {self.in_use:.0%} of the run. Meanwhile the "
             f"busiest link, with {self.crossing:.0%} of the traffic, is {self.link_full:.0%} full, "
