@@ -137,6 +137,7 @@ def test_commands_are_ordered_by_a_wait_or_by_exclusive():
     reader = role_file(
         "reader",
         """
+        if (k.me() != c.a1) return;
         *km::l1(get_write_ptr(0)) = 1;
         const uint64_t page = InterleavedAddrGen<true>{c.a0, 64}.get_noc_addr(0);
         noc_async_write(get_write_ptr(0), page, 64);  // The write.
@@ -148,9 +149,9 @@ def test_commands_are_ordered_by_a_wait_or_by_exclusive():
         with km.Session(check=True, log=texts.append) as session:
             out = session.empty((1, 16), "uint32")
             run = session.load(program(reader, buffers=[km.Buffer(0, "uint32", 64, 1)]))
-            run.wait(run.submit(1, (2, 1), [out.address]))
+            run.wait(run.submit(1, (2, 1), [out.address, 2]))
             for core in (0, 1):
-                run.submit(1, (core, 1), [out.address], exclusive=exclusive)
+                run.submit(1, (0, 2), [out.address, core], exclusive=exclusive)
         assert [text.count(line_of(reader, "The write.")) for text in texts] == [2] * (
             not exclusive
         )
