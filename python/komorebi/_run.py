@@ -39,7 +39,9 @@ class Event(NamedTuple):
             raise KomorebiError("a command with result=True brings its result in place of its time")
         return self.ticks / 50
 
-    us = microseconds
+    @property
+    def us(self) -> float:
+        return self.microseconds
 
 
 class Trace:
