@@ -49,11 +49,7 @@ private:
     }
 
     bool receive() {
-        while (await_free_page() && await_short_backlog()) {
-            const uint32_t count = await_commits();
-            if (count == 0 || !fetch(count)) {
-                break;
-            }
+        while (await_commit() && await_free_page() && await_short_backlog() && fetch()) {
         }
         if (!ended_) {
             return false;
@@ -89,19 +85,23 @@ private:
     /// cleared, so each full lap has added 32 ones, which is -1.
     FORCE_INLINE uint32_t spent_bits() const { return (1U << head_ % kChunk) - 1 - laps_; }
 
-    /// How many messages from the head on are committed; 0 at the end, or after a give-up.
-    FORCE_INLINE uint32_t await_commits() {
+    /// How many messages in a row, from the head to the end of its chunk, the word shows.
+    FORCE_INLINE uint32_t committed(uint32_t word) const {
+        return __builtin_ctzll(~uint64_t{(word - spent_bits()) >> head_ % kChunk});
+    }
+
+    /// Waits for the message at the head. False at the end, or after a give-up.
+    FORCE_INLINE bool await_commit() {
         for (uint32_t seen = spent_bits();;) {
             const WordChange change =
                 common().await_change(commit_address(head_), seen, args_.idle_cycles,
                                       {.text = "messages", .is_idle = true, .may_expire = true});
             seen = change.word;
-            const uint64_t bits = (seen - spent_bits()) >> head_ % kChunk;
-            if (const uint32_t count = __builtin_ctzll(~bits); count != 0) {
-                return count < args_.packet_messages() ? count : args_.packet_messages();
+            if (committed(seen) != 0) {
+                return true;
             }
             if (change.end != WaitEnd::kReady && !rest(seen)) {
-                return 0;
+                return false;
             }
         }
     }
@@ -147,7 +147,12 @@ private:
         reported_idle_ = report.sequence != 0;
     }
 
-    FORCE_INLINE bool fetch(uint32_t count) {
+    FORCE_INLINE bool fetch() {
+        // An overflow may have carried the head's bit away; the marks then show it.
+        const uint32_t ready = committed(common().load_word(commit_address(head_)));
+        const uint32_t count = ready == 0                        ? 1
+                               : ready < args_.packet_messages() ? ready
+                                                                 : args_.packet_messages();
         const bool was_idle = reported_idle_;
         if (was_idle) {
             report({});
