@@ -11,6 +11,8 @@ from sunfleck._profile.model import Cause, Noc, Run, Track
 WORKING = 0.25
 #: From this share of its time on, a link, a bank or a pipe is worth calling full.
 FULL = 0.75
+#: If every kernel is idle for more than this share of the run, none of them is the limit.
+NEARLY_IDLE = 0.8
 INTO_TILE = 2
 COMPUTE_CPUS = ("unpack", "math", "pack")
 
@@ -113,7 +115,13 @@ def limit(run: Run) -> str:
     """One sentence."""
     if not run.tracks:
         return "the kernel does nothing"
-    return _kernel_limit(run) if run.nocs else _pipe_limit(run)
+    if not run.nocs:
+        return _pipe_limit(run)
+    idle = min(track.time("idle") for track in run.tracks) / run.end
+    remark = f"every kernel is idle for at least {idle:.0%} of the run"
+    if idle > NEARLY_IDLE:
+        return f"{remark}; {_idle_limit(run)}"
+    return _kernel_limit(run) + (f"; but {remark}, so give it more work" if idle > 0.5 else "")
 
 
 def _kernel_of(track_name: str) -> str:
@@ -144,8 +152,6 @@ def _kernel_limit(run: Run) -> str:
     kernels = defaultdict(list)
     for track in run.tracks:
         kernels[track.core, _kernel_of(track.name)].append(track)
-    if (idle := min(track.time("idle") for track in run.tracks) / run.end) > 0.5:
-        return f"every kernel is idle for at least {idle:.0%} of the run; {_idle_limit(run)}"
     core, kernel = max(kernels, key=lambda key: _own_time(run, kernels[key]))
 
     # Who waits for that kernel: compute by preference, since keeping it fed is the aim.
