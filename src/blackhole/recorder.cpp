@@ -55,6 +55,13 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
     }
 }
 
+bool is_at_rest(const Processor& cpu) {
+    if (cpu.state() != engine::Cpu::State::kParked) {
+        return cpu.state() == engine::Cpu::State::kFinished;
+    }
+    return (cpu.wait().kind == kWaitWord || cpu.wait().kind == kWaitLabelled) && cpu.label.is_idle;
+}
+
 /// Lines by kernel and call. Looking one up takes a process, and programs are often loaded again.
 struct KnownLines {
     std::mutex mutex;
@@ -229,6 +236,7 @@ void Recorder::finish() {
     for (const Tape& tape : tapes_) {
         record_.end = std::max(record_.end, tape.cpu_.effect_time());
         record_.operations += tape.cpu_.operations;
+        record_.cut_short |= !is_at_rest(tape.cpu_);
     }
     for (Tape& tape : tapes_) {
         record_.tracks.push_back(tape.finish(record_.end));

@@ -120,6 +120,7 @@ std::string line_of(const Record& record, double from_microseconds) {
     json.key("start").number(
         static_cast<uint64_t>(from_microseconds * record.cycles_per_microsecond));
     json.key("end").number(record.end);
+    json.key("cut_short").number(int{record.cut_short});
     json.key("causes").list(record.causes, [&](const Cause& cause) {
         json.open();
         json.key("kind").string(cause.kind);

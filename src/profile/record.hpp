@@ -96,6 +96,8 @@ struct Record {
     std::string name;
     double cycles_per_microsecond = 0;
     uint64_t end = 0;
+    /// Some kernel had neither returned nor come to rest.
+    bool cut_short = false;
     std::vector<Cause> causes;
     std::vector<Track> tracks;
     /// The track that issued it, its way (see model.py), the other end, bytes, start, end.

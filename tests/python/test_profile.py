@@ -137,8 +137,16 @@ def test_empty_commands_are_limited_by_their_issue(session):
         for _ in range(20):
             time_of(run)
         run.stop()
-    assert "issuing commands is the limit" in profile.limit
+    assert re.match("every kernel is idle .* issuing commands is the limit", profile.limit)
     assert_adds_up(profile)
+
+
+def test_a_hang_is_recorded_as_unfinished(session):
+    writer = sunfleck.Kernel(WRITER, args=[0])
+    buffers = [km.Buffer(index, "bfloat16", 2048, 2) for index in (0, 16)]
+    with pytest.raises(km.KernelFailed), sunfleck.profile() as profile:
+        sunfleck.launch(session, writer=writer, buffers=buffers)
+    assert profile.limit.startswith("the run ended before its kernels had finished")
 
 
 def test_waits_and_zones_have_their_lines(session):

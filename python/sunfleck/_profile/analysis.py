@@ -113,6 +113,12 @@ def noc_comparison(run: Run) -> str:
 
 def limit(run: Run) -> str:
     """One sentence."""
+    if run.cut_short:
+        return f"the run ended before its kernels had finished; until then, {_limit(run)}"
+    return _limit(run)
+
+
+def _limit(run: Run) -> str:
     if not run.tracks:
         return "the kernel does nothing"
     if not run.nocs:

@@ -93,6 +93,7 @@ class Run:
         self.name: str = record["name"]
         self.cycles_per_microsecond: float = record["cycles_per_microsecond"]
         self.end: int = max(record["end"], 1)
+        self.cut_short = bool(record["cut_short"])
         #: Where the timeline begins.
         self.start: int = min(record["start"], self.end)
         self.causes = [Cause(**cause) for cause in record["causes"]]
