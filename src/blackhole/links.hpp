@@ -18,6 +18,7 @@ namespace sunfleck::blackhole {
 /// Time in sixteenths of a cycle, because a packet does not take a whole number of cycles.
 using Fine = uint64_t;
 constexpr Fine kFinePerCycle = 16;
+// NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is not constexpr.
 constexpr Fine fine(double cycles) { return static_cast<Fine>(cycles * kFinePerCycle + 0.5); }
 constexpr Cycles whole_cycles(Fine time) { return (time + kFinePerCycle - 1) / kFinePerCycle; }
 
