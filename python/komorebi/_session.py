@@ -79,7 +79,7 @@ class Session:
         several = cards if cards is not None and len(cards) > 1 else None
         _refuse_unmodelled(device=device, pll_mhz=pll_mhz, cards=several, islands=islands)
         settings = _blackhole.Settings()
-        for name, value, coerce in (
+        given: tuple[tuple[str, object, Callable[[Any], object]], ...] = (
             ("threads", threads, lambda number: whole(number, "threads")),
             ("numerics", numerics, str),
             ("cache", cache, Path),
@@ -90,9 +90,10 @@ class Session:
             ("horizon", horizon, lambda number: whole(number, "horizon")),
             ("check", check, bool),
             ("schedule", schedule, lambda number: whole(number, "schedule")),
-        ):
+        )
+        for name, value, coerce in given:
             if value is not None:
-                setattr(settings, name, coerce(value))  # type: ignore[no-untyped-call, operator]
+                setattr(settings, name, coerce(value))
         self._native = _blackhole.Session(
             settings,
             None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),

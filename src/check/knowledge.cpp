@@ -31,7 +31,7 @@ Knowledge::Far& Knowledge::changed_far() {
 }
 
 void Knowledge::join_far(const std::shared_ptr<Far>& other) {
-    if (other == nullptr || (far_ != nullptr && far_->includes(*other))) {
+    if (other == nullptr || other == far_ || (far_ != nullptr && far_->includes(*other))) {
         return;
     }
     if (far_ == nullptr || other->includes(*far_)) {

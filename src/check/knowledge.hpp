@@ -33,9 +33,9 @@ public:
 
 private:
     struct Far {
-        std::array<int32_t, kMostCores * kActorsPerCore> steps{};
         /// Its own version first, then some that it is known to include.
         std::array<uint64_t, 6> versions{};
+        std::array<int32_t, kMostCores * kActorsPerCore> steps{};
 
         bool includes(const Far& other) const;
     };

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <initializer_list>
 
+#include "jit/assembly_text.hpp"
+
 namespace sunfleck::jit {
 namespace {
 
@@ -17,11 +19,6 @@ constexpr unsigned kMultiplyCycles = 2;
 constexpr unsigned kDivideCycles = 16;
 constexpr const char* kFloatDivide = "a floating-point division";
 constexpr const char* kSquareRoot = "a floating-point square root";
-
-bool starts_with_any(Text text, std::initializer_list<Text> prefixes) {
-    return std::any_of(prefixes.begin(), prefixes.end(),
-                       [&](Text prefix) { return text.starts_with(prefix); });
-}
 
 bool contains(Text text, Text part) { return text.find(part) != Text::npos; }
 

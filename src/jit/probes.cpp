@@ -6,16 +6,13 @@
 #include <set>
 #include <vector>
 
+#include "jit/assembly_text.hpp"
+
 namespace sunfleck::jit {
 namespace {
 
 using std::to_string;
 using Text = std::string_view;
-
-bool starts_with_any(Text text, std::initializer_list<Text> prefixes) {
-    return std::any_of(prefixes.begin(), prefixes.end(),
-                       [&](Text prefix) { return text.starts_with(prefix); });
-}
 
 /// One line of assembly. The name is empty for a label, a directive or a comment.
 struct Line {

@@ -44,8 +44,7 @@ RaceChecker::RaceChecker(Card& card, const CheckOptions& options)
 }
 
 void RaceChecker::reset() {
-    cores_.clear();
-    cores_.resize(card_.grid().cores());
+    cores_ = std::vector<CoreState>(card_.grid().cores());
     for (unsigned core = 0; core < cores_.size(); ++core) {
         for (unsigned role = 0; role < kRoles; ++role) {
             Knowledge& knows = cores_[core].cpus[role].knows = Knowledge(core);
@@ -131,22 +130,31 @@ void RaceChecker::gave_pages(Processor& cpu, uint32_t id, bool back) {
     cpu.now += delay();
 }
 
+RaceChecker::Word& RaceChecker::Words::add(uint32_t address, unsigned core) {
+    blocks_.resize(std::max<size_t>(blocks_.size(), address / kBlockBytes + 1));
+    std::unique_ptr<Block>& block = blocks_[address / kBlockBytes];
+    if (block == nullptr) {
+        block = std::make_unique<Block>();
+    }
+    return *((*block)[address % kBlockBytes / kWordBytes] =
+                 std::make_unique<Word>(Word{Knowledge(core)}));
+}
+
 RaceChecker::Word& RaceChecker::word_at(unsigned core, uint32_t address) {
-    auto& words = cores_[core].words;
-    const uint32_t index = address / kWordBytes;
-    const auto found = words.find(index);
-    return found != words.end() ? found->second : words[index] = {Knowledge(core)};
+    Word* word = cores_[core].words.find(address);
+    return word != nullptr ? *word : cores_[core].words.add(address, core);
 }
 
 void RaceChecker::learn_from(Processor& cpu, unsigned core, uint32_t address) {
-    const auto& words = cores_[core].words;
-    if (const auto word = words.find(address / kWordBytes); word != words.end()) {
-        state_of(cpu).knows.join(word->second.knows);
+    if (const Word* word = cores_[core].words.find(address)) {
+        state_of(cpu).knows.join(word->knows);
     }
 }
 
 void RaceChecker::stored_word(Processor& cpu, uint32_t address) {
-    word_at(cpu.tensix.index, address) = {publish(cpu), true};
+    Word& word = word_at(cpu.tensix.index, address);
+    word.knows = publish(cpu);
+    word.is_flag = true;
     if (address >= kFirmwareBytes) {
         cpu_access(cpu, address, kWordBytes, Use::kStore, cpu.site);
     }
@@ -278,15 +286,15 @@ void RaceChecker::judge(Processor& cpu, const Span& span, Stamp stamp, Stamp ear
     }
     if (!span.in_dram() && span.bytes <= kSignalBytes) {
         CoreState& core = cores_[span.memory];
-        const auto word = core.words.find(span.address / kWordBytes);
-        const bool is_known = word != core.words.end();
+        const Word* word = core.words.find(span.address);
+        const bool is_known = word != nullptr;
         // A test of a word that another stores or signals, in either order, is a poll of a flag.
         const bool polls =
             stamp.is(Use::kTest)
                 ? earlier.is(Use::kStore) || (earlier.is(Use::kWriteTarget) && is_known)
                 : earlier.is(Use::kTest) && (stamp.is(Use::kWriteTarget) ||
                                              (stamp.is(Use::kStore) && span.bytes <= kWordBytes));
-        if (polls || (is_known && word->second.is_flag)) {
+        if (polls || (is_known && word->is_flag)) {
             Word& flag = word_at(span.memory, span.address);
             flag.is_flag = true;
             if (!stamp.is(Use::kTest) && !stamp.is(Use::kLoad) && !stamp.is(Use::kReadSource)) {

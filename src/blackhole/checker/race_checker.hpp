@@ -5,7 +5,6 @@
 #include <map>
 #include <random>
 #include <set>
-#include <unordered_map>
 
 #include "blackhole/card.hpp"
 #include "blackhole/checker/checker.hpp"
@@ -125,6 +124,25 @@ private:
         bool is_flag = false;
     };
 
+    /// A core's words, in blocks that are made at their first use.
+    class Words {
+    public:
+        /// Null if nothing has signalled through it.
+        Word* find(uint32_t address) const {
+            const uint32_t block = address / kBlockBytes;
+            return block < blocks_.size() && blocks_[block] != nullptr
+                       ? (*blocks_[block])[address % kBlockBytes / 4].get()
+                       : nullptr;
+        }
+        Word& add(uint32_t address, unsigned core);
+
+    private:
+        static constexpr uint32_t kBlockBytes = 1024;
+        using Block = std::array<std::unique_ptr<Word>, kBlockBytes / 4>;
+
+        std::vector<std::unique_ptr<Block>> blocks_;
+    };
+
     struct Signal {
         unsigned core;
         unsigned cpu;
@@ -137,7 +155,7 @@ private:
 
     struct CoreState {
         std::array<CpuState, kRoles> cpus;
-        std::unordered_map<uint32_t, Word> words;
+        Words words;
         std::vector<Signal> arriving;
         std::map<std::pair<uint32_t, bool>, HandOvers> hand_overs;
         std::array<Knowledge, Mailbox::kDepth> mail;
