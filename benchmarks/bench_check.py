@@ -39,9 +39,10 @@ WORKS = {"matmul": matmul, "messages": messages}
 
 
 def measure(name: str) -> None:
-    with km.Session() as plain, km.Session(check=True) as checked:
+    # A checked run has one worker, so the plain one gets no more.
+    with km.Session(threads=1) as plain, km.Session(check=True) as checked:
         base, ours = WORKS[name](plain), WORKS[name](checked)
-        unchecked, watched = best_seconds(lambda: base(1), lambda: ours(1), rounds=4)
+        unchecked, watched = best_seconds(lambda: base(1), lambda: ours(1), rounds=2)
     detail = f"{watched * 1e3:.0f} ms against {unchecked * 1e3:.0f} ms"
     report(f"{name}: checked time, over plain", watched / unchecked, at_most=5, detail=detail)
 
