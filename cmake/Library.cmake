@@ -25,6 +25,16 @@ add_library(sunfleck_plain OBJECT ${plain_sources})
 target_link_libraries(sunfleck_plain PRIVATE sunfleck_options)
 set(objects $<TARGET_OBJECTS:sunfleck_plain>)
 
+# The sources of a folder are compiled as one unit, which parses the standard library once and
+# inlines across files. So their file-local names must differ.
+set_target_properties(sunfleck_plain PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source ${plain_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH folder)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
 # A file named *.simd.cpp is compiled once for each instruction set: see src/math/isa.hpp. The
 # baseline comes first so that the linker keeps its copy of any inline function that they share.
 set(flags_baseline "")

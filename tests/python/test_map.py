@@ -11,7 +11,7 @@ add_program = _examples.load("map").add_program
 
 
 def run_maps(cases, values, **settings):
-    """The raw output and the ticks of each (tiles, first core, core count), all in flight at once."""
+    """The raw output and the ticks of each (tiles, first core, core count), all sent at once."""
     with km.Session(**settings) as session:
         left, right = (session.tensor(part, "bfloat16", "tile") for part in values)
         outputs = [session.tensor(np.zeros_like(values[0]), "bfloat16", "tile") for _ in cases]

@@ -53,7 +53,8 @@ void kernel_main() {
         const km::Stream read(km::kMoveRead, input, walk, 2, {0, 1}, pattern);
         const km::Stream write(km::kMoveWrite, output, 0, 6 * c.a3, c.a3, 1, {0, 1}, pattern);
         km::Moved moved;
-        const bool done = km::handler(c) == 1 ? movement.move(moved, read, write) : movement.move(write);
+        const bool reads = km::handler(c) == 1;
+        const bool done = reads ? movement.move(moved, read, write) : movement.move(write);
         movement.result(moved.tiles);
         return done;
     });
@@ -129,7 +130,8 @@ MIXED = """
     for (uint32_t turn = 0; turn < 300; ++turn) {
         for (volatile uint32_t idle = 0; idle < pause; idle = idle + 1) {}
         for (uint32_t page = 0; page < burst; ++page) {
-            noc_async_read_page((k.me() + turn * burst + page) % 64, pages, get_write_ptr(0) + 2048 * page);
+            const uint32_t number = (k.me() + turn * burst + page) % 64;
+            noc_async_read_page(number, pages, get_write_ptr(0) + 2048 * page);
         }
         noc_async_read_barrier();
         noc_async_write(get_write_ptr(0), k.core_noc((k.me() + 1) % 120, get_write_ptr(1)), 256);

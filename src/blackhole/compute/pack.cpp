@@ -49,7 +49,7 @@ void wait() {
 }
 
 /// The section that pack works on.
-DstSection& held_section(Processor& cpu, const char* name) {
+DstSection& awaited_section(Processor& cpu, const char* name) {
     ComputeEngine& engine = *cpu.tensix.compute;
     if (!engine.packer.holds_dst) [[unlikely]] {
         cpu.fail(
@@ -64,7 +64,7 @@ DstSection& held_section(Processor& cpu, const char* name) {
 void release() {
     Processor& cpu = Processor::enter();
     ComputeEngine& engine = *cpu.tensix.compute;
-    held_section(cpu, "tile_regs_release").ready_at = cpu.effect_time();
+    awaited_section(cpu, "tile_regs_release").ready_at = cpu.effect_time();
     engine.packer.holds_dst = false;
     ++engine.dst.consumed;
     cpu.tensix.cpu(Role::kMath).wake(cpu.effect_time());
@@ -78,7 +78,7 @@ math::DstTile tile_to_pack(Processor& cpu, const char* name, uint32_t index) {
         fail_without_start_up(cpu, name);
     }
     const math::Format format = *packer.format;
-    const DstSection& section = held_section(cpu, name);
+    const DstSection& section = awaited_section(cpu, name);
     require_room_in_dst(cpu, name, format);
     if (packer.options.accumulate && (!math::is_float(format) || math::is_block_float(format))) {
         cpu.fail(
