@@ -79,21 +79,16 @@ class Session:
         several = cards if cards is not None and len(cards) > 1 else None
         _refuse_unmodelled(device=device, pll_mhz=pll_mhz, cards=several, islands=islands)
         settings = _blackhole.Settings()
-        given: tuple[tuple[str, object, Callable[[Any], object]], ...] = (
-            ("threads", threads, lambda number: whole(number, "threads")),
-            ("numerics", numerics, str),
-            ("cache", cache, Path),
-            ("cache_mb", cache_mb, float),
-            ("cxx", cxx, str),
-            ("wall_limit", wall_limit, float),
-            ("isa", isa, str),
-            ("horizon", horizon, lambda number: whole(number, "horizon")),
-            ("check", check, bool),
-            ("schedule", schedule, lambda number: whole(number, "schedule")),
-        )
-        for name, value, coerce in given:
-            if value is not None:
-                setattr(settings, name, coerce(value))
+        settings.threads = None if threads is None else whole(threads, "threads")
+        settings.numerics = None if numerics is None else str(numerics)
+        settings.cache = None if cache is None else Path(cache)
+        settings.cache_mb = None if cache_mb is None else float(cache_mb)
+        settings.cxx = None if cxx is None else str(cxx)
+        settings.wall_limit = None if wall_limit is None else float(wall_limit)
+        settings.isa = None if isa is None else str(isa)
+        settings.horizon = None if horizon is None else whole(horizon, "horizon")
+        settings.check = None if check is None else bool(check)
+        settings.schedule = None if schedule is None else whole(schedule, "schedule")
         self._native = _blackhole.Session(
             settings,
             None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),

@@ -66,7 +66,7 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
     const double stall_per_wait =
         (packet.is_reply ? costs::kReplyStall : costs::kWriteStall) / costs::kPacketsForFullStall;
     const Fine long_wait = costs::kPacketsForFullStall * length;
-    const auto stall_in_4096ths = static_cast<Fine>(4096 * stall_per_wait + 0.5);
+    const Fine stall_in_4096ths = fine(4096 * stall_per_wait / kFinePerCycle);
     Fine start = now;
     for (const uint16_t* link = route; link != end; ++link) {
         const Fine free = std::max(links[*link], now);

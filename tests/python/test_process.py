@@ -19,7 +19,11 @@ from support import python, time_of
 
 GOOD = support.program()
 BUSY = "for (;;) { noc_async_read(get_noc_addr(0x20000), 0x30000, 64); noc_async_read_barrier(); }"
-PREAMBLE = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import support, komorebi as km\n"
+PREAMBLE = f"""
+import sys
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+import support, komorebi as km
+"""
 
 
 def test_ctrl_c_ends_a_wait_while_other_threads_run(session):
@@ -48,7 +52,8 @@ def test_ctrl_c_ends_a_wait_while_other_threads_run(session):
 def test_a_terminal_sees_progress_in_card_time():
     script = (
         PREAMBLE
-        + f"support.time_of(km.Session(threads=1).load(support.program({BUSY!r}), deadline=0), group=None)"
+        + f"run = km.Session(threads=1).load(support.program({BUSY!r}), deadline=0)\n"
+        + "support.time_of(run, group=None)"
     )
     ours, theirs = pty.openpty()
     with subprocess.Popen([sys.executable, "-c", script], stderr=theirs) as child:
