@@ -101,7 +101,9 @@ def main() -> int:
     print(
         f"{len(graph.names)} vertices, {len(graph.edges)} edges: {microseconds:.0f} us of card time"
     )
-    print(f"{len(reached)} reached from {graph.names[root]}, the furthest at distance {reached.max()}")
+    print(
+        f"{len(reached)} reached from {graph.names[root]}, the furthest at distance {reached.max()}"
+    )
     if options.list:
         for name, distance in zip(graph.names, distances, strict=True):
             print(f"{name}\t{distance if distance >= 0 else 'unreachable'}")

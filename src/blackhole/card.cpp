@@ -181,6 +181,9 @@ void Card::start_core(const ProgramImage& program, const CoreImage& image,
 
 Cycles Card::step(size_t index, Cycles end, unsigned worker) {
     Tensix& core = cores_[index];
+    if (std::exchange(outboxes_[worker].round_end, end) != end && worker != 0) {
+        deliveries_.prefetch();
+    }
     prefetch_state(core);
     deliveries_.for_each(index, [&](const Delivery& delivery) { core.receive(delivery); });
     // A core that is awake anyway runs on past the round's end, which saves fetching its state
@@ -211,6 +214,9 @@ Cycles Card::run_round(Cycles earliest, Cycles next_outside_event) {
     const Cycles end = simulation_.run_round(earliest + horizon + extra);
 
     deliveries_.clear();
+    for (const Outbox& outbox : std::span(outboxes_).subspan(1)) {
+        prefetch(outbox.requests.data(), outbox.requests.size() * sizeof(Request));
+    }
     for (Outbox& outbox : outboxes_) {
         for (const Request& request : outbox.requests) {
             network_->accept(request);

@@ -40,6 +40,16 @@ public:
 
     /// The earliest time of a landing or an acknowledgement among them.
     Cycles first_landing() const { return first_landing_; }
+    /// For a worker at the start of a round: these lines are all in another CPU's cache.
+    void prefetch() const {
+        for (size_t core = 0; core < first_.size(); core += 16) {
+            __builtin_prefetch(&first_[core]);
+        }
+        for (size_t number = 0; number < std::min<size_t>(entries_.size(), 128); ++number) {
+            __builtin_prefetch(&entries_[number]);
+        }
+    }
+
     bool empty() const { return entries_.empty(); }
 
     void clear() {

@@ -81,6 +81,7 @@ struct Delivery {
 struct alignas(64) Outbox {
     std::vector<Request> requests;
     std::vector<uint8_t> cores_with_output;
+    Cycles round_end = 0;  ///< Of the latest round in which the worker took part.
 };
 
 }  // namespace sunfleck::blackhole

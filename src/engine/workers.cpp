@@ -48,7 +48,14 @@ int claim(std::atomic<uint32_t>& range, bool from_front) {
 }  // namespace
 
 Workers::Workers(unsigned count, size_t max_items, Job job)
-    : count_(count), job_(std::move(job)), shares_(new Share[count]), sizes_(count) {
+    : count_(count),
+      job_(std::move(job)),
+      shares_(new Share[count]),
+      sizes_(count),
+      owners_(max_items) {
+    for (size_t item = 0; item < max_items; ++item) {
+        owners_[item] = item * count / max_items;
+    }
     for (unsigned worker = 0; worker < count; ++worker) {
         shares_[worker].items.resize(max_items);
     }
@@ -80,7 +87,7 @@ void Workers::run(std::span<const uint16_t> items) {
     }
     std::fill(sizes_.begin(), sizes_.end(), 0);
     for (const uint16_t item : items) {
-        const unsigned worker = item % count_;
+        const unsigned worker = owners_[item];
         shares_[worker].items[sizes_[worker]++] = item;
     }
     unfinished_.store(items.size(), std::memory_order_relaxed);
@@ -130,6 +137,9 @@ void Workers::work(unsigned worker) {
         Share& share = shares_[(worker + step) % count_];
         for (int position = 0; (position = claim(share.range, step == 0)) >= 0; ++done) {
             wait_out_exclusive(own);
+            if (step != 0) {
+                owners_[share.items[position]] = worker;
+            }
             job_(share.items[position], worker);
         }
     }

@@ -1,9 +1,9 @@
 // Threads that share out the cores of a round.
 //
 // A round lasts microseconds, so workers spin between rounds before they sleep. An item belongs to
-// worker `item % count`, whose cache holds its state; a worker that runs dry steals from the far
-// end of another's share. A round ends when its items are done, not when every worker has turned
-// up, so a worker that the system has put to sleep holds nobody back.
+// the worker that ran it last, whose cache holds its state; a worker that runs dry steals from the
+// far end of another's share. A round ends when its items are done, not when every worker has
+// turned up, so a worker that the system has put to sleep holds nobody back.
 #pragma once
 
 #include <sys/types.h>
@@ -53,6 +53,7 @@ private:
     const Job job_;
     const std::unique_ptr<Share[]> shares_;
     std::vector<uint32_t> sizes_;
+    std::vector<uint16_t> owners_;
     std::unique_ptr<std::vector<std::thread>> threads_;
     pid_t process_ = 0;
     alignas(64) std::atomic<uint32_t> round_{0};
