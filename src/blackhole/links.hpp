@@ -19,7 +19,9 @@ namespace sunfleck::blackhole {
 using Fine = uint64_t;
 constexpr Fine kFinePerCycle = 16;
 // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is not constexpr.
-constexpr Fine fine(double cycles) { return (static_cast<Fine>(2 * cycles * kFinePerCycle) + 1) / 2; }
+constexpr Fine fine(double cycles) {
+    return (static_cast<Fine>(2 * cycles * kFinePerCycle) + 1) / 2;
+}
 constexpr Cycles whole_cycles(Fine time) { return (time + kFinePerCycle - 1) / kFinePerCycle; }
 
 class Traffic;

@@ -189,7 +189,9 @@ void validate_defines(const std::string& name, const std::map<std::string, std::
         if (head.empty() || !std::all_of(head.begin(), head.end(), is_letter) ||
             std::isdigit(head[0]) != 0 ||
             (macro + value).find_first_of("\r\n") != std::string::npos) {
-            throw ProgramError(name + ": the define '" + macro +
+            std::string message = name + ": the define '";
+            message += macro;
+            throw ProgramError(message +
                                "' needs a C identifier for a name, and a value of one line");
         }
     }

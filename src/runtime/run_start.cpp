@@ -85,7 +85,7 @@ std::shared_ptr<LiveRun> LiveRun::start(const std::shared_ptr<Device>& device,
             .on_first_cpu = index == 0};
     }
 
-    const auto run =
+    auto run =
         std::make_shared<LiveRun>(device, program, options, start.trace_address, std::move(queues));
     device->card().load(build_image(plan, *device));
     for (uint32_t core = 0; core < cores; ++core) {

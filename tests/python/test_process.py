@@ -26,8 +26,16 @@ import support, komorebi as km
 """
 
 
-def test_ctrl_c_ends_a_wait_while_other_threads_run(session):
-    run = session.load(support.program(BUSY), deadline=0)
+@pytest.fixture
+def ctrl_c_raises():
+    """A process that a script started in the background inherits an ignored SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_ends_a_wait_while_other_threads_run(ctrl_c_raises):
+    run = km.Session(wall_limit=60).load(support.program(BUSY), deadline=0)
     handle = run.submit(1)
     refusals = []
 
