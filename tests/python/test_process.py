@@ -35,7 +35,8 @@ def ctrl_c_raises():
 
 
 def test_ctrl_c_ends_a_wait_while_other_threads_run(ctrl_c_raises):
-    run = km.Session(wall_limit=60).load(support.program(BUSY), deadline=0)
+    session = km.Session(wall_limit=60)
+    run = session.load(support.program(BUSY), deadline=0)
     handle = run.submit(1)
     refusals = []
 
