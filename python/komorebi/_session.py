@@ -1,5 +1,6 @@
 """A software card, and the way to put tensors and programs on it."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -89,12 +90,17 @@ class Session:
         settings.horizon = None if horizon is None else whole(horizon, "horizon")
         settings.check = None if check is None else bool(check)
         settings.schedule = None if schedule is None else whole(schedule, "schedule")
-        self._native = _blackhole.Session(
+        arguments = (
             settings,
             None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),
             float(grid_timeout),
             log or _print_to_stderr,
         )
+        try:
+            self._native = _blackhole.Session(*arguments)
+        except KomorebiError:
+            gc.collect()  # Sessions that were dropped unclosed may still hold the low addresses.
+            self._native = _blackhole.Session(*arguments)
         self.grid = self._native.grid()
         """Columns and rows. Core n is at (n % columns, n // columns)."""
 

@@ -1,6 +1,7 @@
 """Living in someone else's process: signals, threads, forks, terminals and memory."""
 
 import concurrent.futures
+import gc
 import os
 import pty
 import resource
@@ -89,6 +90,17 @@ def test_sessions_run_side_by_side_until_addresses_run_out():
             first.read(second.empty(4, "uint8"))
         with pytest.raises(km.KomorebiError, match="Close a Session"):
             [km.Session() for _ in range(9)]
+
+
+def test_sessions_left_in_reference_cycles_make_room():
+    gc.disable()
+    try:
+        for _ in range(12):
+            session = km.Session()
+            session.cycle = session
+        assert session.l1()[0] == 70656
+    finally:
+        gc.enable()
 
 
 def test_a_forked_child_opens_its_own_session_and_crashes_stay_contained_under_faulthandler():
