@@ -27,15 +27,7 @@ import support, komorebi as km
 """
 
 
-@pytest.fixture
-def ctrl_c_raises():
-    """A process that a script started in the background inherits an ignored SIGINT."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
-def test_ctrl_c_ends_a_wait_while_other_threads_run(ctrl_c_raises):
+def test_ctrl_c_ends_a_wait_while_other_threads_run():
     session = km.Session(wall_limit=60)
     run = session.load(support.program(BUSY), deadline=0)
     handle = run.submit(1)
