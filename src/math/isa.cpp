@@ -57,8 +57,12 @@ Isa active_isa() {
     if (const int forced = forced_isa.load(std::memory_order_relaxed); forced != kNotForced) {
         return static_cast<Isa>(forced);
     }
-    static const Isa chosen = default_isa();
-    return chosen;
+    // Not a guarded static, whose lock a forked child could inherit.
+    static std::atomic<int> chosen{kNotForced};
+    if (chosen.load(std::memory_order_relaxed) == kNotForced) {
+        chosen.store(static_cast<int>(default_isa()), std::memory_order_relaxed);
+    }
+    return static_cast<Isa>(chosen.load(std::memory_order_relaxed));
 }
 
 void force_isa(std::optional<Isa> isa) {

@@ -35,6 +35,9 @@ Extensions extensions_of(Isa) {
 }
 #endif
 
+// Sets those statics when the library loads, so that no fork can fall in the middle of it.
+[[maybe_unused]] const auto extensions_are_set = (extensions_of(Isa::kBaseline), true);
+
 }  // namespace
 
 void allow_extensions(bool allowed) { extensions_allowed = allowed; }

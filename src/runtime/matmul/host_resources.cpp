@@ -78,6 +78,11 @@ pthread_key_t make_scratch_key() {
     return key;
 }
 
+// Set when the library loads. A child that is forked while another thread sets a function's static
+// would wait for that thread for ever.
+const pthread_key_t scratch_key = make_scratch_key();
+const std::size_t level2_share = measure_level2_share();
+
 }  // namespace
 
 int thread_count(int requested, std::int64_t useful) {
@@ -92,7 +97,7 @@ int thread_count(int requested, std::int64_t useful) {
 }
 
 void* thread_scratch() {
-    static const pthread_key_t key = make_scratch_key();
+    const pthread_key_t key = scratch_key;
     void* mapping = pthread_getspecific(key);
     if (mapping == nullptr) {
         mapping = mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE,
@@ -107,9 +112,6 @@ void* thread_scratch() {
     return first_huge_page(mapping);
 }
 
-std::size_t level2_cache_bytes() {
-    static const std::size_t bytes = measure_level2_share();
-    return bytes;
-}
+std::size_t level2_cache_bytes() { return level2_share; }
 
 }  // namespace sunfleck::detail::host
