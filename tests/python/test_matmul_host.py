@@ -284,20 +284,23 @@ def test_python_runs_while_a_product_is_half_done():
     pytest.fail("the GIL was held")
 
 
+# How a square is shared out depends on the cache. This product has a tile for each thread anywhere.
+MANY_TILES = "\n        a, b = np.ones((300, 40), np.float32), np.ones((40, 4000), np.float32)"
+
+
 def test_a_child_forked_in_the_middle_of_a_product_has_its_own_threads():
-    run_python("""
+    run_python(f"""{MANY_TILES}
         import threading
-        a = np.ones((300, 300), np.float32)
         def keep_busy():
             while not done:
-                matmul(a, a, threads=3)
+                matmul(a, b, threads=3)
         done = False
         busy = threading.Thread(target=keep_busy)
         busy.start()
         statuses = []
         for _ in range(10):
             if (child := os.fork()) == 0:
-                right = (matmul(a, a, threads=3) == 300).all()
+                right = (matmul(a, b, threads=3) == 40).all()
                 os._exit(0 if right and len(os.listdir("/proc/self/task")) == 3 else 1)
             statuses.append(os.waitpid(child, 0)[1])
         done = True
@@ -306,10 +309,9 @@ def test_a_child_forked_in_the_middle_of_a_product_has_its_own_threads():
 
 
 def test_the_environment_sets_the_threads_and_no_compiler_is_needed():
-    source = """
-        a = np.ones((500, 500), np.float32)
+    source = f"""{MANY_TILES}
         before = len(os.listdir("/proc/self/task"))
-        matmul(a, a)
+        matmul(a, b)
         print(len(os.listdir("/proc/self/task")) - before)
     """
     assert int(run_python(source, SUNFLECK_THREADS="5", PATH="", CXX="")) == 4
