@@ -158,6 +158,12 @@ void Setting::buffers() const {
     CASE(no_such_buffer) {
         reader ? cb_reserve_back(broken ? 9 : kQueue, 1) : void();  // here
     }
+    CASE(no_such_semaphore) {
+        reader ? noc_semaphore_set(at(get_semaphore(broken ? 99 : 1)), 1) : void();  // here
+    }
+    CASE(no_such_argument) {
+        reader ? void(*at(scratch) = get_arg_val<uint32_t>(broken)) : void();  // here
+    }
 }
 
 void Setting::transfers() const {
@@ -204,6 +210,12 @@ void Setting::transfers() const {
     }
     CASE(word_to_dram) {
         noc_semaphore_inc(broken ? out.get_noc_addr(0) : on(1, semaphore), 1);  // here
+    }
+    CASE(packet_size) {
+        noc_async_read_one_packet(on(1, scratch), scratch, broken ? 16400 : 0);  // here
+    }
+    CASE(bad_tag) {
+        noc_async_read_set_trid(15 + broken);  // here
     }
     noc_async_full_barrier();
 }
