@@ -15,10 +15,11 @@ public:
     Deliveries(engine::Simulation& simulation, unsigned cores)
         : simulation_(simulation), first_(cores, kNone), last_(cores) {}
 
-    /// Returns the delivery's number.
-    uint32_t post(unsigned core, const Delivery& delivery) {
+    /// Returns the delivery's number. Inlined, the delivery is built in its place: a copy of fields
+    /// that have only just been stored stalls the host.
+    [[gnu::always_inline]] uint32_t post(unsigned core, const Delivery& delivery) {
         const auto number = static_cast<uint32_t>(entries_.size());
-        entries_.push_back({delivery, kNone});
+        entries_.emplace_back().delivery = delivery;
         (first_[core] == kNone ? first_[core] : entries_[last_[core]].next) = number;
         last_[core] = number;
         first_landing_ = std::min(first_landing_, delivery.time);
@@ -65,7 +66,7 @@ private:
 
     struct Entry {
         Delivery delivery;
-        uint32_t next;
+        uint32_t next = kNone;
     };
 
     engine::Simulation& simulation_;

@@ -18,12 +18,24 @@ Place seen_from(unsigned noc, Place place) {
                             static_cast<uint8_t>(kTorusHeight - 1 - place.y)};
 }
 
+/// `walk` may write this far past where it starts, however short the way.
+constexpr unsigned kWalkRoom = 16;
+
+/// Writes a fixed number of links, because no processor predicts where a random route ends.
 template <unsigned kRing>
-uint16_t* walk(uint16_t* route, unsigned ring, unsigned from, unsigned to) {
-    for (; from != to; from = from + 1 == kRing ? 0 : from + 1) {
-        *route++ = ring + from;
+uint16_t* walk(uint16_t* __restrict route, unsigned ring, unsigned from, unsigned to) {
+    static_assert(kRing - 1 <= kWalkRoom);
+    static constexpr auto kLaps = [] {
+        std::array<uint16_t, kRing + kWalkRoom> places{};
+        for (unsigned step = 0; step < places.size(); ++step) {
+            places[step] = step % kRing;
+        }
+        return places;
+    }();
+    for (size_t step = 0; step < kWalkRoom; ++step) {
+        route[step] = ring + kLaps[from + step];
     }
-    return route;
+    return route + ring_steps(from, to, kRing, 0);
 }
 
 uint16_t* along_row(uint16_t* route, unsigned y, unsigned from, unsigned to) {
@@ -55,7 +67,7 @@ std::pair<Place, unsigned> Links::output_of(unsigned noc, unsigned link) {
 Links::Passage Links::send(const Packet& packet, Fine now) {
     const Place from = seen_from(packet.noc, packet.from);
     const Place to = seen_from(packet.noc, packet.to);
-    uint16_t route[kLongestRoute];
+    uint16_t route[kLongestRoute + kWalkRoom];
     uint16_t* end = packet.noc == 0
                         ? along_column(along_row(route, from.y, from.x, to.x), to.x, from.y, to.y)
                         : along_row(along_column(route, from.x, from.y, to.y), to.y, from.x, to.x);
@@ -71,7 +83,7 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
     for (const uint16_t* link = route; link != end; ++link) {
         const Fine free = std::max(links[*link], now);
         const Fine stall = std::min(free - now, long_wait) * stall_in_4096ths / 4096;
-        links[*link] = free + length + (free > start ? stall : 0);
+        links[*link] = free + length + (stall & -Fine{free > start});  // Without a branch.
         start = std::max(start, free);
     }
     if (traffic != nullptr) [[unlikely]] {
@@ -113,7 +125,7 @@ Links::Passage Links::multicast(const Packet& packet, Place far_corner, Fine set
     };
     const unsigned last_x = reach(from.x, near.x, far.x);
     const unsigned last_y = reach(from.y, near.y, far.y);
-    uint16_t tree[3 * kRouters];
+    uint16_t tree[3 * kRouters + kWalkRoom];
     uint16_t* end = packet.noc == 0 ? along_row(tree, from.y, from.x, last_x)
                                     : along_column(tree, from.x, from.y, last_y);
     for (unsigned x = near.x; x <= far.x; ++x) {

@@ -229,7 +229,7 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
     return passage.sender_free;
 }
 
-Delivery Network::landing_of(const Request& request, Cycles latest) {
+[[gnu::always_inline]] inline Delivery Network::landing_of(const Request& request, Cycles latest) {
     Delivery delivery{.time = latest,
                       .address = request.remote,
                       .value = request.value,

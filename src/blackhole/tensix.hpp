@@ -97,10 +97,10 @@ public:
     /// Wakes whoever waits for a word that was stored at `time`.
     void notify_store(Cycles time);
 
-    void send(Request request) {
-        request.core = index;
-        request.serial = requests_++;
-        outbox_->requests.push_back(request);
+    [[gnu::always_inline]] void send(const Request& request) {
+        Request& sent = outbox_->requests.emplace_back(request);
+        sent.core = index;
+        sent.serial = requests_++;
     }
     CoreOutput& output();
 
