@@ -10,12 +10,13 @@
 
 namespace sunfleck::check {
 
-/// Memory is cut into lines, and each line into equal pieces that have one Cell each. Its size
+/// Memory is cut into lines, and each line into runs of bytes that share one Cell. Its size
 /// depends on which bytes were touched, and not on how often.
 template <class Cell>
 class Shadow {
 public:
-    /// Calls `visit(cell, address, bytes)` for pieces that cover exactly this range.
+    /// Calls `visit(cell, address, bytes)` for runs that cover exactly this range. Neighbours that
+    /// it leaves equal become one run.
     template <class Visit>
     [[gnu::always_inline]] void for_each(uint32_t address, uint32_t bytes, Visit visit) {
         for (const uint32_t end = address + bytes; address != end;) {
@@ -23,13 +24,21 @@ public:
             const uint32_t first = address % kLineBytes;
             const uint32_t last = std::min(kLineBytes, first + (end - address));
             if (((first | last) & ((1U << line.shift) - 1)) != 0) [[unlikely]] {
-                line.split(std::countr_zero(first | last));
+                line.refine(std::countr_zero(first | last));
             }
-            Cell* cells = line.cells();
-            const unsigned shift = line.shift;
-            for (uint32_t piece = first >> shift; piece < last >> shift; ++piece) {
-                visit(cells[piece], address, 1U << shift);
-                address += 1U << shift;
+            line.start_run(first);
+            line.start_run(last);
+            const Cell* previous = nullptr;
+            for (uint32_t start = first, next = 0; start != last; start = next) {
+                next = line.start_after(start);
+                Cell& cell = line.cell_at(start);
+                visit(cell, address, next - start);
+                address += next - start;
+                if (previous != nullptr && *previous == cell) {
+                    line.starts[start / 64] ^= bit_of(start);
+                } else {
+                    previous = &cell;
+                }
             }
         }
     }
@@ -39,19 +48,50 @@ private:
     static constexpr uint32_t kLineBytes = 1U << kLineShift;
     static constexpr uint32_t kBlockLines = 32;
 
+    static uint64_t bit_of(uint32_t offset) { return uint64_t{1} << offset % 64; }
+
+    /// Runs start on multiples of `1 << shift`. There is room for a cell at each of those, so none
+    /// ever moves, but only a run's first is in use.
     struct Line {
-        Cell whole{};
-        std::unique_ptr<Cell[]> pieces;
+        /// A bit for each byte at which a run starts.
+        std::array<uint64_t, kLineBytes / 64> starts{1};
+        std::unique_ptr<Cell[]> cells;
         unsigned shift = kLineShift;
+        Cell whole{};
 
-        Cell* cells() { return pieces != nullptr ? pieces.get() : &whole; }
+        Cell& cell_at(uint32_t start) { return cells != nullptr ? cells[start >> shift] : whole; }
 
-        [[gnu::noinline]] void split(unsigned finer_shift) {
-            auto finer = std::make_unique<Cell[]>(kLineBytes >> finer_shift);
-            for (uint32_t piece = 0; piece < kLineBytes >> finer_shift; ++piece) {
-                finer[piece] = cells()[piece >> (shift - finer_shift)];
+        uint32_t start_after(uint32_t offset) const {
+            if (cells == nullptr) {
+                return kLineBytes;
             }
-            pieces = std::move(finer);
+            uint32_t word = offset / 64;
+            uint64_t bits = starts[word] & -(bit_of(offset) << 1);
+            while (bits == 0 && ++word < starts.size()) {
+                bits = starts[word];
+            }
+            return bits != 0 ? 64 * word + std::countr_zero(bits) : kLineBytes;
+        }
+
+        void start_run(uint32_t offset) {
+            uint32_t word = offset / 64;
+            if (offset == kLineBytes || (starts[word] & bit_of(offset)) != 0) {
+                return;
+            }
+            uint64_t earlier = starts[word] & (bit_of(offset) - 1);
+            starts[word] |= bit_of(offset);
+            while (earlier == 0) {
+                earlier = starts[--word];
+            }
+            cell_at(offset) = cell_at(64 * word + 63 - std::countl_zero(earlier));
+        }
+
+        [[gnu::noinline]] void refine(unsigned finer_shift) {
+            auto finer = std::make_unique<Cell[]>(kLineBytes >> finer_shift);
+            for (uint32_t start = 0; start != kLineBytes; start = start_after(start)) {
+                finer[start >> finer_shift] = cell_at(start);
+            }
+            cells = std::move(finer);
             shift = finer_shift;
         }
     };

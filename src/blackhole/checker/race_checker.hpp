@@ -57,6 +57,8 @@ struct Stamp {
 struct Cell {
     Stamp write;
     std::array<Stamp, 3> reads;
+
+    bool operator==(const Cell&) const = default;
 };
 
 /// Bytes of a core's L1, or of a bank.

@@ -34,15 +34,16 @@ TEST(Shadow, AgreesWithACellForEachByte) {
     fuzz::Random random(2);
     Shadow<int> shadow;
     std::vector<int> plain(1 << 16);
-    for (int turn = 1; turn < 400; ++turn) {
+    for (int turn = 1; turn < 4000; ++turn) {
         const uint32_t unit = 1U << random() % 10;
-        const uint32_t first = random() % 60000 / unit * unit;
+        const uint32_t first = random() % (turn % 2 == 0 ? 60000 : 2000) / unit * unit;
         const uint32_t bytes = random() % 8 * unit;
         uint32_t next = first;
         shadow.for_each(first, bytes, [&](int& cell, uint32_t address, uint32_t size) {
             EXPECT_EQ(address, std::exchange(next, next + size));
             EXPECT_EQ(std::count(&plain[address], &plain[address + size], cell), size);
-            std::fill_n(&plain[address], size, cell = turn);
+            // Some neighbours end up equal, and some do not.
+            std::fill_n(&plain[address], size, cell = turn % 3 == 0 ? turn : (cell + turn) % 4);
         });
         ASSERT_EQ(next, first + bytes);
     }
