@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cstdlib>
-#include <set>
+#include <optional>
 #include <vector>
 
 #include "jit/assembly_text.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 using std::to_string;
 using Text = std::string_view;
+
+/// The checker takes no longer access for a flag's.
+constexpr unsigned kMostAbsorbedBytes = 64;
 
 /// One line of assembly. The name is empty for a label, a directive or a comment.
 struct Line {
@@ -30,6 +34,13 @@ struct Line {
             name = take_word();
         }
         if (name.starts_with('.') || name.ends_with(':')) {
+            if (name == ".loc") {
+                source_line = {take_word(), take_word()};
+            }
+            // g++'s blocks are .L7, and its scopes .LBB7; clang's blocks are .LBB0_7.
+            may_be_jumped_to =
+                name.ends_with(':') &&
+                (!starts_with_any(name, {".LVL", ".LB", ".Ltmp"}) || name.find('_') != Text::npos);
             name = {};
             return;
         }
@@ -46,7 +57,10 @@ struct Line {
 
     Text name;
     bool repeats = false;
+    bool may_be_jumped_to = false;
     std::vector<Text> operands;
+    /// Of a `.loc`: the file and the line.
+    std::optional<std::pair<Text, Text>> source_line;
 };
 
 unsigned bytes_of_suffix(char suffix) {
@@ -140,6 +154,31 @@ bool may_be_shared(Text operand) {
            operand.find("(%rsp") == Text::npos && operand.find("(%rip") == Text::npos;
 }
 
+/// A move between a register and `offset(%base)` that is too plain or too wide to be a flag's.
+struct DataMove {
+    Text base;
+    int offset = 0;
+    unsigned bytes = 0;
+    bool loads = false;
+};
+
+std::optional<DataMove> data_move(std::span<const Text> lines) {
+    const Line line(lines[0]);
+    if (!line.name.starts_with("mov") || line.operands.size() != 2) {
+        return std::nullopt;
+    }
+    DataMove move{.bytes = bytes_accessed(line), .loads = may_be_shared(line.operands[0])};
+    const Text place = line.operands[move.loads ? 0 : 1];
+    const size_t open =
+        std::from_chars(place.data(), place.data() + place.size(), move.offset).ptr - place.data();
+    if (!may_be_shared(place) || place[open] != '(' || place.find(',') != Text::npos ||
+        (move.bytes <= 4 && (!move.loads || decides_a_branch(lines)))) {
+        return std::nullopt;
+    }
+    move.base = place.substr(open + 1, place.size() - open - 2);
+    return move;
+}
+
 std::string push(Text name) {
     return "\tpushq %" + std::string(name) + "\n\t.cfi_adjust_cfa_offset 8\n";
 }
@@ -148,6 +187,7 @@ std::string push(Text name) {
 
 std::string Probes::before(std::span<const Text> lines) {
     const Line line(lines[0]);
+    source_line_ = line.source_line.value_or(source_line_);
     for (const Text operand : line.operands) {
         if (operand.starts_with("%xmm")) {
             const auto number = static_cast<unsigned>(std::strtoul(&operand[4], nullptr, 10));
@@ -169,11 +209,11 @@ std::string Probes::before(std::span<const Text> lines) {
         return copy(line.name[0] == 'm', line.repeats ? "(,%rcx," + unit + ")" : unit);
     }
     const auto place = std::find_if(line.operands.begin(), line.operands.end(), may_be_shared);
-    if (place == line.operands.end() ||
+    if (place == line.operands.end() || absorbed_.erase(lines[0].data()) != 0 ||
         starts_with_any(line.name, {"lea", "nop", "j", "prefetch"})) {
         return "";
     }
-    const unsigned bytes = bytes_accessed(line);
+    const unsigned bytes = absorb_moves(lines);
     const bool is_source = place + 1 != line.operands.end() || line.only_compares() ||
                            starts_with_any(line.name, {"push", "div", "idiv", "mul", "imul"});
     if (is_source) {
@@ -183,6 +223,38 @@ std::string Probes::before(std::span<const Text> lines) {
     const bool updates = !starts_with_any(line.name, {"mov", "set", "pextr"});
     const std::string load = updates ? call(*place, to_string(bytes), Probed::kLoad) : "";
     return load + call(*place, to_string(bytes), Probed::kStore);
+}
+
+unsigned Probes::absorb_moves(std::span<const Text> lines) {
+    std::optional<DataMove> all = data_move(lines);
+    if (!all) {
+        return bytes_accessed(Line(lines[0]));
+    }
+    auto source_line = source_line_;
+    for (size_t index = 0; index < lines.size() && all->bytes < kMostAbsorbedBytes; ++index) {
+        const Line line(lines[index]);
+        source_line = line.source_line.value_or(source_line);
+        if (line.name.empty() && !line.may_be_jumped_to) {
+            continue;
+        }
+        if (!line.name.starts_with("mov") || line.operands.size() != 2) {
+            break;
+        }
+        const std::optional<DataMove> next = data_move(lines.subspan(index));
+        if (next && source_line == source_line_ && next->base == all->base &&
+            next->loads == all->loads && next->offset == all->offset + int(all->bytes)) {
+            all->bytes += next->bytes;
+            absorbed_.insert(lines[index].data());
+        } else if (index != 0 &&
+                   std::any_of(line.operands.begin(), line.operands.end(), may_be_shared) &&
+                   (!next || source_line != source_line_ || next->base == all->base)) {
+            break;  // Only the other half of a copy may be passed: the rest may be a hand-over.
+        }
+        if (register_of(line.operands[1]) == register_of(all->base)) {
+            break;
+        }
+    }
+    return all->bytes;
 }
 
 std::string Probes::call(Text address, const std::string& bytes, Probed kind) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@
 namespace sunfleck::jit {
 
 /// Part of the cache key: change it when the emitted code changes.
-inline constexpr const char* kProbesVersion = "probes 1";
+inline constexpr const char* kProbesVersion = "probes 2";
 
 enum class Probed : uint32_t {
     kLoad,
@@ -35,7 +36,14 @@ public:
 
 private:
     std::string call(std::string_view address, const std::string& bytes, Probed kind);
+    /// Lets the probe of `lines[0]` stand for the moves after it that go on where it ends, as those
+    /// of a copy do. Returns how many bytes they all cover.
+    unsigned absorb_moves(std::span<const std::string_view> lines);
 
+    /// The lines that an earlier probe stands for.
+    std::set<const char*> absorbed_;
+    /// The file and line of the latest `.loc`.
+    std::pair<std::string_view, std::string_view> source_line_;
     std::string thunks_;
     unsigned count_ = 0;
     unsigned vector_registers_ = 0;
