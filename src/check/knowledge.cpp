@@ -12,6 +12,14 @@ void raise_to(int32_t* __restrict steps, const int32_t* __restrict others, size_
     }
 }
 
+/// Plain x86-64 has no instruction for the greater of two words.
+#if defined(__x86_64__)
+[[gnu::target_clones("avx2", "default")]]
+#endif
+void raise_all_to(int32_t* __restrict steps, const int32_t* __restrict others) {
+    raise_to(steps, others, Knowledge::kMostActors);
+}
+
 }  // namespace
 
 bool Knowledge::Far::includes(const Far& other) const {
@@ -20,26 +28,26 @@ bool Knowledge::Far::includes(const Far& other) const {
 
 Knowledge::Far& Knowledge::changed_far() {
     static std::atomic<uint64_t> latest_version{0};
-    if (far_ == nullptr) {
-        far_ = std::make_shared<Far>();
-    } else if (far_.use_count() > 1) {
-        far_ = std::make_shared<Far>(*far_);
+    if (!far_) {
+        far_ = Shared(Far{});
+    } else if (far_.has_other_owners()) {
+        far_ = Shared(*far_);
     }
     std::shift_right(far_->versions.begin(), far_->versions.end(), 1);
     far_->versions[0] = ++latest_version;
     return *far_;
 }
 
-void Knowledge::join_far(const std::shared_ptr<Far>& other) {
-    if (other == nullptr || other == far_ || (far_ != nullptr && far_->includes(*other))) {
+void Knowledge::join_far(const Shared<Far>& other) {
+    if (!other || other == far_ || (far_ && far_->includes(*other))) {
         return;
     }
-    if (far_ == nullptr || other->includes(*far_)) {
+    if (!far_ || other->includes(*far_)) {
         far_ = other;
         return;
     }
     Far& far = changed_far();
-    raise_to(far.steps.data(), other->steps.data(), far.steps.size());
+    raise_all_to(far.steps.data(), other->steps.data());
     std::shift_right(far.versions.begin() + 1, far.versions.end(), 1);
     far.versions[1] = other->versions[0];
 }
@@ -53,7 +61,7 @@ void Knowledge::join(const Knowledge& other) {
         raise_to(near_.data(), other.near_.data(), kActorsPerCore);
         return;
     }
-    if (other.far_ != nullptr) {
+    if (other.far_) {
         raise_to(near_.data(), &other.far_->steps[home_ * kActorsPerCore], kActorsPerCore);
     }
     const unsigned first = other.home_ * kActorsPerCore;

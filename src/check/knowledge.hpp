@@ -6,15 +6,18 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
+
+#include "check/shared.hpp"
 
 namespace sunfleck::check {
 
 /// For each actor, the last of its steps that is certain to be over. For one thread at a time.
 class Knowledge {
 public:
-    static constexpr unsigned kActorsPerCore = 8;
+    static constexpr unsigned kActorsPerCore = 7;
     static constexpr unsigned kMostCores = 121;
+    /// Rounded up to whole vectors of the host.
+    static constexpr unsigned kMostActors = (kMostCores * kActorsPerCore + 7) / 8 * 8;
 
     explicit Knowledge(unsigned home_core = 0) : home_(home_core) {}
 
@@ -23,7 +26,7 @@ public:
         if (actor / kActorsPerCore == home_) {
             return near_[actor % kActorsPerCore];
         }
-        return far_ != nullptr ? far_->steps[actor] : 0;
+        return far_ ? far_->steps[actor] : 0;
     }
     /// The same for an actor of the own core.
     int32_t& at(unsigned place) { return near_[place]; }
@@ -35,17 +38,17 @@ private:
     struct Far {
         /// Its own version first, then some that it is known to include.
         std::array<uint64_t, 6> versions{};
-        std::array<int32_t, kMostCores * kActorsPerCore> steps{};
+        std::array<int32_t, kMostActors> steps{};
 
         bool includes(const Far& other) const;
     };
 
-    void join_far(const std::shared_ptr<Far>& other);
+    void join_far(const Shared<Far>& other);
     /// `far_` as a new version that nobody shares.
     Far& changed_far();
 
     std::array<int32_t, kActorsPerCore> near_{};
-    std::shared_ptr<Far> far_;
+    Shared<Far> far_;
     unsigned home_;
 };
 
