@@ -14,7 +14,8 @@ MOST_VERTICES = 3_000_000
 # NetworkX ends a line with a dict of the edge's attributes.
 _COMMENT = re.compile(r"(^|\s)(#|%|//).*|\{.*\}\s*$")
 _NUMBER = re.compile(r"[-+]?\d{1,40}(\.\d*)?([eE][-+]?\d{1,2})?", re.ASCII)
-_COLUMN_NAME = re.compile(r"(source|src|from|start|target|dst|dest|to|end|node|vertex|id|[ _\d])+")
+_FROM, _TO, _FILLER = "source|src|from|start", "target|dst|dest|to|end", r"node|vertex|id|[ _\d]"
+_COLUMN_NAME = re.compile(f"({_FROM}|{_TO}|{_FILLER})+")
 
 _Line = tuple[int, list[str]]
 
@@ -64,7 +65,9 @@ def _fields_of(line: str) -> list[str]:
     line = _COMMENT.sub("", line).strip()
     separator = next((mark for mark in "\t;,|" if mark in re.sub('".*?"', "", line)), r"\s")
     fields = (field.strip().strip('"') for field in re.findall(rf'\s*".*?"|[^{separator}]+', line))
-    return [field for field in fields if field]
+    found = [field for field in fields if field]
+    # pandas gives its column of row numbers no name.
+    return ["", *found] if found and re.match('("")?[,;]', line) else found
 
 
 def _whole_number(field: str) -> int | None:
@@ -84,20 +87,33 @@ def _is_header(lines: list[_Line]) -> bool:
     )
 
 
+def _named_columns(fields: list[str]) -> list[int] | None:
+    """Where a header such as `weight,target,source` puts the two ends."""
+    places = [
+        [place for place, field in enumerate(fields) if re.fullmatch(name, field.lower())]
+        for name in (f"({_FILLER})*({end})({_FILLER})*" for end in (_FROM, _TO))
+    ]
+    return [found[0] for found in places] if all(places) else None
+
+
 def _edge_list(lines: list[_Line]) -> Graph:
     """Two vertices a line, by number or by name. More columns, such as weights, are ignored."""
     if lines and lines[0][1][0].lower().startswith("sep="):
         lines = lines[1:]
-    if lines and _is_header(lines):
+    columns = _named_columns(lines[0][1]) if lines else None
+    if columns or (lines and _is_header(lines)):
+        columns = columns or ([1, 2] if lines[0][1][0] == "" else None)
         lines = lines[1:]
+    columns = columns or [0, 1]
     if not lines:
         raise ValueError("there are no edges")
     indices: dict[str, int] = {}
     ends = []
     for number, fields in lines:
-        if len(fields) < 2:
-            raise ValueError(f"line {number} has only {fields[0]!r}; an edge needs two vertices")
-        for field in fields[:2]:
+        if len(fields) <= max(columns) or not all(fields[column] for column in columns):
+            given = ", ".join(repr(field) for field in fields if field)
+            raise ValueError(f"line {number} has only {given}; an edge needs two vertices")
+        for field in (fields[column] for column in columns):
             value = _whole_number(field)
             ends.append(indices.setdefault(field if value is None else str(value), len(indices)))
     return Graph(list(indices), np.array(ends).reshape(-1, 2))

@@ -61,6 +61,10 @@ def edges_in(tmp_path, data):
         ("u v\n", "{}.000000000000000000e+00 {}.0\n"),
         ("", "{} {} {{'weight': 3, 'colour': 'red'}}\n"),
         ("", "{} \t{}\t\n"),
+        ("Target,Source\n", "{1},{0}\n"),
+        ("id,weight,from_node,to_node\n", "7,0.5,{},{}\n"),
+        (",source,target\n", "0,{},{}\n"),
+        ('"","u","v"\n', '"9",{},{}\n'),
     ],
 )
 def test_an_edge_list_is_read_as_people_save_it(tmp_path, head, line):
