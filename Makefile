@@ -39,7 +39,7 @@ test-cpp: build
 	ctest --test-dir $(RELEASE) --output-on-failure -j $(JOBS)
 
 test-python: build
-	scripts/need clang git
+	scripts/need clang gdb git
 	$(BIN)/pytest -n $(JOBS)
 
 test-sanitized:

@@ -5,6 +5,7 @@
 #include <exception>
 #include <thread>
 
+#include "jit/breakpoints.hpp"
 #include "jit/digest.hpp"
 #include "jit/errors.hpp"
 #include "jit/metering.hpp"
@@ -24,20 +25,11 @@ void append(Words& words, const Words& more) {
 
 Words compile_flags(const Recipe& recipe, bool clang) {
     const fs::path& prefix = os::installation_prefix();
-    Words flags{"-std=c++20",
-                "-O2",
-                "-gdwarf-4",
-                "-g1",
-                "-fPIC",
-                "-fvisibility=hidden",
-                "-fno-optimize-sibling-calls",
-                "-fasynchronous-unwind-tables",
-                "-ffp-contract=off",
-                "-fdiagnostics-color=never",
-                "-I",
-                prefix / "device",
-                "-I",
-                prefix / "include"};
+    Words flags{"-std=c++20", "-O2", "-gdwarf-4",
+                // Breakpoints on inlined calls, and variables, need the slower one.
+                os::is_being_debugged() ? "-g2" : "-g1", "-fPIC", "-fvisibility=hidden",
+                "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables", "-ffp-contract=off",
+                "-fdiagnostics-color=never", "-I", prefix / "device", "-I", prefix / "include"};
     // Otherwise g++ shares the statics of inline functions between copies of a library.
     append(flags, clang ? Words{"-ferror-limit=5"} : Words{"-fno-gnu-unique", "-fmax-errors=5"});
     if (recipe.metered) {
@@ -194,7 +186,9 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
         const MeteredAssembly assembly =
             meter(output_file(scratch / "plain.s"), kHostIsa, recipe.probed);
         binary.instructions = assembly.instructions;
-        scratch.write("metered.s", assembly.text);
+        scratch.write("metered.s", os::is_being_debugged()
+                                       ? with_room_for_breakpoints(assembly.text)
+                                       : assembly.text);
         arguments = {scratch / "metered.s",
                      "-nostdlib",
                      "-Wl,-z,defs,-z,now,-z,noseparate-code",

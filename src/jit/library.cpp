@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "jit/errors.hpp"
-#include "os/files.hpp"
+#include "os/process.hpp"
 
 namespace sunfleck::jit {
 namespace {
@@ -24,9 +24,8 @@ std::string unique_spelling(std::string path) {
 
 }  // namespace
 
-Library::Library(const Binary& binary) {
-    const os::MemoryFile file(*binary.image);
-    handle_ = dlopen(unique_spelling(file.path()).c_str(), RTLD_NOW | RTLD_LOCAL);
+Library::Library(const Binary& binary) : file_(*binary.image) {
+    handle_ = dlopen(unique_spelling(file_->path()).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
         throw BuildError(std::string("cannot load a kernel: ") + dlerror());
     }
@@ -34,6 +33,9 @@ Library::Library(const Binary& binary) {
     dlinfo(handle_, RTLD_DI_LINKMAP, &module);
     base_ = module->l_addr;
     registration_.emplace(base_, binary.image);
+    if (!os::is_being_debugged()) {
+        file_.reset();
+    }
 }
 
 Library::~Library() {

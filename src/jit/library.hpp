@@ -4,6 +4,7 @@
 
 #include "check/source_location.hpp"
 #include "jit/binary.hpp"
+#include "os/files.hpp"
 
 namespace sunfleck::jit {
 
@@ -28,6 +29,8 @@ public:
 private:
     void* find(const char* name) const;
 
+    /// Kept only for a debugger, which reads it bit by bit: there may be 600 of these.
+    std::optional<os::MemoryFile> file_;
     void* handle_;
     uintptr_t base_ = 0;
     std::optional<check::LoadedImage> registration_;

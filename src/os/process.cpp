@@ -92,4 +92,10 @@ unsigned available_cpus() {
     return static_cast<unsigned>(std::max(count, 1L));
 }
 
+bool is_being_debugged() {
+    const std::string status = read_file("/proc/self/status").value_or("");
+    return status.find("\nTracerPid:") != std::string::npos &&
+           status.find("\nTracerPid:\t0\n") == std::string::npos;
+}
+
 }  // namespace sunfleck::os

@@ -23,4 +23,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 /// How many CPUs this process may use, by its affinity and its container's quota.
 unsigned available_cpus();
 
+/// Whether a debugger is attached to this process.
+bool is_being_debugged();
+
 }  // namespace sunfleck::os
