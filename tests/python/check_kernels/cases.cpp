@@ -22,6 +22,12 @@ FORCE_INLINE volatile uint32_t* at(uint32_t address) {
     return reinterpret_cast<volatile uint32_t*>(uintptr_t{address});
 }
 
+struct Line {
+    uint32_t words[16];
+};
+
+FORCE_INLINE Line* line_at(uint32_t address) { return reinterpret_cast<Line*>(uintptr_t{address}); }
+
 FORCE_INLINE uint64_t on(uint32_t core, uint32_t address) {
     return get_noc_addr(core + 1, 2, address);
 }
@@ -226,6 +232,15 @@ void Setting::races() const {
             noc_async_read(in.get_noc_addr(0), scratch, kPage);  // here
             broken ? void() : noc_async_read_barrier();
             *at(scratch + kPage) = at(scratch)[63];  // here
+            noc_async_read_barrier();
+        }
+    }
+    CASE(race_at_the_end_of_a_copy) {
+        if (reader) {
+            fetch(scratch);
+            noc_async_read(in.get_noc_addr(0, 60), scratch + 60, 4);  // here
+            broken ? void() : noc_async_read_barrier();
+            *line_at(scratch + kPage) = *line_at(scratch);  // here
             noc_async_read_barrier();
         }
     }
