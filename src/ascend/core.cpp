@@ -21,7 +21,7 @@ Core::Core(uint32_t index, uint32_t blocks, const GlobalMemory& memory, bool ari
     : index_(index),
       blocks_(blocks),
       arithmetic_(arithmetic),
-      cpu_(*this, is_cube(index) ? "the cube kernel" : "the vector kernel"),
+      cpu_(*this, is_cube(index) ? "the cube kernel" : "the vector kernel", index),
       decoder_(memory, is_cube(index),
                [this](const Instruction& instruction) { pipes_.issue(instruction); }),
       pipes_(*this, trace_) {}

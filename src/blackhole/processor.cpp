@@ -35,7 +35,10 @@ std::string text_of(const device::WaitLabel& label) {
 }
 
 Processor::Processor(Tensix& core, Role cpu_role)
-    : Cpu(core, kRoleNames[static_cast<int>(cpu_role)]), tensix(core), role(cpu_role) {
+    : Cpu(core, kRoleNames[static_cast<int>(cpu_role)],
+          core.index * kRoles + static_cast<unsigned>(cpu_role)),
+      tensix(core),
+      role(cpu_role) {
     static_assert(offsetof(engine::Clock, view) == device::kViewOffset);
     view = &own_view;
 }

@@ -93,10 +93,11 @@ Fault& Core::begin_fault(Cpu& cpu, const char* rule) {
     return fault_.emplace(Fault{.cpu = &cpu, .time = cpu.now, .rule = rule});
 }
 
-Cpu::Cpu(Core& core, std::string name)
+Cpu::Cpu(Core& core, std::string name, size_t number)
     : core_(core),
       ready_at_(&core.ready_at_.at(core.cpu_count_)),
       bit_(1U << core.cpu_count_),
+      stack_(number),
       name_(std::move(name)) {
     core.cpus_[core.cpu_count_++] = this;
 }

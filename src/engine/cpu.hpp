@@ -29,8 +29,8 @@ class Cpu : public Clock {
 public:
     enum class State : uint8_t { kOff, kRunnable, kParked, kFinished };
 
-    /// Adds a CPU to `core`, which must outlive it.
-    Cpu(Core& core, std::string name);
+    /// Adds a CPU to `core`, which must outlive it. `number` tells it from the machine's others.
+    Cpu(Core& core, std::string name, size_t number = 0);
     Cpu(const Cpu&) = delete;
     Cpu& operator=(const Cpu&) = delete;
 

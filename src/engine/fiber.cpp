@@ -1,7 +1,6 @@
 #include "engine/fiber.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 
 #ifdef SUNFLECK_ASAN
@@ -95,11 +94,9 @@ void unpoison([[maybe_unused]] const Stack& stack) {
 }  // namespace
 
 // An odd number of pages spreads neighbouring stacks over all the sets of the TLB.
-Stack::Stack() : memory_(os::Mapping::anonymous(kGuardBytes + kBytes + 4096)) {
+Stack::Stack(size_t number) : memory_(os::Mapping::anonymous(kGuardBytes + kBytes + 4096)) {
     memory_.forbid(0, kGuardBytes);
-    // Staggered tops keep the hot frames of hundreds of fibers out of the same cache sets.
-    static std::atomic<size_t> made{0};
-    top_ = bottom() + kBytes - made.fetch_add(1) * 11 % 64 * 64;
+    top_ = bottom() + kBytes - number * 11 % 64 * 64;
 }
 
 // An abandoned fiber leaves poison that would fall on whatever is mapped here next.

@@ -23,7 +23,9 @@ public:
     static constexpr size_t kBytes = 256 << 10;
     static constexpr size_t kGuardBytes = 64 << 10;
 
-    Stack();
+    /// Stacks with different numbers start in different sets of the cache. The number also decides
+    /// how deep a kernel gets before it overflows, so it must be the same in every run.
+    explicit Stack(size_t number);
     ~Stack();
 
     std::byte* bottom() const { return memory_.data() + kGuardBytes; }

@@ -92,6 +92,14 @@ def test_a_fault_names_the_cause_the_core_and_the_line(session, handler, marker,
     assert text.endswith(line_of(READER, f"// {marker}"))
 
 
+def test_a_stack_overflow_names_the_same_core_in_every_session():
+    texts = set()
+    for _ in range(4):
+        with km.Session() as own:
+            texts.add(fail(own, 9, group=(0, 12)))
+    assert len(texts) == 1
+
+
 @pytest.mark.parametrize(
     ("handler", "marker", "doing"),
     [
