@@ -23,13 +23,24 @@ void append(Words& words, const Words& more) {
     words.insert(words.end(), more.begin(), more.end());
 }
 
-Words compile_flags(const Recipe& recipe, bool clang) {
+Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
     const fs::path& prefix = os::installation_prefix();
-    Words flags{"-std=c++20", "-O2", "-gdwarf-4",
-                // Breakpoints on inlined calls, and variables, need the slower one.
-                os::is_being_debugged() ? "-g2" : "-g1", "-fPIC", "-fvisibility=hidden",
-                "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables", "-ffp-contract=off",
-                "-fdiagnostics-color=never", "-I", prefix / "device", "-I", prefix / "include"};
+    // Breakpoints on inlined calls, and variables, need the slower one.
+    const char* const debug_level = for_debugger ? "-g2" : "-g1";
+    Words flags{"-std=c++20",
+                "-O2",
+                "-gdwarf-4",
+                debug_level,
+                "-fPIC",
+                "-fvisibility=hidden",
+                "-fno-optimize-sibling-calls",
+                "-fasynchronous-unwind-tables",
+                "-ffp-contract=off",
+                "-fdiagnostics-color=never",
+                "-I",
+                prefix / "device",
+                "-I",
+                prefix / "include"};
     // Otherwise g++ shares the statics of inline functions between copies of a library.
     append(flags, clang ? Words{"-ferror-limit=5"} : Words{"-fno-gnu-unique", "-fmax-errors=5"});
     if (recipe.metered) {
@@ -100,9 +111,9 @@ std::string output_file(const fs::path& path) {
 
 Builder::Builder(const BuilderOptions& options)
     : compiler_(Compiler::find(options.compiler)),
-      cache_(
-          options.cache.empty() ? Cache::default_root() : options.cache,
-          options.cache_limit_bytes ? *options.cache_limit_bytes : Cache::default_limit_bytes()) {}
+      cache_(options.cache.empty() ? Cache::default_root() : options.cache,
+             options.cache_limit_bytes ? *options.cache_limit_bytes : Cache::default_limit_bytes()),
+      for_debugger_(os::is_being_debugged()) {}
 
 std::string Builder::key_of(const Recipe& recipe) const {
     Digest digest;
@@ -112,7 +123,7 @@ std::string Builder::key_of(const Recipe& recipe) const {
     if (recipe.probed) {
         digest.add(kProbesVersion);
     }
-    for (const std::string& flag : compile_flags(recipe, false)) {
+    for (const std::string& flag : compile_flags(recipe, false, for_debugger_)) {
         digest.add(flag);
     }
     return digest.hex();
@@ -126,6 +137,7 @@ std::vector<Binary> Builder::build(std::span<const Recipe> recipes) const {
     for (size_t index = 0; index < recipes.size(); ++index) {
         if (std::optional<Binary> cached = cache_.find(key_of(recipes[index]))) {
             binaries[index] = std::move(*cached);
+            binaries[index].for_debugger = for_debugger_;
         } else {
             missing.push_back(index);
         }
@@ -168,7 +180,7 @@ std::vector<Binary> Builder::build(std::span<const Recipe> recipes) const {
 Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang) const {
     const fs::file_time_type start = fs::file_time_type::clock::now();
     const Cache::Scratch scratch(cache_);
-    Words arguments = compile_flags(recipe, clang);
+    Words arguments = compile_flags(recipe, clang, for_debugger_);
     append(arguments, {"-MMD", "-MT", "kernel", "-MF", scratch / "inputs.d"});
     if (recipe.source.empty()) {
         scratch.write("kernel.cpp", recipe.prelude);
@@ -179,16 +191,15 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
                            fs::absolute(recipe.source), "-x", "none"});
     }
 
-    Binary binary;
+    Binary binary{.for_debugger = for_debugger_};
     if (recipe.metered) {
         append(arguments, {"-S", "-o", scratch / "plain.s"});
         run_compiler(arguments, scratch);
         const MeteredAssembly assembly =
             meter(output_file(scratch / "plain.s"), kHostIsa, recipe.probed);
         binary.instructions = assembly.instructions;
-        scratch.write("metered.s", os::is_being_debugged()
-                                       ? with_room_for_breakpoints(assembly.text)
-                                       : assembly.text);
+        scratch.write("metered.s",
+                      for_debugger_ ? with_room_for_breakpoints(assembly.text) : assembly.text);
         arguments = {scratch / "metered.s",
                      "-nostdlib",
                      "-Wl,-z,defs,-z,now,-z,noseparate-code",

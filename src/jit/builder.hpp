@@ -49,6 +49,7 @@ private:
 
     Compiler compiler_;
     Cache cache_;
+    bool for_debugger_;
 };
 
 }  // namespace sunfleck::jit

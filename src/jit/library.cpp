@@ -6,7 +6,6 @@
 #include <atomic>
 
 #include "jit/errors.hpp"
-#include "os/process.hpp"
 
 namespace sunfleck::jit {
 namespace {
@@ -33,7 +32,7 @@ Library::Library(const Binary& binary) : file_(*binary.image) {
     dlinfo(handle_, RTLD_DI_LINKMAP, &module);
     base_ = module->l_addr;
     registration_.emplace(base_, binary.image);
-    if (!os::is_being_debugged()) {
+    if (!binary.for_debugger) {
         file_.reset();
     }
 }
