@@ -3,21 +3,18 @@
 #include <algorithm>
 #include <atomic>
 
+#include "math/isa.hpp"
+
 namespace sunfleck::check {
+
+SUNFLECK_FOR_EACH_ISA(void raise_all_to(int32_t* steps, const int32_t* others))
+
 namespace {
 
 void raise_to(int32_t* __restrict steps, const int32_t* __restrict others, size_t count) {
     for (size_t index = 0; index < count; ++index) {
         steps[index] = std::max(steps[index], others[index]);
     }
-}
-
-/// Plain x86-64 has no instruction for the greater of two words.
-#if defined(__x86_64__)
-[[gnu::target_clones("avx2", "default")]]
-#endif
-void raise_all_to(int32_t* __restrict steps, const int32_t* __restrict others) {
-    raise_to(steps, others, Knowledge::kMostActors);
 }
 
 }  // namespace
@@ -47,7 +44,8 @@ void Knowledge::join_far(const Shared<Far>& other) {
         return;
     }
     Far& far = changed_far();
-    raise_all_to(far.steps.data(), other->steps.data());
+    const math::Isa isa = math::active_isa();
+    SUNFLECK_FOR_ISA(isa, raise_all_to)(far.steps.data(), other->steps.data());
     std::shift_right(far.versions.begin() + 1, far.versions.end(), 1);
     far.versions[1] = other->versions[0];
 }
