@@ -87,24 +87,27 @@ def _is_header(lines: list[_Line]) -> bool:
     )
 
 
-def _named_columns(fields: list[str]) -> list[int] | None:
-    """Where a header such as `weight,target,source` puts the two ends."""
+def _columns_by_header(lines: list[_Line]) -> list[int] | None:
+    """Where a header such as `weight,target,source` puts the two ends; None without a header."""
+    fields = lines[0][1]
     places = [
         [place for place, field in enumerate(fields) if re.fullmatch(name, field.lower())]
         for name in (f"({_FILLER})*({end})({_FILLER})*" for end in (_FROM, _TO))
     ]
-    return [found[0] for found in places] if all(places) else None
+    if all(places):
+        return [found[0] for found in places]
+    if not _is_header(lines):
+        return None
+    return [1, 2] if fields[0] == "" else [0, 1]
 
 
 def _edge_list(lines: list[_Line]) -> Graph:
     """Two vertices a line, by number or by name. More columns, such as weights, are ignored."""
     if lines and lines[0][1][0].lower().startswith("sep="):
         lines = lines[1:]
-    columns = _named_columns(lines[0][1]) if lines else None
-    if columns or (lines and _is_header(lines)):
-        columns = columns or ([1, 2] if lines[0][1][0] == "" else None)
-        lines = lines[1:]
-    columns = columns or [0, 1]
+    columns = [0, 1]
+    if lines and (named := _columns_by_header(lines)):
+        columns, lines = named, lines[1:]
     if not lines:
         raise ValueError("there are no edges")
     indices: dict[str, int] = {}
