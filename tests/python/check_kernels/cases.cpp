@@ -218,7 +218,8 @@ void Setting::transfers() const {
         noc_semaphore_inc(broken ? out.get_noc_addr(0) : on(1, semaphore), 1);  // here
     }
     CASE(packet_size) {
-        noc_async_read_one_packet(on(1, scratch), scratch, broken ? 16400 : 0);  // here
+        const uint32_t bytes = broken ? 16400 : kPage;
+        noc_async_read_one_packet(on(0, scratch), scratch + kPage, bytes);  // here
     }
     CASE(bad_tag) {
         noc_async_read_set_trid(15 + broken);  // here
