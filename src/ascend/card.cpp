@@ -4,7 +4,7 @@
 #include <map>
 
 #include "ascend/zero_divisor.hpp"
-#include "engine/simulation.hpp"
+#include "sim/simulation.hpp"
 
 namespace sunfleck::ascend {
 namespace {

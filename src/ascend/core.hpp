@@ -8,7 +8,7 @@
 #include "ascend/datapath.hpp"
 #include "ascend/decoder.hpp"
 #include "ascend/pipes.hpp"
-#include "engine/core.hpp"
+#include "sim/core.hpp"
 
 namespace sunfleck::ascend {
 

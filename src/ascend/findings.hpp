@@ -4,7 +4,7 @@
 #include <string>
 
 #include "ascend/hardware.hpp"
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 
 namespace sunfleck::ascend {
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "ascend/hardware.hpp"
-#include "os/mapping.hpp"
+#include "base/os/mapping.hpp"
 
 namespace sunfleck::ascend {
 

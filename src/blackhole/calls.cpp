@@ -1,6 +1,6 @@
 #include "blackhole/calls.hpp"
 
-#include "engine/core.hpp"
+#include "sim/core.hpp"
 
 namespace sunfleck::blackhole {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "engine/clock.hpp"
+#include "sim/clock.hpp"
 
 namespace sunfleck::blackhole {
 

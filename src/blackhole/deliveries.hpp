@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "blackhole/transfer.hpp"
-#include "engine/simulation.hpp"
+#include "sim/simulation.hpp"
 
 namespace sunfleck::blackhole {
 

@@ -3,9 +3,9 @@
 
 #include <array>
 
+#include "base/os/mapping.hpp"
 #include "blackhole/allocator.hpp"
 #include "blackhole/grid.hpp"
-#include "os/mapping.hpp"
 
 namespace sunfleck::blackhole {
 

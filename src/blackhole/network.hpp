@@ -10,7 +10,7 @@
 #include "blackhole/dram_order.hpp"
 #include "blackhole/links.hpp"
 #include "blackhole/payloads.hpp"
-#include "engine/agenda.hpp"
+#include "sim/agenda.hpp"
 
 namespace sunfleck::blackhole {
 

@@ -7,7 +7,7 @@
 
 #include "blackhole/program_image.hpp"
 #include "blackhole/transfer_ledger.hpp"
-#include "engine/cpu.hpp"
+#include "sim/cpu.hpp"
 #include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {

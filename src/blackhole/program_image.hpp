@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/format.hpp"
 #include "jit/binary.hpp"
-#include "math/format.hpp"
 
 namespace sunfleck::blackhole {
 

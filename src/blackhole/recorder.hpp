@@ -8,7 +8,7 @@
 
 #include "blackhole/tensix.hpp"
 #include "blackhole/traffic.hpp"
-#include "profile/record.hpp"
+#include "report/profile_record.hpp"
 
 namespace sunfleck::blackhole {
 

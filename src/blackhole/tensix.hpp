@@ -9,8 +9,8 @@
 #include "blackhole/memories.hpp"
 #include "blackhole/processor.hpp"
 #include "blackhole/transfer.hpp"
-#include "engine/core.hpp"
-#include "engine/simulation.hpp"
+#include "sim/core.hpp"
+#include "sim/simulation.hpp"
 
 namespace sunfleck::blackhole {
 

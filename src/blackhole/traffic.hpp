@@ -6,7 +6,7 @@
 #include "blackhole/links.hpp"
 #include "blackhole/program_image.hpp"
 #include "blackhole/transfer.hpp"
-#include "profile/record.hpp"
+#include "report/profile_record.hpp"
 
 namespace sunfleck::blackhole {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "blackhole/card.hpp"
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 
 namespace sunfleck::blackhole {
 

@@ -5,13 +5,13 @@
 #include <exception>
 #include <thread>
 
+#include "base/os/files.hpp"
+#include "base/os/process.hpp"
 #include "jit/breakpoints.hpp"
 #include "jit/digest.hpp"
 #include "jit/errors.hpp"
 #include "jit/metering.hpp"
 #include "jit/probes.hpp"
-#include "os/files.hpp"
-#include "os/process.hpp"
 
 namespace sunfleck::jit {
 namespace fs = std::filesystem;

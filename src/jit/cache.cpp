@@ -10,9 +10,9 @@
 #include <sstream>
 #include <tuple>
 
+#include "base/os/files.hpp"
 #include "jit/digest.hpp"
 #include "jit/errors.hpp"
-#include "os/files.hpp"
 
 namespace sunfleck::jit {
 namespace fs = std::filesystem;

@@ -4,8 +4,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "base/os/process.hpp"
 #include "jit/errors.hpp"
-#include "os/process.hpp"
 
 namespace sunfleck::jit {
 namespace {

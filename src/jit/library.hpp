@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "check/source_location.hpp"
+#include "base/os/files.hpp"
 #include "jit/binary.hpp"
-#include "os/files.hpp"
+#include "report/source_location.hpp"
 
 namespace sunfleck::jit {
 

@@ -6,9 +6,9 @@
 #include <set>
 #include <vector>
 
-#include "engine/clock.hpp"
 #include "jit/errors.hpp"
 #include "jit/probes.hpp"
+#include "sim/clock.hpp"
 
 namespace sunfleck::jit {
 namespace {

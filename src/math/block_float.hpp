@@ -5,7 +5,7 @@
 // stands for q * 2^(E - 133) in bfp8_b, and for q * 2^(E - 129) in bfp4_b.
 #pragma once
 
-#include "math/format.hpp"
+#include "base/format.hpp"
 #include "math/lanes.hpp"
 
 namespace sunfleck::math::SUNFLECK_ISA::lanes {

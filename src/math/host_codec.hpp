@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-#include "math/format.hpp"
+#include "base/format.hpp"
 
 namespace sunfleck::math {
 

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <span>
 
-#include "math/format.hpp"
+#include "base/format.hpp"
 
 namespace sunfleck::math {
 

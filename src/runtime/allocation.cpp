@@ -1,6 +1,6 @@
 #include "runtime/allocation.hpp"
 
-#include "math/format.hpp"
+#include "base/format.hpp"
 
 namespace sunfleck::detail {
 namespace {

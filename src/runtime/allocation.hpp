@@ -1,7 +1,7 @@
 // A tensor's memory on the card, and the copies to and from it.
 #pragma once
 
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 #include "runtime/device.hpp"
 
 namespace sunfleck::detail {

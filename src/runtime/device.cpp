@@ -6,8 +6,8 @@
 
 #include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/whereabouts.hpp"
-#include "check/journal.hpp"
 #include "math/host_codec.hpp"
+#include "report/journal.hpp"
 
 namespace sunfleck::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "blackhole/card.hpp"
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 #include "runtime/settings.hpp"
 #include "sunfleck/session.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "sunfleck_device/km_talk.h"
 
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 
 namespace sunfleck::detail {
 

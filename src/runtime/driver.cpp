@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "blackhole/whereabouts.hpp"
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 
 namespace sunfleck::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "math/format.hpp"
+#include "base/format.hpp"
 
 namespace sunfleck {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "check/journal.hpp"
 #include "jit/errors.hpp"
+#include "report/journal.hpp"
 #include "runtime/device.hpp"
 
 namespace sunfleck::detail {

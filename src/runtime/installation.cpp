@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/os/files.hpp"
+#include "base/os/process.hpp"
 #include "math/isa.hpp"
-#include "os/files.hpp"
-#include "os/process.hpp"
 #include "runtime/settings.hpp"
 
 namespace sunfleck {

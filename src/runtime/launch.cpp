@@ -1,7 +1,7 @@
 #include "runtime/launch.hpp"
 
 #include "blackhole/whereabouts.hpp"
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 #include "runtime/image_builder.hpp"
 #include "runtime/live_run.hpp"
 #include "runtime/program.hpp"

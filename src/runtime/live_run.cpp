@@ -1,7 +1,7 @@
 #include "runtime/live_run.hpp"
 
 #include "blackhole/whereabouts.hpp"
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 
 namespace sunfleck::detail {
 namespace {

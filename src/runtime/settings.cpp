@@ -4,10 +4,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/os/process.hpp"
 #include "blackhole/costs.hpp"
 #include "jit/instruction.hpp"
 #include "math/isa.hpp"
-#include "os/process.hpp"
 
 namespace sunfleck::detail {
 namespace {

@@ -1,4 +1,4 @@
-"""What a checked process found and did: see src/check/journal.hpp."""
+"""What a checked process found and did: see src/report/journal.hpp."""
 
 import itertools
 import json

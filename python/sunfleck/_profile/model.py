@@ -1,4 +1,4 @@
-"""Reads the file that src/profile/record.cpp writes. Times are cycles."""
+"""Reads the file that src/report/profile_record.cpp writes. Times are cycles."""
 
 from __future__ import annotations
 

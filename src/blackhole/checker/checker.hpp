@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "blackhole/transfer.hpp"
-#include "check/finding.hpp"
 #include "jit/probes.hpp"
+#include "report/finding.hpp"
 
 namespace sunfleck::blackhole {
 

@@ -1,10 +1,10 @@
 // From pairs of accesses to findings that people can act on.
 #include <sstream>
 
+#include "base/os/files.hpp"
 #include "blackhole/checker/race_checker.hpp"
 #include "blackhole/whereabouts.hpp"
-#include "check/journal.hpp"
-#include "os/files.hpp"
+#include "report/journal.hpp"
 
 namespace sunfleck::blackhole::checker {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <string_view>
 
-#include "engine/clock.hpp"
+#include "sim/clock.hpp"
 
 namespace sunfleck::blackhole::compute_costs {
 

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "ascend/card.hpp"
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 #include "runtime/ascend/recorder.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "ascend/timing.hpp"
-#include "profile/record.hpp"
+#include "report/profile_record.hpp"
 
 namespace sunfleck::ascend {
 

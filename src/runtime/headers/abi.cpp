@@ -3,7 +3,7 @@
 #include <cctype>
 #include <set>
 
-#include "os/files.hpp"
+#include "base/os/files.hpp"
 #include "runtime/headers/constants.hpp"
 
 namespace sunfleck::abi {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include "os/files.hpp"
+#include "base/os/files.hpp"
 #include "sunfleck/errors.hpp"
 
 namespace sunfleck::detail {

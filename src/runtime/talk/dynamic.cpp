@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "os/files.hpp"
+#include "base/os/files.hpp"
 #include "sunfleck_device/km_talk.h"
 
 namespace sunfleck {

@@ -1,6 +1,6 @@
 #include "runtime/talk/message_runs.hpp"
 
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 #include "runtime/talk/talk_state.hpp"
 
 namespace sunfleck::detail {

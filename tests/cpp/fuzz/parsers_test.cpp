@@ -1,8 +1,8 @@
 // Damaged headers and encodings give a result or a clear error, and nothing else.
 #include <cstring>
 
+#include "base/os/files.hpp"
 #include "fuzz/fuzzer.hpp"
-#include "os/files.hpp"
 #include "sunfleck/abi.hpp"
 #include "sunfleck/engines.hpp"
 

@@ -4,9 +4,9 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include "base/os/files.hpp"
 #include "jit/errors.hpp"
 #include "jit/library.hpp"
-#include "os/files.hpp"
 
 namespace sunfleck::jit {
 namespace {

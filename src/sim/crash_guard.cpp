@@ -1,4 +1,4 @@
-#include "engine/crash_guard.hpp"
+#include "sim/crash_guard.hpp"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include "engine/core.hpp"
+#include "sim/core.hpp"
 
 namespace sunfleck::engine {
 namespace {

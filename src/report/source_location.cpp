@@ -1,4 +1,4 @@
-#include "check/source_location.hpp"
+#include "report/source_location.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -10,8 +10,8 @@
 #include <optional>
 #include <sstream>
 
-#include "os/files.hpp"
-#include "os/process.hpp"
+#include "base/os/files.hpp"
+#include "base/os/process.hpp"
 
 namespace sunfleck::check {
 namespace {

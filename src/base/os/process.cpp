@@ -1,4 +1,4 @@
-#include "os/process.hpp"
+#include "base/os/process.hpp"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -12,7 +12,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "os/files.hpp"
+#include "base/os/files.hpp"
 
 namespace sunfleck::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/fiber.hpp"
+#include "sim/fiber.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/backtrace.hpp"
+#include "sim/backtrace.hpp"
 
 namespace sunfleck::check {
 

@@ -1,4 +1,4 @@
-#include "check/journal.hpp"
+#include "report/journal.hpp"
 
 #include <unistd.h>
 

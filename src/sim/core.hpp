@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/cpu.hpp"
+#include "sim/cpu.hpp"
 
 namespace sunfleck::engine {
 

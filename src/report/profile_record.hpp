@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "check/source_location.hpp"
+#include "report/source_location.hpp"
 
 namespace sunfleck::profile {
 

@@ -1,4 +1,4 @@
-#include "math/format.hpp"
+#include "base/format.hpp"
 
 namespace sunfleck::math {
 namespace {

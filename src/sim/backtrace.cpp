@@ -1,4 +1,4 @@
-#include "engine/backtrace.hpp"
+#include "sim/backtrace.hpp"
 
 #include <unwind.h>
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/clock.hpp"
+#include "sim/clock.hpp"
 
 namespace sunfleck::engine {
 

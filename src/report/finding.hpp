@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "check/source_location.hpp"
-#include "engine/core.hpp"
+#include "report/source_location.hpp"
+#include "sim/core.hpp"
 
 namespace sunfleck::check {
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "os/mapping.hpp"
+#include "base/os/mapping.hpp"
 
 #if defined(__SANITIZE_ADDRESS__)
 #define SUNFLECK_ASAN 1

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "os/mapping.hpp"
+#include "base/os/mapping.hpp"
 
 namespace sunfleck::engine {
 

@@ -1,6 +1,6 @@
 // The scheduler of one core. A CPU that stops picks the next one and switches straight to it; the
 // worker's own stack is entered again only when the core has nothing more to do in this window.
-#include "engine/core.hpp"
+#include "sim/core.hpp"
 
 #include <bit>
 #include <cstdarg>

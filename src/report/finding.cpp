@@ -1,4 +1,4 @@
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 
 namespace sunfleck::check {
 

@@ -1,4 +1,4 @@
-#include "engine/workers.hpp"
+#include "sim/workers.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -8,7 +8,7 @@
 #include <climits>
 #include <csignal>
 
-#include "engine/crash_guard.hpp"
+#include "sim/crash_guard.hpp"
 
 namespace sunfleck::engine {
 namespace {

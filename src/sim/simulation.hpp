@@ -15,9 +15,9 @@
 #include <mutex>
 #include <vector>
 
-#include "engine/core.hpp"
-#include "engine/crash_guard.hpp"
-#include "engine/workers.hpp"
+#include "sim/core.hpp"
+#include "sim/crash_guard.hpp"
+#include "sim/workers.hpp"
 
 namespace sunfleck::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/agenda.hpp"
+#include "sim/agenda.hpp"
 
 #include <gtest/gtest.h>
 

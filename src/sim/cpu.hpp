@@ -10,9 +10,9 @@
 #include <functional>
 #include <string>
 
-#include "engine/backtrace.hpp"
-#include "engine/clock.hpp"
-#include "engine/fiber.hpp"
+#include "sim/backtrace.hpp"
+#include "sim/clock.hpp"
+#include "sim/fiber.hpp"
 
 namespace sunfleck::engine {
 

@@ -1,4 +1,4 @@
-#include "engine/simulation.hpp"
+#include "sim/simulation.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,7 +6,7 @@
 #include <deque>
 #include <random>
 
-#include "check/finding.hpp"
+#include "report/finding.hpp"
 
 namespace sunfleck::engine {
 namespace {

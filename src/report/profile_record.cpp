@@ -1,4 +1,4 @@
-#include "profile/record.hpp"
+#include "report/profile_record.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "engine/simulation.hpp"
+#include "sim/simulation.hpp"
 
 #include <pthread.h>
 

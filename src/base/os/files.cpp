@@ -1,4 +1,4 @@
-#include "os/files.hpp"
+#include "base/os/files.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
