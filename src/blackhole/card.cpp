@@ -1,8 +1,8 @@
 #include "blackhole/card.hpp"
 
-#include "blackhole/calls.hpp"
 #include "blackhole/compute/compute_engine.hpp"
-#include "blackhole/recorder.hpp"
+#include "blackhole/observe/recorder.hpp"
+#include "blackhole/tensix/calls.hpp"
 
 namespace sunfleck::blackhole {
 namespace {

@@ -4,9 +4,9 @@
 #include <deque>
 #include <memory>
 
-#include "blackhole/checker/checker.hpp"
-#include "blackhole/network.hpp"
-#include "blackhole/tensix.hpp"
+#include "blackhole/noc/network.hpp"
+#include "blackhole/observe/checker.hpp"
+#include "blackhole/tensix/tensix.hpp"
 #include "jit/library.hpp"
 
 namespace sunfleck::blackhole {

@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "blackhole/compute/compute_engine.hpp"
-#include "blackhole/whereabouts.hpp"
+#include "blackhole/observe/whereabouts.hpp"
 #include "math/host_codec.hpp"
 #include "report/journal.hpp"
 

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <numeric>
 
-#include "blackhole/whereabouts.hpp"
+#include "blackhole/observe/whereabouts.hpp"
 #include "report/journal.hpp"
 
 namespace sunfleck::detail {

@@ -1,7 +1,7 @@
 // From sources and buffers to what the card loads. Komorebi programs and plain launches share it.
 #pragma once
 
-#include "blackhole/program_image.hpp"
+#include "blackhole/chip/core_image.hpp"
 #include "sunfleck/launch.hpp"
 
 namespace sunfleck::detail {

@@ -1,6 +1,6 @@
 #include "runtime/launch.hpp"
 
-#include "blackhole/whereabouts.hpp"
+#include "blackhole/observe/whereabouts.hpp"
 #include "report/journal.hpp"
 #include "runtime/image_builder.hpp"
 #include "runtime/live_run.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/live_run.hpp"
 
-#include "blackhole/whereabouts.hpp"
+#include "blackhole/observe/whereabouts.hpp"
 #include "report/journal.hpp"
 
 namespace sunfleck::detail {

@@ -1,5 +1,5 @@
 // What the kernels leave in L1 about a run: their state, and the trace.
-#include "blackhole/whereabouts.hpp"
+#include "blackhole/observe/whereabouts.hpp"
 #include "runtime/live_run.hpp"
 #include "runtime/talk/talk_state.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/os/process.hpp"
-#include "blackhole/costs.hpp"
+#include "blackhole/chip/costs.hpp"
 #include "jit/instruction.hpp"
 #include "math/isa.hpp"
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "blackhole/compute/backlog.hpp"
-#include "blackhole/processor.hpp"
+#include "blackhole/tensix/processor.hpp"
 #include "math/tile.hpp"
 #include "sunfleck_device/compute_calls.h"
 

@@ -1,9 +1,9 @@
 // The calls of math's CPU: taking Dst, and running the matrix and vector units on it.
 #include <unordered_map>
 
-#include "blackhole/checker/checker.hpp"
 #include "blackhole/compute/operations.hpp"
 #include "blackhole/compute/units.hpp"
+#include "blackhole/observe/checker.hpp"
 #include "math/vector_unit.hpp"
 
 namespace sunfleck::blackhole::compute {

@@ -1,6 +1,6 @@
 // The calls of pack's CPU: taking Dst from math, and writing its tiles to buffers.
-#include "blackhole/checker/checker.hpp"
 #include "blackhole/compute/units.hpp"
+#include "blackhole/observe/checker.hpp"
 
 namespace sunfleck::blackhole::compute {
 namespace {

@@ -1,6 +1,6 @@
 #include "blackhole/compute/units.hpp"
 
-#include "blackhole/checker/checker.hpp"
+#include "blackhole/observe/checker.hpp"
 
 namespace sunfleck::blackhole::compute {
 

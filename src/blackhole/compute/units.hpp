@@ -3,7 +3,7 @@
 
 #include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/compute/costs.hpp"
-#include "blackhole/tensix.hpp"
+#include "blackhole/tensix/tensix.hpp"
 
 namespace sunfleck::blackhole::compute {
 

@@ -1,4 +1,4 @@
-#include "blackhole/allocator.hpp"
+#include "blackhole/chip/allocator.hpp"
 
 #include <gtest/gtest.h>
 

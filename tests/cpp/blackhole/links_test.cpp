@@ -1,4 +1,4 @@
-#include "blackhole/links.hpp"
+#include "blackhole/noc/links.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,154 @@
+#include "blackhole/noc/links.hpp"
+
+#include <algorithm>
+
+#include "blackhole/observe/traffic.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+constexpr unsigned kRowLinks = 0;
+constexpr unsigned kColumnLinks = kTorusWidth * kTorusHeight;
+constexpr unsigned kTileLinks = 2 * kTorusWidth * kTorusHeight;
+
+/// NoC 1 is NoC 0 turned half round, with the two legs of a route in the other order.
+Place seen_from(unsigned noc, Place place) {
+    return noc == 0 ? place
+                    : Place{static_cast<uint8_t>(kTorusWidth - 1 - place.x),
+                            static_cast<uint8_t>(kTorusHeight - 1 - place.y)};
+}
+
+/// `walk` may write this far past where it starts, however short the way.
+constexpr unsigned kWalkRoom = 16;
+
+/// Writes a fixed number of links, because no processor predicts where a random route ends.
+template <unsigned kRing>
+uint16_t* walk(uint16_t* __restrict route, unsigned ring, unsigned from, unsigned to) {
+    static_assert(kRing - 1 <= kWalkRoom);
+    static constexpr auto kLaps = [] {
+        std::array<uint16_t, kRing + kWalkRoom> places{};
+        for (unsigned step = 0; step < places.size(); ++step) {
+            places[step] = step % kRing;
+        }
+        return places;
+    }();
+    for (size_t step = 0; step < kWalkRoom; ++step) {
+        route[step] = ring + kLaps[from + step];
+    }
+    return route + ring_steps(from, to, kRing, 0);
+}
+
+uint16_t* along_row(uint16_t* route, unsigned y, unsigned from, unsigned to) {
+    return walk<kTorusWidth>(route, kRowLinks + y * kTorusWidth, from, to);
+}
+
+uint16_t* along_column(uint16_t* route, unsigned x, unsigned from, unsigned to) {
+    return walk<kTorusHeight>(route, kColumnLinks + x * kTorusHeight, from, to);
+}
+
+uint16_t tile_link(unsigned x, unsigned y) { return kTileLinks + y * kTorusWidth + x; }
+
+Fine link_time(uint32_t bytes) {
+    const uint32_t flits = 1 + (bytes + costs::kFlitBytes - 1) / costs::kFlitBytes;
+    return fine(flits * costs::kCyclesPerFlit);
+}
+
+}  // namespace
+
+std::pair<Place, unsigned> Links::output_of(unsigned noc, unsigned link) {
+    const unsigned way = link / kRouters;
+    const unsigned router = link % kRouters;
+    const bool by_column = way * kRouters == kColumnLinks;
+    const auto x = static_cast<uint8_t>(by_column ? router / kTorusHeight : router % kTorusWidth);
+    const auto y = static_cast<uint8_t>(by_column ? router % kTorusHeight : router / kTorusWidth);
+    return {seen_from(noc, {x, y}), way};
+}
+
+Links::Passage Links::send(const Packet& packet, Fine now) {
+    const Place from = seen_from(packet.noc, packet.from);
+    const Place to = seen_from(packet.noc, packet.to);
+    uint16_t route[kLongestRoute + kWalkRoom];
+    uint16_t* end = packet.noc == 0
+                        ? along_column(along_row(route, from.y, from.x, to.x), to.x, from.y, to.y)
+                        : along_row(along_column(route, from.x, from.y, to.y), to.y, from.x, to.x);
+    *end++ = tile_link(to.x, to.y);
+
+    auto& links = links_[packet.noc];
+    const Fine length = link_time(packet.bytes);
+    const double stall_per_wait =
+        (packet.is_reply ? costs::kReplyStall : costs::kWriteStall) / costs::kPacketsForFullStall;
+    const Fine long_wait = costs::kPacketsForFullStall * length;
+    const Fine stall_in_4096ths = fine(4096 * stall_per_wait / kFinePerCycle);
+    Fine start = now;
+    for (const uint16_t* link = route; link != end; ++link) {
+        const Fine free = std::max(links[*link], now);
+        const Fine stall = std::min(free - now, long_wait) * stall_in_4096ths / 4096;
+        links[*link] = free + length + (stall & -Fine{free > start});  // Without a branch.
+        start = std::max(start, free);
+    }
+    if (traffic != nullptr) [[unlikely]] {
+        traffic->add_route(packet.noc, {route, end}, length);
+    }
+
+    Fine sent = start + length;
+    Fine own_time = length;
+    if (packet.bank >= 0) {
+        const Fine bank_time = fine(packet.bytes / costs::kBankBytesPerCycle);
+        const Fine endpoint_time = std::max(bank_time + fine(costs::kEndpointPacketCycles),
+                                            fine(costs::kEndpointLeastCycles));
+        const Fine bank_start = std::max(banks_[packet.bank], now);
+        banks_[packet.bank] = bank_start + bank_time;
+        if (packet.is_reply) {
+            own_time = std::max(length, endpoint_time);
+            sent = std::max(sent, bank_start + endpoint_time);
+        } else {  // A write is acknowledged once there is room for it in the bank's queue.
+            Fine& endpoint = endpoints_[packet.noc][packet.bank];
+            endpoint = std::max(endpoint, now) + endpoint_time;
+            const Fine stored = std::max(endpoint, banks_[packet.bank]);
+            sent = std::max(sent, stored - std::min(stored, fine(costs::kBankWriteQueue)));
+        }
+    }
+
+    const Fine buffered =
+        packet.is_reply ? fine(costs::kReplyBuffering) : fine(costs::kWriteBuffering);
+    return {std::max(now + own_time, sent - std::min(sent, buffered)), sent};
+}
+
+Links::Passage Links::multicast(const Packet& packet, Place far_corner, Fine set_up, Fine now) {
+    const Place from = seen_from(packet.noc, packet.from);
+    const Place near = seen_from(packet.noc, packet.to);
+    const Place far = seen_from(packet.noc, far_corner);
+    // The trunk passes every branch, and each branch every receiver, so from inside the rectangle
+    // they go once round the ring.
+    const auto reach = [](unsigned start, unsigned first, unsigned last) {
+        return start > first && start <= last ? start - 1 : last;
+    };
+    const unsigned last_x = reach(from.x, near.x, far.x);
+    const unsigned last_y = reach(from.y, near.y, far.y);
+    uint16_t tree[3 * kRouters + kWalkRoom];
+    uint16_t* end = packet.noc == 0 ? along_row(tree, from.y, from.x, last_x)
+                                    : along_column(tree, from.x, from.y, last_y);
+    for (unsigned x = near.x; x <= far.x; ++x) {
+        end = packet.noc == 0 ? along_column(end, x, from.y, last_y) : end;
+        for (unsigned y = near.y; y <= far.y; ++y) {
+            *end++ = tile_link(x, y);
+        }
+    }
+    for (unsigned y = near.y; packet.noc == 1 && y <= far.y; ++y) {
+        end = along_row(end, y, from.x, last_x);
+    }
+
+    auto& links = links_[packet.noc];
+    const Fine length = link_time(packet.bytes);
+    Fine start = now + set_up;
+    for (const uint16_t* link = tree; link != end; ++link) {
+        start = std::max(start, links[*link]);
+        links[*link] = std::max(links[*link], now) + length;
+    }
+    if (traffic != nullptr) [[unlikely]] {
+        traffic->add_route(packet.noc, {tree, end}, length);
+    }
+    return {start + length, start + length};
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,56 @@
+// The network's part of a profile: the load on each link and bank, and the first transfers.
+#pragma once
+
+#include <span>
+
+#include "blackhole/chip/core_image.hpp"
+#include "blackhole/noc/links.hpp"
+#include "blackhole/noc/transfer.hpp"
+#include "report/profile_record.hpp"
+
+namespace sunfleck::blackhole {
+
+class Traffic {
+public:
+    /// Transfers that end by `from` stay out of the timeline.
+    Traffic(profile::Record& record, Grid grid, Cycles from);
+
+    /// The timeline takes this many of the core's transfers.
+    void allow(unsigned core, size_t transfers) { cores_[core].room = transfers; }
+    void name_track(unsigned core, unsigned role, uint32_t track) {
+        cores_[core].tracks[role] = track;
+    }
+
+    /// A packet holds each link of `route` for `length`.
+    void add_route(unsigned noc, std::span<const uint16_t> route, Fine length) {
+        for (const uint16_t link : route) {
+            nocs_[noc].links[link] += length;
+        }
+    }
+    /// Packets come in the order of their departure.
+    void add_packet(const Request& request, Cycles departure, Cycles arrival);
+
+    /// Completes the record.
+    void finish();
+
+private:
+    struct Load {
+        std::array<Fine, Links::kLinks> links{};
+        std::array<uint64_t, device::kDramBanks> bank_bytes{};
+        uint64_t bytes = 0;
+        Cycles active = 0;
+        Cycles active_until = 0;
+    };
+    struct Issuer {
+        size_t room = 0;
+        std::array<uint32_t, kRoles> tracks{};
+    };
+
+    profile::Record& record_;
+    const Grid grid_;
+    const Cycles from_;
+    std::vector<Issuer> cores_;
+    std::array<Load, 2> nocs_;
+};
+
+}  // namespace sunfleck::blackhole

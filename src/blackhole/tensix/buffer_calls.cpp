@@ -1,0 +1,246 @@
+// Circular buffers. Each page carries the time of its last push or pop, so the two ends need not
+// run in time order: whoever gets a page moves its own clock up to that time.
+#include "blackhole/compute/compute_engine.hpp"
+#include "blackhole/observe/checker.hpp"
+#include "blackhole/tensix/calls.hpp"
+#include "blackhole/tensix/tensix.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+using device::WaitEnd;
+
+/// What differs between the two ends of a buffer.
+struct Back {
+    static CircularBuffer::End& own(CircularBuffer& buffer) { return buffer.back; }
+    static uint32_t offered(const CircularBuffer& buffer) { return buffer.free(); }
+    static const UnfencedRanges& unfenced(const Processor& cpu) {
+        return cpu.transfers.read_targets;
+    }
+    static constexpr WaitKind kWait = kWaitSpace;
+    static constexpr const char* kAdvance = "pushed to";
+    static constexpr const char* kOffered = "free";
+    static constexpr const char* kUngrantedRule = "push-without-reserve";
+    static constexpr const char* kGranted = "reserved";
+    static constexpr const char* kUngrantedFix = "reserve the pages before pushing them";
+    static constexpr const char* kSharedRule = "two-producers";
+    static constexpr const char* kUnfencedRule = "push-before-barrier";
+    static constexpr const char* kUnfenced = "a read into them may not have landed";
+    static constexpr const char* kUnfencedFix = "call noc_async_read_barrier() before the push";
+};
+
+struct Front {
+    static CircularBuffer::End& own(CircularBuffer& buffer) { return buffer.front; }
+    static uint32_t offered(const CircularBuffer& buffer) { return buffer.filled(); }
+    static const UnfencedRanges& unfenced(const Processor& cpu) {
+        return cpu.transfers.write_sources;
+    }
+    static constexpr WaitKind kWait = kWaitPages;
+    static constexpr const char* kAdvance = "popped from";
+    static constexpr const char* kOffered = "filled";
+    static constexpr const char* kUngrantedRule = "pop-without-wait";
+    static constexpr const char* kGranted = "waited for";
+    static constexpr const char* kUngrantedFix = "wait for the pages before popping them";
+    static constexpr const char* kSharedRule = "two-consumers";
+    static constexpr const char* kUnfencedRule = "pop-before-flush";
+    static constexpr const char* kUnfenced = "a write from them may not have left";
+    static constexpr const char* kUnfencedFix =
+        "call noc_async_writes_flushed() or noc_async_write_barrier() before the pop";
+};
+
+/// When the last of `pages` pages from this end's pointer became its own.
+Cycles stamp_of(const CircularBuffer& buffer, const CircularBuffer::End& end, uint32_t pages) {
+    const uint32_t last = end.page + pages - 1;
+    return pages == 0 ? 0 : buffer.stamps[last < buffer.pages ? last : last - buffer.pages];
+}
+
+template <class Side>
+[[gnu::always_inline]] inline void grant(Processor& cpu, CircularBuffer::End& end, uint32_t id,
+                                         uint32_t pages) {
+    end.granted = std::max(end.granted, pages);
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->got_pages(cpu, id, std::is_same_v<Side, Back>, pages);
+    }
+}
+
+template <class Side>
+[[gnu::always_inline]] inline WaitEnd await_pages_on(Processor& cpu, uint32_t id, uint32_t pages,
+                                                     uint64_t limit) {
+    CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    CircularBuffer::End& end = Side::own(buffer);
+    if (limit != device::kUntimed && pages > buffer.pages - end.page && !cpu.label_is_for_space)
+        [[unlikely]] {
+        cpu.note_give_up("because " + std::to_string(pages) + " pages from page " +
+                         std::to_string(end.page) + " run past the end of buffer " +
+                         std::to_string(id) + ", which has " + std::to_string(buffer.pages));
+        return WaitEnd::kWrapsAround;
+    }
+    cpu.now += limit != device::kUntimed ? costs::kTimedWait : 0;
+    if (Side::offered(buffer) < pages) {
+        const WaitEnd outcome = cpu.await(
+            limit, [&] { return Side::offered(buffer) >= pages; },
+            [&](Cycles until) {
+                end.waiting |= 1U << static_cast<unsigned>(cpu.role);
+                cpu.park({Side::kWait, id, pages}, until);
+                end.waiting &= ~(1U << static_cast<unsigned>(cpu.role));
+            });
+        if (outcome != WaitEnd::kReady) {
+            return outcome;
+        }
+    }
+    grant<Side>(cpu, end, id, pages);
+    const Cycles stamp = stamp_of(buffer, end, pages);
+    cpu.note_wait(stamp, {Side::kWait, id});
+    cpu.advance_to(std::max(cpu.now, stamp) + costs::kBufferWait);
+    return WaitEnd::kReady;
+}
+
+template <class Side>
+WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
+    return await_pages_on<Side>(Processor::enter(), id, pages, limit);
+}
+
+WaitEnd reserve_for(uint32_t id, uint32_t pages, uint64_t limit, const device::WaitLabel& label) {
+    Processor& cpu = Processor::enter();
+    cpu.label = label;
+    cpu.label_is_for_space = true;
+    const WaitEnd outcome = await_pages_on<Back>(cpu, id, pages, limit);
+    cpu.label_is_for_space = false;
+    return outcome;
+}
+
+template <class Side>
+bool test_pages(uint32_t id, uint32_t pages) {
+    Processor& cpu = Processor::enter();
+    CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    CircularBuffer::End& end = Side::own(buffer);
+    cpu.now += costs::kBufferWait;
+    cpu.catch_up();
+    if (Side::offered(buffer) < pages) {
+        return false;
+    }
+    if (const Cycles stamp = stamp_of(buffer, end, pages); stamp > cpu.now) {
+        cpu.polling.retry_at = std::min(cpu.polling.retry_at, stamp);
+        return false;
+    }
+    grant<Side>(cpu, end, id, pages);
+    return true;
+}
+
+template <class Side>
+[[gnu::cold, gnu::noinline]] void judge_advance(Processor& cpu, CircularBuffer& buffer, uint32_t id,
+                                                uint32_t pages) {
+    CircularBuffer::End& end = Side::own(buffer);
+    if (pages > buffer.pages - end.page) {
+        cpu.fail("crosses-buffer-end",
+                 "%u pages were %s buffer %u at page %u of %u, across its end; the counts of each "
+                 "lap must add up to the buffer's size",
+                 pages, Side::kAdvance, id, end.page, buffer.pages);
+    }
+    if (end.cpu != nullptr && end.cpu != &cpu) {
+        cpu.warn(Side::kSharedRule, {end.site, end.cpu->role},
+                 "give each buffer one producer and one consumer for the whole load",
+                 "pages were %s buffer %u by two CPUs, which keep separate counts on the card",
+                 Side::kAdvance, id);
+    } else if (pages > end.granted) {
+        cpu.warn(Side::kUngrantedRule, {}, Side::kUngrantedFix,
+                 "%u pages were %s buffer %u, but %u were %s", pages, Side::kAdvance, id,
+                 end.granted, Side::kGranted);
+    }
+    if (pages > end.granted) {
+        cpu.catch_up();
+        if (pages > Side::offered(buffer)) {
+            cpu.fail(Side::kUngrantedRule, "%u pages were %s buffer %u, but only %u were %s; %s",
+                     pages, Side::kAdvance, id, Side::offered(buffer), Side::kOffered,
+                     Side::kUngrantedFix);
+        }
+        end.granted = pages;
+    }
+    end.cpu = &cpu;
+}
+
+template <class Side>
+[[gnu::cold, gnu::noinline]] void warn_unfenced(Processor& cpu, uint32_t id,
+                                                const UnfencedRanges::Range& transfer) {
+    if (transfer.missed_by != 0) {
+        cpu.warn("wrong-barrier", {transfer.missed_by, cpu.role}, Side::kUnfencedFix,
+                 "pages were %s buffer %u while %s: the barrier before is for another kind of "
+                 "transfer, another NoC or another id",
+                 Side::kAdvance, id, Side::kUnfenced);
+    } else {
+        cpu.warn(Side::kUnfencedRule, {transfer.site, cpu.role}, Side::kUnfencedFix,
+                 "pages were %s buffer %u while %s", Side::kAdvance, id, Side::kUnfenced);
+    }
+}
+
+template <class Side, class Other>
+void advance(uint32_t id, uint32_t pages) {
+    Processor& cpu = Processor::enter();
+    Tensix& core = cpu.tensix;
+    CircularBuffer& buffer = core.buffer(cpu, id);
+    CircularBuffer::End& end = Side::own(buffer);
+    if (pages > end.granted || pages > buffer.pages - end.page || end.cpu != &cpu) [[unlikely]] {
+        judge_advance<Side>(cpu, buffer, id, pages);
+    }
+    if (const UnfencedRanges::Range* transfer = Side::unfenced(cpu).overlap(
+            buffer.address_at(end), buffer.address_at(end, pages))) [[unlikely]] {
+        warn_unfenced<Side>(cpu, id, *transfer);
+    }
+
+    if (cpu.role == Role::kUnpack) {
+        core.compute->before_pop(cpu);
+    } else if (cpu.role == Role::kPack) {
+        core.compute->before_push();
+    }
+    cpu.now += costs::kBufferAdvance;
+    const Cycles time = cpu.effect_time();
+    std::fill_n(buffer.stamps + end.page, pages, time);
+    end.page = end.page + pages == buffer.pages ? 0 : end.page + pages;
+    end.count += pages;
+    end.granted -= pages;
+    end.site = cpu.site;
+    if constexpr (std::is_same_v<Side, Back>) {
+        buffer.packed = 0;
+    }
+    for (unsigned waiting = Other::own(buffer).waiting; waiting != 0; waiting &= waiting - 1) {
+        Processor& waiter = core.cpu(static_cast<Role>(std::countr_zero(waiting)));
+        if (Other::offered(buffer) >= waiter.wait().amount) {
+            waiter.wake(time);
+        }
+    }
+    if (core.checker != nullptr) [[unlikely]] {
+        core.checker->gave_pages(cpu, id, std::is_same_v<Side, Back>);
+    }
+    core.notify(time);
+}
+
+template <class Side>
+uint32_t pointer(uint32_t id) {
+    Processor& cpu = Processor::enter();
+    CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    return cpu.tensix.pointer_to(buffer.address_at(Side::own(buffer)));
+}
+
+device::BufferShape shape(uint32_t id) {
+    const CircularBuffer* buffer = Processor::enter().tensix.find_buffer(id);
+    return buffer != nullptr
+               ? device::BufferShape{buffer->address, buffer->page_bytes, buffer->pages}
+               : device::BufferShape{};
+}
+
+}  // namespace
+
+void add_buffer_calls(device::CommonCalls& calls) {
+    calls.reserve_back = &await_pages<Back>;
+    calls.reserve_for = &reserve_for;
+    calls.wait_front = &await_pages<Front>;
+    calls.push_back = &advance<Back, Front>;
+    calls.pop_front = &advance<Front, Back>;
+    calls.write_pointer = &pointer<Back>;
+    calls.read_pointer = &pointer<Front>;
+    calls.can_reserve = &test_pages<Back>;
+    calls.is_available = &test_pages<Front>;
+    calls.buffer_shape = &shape;
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,40 @@
+// A ring of pages in L1 between one producer and one consumer.
+#pragma once
+
+#include "blackhole/tensix/processor.hpp"
+
+namespace sunfleck::blackhole {
+
+struct CircularBuffer {
+    /// The producer's or the consumer's side.
+    struct End {
+        uint32_t page = 0;   ///< Where its pointer is.
+        uint32_t count = 0;  ///< Pages pushed or popped so far, wrapping.
+        /// Pages from `page` on that it has reserved or waited for.
+        uint32_t granted = 0;
+        /// A bit for each role that is parked here.
+        uint32_t waiting = 0;
+        Processor* cpu = nullptr;  ///< The latest to use this side.
+        uintptr_t site = 0;        ///< Its latest push or pop.
+    };
+
+    uint32_t filled() const { return back.count - front.count; }
+    uint32_t free() const { return pages - filled(); }
+    /// The card's address of the page `offset` pages after an end's pointer.
+    uint32_t address_at(const End& end, uint32_t offset = 0) const {
+        return address + (end.page + offset) * page_bytes;
+    }
+
+    uint32_t address = 0;
+    uint32_t page_bytes = 0;
+    uint32_t pages = 0;
+    /// For pack_tile without an index: tiles packed since the last push, which zeroes it.
+    uint32_t packed = 0;
+    math::Format format = math::Format::kBfloat16;
+    /// For each page, when it was last pushed or popped.
+    Cycles* stamps = nullptr;
+    End back;
+    End front;
+};
+
+}  // namespace sunfleck::blackhole

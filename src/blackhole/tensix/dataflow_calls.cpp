@@ -1,0 +1,214 @@
+// Issuing transfers, and waiting at barriers.
+#include "blackhole/observe/checker.hpp"
+#include "blackhole/tensix/calls.hpp"
+#include "blackhole/tensix/noc_addresses.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+using namespace device;
+using Kind = Request::Kind;
+using Target = Request::Target;
+
+/// Bounds the memory of a kernel that issues faster than the NoC drains.
+constexpr uint32_t kMostOutstanding = 1024;
+
+[[gnu::always_inline]] inline Request begin(Processor& cpu, Kind kind, uint32_t flags) {
+    return {
+        .cpu = static_cast<uint8_t>(cpu.role), .kind = kind, .flags = static_cast<uint8_t>(flags)};
+}
+
+[[gnu::always_inline]] inline void issue(Processor& cpu, Request& request, uint32_t& outstanding,
+                                         Cycles cost) {
+    while (outstanding >= kMostOutstanding)
+        [[unlikely]] { cpu.park({kWaitNetwork}); }
+    ++outstanding;
+    request.time = cpu.now += cost;
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->issue(cpu, request);
+    }
+    cpu.tensix.send(request);
+}
+
+[[gnu::cold, gnu::noinline]] void judge_shape(Processor& cpu, const Request& request,
+                                              uint32_t bytes, uint32_t alignment) {
+    if ((request.flags & kOnePacket) != 0 && bytes > kPacketBytes) {
+        cpu.fail("packet-size",
+                 "a one_packet call moves at most %u bytes, not %u; use the plain call",
+                 kPacketBytes, bytes);
+    }
+    if ((request.local - request.remote) % alignment != 0) {
+        cpu.fail("misaligned",
+                 "misaligned %s: local address 0x%x and %s address 0x%x must agree modulo %u, or "
+                 "the card moves the wrong bytes",
+                 request.kind == Kind::kRead ? "read" : "write", request.local,
+                 request.target == Target::kBank ? "DRAM" : "remote", request.remote, alignment);
+    }
+}
+
+/// Issues an aimed read or write, packet by packet.
+template <Kind kKind>
+[[gnu::always_inline]] inline void move(Processor& cpu, Request& request, uint32_t local,
+                                        uint32_t bytes, Cycles saving = 0) {
+    constexpr bool kReads = kKind == Kind::kRead;
+    const bool dram = request.target == Target::kBank;
+    request.local = cpu.tensix.checked_address(cpu, local, bytes);
+    const uint32_t alignment = kReads && dram ? 64 : 16;
+    if (bytes > kPacketBytes || ((request.local - request.remote) & (alignment - 1)) != 0)
+        [[unlikely]] {
+        judge_shape(cpu, request, bytes, alignment);
+    }
+    NocCounters& noc = cpu.transfers.nocs[request.noc()];
+    request.tag = kReads ? noc.read_tag : 0;
+    (kReads ? cpu.transfers.read_targets : cpu.transfers.write_sources)
+        .add({request.local, request.local + bytes, cpu.site, static_cast<uint8_t>(request.noc()),
+              request.tag});
+    const Cycles cost = kReads ? (dram ? costs::kIssueDramRead : costs::kIssueL1Read)
+                               : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
+    for (; bytes != 0; bytes -= request.bytes) {
+        request.bytes = std::min(bytes, kPacketBytes);
+        issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
+        if (kReads) {
+            ++noc.reads_by_tag[request.tag];
+        }
+        request.local += request.bytes;
+        request.remote += request.bytes;
+    }
+}
+
+template <Kind kKind>
+[[gnu::always_inline]] inline void transfer(uint64_t remote, uint32_t local, uint32_t bytes,
+                                            uint32_t flags, const PageOf* page) {
+    Processor& cpu = Processor::enter();
+    Request request = begin(cpu, kKind, flags);
+    aim(cpu, request, remote, bytes, page);
+    move<kKind>(cpu, request, local, bytes, page != nullptr ? costs::kPageCallSaving : 0);
+}
+
+void read(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags) {
+    transfer<Kind::kRead>(source, local, bytes, flags, nullptr);
+}
+
+void write(uint32_t local, uint64_t target, uint32_t bytes, uint32_t flags) {
+    transfer<Kind::kWrite>(target, local, bytes, flags, nullptr);
+}
+
+void read_page(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags, uint32_t base,
+               uint32_t page) {
+    const PageOf meant{base, page};
+    transfer<Kind::kRead>(source, local, bytes, flags, &meant);
+}
+
+void write_page(uint32_t local, uint64_t target, uint32_t bytes, uint32_t flags, uint32_t base,
+                uint32_t page) {
+    const PageOf meant{base, page};
+    transfer<Kind::kWrite>(target, local, bytes, flags, &meant);
+}
+
+void multicast(uint32_t local, uint64_t targets, uint32_t bytes, uint32_t receivers,
+               uint32_t flags) {
+    Processor& cpu = Processor::enter();
+    Request request = begin(cpu, Kind::kWrite, flags);
+    aim_at_rectangle(cpu, request, targets, bytes, receivers);
+    move<Kind::kWrite>(cpu, request, local, bytes);
+}
+
+/// Issues an aimed request that carries its word with it.
+void issue_word(Processor& cpu, Request& request, uint32_t value) {
+    if (request.target == Target::kBank) {
+        cpu.fail("word-to-dram", "inline writes and atomic additions reach only L1, not DRAM");
+    }
+    if (request.remote % sizeof value != 0) {
+        cpu.fail("misaligned", "the word at remote address 0x%x is not on a multiple of 4",
+                 request.remote);
+    }
+    request.bytes = sizeof value;
+    request.value = value;
+    NocCounters& noc = cpu.transfers.nocs[request.noc()];
+    issue(cpu, request, request.kind == Kind::kAdd ? noc.additions : noc.writes,
+          costs::kIssueAtomic);
+}
+
+void write_word(uint64_t target, uint32_t value, uint32_t byte_enable, uint32_t flags) {
+    Processor& cpu = Processor::enter();
+    Request request = begin(cpu, Kind::kWriteWord, flags);
+    aim(cpu, request, target, sizeof value);
+    request.tag = byte_enable;
+    issue_word(cpu, request, value);
+}
+
+void add(uint64_t target, uint32_t amount, uint32_t old_value, uint32_t flags) {
+    Processor& cpu = Processor::enter();
+    Request request = begin(cpu, Kind::kAdd, flags);
+    aim(cpu, request, target, sizeof amount);
+    if (old_value != 0) {
+        request.local = cpu.tensix.checked_address(cpu, old_value, sizeof amount) & ~3U;
+    }
+    issue_word(cpu, request, amount);
+}
+
+void multicast_add(uint64_t targets, uint32_t amount, uint32_t receivers, uint32_t flags) {
+    Processor& cpu = Processor::enter();
+    Request request = begin(cpu, Kind::kAdd, flags);
+    aim_at_rectangle(cpu, request, targets, sizeof amount, receivers);
+    issue_word(cpu, request, amount);
+}
+
+void check_tag(Processor& cpu, uint32_t tag) {
+    if (tag >= NocCounters::kTags) {
+        cpu.fail("bad-tag", "transaction id %u is not between 0 and 15", tag);
+    }
+}
+
+void barrier(uint32_t flags, uint32_t tag) {
+    Processor& cpu = Processor::enter();
+    if (tag != kEveryTag) {
+        check_tag(cpu, tag);
+    }
+    TransferLedger& ledger = cpu.transfers;
+    while (!ledger.settled(flags, tag)) {
+        cpu.park({kWaitBarrier, flags, tag});
+    }
+    const uint32_t noc = flags & kOnNoc1;
+    size_t covered = 0;
+    if ((flags & kReadsLanded) != 0) {
+        covered += ledger.read_targets.fence([&](const UnfencedRanges::Range& range) {
+            return range.noc == noc && (tag == kEveryTag || range.tag == tag);
+        });
+    }
+    if ((flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) != 0) {
+        covered += ledger.write_sources.fence(
+            [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
+    }
+    if (covered == 0) {
+        ledger.read_targets.note_idle_barrier(cpu.site);
+        ledger.write_sources.note_idle_barrier(cpu.site);
+    }
+    const Cycles over_at = ledger.over_at(flags, tag);
+    cpu.note_wait(over_at, {kWaitBarrier, flags});
+    cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
+    if (cpu.tensix.checker != nullptr) [[unlikely]] {
+        cpu.tensix.checker->passed_barrier(cpu, flags, tag);
+    }
+}
+
+void set_read_tag(uint32_t tag, uint32_t flags) {
+    Processor& cpu = Processor::enter();
+    check_tag(cpu, tag);
+    cpu.transfers.nocs[flags & kOnNoc1].read_tag = tag;
+}
+
+uint64_t* command_state(uint32_t flags) {
+    return Processor::enter().transfers.command_state[flags & kOnNoc1].data();
+}
+
+}  // namespace
+
+const DataflowCalls& dataflow_calls() {
+    static constexpr DataflowCalls kCalls{&read,      &write,        &read_page,    &write_page,
+                                          &multicast, &write_word,   &add,          &multicast_add,
+                                          &barrier,   &set_read_tag, &command_state};
+    return kCalls;
+}
+
+}  // namespace sunfleck::blackhole

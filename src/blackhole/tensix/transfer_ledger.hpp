@@ -1,0 +1,99 @@
+// One CPU's account of its transfers.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "blackhole/chip/costs.hpp"
+
+namespace sunfleck::blackhole {
+
+/// What barriers wait for, on one NoC.
+struct NocCounters {
+    static constexpr unsigned kTags = 16;
+
+    uint32_t reads = 0;
+    /// Writes and additions that the network has not yet put a time to.
+    uint32_t writes = 0;
+    uint32_t additions = 0;
+    uint32_t read_tag = 0;
+    /// Reads do not always land in the order of their times: a core runs on past its round.
+    Cycles reads_landed_at = 0;
+    Cycles writes_left_at = 0;
+    Cycles writes_acknowledged_at = 0;
+    Cycles additions_acknowledged_at = 0;
+    std::array<uint16_t, kTags> reads_by_tag{};
+};
+
+/// L1 that transfers use until a barrier covers them. It follows program order and not time, so a
+/// missing barrier shows even when the transfer happened to be quick enough.
+class UnfencedRanges {
+public:
+    struct Range {
+        uint32_t first;
+        uint32_t end;
+        uintptr_t site;
+        uint8_t noc;
+        uint8_t tag;
+        /// A barrier since then that covered nothing, and so may have been meant for this.
+        uintptr_t missed_by = 0;
+    };
+
+    void add(const Range& range) {
+        if (!ranges_.empty()) {
+            Range& last = ranges_.back();
+            if (last.end == range.first && last.site == range.site && last.noc == range.noc &&
+                last.tag == range.tag) {
+                last.end = range.end;
+                return;
+            }
+            if (ranges_.size() == kRemembered) {
+                ranges_.erase(ranges_.begin(), ranges_.begin() + kRemembered / 2);
+            }
+        }
+        ranges_.push_back(range);
+    }
+
+    /// Returns how many ranges were covered.
+    template <class Covered>
+    size_t fence(Covered covered) {
+        return std::erase_if(ranges_, covered);
+    }
+
+    void note_idle_barrier(uintptr_t site) {
+        for (Range& range : ranges_) {
+            range.missed_by = site;
+        }
+    }
+
+    const Range* overlap(uint32_t first, uint32_t end) const {
+        for (const Range& range : ranges_) {
+            if (range.first < end && first < range.end) {
+                return &range;
+            }
+        }
+        return nullptr;
+    }
+
+    const Range* any() const { return ranges_.empty() ? nullptr : &ranges_.back(); }
+
+private:
+    static constexpr size_t kRemembered = 256;
+
+    std::vector<Range> ranges_;
+};
+
+struct TransferLedger {
+    UnfencedRanges read_targets;
+    UnfencedRanges write_sources;
+    std::array<NocCounters, 2> nocs;
+    /// What the set_state calls keep, for each NoC.
+    std::array<std::array<uint64_t, 4>, 2> command_state{};
+
+    /// Whether the network has finished with all that a barrier with these flags waits for.
+    bool settled(uint32_t flags, uint32_t tag) const;
+    /// When the last of it is over, once `settled`.
+    Cycles over_at(uint32_t flags, uint32_t tag) const;
+};
+
+}  // namespace sunfleck::blackhole
