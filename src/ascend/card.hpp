@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ascend/core.hpp"
-#include "ascend/timing.hpp"
+#include "ascend/timing/timing.hpp"
 #include "ascendc/launch.h"
 
 namespace sunfleck::ascend {

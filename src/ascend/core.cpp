@@ -3,7 +3,7 @@
 #include <cinttypes>
 #include <stdexcept>
 
-#include "ascend/flag_network.hpp"
+#include "ascend/chip/flag_network.hpp"
 
 namespace sunfleck::ascend {
 

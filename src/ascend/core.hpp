@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "ascend/datapath.hpp"
-#include "ascend/decoder.hpp"
-#include "ascend/pipes.hpp"
+#include "ascend/compute/datapath.hpp"
+#include "ascend/decode/decoder.hpp"
+#include "ascend/pipes/pipes.hpp"
 #include "sim/core.hpp"
 
 namespace sunfleck::ascend {

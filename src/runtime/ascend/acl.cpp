@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "ascend/findings.hpp"
+#include "ascend/chip/findings.hpp"
 #include "runtime/ascend/launch.hpp"
 #include "tiling/platform/platform_ascendc.h"
 

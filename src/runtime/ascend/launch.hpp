@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ascend/costs.hpp"
-#include "ascend/global_memory.hpp"
+#include "ascend/chip/costs.hpp"
+#include "ascend/chip/global_memory.hpp"
 #include "ascendc/launch.h"
 #include "sunfleck/ascend.hpp"
 

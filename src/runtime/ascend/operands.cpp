@@ -4,7 +4,7 @@
 #include <cinttypes>
 #include <cstring>
 
-#include "ascend/findings.hpp"
+#include "ascend/chip/findings.hpp"
 #include "catlass/gemm/block/sparse_stage.hpp"
 
 namespace sunfleck::ascend {

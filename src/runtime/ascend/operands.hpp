@@ -5,7 +5,7 @@
 #include <deque>
 #include <vector>
 
-#include "ascend/global_memory.hpp"
+#include "ascend/chip/global_memory.hpp"
 #include "runtime/ascend/plan.hpp"
 #include "runtime/matmul/request.hpp"
 

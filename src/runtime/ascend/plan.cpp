@@ -4,7 +4,7 @@
 #include <cctype>
 #include <cinttypes>
 
-#include "ascend/findings.hpp"
+#include "ascend/chip/findings.hpp"
 
 namespace sunfleck::ascend {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "ascend/timing.hpp"
+#include "ascend/timing/timing.hpp"
 #include "report/profile_record.hpp"
 
 namespace sunfleck::ascend {

@@ -1,0 +1,132 @@
+// An instruction once its parameters have been checked: what it touches, costs and does. All
+// addresses are byte offsets into a memory, or into an allocation of GM.
+#pragma once
+
+#include <array>
+#include <variant>
+
+#include "ascend/chip/costs.hpp"
+#include "ascend/chip/findings.hpp"
+#include "ascend/chip/global_memory.hpp"
+
+namespace sunfleck::ascend {
+
+struct Access {
+    Space space = Space::kNone;
+    bool cached = true;
+    const Allocation* allocation = nullptr;  ///< in GM
+    check::Footprint at;
+
+    explicit operator bool() const { return space != Space::kNone; }
+    std::string describe() const {
+        return allocation != nullptr ? allocation->describe(at) : ascend::describe(space, at);
+    }
+};
+
+/// Copies `rows` runs of `bytes`. In the target a run is cut into 32-byte units, `unit_pitch`
+/// apart.
+struct CopyRows {
+    /// What becomes of the rest of a run's last unit.
+    enum class Tail : uint8_t { kKept, kFilled, kMeaningless };
+
+    int64_t to = 0;
+    int64_t from = 0;
+    int64_t bytes = 0;
+    int64_t rows = 1;
+    int64_t to_pitch = 0;
+    int64_t from_pitch = 0;
+    int64_t unit_pitch = kUnitBytes;
+    Tail tail = Tail::kKept;
+    uint64_t pattern = 0;
+};
+
+/// Repeats a pattern over the whole of what is written.
+struct Fill {
+    uint64_t pattern;
+};
+
+/// Transposes squares of one, two or four fractals.
+struct TransposeSquares {
+    Type type;
+    int64_t to;
+    int64_t from;
+    int64_t repeats;
+    int64_t to_pitch;
+    int64_t from_pitch;
+    int64_t fractal_pitch;  ///< in the target, between the fractals of a square
+};
+
+/// Takes `rows` x `columns` of a matrix whose strips of C0 columns are `strip_pitch` apart.
+struct LoadWindow {
+    enum class Form : uint8_t { kZz, kTransposedZz, kNz };
+
+    Type type;
+    Form form;
+    int64_t to;
+    int64_t from;
+    int64_t rows;
+    int64_t columns;
+    int64_t strip_pitch;
+};
+
+/// The operands are the instruction's reads, in the order of these indices, and its write.
+struct Multiply {
+    enum Read : size_t { kA, kB, kBias, kIndex };
+    enum class Start : uint8_t { kZero, kBias, kOld };
+
+    Type type;
+    Start start;
+    bool sparse;
+    int64_t m;
+    int64_t n;
+    int64_t k;
+    int64_t a_fractals_per_row;
+};
+
+/// Converts sums from L0C and stores them, `group` columns at a time.
+struct StoreSums {
+    Type from_type;
+    Type to_type;
+    QuantMode_t mode;
+    bool relu;
+    uint64_t scale;  ///< unless the second read holds one for each column
+    int64_t rows;
+    int64_t columns;
+    int64_t from_strip_pitch;
+    int64_t row_pitch;
+    int64_t group;
+    int64_t group_pitch;
+};
+
+struct Elementwise {
+    detail::VectorOp op;
+    Type to_type;
+    Type from_type;
+    int64_t count;
+    uint64_t scalar;
+};
+
+using Effect =
+    std::variant<Fill, CopyRows, TransposeSquares, LoadWindow, Multiply, StoreSums, Elementwise>;
+
+/// What a pipe's queue holds.
+enum class Kind : uint8_t { kWork, kSet, kWait, kBarrier, kCrossCoreSet };
+
+struct Instruction {
+    Label label;
+    pipe_t pipe = PIPE_S;
+    Cost cost;
+    Access write;
+    std::array<Access, 4> reads;  ///< Absent ones may lie anywhere.
+    Effect effect;
+    /// 2 or 3: Mmad waits for the unit flags of its target to be down, Fixpipe for those of its
+    /// source to be up. 3 then flips them.
+    uint8_t unit_flag = 0;
+    bool atomic = false;
+    Type atomic_type = Type::kF32;
+
+    /// The part of L0C whose unit flags it uses.
+    const Access& sums() const { return pipe == PIPE_M ? write : reads[0]; }
+};
+
+}  // namespace sunfleck::ascend

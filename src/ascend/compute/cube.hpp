@@ -1,0 +1,35 @@
+// The arithmetic and shuffles that a run spends its time in, compiled for each instruction set.
+#pragma once
+
+#include <cstddef>
+
+#include "ascend/chip/instruction.hpp"
+#include "math/isa.hpp"
+
+namespace sunfleck::ascend {
+
+struct CubeOperands {
+    std::byte* c;
+    const std::byte* a;
+    const std::byte* b;
+    const std::byte* bias;
+    const std::byte* index;
+};
+
+struct CubeKernels {
+    /// Computes whole fractals of C. Floats are summed in the order of k.
+    void (*multiply)(const Multiply& shape, const CubeOperands& operands);
+    /// Transposes one fractal of 16-bit elements.
+    void (*transpose_fractal)(std::byte* to, const std::byte* from);
+    /// Rounds to nearest even.
+    void (*narrow_to_half)(std::byte* to, const float* from, int64_t count);
+};
+
+SUNFLECK_FOR_EACH_ISA(const CubeKernels& cube_kernels())
+
+inline const CubeKernels& active_cube_kernels() {
+    const math::Isa isa = math::active_isa();
+    return SUNFLECK_FOR_ISA(isa, cube_kernels)();
+}
+
+}  // namespace sunfleck::ascend

@@ -1,0 +1,304 @@
+// Mmad widens a slab of each operand to float, and multiplies straight into L0C's strips of 16
+// columns. Integers take the same path: a slab is too shallow for a sum of theirs to be rounded.
+#include "ascend/compute/cube.hpp"
+
+#include "math/gemm/arithmetic.hpp"
+
+namespace sunfleck::ascend::SUNFLECK_ISA {
+namespace {
+
+namespace simd = math::gemm::SUNFLECK_ISA;
+using simd::Floats;
+using simd::Ints;
+using simd::kLanes;
+using simd::Words;
+
+constexpr int kSide = kFractalRows;
+constexpr int kVectorsPerStrip = kSide / kLanes;
+/// Strips of C in a register block.
+constexpr int kBlockStrips =
+    simd::kPanelVectors > kVectorsPerStrip ? simd::kPanelVectors / kVectorsPerStrip : 1;
+constexpr int kPanelColumns = kBlockStrips * kSide;
+// A slab of A, and a panel of B that stays in the first-level cache.
+constexpr int kSlabRows = 256;
+constexpr int kSlabDepth = 64;
+
+struct Slabs {
+    alignas(64) float a[kSlabRows][kSlabDepth];
+    alignas(64) float b[kSlabDepth][kPanelColumns];
+};
+
+/// Widens one 32-byte row of a fractal.
+template <Type kType>
+SUNFLECK_INLINE inline void widen_unit(float* to, const std::byte* from) {
+    constexpr int kCount = c0_of(kType);
+    if constexpr (kType == Type::kF32) {
+        __builtin_memcpy(to, from, kUnitBytes);
+    } else if constexpr (kType == Type::kI4) {
+        for (int i = 0; i < kCount; ++i) {
+            to[i] = static_cast<float>(((static_cast<int>(from[i / 2]) >> i % 2 * 4 & 15) ^ 8) - 8);
+        }
+    } else {
+        const auto* shorts = reinterpret_cast<const uint16_t*>(from);
+        SUNFLECK_UNROLL
+        for (int i = 0; i < kCount; i += kLanes) {
+            if constexpr (kType == Type::kF16) {
+                simd::store(to + i, simd::load_halves(shorts + i));
+            } else if constexpr (kType == Type::kBf16) {
+                simd::store(to + i, simd::load_widened(shorts + i) << 16);
+            } else {
+                const Words bytes = simd::load_widened(reinterpret_cast<const uint8_t*>(from) + i);
+                simd::store(to + i, __builtin_convertvector(Ints(bytes << 24) >> 24, Floats));
+            }
+        }
+    }
+}
+
+template <Type kType>
+void widen_a(Slabs& slabs, const Multiply& shape, const std::byte* a, int first_row, int rows,
+             int first_k, int depth) {
+    constexpr int kC0 = c0_of(kType);
+    if (shape.m == 1) {  // A single row lies in one piece.
+        __builtin_memset(slabs.a, 0, kSide * sizeof slabs.a[0]);
+        for (int k = 0; k < depth; k += kC0) {
+            widen_unit<kType>(&slabs.a[0][k], a + (first_k + k) / kC0 * kUnitBytes);
+        }
+        return;
+    }
+    for (int row = 0; row < rows; row += kSide) {
+        for (int k = 0; k < depth; k += kC0) {
+            const int64_t fractal =
+                (first_row + row) / kSide * shape.a_fractals_per_row + (first_k + k) / kC0;
+            for (int i = 0; i < kSide; ++i) {
+                widen_unit<kType>(&slabs.a[row + i][k],
+                                  a + fractal * kFractalBytes + i * kUnitBytes);
+            }
+        }
+    }
+}
+
+/// One column of a fractal of kept values becomes 64 values: of each pair, the first goes to place
+/// x of its four and the second to place y + 1.
+void expand_sparse(float* to, const std::byte* values, const std::byte* indices) {
+    __builtin_memset(to, 0, 2 * kUnitBytes * sizeof(float));
+    for (int i = 0; i < kUnitBytes; ++i) {
+        const int place = (static_cast<int>(indices[i / 4]) >> i % 4 * 2 & 3) + i % 2;
+        to[i / 2 * 4 + place % 4] += static_cast<float>(static_cast<int8_t>(values[i]));
+    }
+}
+
+template <Type kType>
+void widen_b(Slabs& slabs, const Multiply& shape, const CubeOperands& operands, int first_strip,
+             int strips, int first_k, int depth) {
+    const int per_unit = static_cast<int>(c0_of(kType)) * (shape.sparse ? 2 : 1);
+    const int64_t across = (shape.n + kSide - 1) / kSide;
+    alignas(64) float columns[kSide][kSlabDepth];
+    for (int strip = 0; strip < strips; ++strip) {
+        for (int k = 0; k < depth; k += per_unit) {
+            const int64_t fractal = (first_k + k) / per_unit * across + first_strip + strip;
+            for (int j = 0; j < kSide; ++j) {
+                const int64_t at = fractal * kFractalBytes + j * kUnitBytes;
+                if (kType == Type::kI8 && shape.sparse) {
+                    expand_sparse(&columns[j][k], operands.b + at,
+                                  operands.index + at / kBytesPerIndexByte);
+                } else {
+                    widen_unit<kType>(&columns[j][k], operands.b + at);
+                }
+            }
+        }
+        for (int k = 0; k < depth; k += kLanes) {
+            for (int j = 0; j < kSide; j += kLanes) {
+                Words square[kLanes];
+                SUNFLECK_UNROLL
+                for (int i = 0; i < kLanes; ++i) {
+                    square[i] = simd::load(&columns[j + i][k]);
+                }
+                simd::transpose(square);
+                SUNFLECK_UNROLL
+                for (int i = 0; i < kLanes; ++i) {
+                    simd::store(&slabs.b[k + i][strip * kSide + j], square[i]);
+                }
+            }
+        }
+    }
+}
+
+/// One register block's place in L0C, and what its sums start from.
+struct Target {
+    std::byte* c;
+    int64_t strip_pitch;
+    const std::byte* start;  ///< null for zeros
+    int64_t start_row_pitch;
+    int64_t start_strip_pitch;
+    bool integers;
+};
+
+SUNFLECK_INLINE inline Words add_saturating(Words a, Words b) {
+    const Words sum = a + b;
+    const auto overflowed = Words(Ints((a ^ sum) & (b ^ sum)) >> 31);
+    return (sum & ~overflowed) | (((a >> 31) + 0x7fffffffU) & overflowed);
+}
+
+template <int kRows, int kVectors>
+void multiply_block(const float* a, const float* b, int depth, const Target& target, int row) {
+    const auto offset = [row](int i, int v, int64_t row_pitch, int64_t strip_pitch) {
+        return (row + i) * row_pitch + v / kVectorsPerStrip * strip_pitch +
+               v % kVectorsPerStrip * simd::kVectorBytes;
+    };
+    const Target to = target;
+    const auto start = [&](int i, int v) {
+        return to.start == nullptr
+                   ? Words{}
+                   : simd::load(to.start + offset(i, v, to.start_row_pitch, to.start_strip_pitch));
+    };
+    Floats sums[kRows][kVectors];
+    SUNFLECK_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+        SUNFLECK_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+            sums[i][v] = to.integers ? Floats{} : Floats(start(i, v));
+        }
+    }
+    a += row * kSlabDepth;
+    for (int k = 0; k < depth; ++k) {
+        SUNFLECK_UNROLL
+        for (int i = 0; i < kRows; ++i) {
+            const Words factor = simd::broadcast(simd::load<uint32_t>(a + i * kSlabDepth + k));
+            SUNFLECK_UNROLL
+            for (int v = 0; v < kVectors; ++v) {
+                sums[i][v] = simd::FloatFma::add_product(
+                    sums[i][v], factor, simd::load(b + k * kPanelColumns + v * kLanes));
+            }
+        }
+    }
+    SUNFLECK_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+        SUNFLECK_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+            simd::store(
+                to.c + offset(i, v, kSumRowBytes, to.strip_pitch),
+                to.integers
+                    ? add_saturating(start(i, v), Words(__builtin_convertvector(sums[i][v], Ints)))
+                    : Words(sums[i][v]));
+        }
+    }
+}
+
+void multiply_panel(const Slabs& slabs, int rows, int strips, int depth, Target target) {
+    constexpr int kWide = kBlockStrips * kVectorsPerStrip;
+    if (strips == kBlockStrips) {
+        int row = 0;
+        for (; rows - row > 8 || rows - row == 6; row += 6) {
+            multiply_block<6, kWide>(slabs.a[0], slabs.b[0], depth, target, row);
+        }
+        for (; row < rows; row += 4) {
+            multiply_block<4, kWide>(slabs.a[0], slabs.b[0], depth, target, row);
+        }
+    } else if constexpr (kBlockStrips > 1) {
+        for (int strip = 0; strip < strips; ++strip) {
+            for (int row = 0; row < rows; row += 8) {
+                multiply_block<8, kVectorsPerStrip>(slabs.a[0], &slabs.b[0][strip * kSide], depth,
+                                                    target, row);
+            }
+            target.c += target.strip_pitch;
+            target.start += target.start == nullptr ? 0 : target.start_strip_pitch;
+        }
+    }
+}
+
+struct Wideners {
+    decltype(&widen_a<Type::kF32>) a;
+    decltype(&widen_b<Type::kF32>) b;
+};
+template <Type kType>
+constexpr Wideners kWideners{&widen_a<kType>, &widen_b<kType>};
+
+void multiply(const Multiply& shape, const CubeOperands& operands) {
+    const Wideners widen = shape.type == Type::kF16    ? kWideners<Type::kF16>
+                           : shape.type == Type::kBf16 ? kWideners<Type::kBf16>
+                           : shape.type == Type::kF32  ? kWideners<Type::kF32>
+                           : shape.type == Type::kI8   ? kWideners<Type::kI8>
+                                                       : kWideners<Type::kI4>;
+    const int all_rows = static_cast<int>(shape.m + kSide - 1) / kSide * kSide;
+    const int all_strips = static_cast<int>(shape.n + kSide - 1) / kSide;
+    const int64_t strip_pitch = all_rows * kSumRowBytes;
+    Slabs slabs;
+    for (int k = 0; k < shape.k; k += kSlabDepth) {
+        const int depth = simd::smaller(kSlabDepth, static_cast<int>(shape.k) - k);
+        for (int row = 0; row < all_rows; row += kSlabRows) {
+            const int rows = simd::smaller(kSlabRows, all_rows - row);
+            widen.a(slabs, shape, operands.a, row, rows, k, depth);
+            for (int strip = 0; strip < all_strips; strip += kBlockStrips) {
+                const int strips = simd::smaller(kBlockStrips, all_strips - strip);
+                widen.b(slabs, shape, operands, strip, strips, k, depth);
+                std::byte* c = operands.c + strip * strip_pitch + row * kSumRowBytes;
+                Target target{c,           strip_pitch,
+                              c,           kSumRowBytes,
+                              strip_pitch, shape.type == Type::kI8 || shape.type == Type::kI4};
+                if (k == 0 && shape.start != Multiply::Start::kOld) {
+                    target.start = shape.start == Multiply::Start::kBias
+                                       ? operands.bias + strip * kSumRowBytes
+                                       : nullptr;
+                    target.start_row_pitch = 0;
+                    target.start_strip_pitch = kSumRowBytes;
+                }
+                multiply_panel(slabs, rows, strips, depth, target);
+            }
+        }
+    }
+}
+
+// Four squares of 8 x 8, each transposed by three perfect shuffles.
+void transpose_fractal(std::byte* to, const std::byte* from) {
+    using Shorts = uint16_t __attribute__((vector_size(16)));
+    for (int square = 0; square < 4; ++square) {
+        const int row = square / 2 * 8;
+        const int column = square % 2 * 8;
+        Shorts lines[8];
+        SUNFLECK_UNROLL
+        for (int i = 0; i < 8; ++i) {
+            lines[i] = simd::load<Shorts>(from + (row + i) * kUnitBytes + column * 2);
+        }
+        SUNFLECK_UNROLL
+        for (int round = 0; round < 3; ++round) {
+            Shorts mixed[8];
+            SUNFLECK_UNROLL
+            for (int i = 0; i < 4; ++i) {
+                mixed[2 * i] =
+                    __builtin_shufflevector(lines[i], lines[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+                mixed[2 * i + 1] =
+                    __builtin_shufflevector(lines[i], lines[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+            }
+            SUNFLECK_UNROLL
+            for (int i = 0; i < 8; ++i) {
+                lines[i] = mixed[i];
+            }
+        }
+        SUNFLECK_UNROLL
+        for (int i = 0; i < 8; ++i) {
+            simd::store(to + (column + i) * kUnitBytes + row * 2, lines[i]);
+        }
+    }
+}
+
+void narrow_to_half(std::byte* to, const float* from, int64_t count) {
+    int64_t i = 0;
+#if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
+    for (; i + 8 <= count; i += 8) {
+        simd::store(to + 2 * i,
+                    _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT));
+    }
+#endif
+    for (; i < count; ++i) {
+        simd::store(to + 2 * i, detail::Half(from[i]));
+    }
+}
+
+}  // namespace
+
+const CubeKernels& cube_kernels() {
+    static constexpr CubeKernels kKernels{&multiply, &transpose_fractal, &narrow_to_half};
+    return kKernels;
+}
+
+}  // namespace sunfleck::ascend::SUNFLECK_ISA

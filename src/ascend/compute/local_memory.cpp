@@ -1,0 +1,74 @@
+#include "ascend/compute/local_memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace sunfleck::ascend {
+namespace {
+
+/// Calls `visit(first, count)` with the units of each run.
+template <class Visit>
+void for_each_span(const check::Footprint& at, Visit visit) {
+    at.for_each_run([&](int64_t offset) {
+        const int64_t first = offset / kUnitBytes;
+        visit(first, divide_up(offset + at.bytes, kUnitBytes) - first);
+    });
+}
+
+/// Compares the bytes with themselves, one further on, because memcmp is vectorised.
+bool all_equal(const void* bytes, int64_t count, uint8_t value) {
+    const auto* first = static_cast<const uint8_t*>(bytes);
+    return *first == value && std::memcmp(first, first + 1, count - 1) == 0;
+}
+
+}  // namespace
+
+LocalMemory::LocalMemory(int64_t bytes)
+    : bytes_(bytes), mapping_(os::Mapping::anonymous(2 * bytes + bytes / kUnitBytes)) {}
+
+bool LocalMemory::is_good(const check::Footprint& at) const {
+    bool good = true;
+    for_each_span(at, [&](int64_t first, int64_t count) {
+        good = good && all_equal(summaries() + first, count, kAllGood);
+    });
+    return good;
+}
+
+void LocalMemory::make_good(const check::Footprint& at) {
+    if ((at.offset | at.bytes | at.pitch | at.outer_pitch) % kUnitBytes == 0) {
+        for_each_span(at, [&](int64_t first, int64_t count) {
+            std::memset(summaries() + first, kAllGood, count);
+        });
+    } else {
+        expose(at, kUnwritten);
+        at.for_each_run([&](int64_t offset) { std::memset(origins() + offset, kGood, at.bytes); });
+        settle(at);
+    }
+}
+
+void LocalMemory::expose(const check::Footprint& at, Origin fresh) {
+    for_each_span(at, [&](int64_t first, int64_t count) {
+        for (int64_t unit = first; unit < first + count; ++unit) {
+            std::byte* bytes = origins() + unit * kUnitBytes;
+            if (summaries()[unit] != kMixed) {
+                std::memset(bytes, summaries()[unit] == kAllGood ? kGood : fresh, kUnitBytes);
+            } else if (fresh != kUnwritten &&
+                       std::memchr(bytes, kUnwritten, kUnitBytes) != nullptr) {
+                std::replace(bytes, bytes + kUnitBytes, std::byte{kUnwritten}, std::byte{fresh});
+            }
+        }
+    });
+}
+
+void LocalMemory::settle(const check::Footprint& at) {
+    static constexpr std::byte kGoodUnit[kUnitBytes] = {};
+    for_each_span(at, [&](int64_t first, int64_t count) {
+        for (int64_t unit = first; unit < first + count; ++unit) {
+            const bool good =
+                std::memcmp(origins() + unit * kUnitBytes, kGoodUnit, kUnitBytes) == 0;
+            summaries()[unit] = good ? kAllGood : kMixed;
+        }
+    });
+}
+
+}  // namespace sunfleck::ascend

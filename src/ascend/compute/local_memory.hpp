@@ -1,0 +1,49 @@
+// One on-chip memory, which knows which of its bytes hold meaningless data.
+//
+// Each byte has an origin: 0 for good data, else a number for where the bad data came from. Origins
+// move with the data, so padding may be loaded and multiplied and only matters if it is stored. To
+// keep that cheap, each 32-byte unit has a summary, and its origins are kept only if it is mixed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ascend/chip/hardware.hpp"
+#include "base/os/mapping.hpp"
+
+namespace sunfleck::ascend {
+
+using Origin = uint8_t;
+inline constexpr Origin kGood = 0;
+/// Never written, and not yet read by any instruction.
+inline constexpr Origin kUnwritten = 1;
+
+class LocalMemory {
+public:
+    LocalMemory() = default;
+    explicit LocalMemory(int64_t bytes);
+    explicit operator bool() const { return bytes_ != 0; }
+
+    std::byte* data() const { return mapping_.data(); }
+    /// Valid only where `expose` was called since the last change.
+    std::byte* origins() const { return mapping_.data() + bytes_; }
+
+    /// Whether every unit that `at` touches is wholly good.
+    bool is_good(const check::Footprint& at) const;
+    /// Records that `at` now holds good data.
+    void make_good(const check::Footprint& at);
+    /// Spells out the origins of the units that `at` touches, giving unwritten bytes `fresh`.
+    void expose(const check::Footprint& at, Origin fresh);
+    /// Summarises those units again, after their origins were changed.
+    void settle(const check::Footprint& at);
+
+private:
+    enum Summary : uint8_t { kNeverWritten = 0, kAllGood, kMixed };
+
+    uint8_t* summaries() const { return reinterpret_cast<uint8_t*>(origins() + bytes_); }
+
+    int64_t bytes_ = 0;
+    os::Mapping mapping_;
+};
+
+}  // namespace sunfleck::ascend

@@ -1,0 +1,149 @@
+#include "ascend/compute/moves.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ascend/compute/cube.hpp"
+
+namespace sunfleck::ascend {
+namespace {
+
+/// Copies the whole units of as many bands of rows as there are, and returns the rows done. Both
+/// pitches are usually powers of two, so a row at a time would evict each line before it was full.
+int64_t scatter_bands(CopyRows copy, std::byte* to, const std::byte* from) {
+    constexpr int64_t kBand = 4;
+    constexpr int64_t kPrefetchRows = 2 * kBand;  // The processor does not foresee such strides.
+    int64_t row = 0;
+    for (; row + kBand <= copy.rows; row += kBand) {
+        const int64_t ahead =
+            row + kPrefetchRows < copy.rows - kBand + 1 ? kPrefetchRows * copy.from_pitch : 0;
+        for (int64_t unit = 0; unit < copy.bytes / kUnitBytes; ++unit) {
+#pragma GCC unroll 4
+            for (int64_t i = row; i < row + kBand; ++i) {
+                const std::byte* source = from + i * copy.from_pitch + unit * kUnitBytes;
+                __builtin_prefetch(source + ahead, 0, 2);
+                std::memcpy(to + i * copy.to_pitch + unit * copy.unit_pitch, source, kUnitBytes);
+            }
+        }
+    }
+    return row;
+}
+
+void transpose_bytes(std::byte* to, const std::byte* from, int64_t fractal_pitch) {
+    for (int64_t j = 0; j < kUnitBytes; ++j) {
+        std::byte* line = to + j / kFractalRows * fractal_pitch + j % kFractalRows * kUnitBytes;
+        for (int64_t i = 0; i < kUnitBytes; ++i) {
+            line[i] = from[i * kUnitBytes + j];
+        }
+    }
+}
+
+void transpose_nibbles(std::byte* to, const std::byte* from, int64_t fractal_pitch,
+                       bool whole_bytes) {
+    for (int64_t j = 0; j < 2 * kUnitBytes; ++j) {
+        std::byte* line = to + j / kFractalRows * fractal_pitch + j % kFractalRows * kUnitBytes;
+        for (int64_t i = 0; i < kUnitBytes; ++i) {
+            const std::byte low = from[2 * i * kUnitBytes + j / 2];
+            const std::byte high = from[(2 * i + 1) * kUnitBytes + j / 2];
+            const int64_t shift = j % 2 * 4;
+            line[i] = whole_bytes ? std::max(low, high)
+                                  : (low >> shift & std::byte{15}) | high >> shift << 4;
+        }
+    }
+}
+
+void transpose_words(std::byte* to, const std::byte* from, int64_t fractal_pitch) {
+    for (int64_t i = 0; i < kFractalRows; ++i) {
+        for (int64_t j = 0; j < kFractalRows; ++j) {
+            std::memcpy(to + i / 8 * fractal_pitch + j * kUnitBytes + i % 8 * 4,
+                        from + j / 8 * kFractalBytes + i * kUnitBytes + j % 8 * 4, 4);
+        }
+    }
+}
+
+/// In both transposing forms a line of the target runs down a column of the source.
+template <int64_t kSize>
+void transpose_window(const LoadWindow& window, std::byte* to, const std::byte* from) {
+    constexpr int64_t kC0 = kUnitBytes / kSize;
+    const bool nz = window.form == LoadWindow::Form::kNz;
+    const int64_t row_pitch = kFractalBytes * (nz ? divide_up(window.columns, kFractalRows) : 1);
+    const int64_t column_pitch = kFractalBytes * (nz ? 1 : divide_up(window.rows, kC0));
+    for (int64_t j = 0; j < window.columns; ++j) {
+        std::byte* line = to + j / kFractalRows * column_pitch + j % kFractalRows * kUnitBytes;
+        const std::byte* column = from + j / kC0 * window.strip_pitch + j % kC0 * kSize;
+        for (uint64_t i = 0; i < static_cast<uint64_t>(window.rows); ++i) {
+            std::memcpy(line + i / kC0 * row_pitch + i % kC0 * kSize, column + i * kUnitBytes,
+                        kSize);
+        }
+    }
+}
+
+}  // namespace
+
+void fill(std::byte* to, int64_t bytes, uint64_t pattern) {
+    for (int64_t at = 0; at < bytes; at += sizeof pattern) {
+        std::memcpy(to + at, &pattern, std::min<size_t>(sizeof pattern, bytes - at));
+    }
+}
+
+void move(const CopyRows& copy, std::byte* to, const std::byte* from, uint64_t pattern) {
+    to += copy.to;
+    from += copy.from;
+    const int64_t units = copy.bytes / kUnitBytes;
+    const int64_t rest = copy.bytes % kUnitBytes;
+    for (int64_t row = copy.unit_pitch == kUnitBytes ? 0 : scatter_bands(copy, to, from);
+         row < copy.rows; ++row) {
+        std::byte* target = to + row * copy.to_pitch;
+        const std::byte* source = from + row * copy.from_pitch;
+        if (copy.unit_pitch == kUnitBytes) {
+            std::memmove(target, source, units * kUnitBytes);
+        }
+        for (int64_t unit = 0; copy.unit_pitch != kUnitBytes && unit < units; ++unit) {
+            std::memcpy(target + unit * copy.unit_pitch, source + unit * kUnitBytes, kUnitBytes);
+        }
+    }
+    for (int64_t row = 0; rest != 0 && row < copy.rows; ++row) {
+        std::byte* last = to + row * copy.to_pitch + units * copy.unit_pitch;
+        fill(last, copy.tail == CopyRows::Tail::kKept ? 0 : kUnitBytes, pattern);
+        std::memmove(last, from + row * copy.from_pitch + units * kUnitBytes, rest);
+    }
+}
+
+void move(const TransposeSquares& squares, std::byte* to, const std::byte* from, bool whole_bytes) {
+    const auto transpose_fractal = active_cube_kernels().transpose_fractal;
+    for (int64_t repeat = 0; repeat < squares.repeats; ++repeat) {
+        std::byte* target = to + squares.to + repeat * squares.to_pitch;
+        const std::byte* source = from + squares.from + repeat * squares.from_pitch;
+        switch (facts(squares.type).bits) {
+            case 4:
+                transpose_nibbles(target, source, squares.fractal_pitch, whole_bytes);
+                break;
+            case 8:
+                transpose_bytes(target, source, squares.fractal_pitch);
+                break;
+            case 16:
+                transpose_fractal(target, source);
+                break;
+            default:
+                transpose_words(target, source, squares.fractal_pitch);
+        }
+    }
+}
+
+void move(const LoadWindow& window, std::byte* to, const std::byte* from) {
+    to += window.to;
+    from += window.from;
+    if (window.form != LoadWindow::Form::kZz) {
+        (size_of(window.type) == 2 ? transpose_window<2> : transpose_window<4>)(window, to, from);
+        return;
+    }
+    const int64_t strips = divide_up(window.columns, c0_of(window.type));
+    for (int64_t row = 0; row < window.rows; row += kFractalRows) {
+        for (int64_t strip = 0; strip < strips; ++strip, to += kFractalBytes) {
+            std::memcpy(to, from + strip * window.strip_pitch + row * kUnitBytes,
+                        std::min(kFractalRows, window.rows - row) * kUnitBytes);
+        }
+    }
+}
+
+}  // namespace sunfleck::ascend

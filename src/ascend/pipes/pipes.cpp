@@ -1,0 +1,305 @@
+#include "ascend/pipes/pipes.hpp"
+
+#include <algorithm>
+
+namespace sunfleck::ascend {
+namespace {
+
+/// Whether a pipe's instructions never overtake each other, so that it needs no barrier.
+bool keeps_order(pipe_t pipe) { return is_any(pipe, PIPE_S, PIPE_MTE1, PIPE_FIX); }
+
+bool can_touch(pipe_t pipe, Space space) {
+    switch (pipe) {
+        case PIPE_M:
+            return is_any(space, Space::kL0A, Space::kL0B, Space::kL0C, Space::kBias);
+        case PIPE_MTE1:
+            return is_any(space, Space::kL1, Space::kL0A, Space::kL0B, Space::kBias);
+        case PIPE_FIX:
+            return is_any(space, Space::kL0C, Space::kL1, Space::kGm);
+        case PIPE_V:
+            return space == Space::kUb;
+        default:
+            return is_any(space, Space::kL1, Space::kUb, Space::kGm);
+    }
+}
+
+template <class Visit>
+void for_each_fractal(const check::Footprint& at, Visit visit) {
+    at.for_each_run([&](int64_t offset) {
+        for (int64_t i = offset / kSumFractalBytes; i * kSumFractalBytes < offset + at.bytes; ++i) {
+            visit(i);
+        }
+    });
+}
+
+const Event& event_of(uint16_t flag) { return kEvents[flag / kIdsPerEvent]; }
+
+}  // namespace
+
+Pipes::Touched Pipes::touched_by(const Instruction& instruction) {
+    return {instruction.write, instruction.reads[0], instruction.reads[1]};
+}
+
+Pipes::Flag& Pipes::flag_state(uint16_t flag) {
+    if (flag_slots_[flag] == 0) {
+        flags_.push_back({.number = flag});
+        flag_slots_[flag] = flags_.size();
+    }
+    return flags_[flag_slots_[flag] - 1];
+}
+
+void Pipes::issue(const Instruction& instruction) {
+    pipes_[instruction.pipe].last_touched = touched_by(instruction);
+    submit(instruction.pipe,
+           {{.cost = instruction.cost, .label = instruction.label}, scalar_clock()}, &instruction);
+}
+
+void Pipes::issue(pipe_t pipe, const Step& step) { submit(pipe, {step, scalar_clock()}, nullptr); }
+
+// Sets are judged in program order: a pipe may well reach its next set before the other has taken
+// the last, and then waits its turn.
+void Pipes::set_flag(uint16_t flag, Site site) {
+    Flag& state = flag_state(flag);
+    state.before_set = pipes_[event_of(flag).source].last_touched;
+    if (state.sets > state.waits) {
+        flag_left_set(state, &site);
+    }
+    ++state.sets;
+    state.last_set = site;
+    issue(event_of(flag).source, {.kind = Kind::kSet, .flag = flag, .label = {"SetFlag", site}});
+}
+
+void Pipes::wait_flag(uint16_t flag, Site site) {
+    const Step step{.kind = Kind::kWait, .flag = flag, .label = {"WaitFlag", site}};
+    submit(event_of(flag).target, {step, scalar_clock(), ++flag_state(flag).waits}, nullptr);
+}
+
+void Pipes::submit(pipe_t pipe, const Queued& entry, const Instruction* instruction) {
+    Pipe& state = pipes_[pipe];
+    if (state.queue.size() >= cost::queue_depth(pipe)) {
+        deadlock(entry.step.label, text("waits for room in the queue of %s", kPipeNames[pipe]));
+    }
+    trace_.issues.push({Issue::What::kQueue, static_cast<uint8_t>(pipe), entry.step.label.site});
+    if (state.queue.empty() && try_run(pipe, entry, instruction)) {
+        run_unblocked();
+        return;
+    }
+    state.queue.push(entry);
+    ++queued_;
+    if (instruction != nullptr) {
+        state.work.push(*instruction);
+    }
+    if (pipe == PIPE_S) {
+        deadlock(entry.step.label, "can issue nothing more");
+    }
+}
+
+void Pipes::run_unblocked() {
+    for (size_t before = 0; queued_ != 0 && queued_ != before;) {
+        before = queued_;
+        for (size_t pipe = 0; pipe < kPipes; ++pipe) {
+            for (Pipe& state = pipes_[pipe]; !state.queue.empty(); --queued_) {
+                const bool work = state.queue.front().step.kind == Kind::kWork;
+                if (!try_run(static_cast<pipe_t>(pipe), state.queue.front(),
+                             work ? &state.work.front() : nullptr)) {
+                    break;
+                }
+                state.queue.pop();
+                if (work) {
+                    state.work.pop();
+                }
+            }
+        }
+    }
+}
+
+PipeClock Pipes::all_done(pipe_t pipe) const {
+    PipeClock clock = pipes_[pipe].known;
+    clock[pipe] = pipes_[pipe].steps;
+    return clock;
+}
+
+bool Pipes::try_run(pipe_t pipe, const Queued& entry, const Instruction* instruction) {
+    Pipe& state = pipes_[pipe];
+    Step step = entry.step;
+    state.known.join(entry.known_at_issue);
+    switch (step.kind) {
+        case Kind::kWork:
+            if (!try_work(*instruction, step)) {
+                return false;
+            }
+            break;
+        case Kind::kSet:
+            flag_state(step.flag).raised.push(all_done(pipe));
+            break;
+        case Kind::kWait:
+            if (flag_state(step.flag).raised.empty()) {
+                return false;
+            }
+            state.known.join(flag_state(step.flag).raised.pop());
+            break;
+        case Kind::kBarrier:
+            state.known = all_done(pipe);
+            break;
+        case Kind::kCrossCoreSet:
+            owner_.send(step, all_done(pipe));
+            break;
+    }
+    trace_.steps[pipe].push(step);
+    return true;
+}
+
+bool Pipes::try_work(const Instruction& instruction, Step& step) {
+    const pipe_t pipe = instruction.pipe;
+    Pipe& state = pipes_[pipe];
+    if (instruction.unit_flag != 0) {
+        bool ready = true;
+        for_each_fractal(instruction.sums().at, [&](int64_t fractal) {
+            ready = ready && unit_flags_[fractal].up == (pipe == PIPE_FIX);
+            step.follows_flip = std::max(step.follows_flip, unit_flags_[fractal].flip);
+        });
+        if (!ready) {
+            return false;
+        }
+        if (step.follows_flip != 0) {
+            state.known.join(flips_[step.follows_flip - 1].clock);
+        }
+    }
+
+    const PipeClock clock = keeps_order(pipe) ? all_done(pipe) : state.known;
+    races_.check(instruction, ++state.steps, clock);
+    owner_.execute(instruction, state.steps, clock);
+
+    if (pipe == PIPE_M) {
+        const auto& shape = std::get<Multiply>(instruction.effect);
+        const bool large =
+            shape.m / kFractalRows * (shape.n / kFractalRows) >= cost::kSelfOrderingFractals;
+        state.known[pipe] = large ? state.steps : state.steps - 1;
+    } else if (pipe == PIPE_S && !instruction.write) {
+        state.known[pipe] = state.steps;  // The value is in hand before anything more is issued.
+    }
+    if (instruction.unit_flag == 3) {
+        flips_.push_back({all_done(pipe), instruction.label});
+        step.flip = flips_.size();
+        for_each_fractal(instruction.sums().at, [&](int64_t fractal) {
+            unit_flags_[fractal] = {pipe == PIPE_M, step.flip};
+        });
+    }
+    const bool stores = instruction.write.space == Space::kGm;
+    step.transfers = pipe != PIPE_S && (stores || instruction.reads[0].space == Space::kGm);
+    if (step.transfers) {
+        trace_.transfers[pipe].push({stores ? instruction.write : instruction.reads[0], stores});
+    }
+    return true;
+}
+
+void Pipes::drain(const Label& label) {
+    if (queued_ != 0) {
+        deadlock(label, "waits for every pipe");
+    }
+    for (size_t pipe = 0; pipe < kPipes; ++pipe) {
+        scalar_clock().join(all_done(static_cast<pipe_t>(pipe)));
+    }
+    trace_.issues.push({Issue::What::kDrain, 0, label.site});
+}
+
+void Pipes::finish() {
+    drain({});
+    for (const Flag& flag : flags_) {
+        if (flag.sets > flag.waits) {
+            flag_left_set(flag, nullptr);
+        }
+    }
+    for (size_t fractal = 0; fractal < unit_flags_.size(); ++fractal) {
+        if (unit_flags_[fractal].up) {
+            const auto at = check::Footprint::of(fractal * kSumFractalBytes, kSumFractalBytes);
+            throw Stop{{.rule = "flag-left-set",
+                        .message = "flag left set: the unit flags of " + describe(Space::kL0C, at) +
+                                   " are up when the kernel ends, and would disturb the next one",
+                        .fix = "drain all that Mmad computed, with a Fixpipe whose unitFlag is 3",
+                        .sites = {site_of("M", "raises them",
+                                          flips_[unit_flags_[fractal].flip - 1].label)}}};
+        }
+    }
+}
+
+std::string Pipes::guarded_memory(const Touched& touched, pipe_t other_pipe) {
+    std::string memory;
+    for (const Access& access : touched) {
+        if (access && can_touch(other_pipe, access.space) &&
+            (memory.empty() || access.space != Space::kGm)) {
+            memory += (memory.empty() ? "" : " and ") + access.describe();
+        }
+    }
+    return memory.empty() ? memory : " (guarding " + memory + ")";
+}
+
+void Pipes::flag_left_set(const Flag& flag, const Site* set_again) const {
+    const Event& event = event_of(flag.number);
+    const char* source = kPipeNames[event.source];
+    check::Finding finding{
+        .rule = "flag-left-set",
+        .message = text("flag left set: %s%s %s", describe_flag(flag.number).c_str(),
+                        guarded_memory(flag.before_set, event.target).c_str(),
+                        set_again != nullptr
+                            ? "is set again with no wait between, which is undefined"
+                            : "is up when the kernel ends, and would disturb the next one"),
+        .fix = text("give each SetFlag<HardEvent::%s> one WaitFlag, which holds %s back",
+                    event.name, kPipeNames[event.target]),
+        .sites = {site_of(source, "sets it", {"SetFlag", flag.last_set})}};
+    if (set_again != nullptr) {
+        finding.sites.push_back(site_of(source, "sets it again", {"SetFlag", *set_again}));
+    }
+    throw Stop{std::move(finding)};
+}
+
+std::string Pipes::explain_blocked(check::Finding& finding) const {
+    std::string cause;
+    int cause_rank = -1;
+    for (size_t pipe = 0; pipe < kPipes; ++pipe) {
+        const Pipe& state = pipes_[pipe];
+        if (state.queue.empty()) {
+            continue;
+        }
+        const Queued& head = state.queue.front();
+        std::string awaited;
+        std::string detail;
+        int rank = 0;  // A wait whose set is only held up is a consequence, not a cause.
+        if (head.step.kind == Kind::kWork) {
+            awaited = pipe == PIPE_M ? "unit flags that only a Fixpipe with unitFlag 3 lowers"
+                                     : "unit flags that only an Mmad with unitFlag 3 raises";
+            detail = ", in " + state.work.front().sums().describe();
+            rank = 1;
+        } else {
+            const pipe_t source = event_of(head.step.flag).source;
+            awaited = describe_flag(head.step.flag);
+            detail = guarded_memory(
+                state.work.empty() ? state.last_touched : touched_by(state.work.front()), source);
+            if (flag_state(head.step.flag).sets < head.ordinal) {
+                detail += text(", which %s never sets", kPipeNames[source]);
+                rank = 2;
+            } else {
+                detail += text(", whose SetFlag is held up in %s", kPipeNames[source]);
+            }
+        }
+        const check::Site site = site_of(kPipeNames[pipe], "waits for " + awaited, head.step.label);
+        finding.sites.insert(rank > cause_rank ? finding.sites.begin() : finding.sites.end(), site);
+        if (rank > cause_rank) {
+            cause = text("%s waits for %s%s", kPipeNames[pipe], awaited.c_str(), detail.c_str());
+            cause_rank = rank;
+        }
+    }
+    return cause;
+}
+
+void Pipes::deadlock(const Label& label, const std::string& scalar_action) const {
+    check::Finding finding{.rule = "deadlock",
+                           .fix = "every wait needs its own earlier set, also the first of a loop"};
+    finding.message = "deadlock: " + explain_blocked(finding);
+    if (label.site.line != 0) {
+        finding.sites.push_back(site_of("the scalar unit", scalar_action, label));
+    }
+    throw Stop{std::move(finding)};
+}
+
+}  // namespace sunfleck::ascend

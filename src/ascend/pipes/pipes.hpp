@@ -1,0 +1,105 @@
+// The pipes of one core: their queues, their flags, and what each knows of the others.
+//
+// An instruction runs as soon as its pipe is not blocked, which is nearly always as it is issued.
+// That is one of the orders that the card could take; the clocks show whether another would have
+// given a different result. Every method throws Stop for a race, a deadlock or a misused flag.
+#pragma once
+
+#include <vector>
+
+#include "ascend/observe/race_detector.hpp"
+#include "ascend/pipes/trace.hpp"
+
+namespace sunfleck::ascend {
+
+class Pipes {
+public:
+    /// The rest of the core.
+    class Owner {
+    public:
+        /// `clock` is what the instruction knows as it starts.
+        virtual void execute(const Instruction& instruction, uint32_t step,
+                             const PipeClock& clock) = 0;
+        /// `clock` holds all that the flag vouches for.
+        virtual void send(const Step& cross_core_set, const PipeClock& clock) = 0;
+
+    protected:
+        ~Owner() = default;
+    };
+
+    Pipes(Owner& owner, Trace& trace) : owner_(owner), trace_(trace) {}
+
+    void issue(const Instruction& instruction);
+    void set_flag(uint16_t flag, Site site);
+    void wait_flag(uint16_t flag, Site site);
+    /// A barrier or a cross-core set.
+    void issue(pipe_t pipe, const Step& step);
+    /// The scalar unit waits until every pipe is idle.
+    void drain(const Label& label);
+    /// Drains, then checks that no flag is up.
+    void finish();
+
+    /// What is known to everything that is issued from now on.
+    PipeClock& scalar_clock() { return pipes_[PIPE_S].known; }
+    /// Adds a site for each blocked pipe, and returns the likeliest cause; empty if none is
+    /// blocked.
+    std::string explain_blocked(check::Finding& finding) const;
+
+private:
+    /// The memory that an instruction writes, and the first two that it reads.
+    using Touched = std::array<Access, 3>;
+
+    struct Queued {
+        Step step;
+        PipeClock known_at_issue;
+        int64_t ordinal = 0;  ///< of a wait, among its flag's
+    };
+    struct Pipe {
+        PipeClock known;
+        uint32_t steps = 0;
+        Fifo<Queued> queue;
+        Fifo<Instruction> work;
+        Touched last_touched;
+    };
+    struct Flag {
+        uint16_t number = 0;
+        int64_t sets = 0;  // both as issued
+        int64_t waits = 0;
+        Site last_set;
+        Touched before_set;
+        Fifo<PipeClock> raised;
+    };
+    struct UnitFlag {
+        bool up = false;
+        uint32_t flip = 0;
+    };
+    struct Flip {
+        PipeClock clock;
+        Label label;
+    };
+
+    Flag& flag_state(uint16_t flag);
+    const Flag& flag_state(uint16_t flag) const { return flags_[flag_slots_[flag] - 1]; }
+    void submit(pipe_t pipe, const Queued& entry, const Instruction* instruction);
+    void run_unblocked();
+    bool try_run(pipe_t pipe, const Queued& entry, const Instruction* instruction);
+    bool try_work(const Instruction& instruction, Step& step);
+    PipeClock all_done(pipe_t pipe) const;
+
+    [[noreturn]] void deadlock(const Label& label, const std::string& scalar_action) const;
+    [[noreturn]] void flag_left_set(const Flag& flag, const Site* set_again) const;
+    static std::string guarded_memory(const Touched& touched, pipe_t other_pipe);
+    static Touched touched_by(const Instruction& instruction);
+
+    Owner& owner_;
+    Trace& trace_;
+    std::array<Pipe, kPipes> pipes_;
+    size_t queued_ = 0;
+    std::array<uint16_t, kFlags> flag_slots_{};  // 0, or one more than the index in flags_
+    std::vector<Flag> flags_;
+    std::array<UnitFlag, facts(Space::kL0C).bytes / kSumFractalBytes> unit_flags_;
+    std::vector<Flip> flips_;
+    LocalRaces races_;
+};
+
+}  // namespace sunfleck::ascend

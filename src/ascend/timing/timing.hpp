@@ -1,0 +1,99 @@
+// The time model: replays the cores' traces against the table of costs.
+//
+// Within a core every time is a maximum of earlier times plus a cost, so each core runs ahead until
+// it needs a copy to or from GM to end. Only those copies compete, and they go through one queue of
+// events in order of time.
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <vector>
+
+#include "ascend/chip/flag_network.hpp"
+#include "ascend/timing/memory_system.hpp"
+
+namespace sunfleck::ascend {
+
+class Timing {
+public:
+    /// An instruction at work, or a pipe held up by a wait.
+    struct Span {
+        uint32_t core;
+        pipe_t pipe;
+        bool waits;
+        int flag;  ///< the one that a WaitFlag waits for, or -1
+        Label label;
+        double start;
+        double end;
+        uint32_t cycles = 0;  ///< what the instruction costs
+    };
+    using Observer = std::function<void(const Span&)>;
+
+    /// The traces, one for each core, must outlive it. It keeps the first `span_limit` spans,
+    /// and shows all to `observer`, if that is set.
+    Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
+           size_t span_limit, Observer observer);
+
+    /// Consumes the traces until one runs dry that has not ended.
+    void advance();
+
+    // In cycles, once all traces have been consumed.
+    double end_of(uint32_t core) const { return cores_[core].now; }
+    double busy(uint32_t core, pipe_t pipe) const { return cores_[core].pipes[pipe].busy; }
+
+    const MemorySystem::Traffic& traffic() const { return memory_.traffic(); }
+    const std::vector<Span>& spans() const { return spans_; }
+    size_t spans_left_out() const { return spans_left_out_; }
+
+private:
+    struct Moment {
+        double time;
+        void join(const Moment& other) { time = std::max(time, other.time); }
+    };
+    struct Interval {
+        double start = -1;
+        double end = -1;
+    };
+    struct Pipe {
+        double free_at = 0;  // for its next instruction
+        double done_at = 0;  // with all earlier ones
+        double busy = 0;
+        Fifo<double> issued;  // when, for the steps in its queue
+        Fifo<double> slots;   // when the latest steps left the queue
+        bool transferring = false;
+        Interval transfer;  // its start, and the earliest that it can end
+        MemorySystem::Progress progress;
+    };
+    struct Core {
+        Trace* trace = nullptr;
+        double now = 0;  // of the scalar unit
+        std::array<Pipe, kPipes> pipes;
+        std::vector<Fifo<double>> flags;
+        std::array<Fifo<double>, kCrossCoreIds> counters;
+        std::vector<Interval> flips;
+    };
+    /// The time of a pipe's next burst, and `core * kPipes + pipe`.
+    using Event = std::pair<double, uint32_t>;
+
+    void settle();
+    bool advance_scalar(uint32_t core);
+    bool try_issue(uint32_t core, const Issue& issue);
+    bool advance_pipe(uint32_t core, pipe_t pipe);
+    bool try_step(uint32_t core, pipe_t pipe, const Step& step, double& start);
+    void finish_work(uint32_t core, pipe_t pipe, Interval interval, double latency);
+    void send_burst(Event event);
+    void note(const Span& span);
+
+    MemorySystem memory_;
+    FlagNetwork<Moment> network_;
+    std::vector<Core> cores_;
+    std::vector<uint32_t> unsettled_;  // cores that may be able to go on
+    bool starved_ = false;
+    std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+    const size_t span_limit_;
+    const Observer observer_;
+    std::vector<Span> spans_;
+    size_t spans_left_out_ = 0;
+};
+
+}  // namespace sunfleck::ascend
