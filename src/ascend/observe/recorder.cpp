@@ -1,0 +1,91 @@
+#include "ascend/observe/recorder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace sunfleck::ascend {
+namespace {
+
+/// Of the cube in a cycle, on 16-bit floats. Other types count as the work that takes as long.
+constexpr uint64_t kCubeOperations = 2 * 16 * 16 * 16;
+
+uint64_t whole(double cycles) { return static_cast<uint64_t>(std::llrint(cycles)); }
+
+profile::Cause describe(const Timing::Span& span) {
+    profile::Cause cause{span.waits ? "wait" : "busy",
+                         span.label.name,
+                         "",
+                         {span.label.site.file, span.label.site.line}};
+    if (span.flag >= 0) {
+        const auto& event = kEvents[span.flag / kIdsPerEvent];
+        cause.text = std::string("flag ") + event.name;
+        cause.peer = kPipeNames[event.source];
+    } else if (span.waits && span.pipe != PIPE_S) {
+        cause.text = "the unit flag";
+        cause.peer = kPipeNames[span.pipe == PIPE_M ? PIPE_FIX : PIPE_M];
+    }
+    return cause;
+}
+
+}  // namespace
+
+Recorder::Recorder(profile::Options options, const Chip& chip, uint32_t blocks)
+    : options_(std::move(options)),
+      from_(static_cast<uint64_t>(options_.from_microseconds * chip.megahertz)),
+      record_{"Atlas A2", std::string("launch on the ") + chip.name, chip.megahertz},
+      pipes_(size_t{blocks} * kCoresPerBlock * kPipes) {
+    for (uint32_t block = 0; block < blocks; ++block) {
+        rooms_.push_back(options_.events_for(block == 0, blocks));
+    }
+    record_.peak_operations = static_cast<double>(blocks * kCubeOperations);
+    record_.peak_bytes = cost::kHbmBytesPerMicrosecond / chip.megahertz;
+}
+
+uint32_t Recorder::total_for(Pipe& pipe, const Timing::Span& span) {
+    const Key key{span.label.name, span.label.site.file, span.label.site.line,
+                  span.flag < 0 ? -1 : span.flag / static_cast<int>(kIdsPerEvent)};
+    const size_t total = std::find(pipe.keys.begin(), pipe.keys.end(), key) - pipe.keys.begin();
+    if (total == pipe.keys.size()) {
+        const auto [entry, is_new] = cause_numbers_.try_emplace(key, record_.causes.size());
+        if (is_new) {
+            record_.causes.push_back(describe(span));
+        }
+        pipe.keys.push_back(key);
+        pipe.track.totals.push_back({entry->second});
+    }
+    return total;
+}
+
+void Recorder::add(const Timing::Span& span) {
+    if (span.pipe == PIPE_M && !span.waits) {
+        record_.operations +=
+            (span.cycles - std::min(span.cycles, cost::kMmadGap)) * kCubeOperations;
+    }
+    Pipe& pipe = pipes_[span.core * kPipes + span.pipe];
+    const uint64_t start = std::max(whole(span.start), pipe.end);
+    if (const uint64_t end = whole(span.end); end > start) {
+        pipe.track.add(total_for(pipe, span), start, end, from_,
+                       rooms_[span.core / kCoresPerBlock]);
+        pipe.end = end;
+    }
+}
+
+void Recorder::finish(const Timing& timing) {
+    for (size_t index = 0; index < pipes_.size(); ++index) {
+        const auto core = static_cast<uint32_t>(index / kPipes);
+        profile::Track& track = pipes_[index].track;
+        record_.end = std::max({record_.end, whole(timing.end_of(core)), pipes_[index].end});
+        if (!track.totals.empty()) {
+            track.core = core / kCoresPerBlock;
+            track.name = is_cube(core) ? "" : text("vector %u ", core % kCoresPerBlock - 1);
+            track.name += kPipeNames[index % kPipes];
+            track.rest = index % kPipes == PIPE_S ? "issuing" : "idle";
+            record_.tracks.push_back(std::move(track));
+        }
+    }
+    const MemorySystem::Traffic& traffic = timing.traffic();
+    record_.memory_bytes = traffic.read_bytes - traffic.read_hit_bytes + traffic.written_bytes;
+    profile::append(options_, std::move(record_));
+}
+
+}  // namespace sunfleck::ascend

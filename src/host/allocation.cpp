@@ -1,0 +1,163 @@
+#include "host/allocation.hpp"
+
+#include "base/format.hpp"
+
+namespace sunfleck::detail {
+namespace {
+
+using blackhole::Memories;
+using std::to_string;
+
+constexpr size_t kHuge = size_t{1} << 56;
+
+void check_shape(const Shape& shape, DType dtype, Layout layout) {
+    if (shape.empty() || size_of(shape) == 0) {
+        throw std::invalid_argument("a tensor needs a dimension and an element; the shape is " +
+                                    text_of(shape));
+    }
+    if (layout == Layout::kTile && shape.size() < 2) {
+        throw std::invalid_argument("the tile layout needs two dimensions or more; the shape is " +
+                                    text_of(shape));
+    }
+    if (layout == Layout::kRow && math::is_block_float(static_cast<math::Format>(dtype))) {
+        throw std::invalid_argument(std::string(name_of(dtype)) +
+                                    " exists only in the tile layout");
+    }
+}
+
+void check_shards(const Shape& shape, Layout layout, layout::XY shards, blackhole::Grid grid) {
+    if (shards.first > grid.columns || shards.second > grid.rows) {
+        throw std::invalid_argument("shard_grid " + text_of({shards.first, shards.second}) +
+                                    " is not inside the grid " +
+                                    text_of({grid.columns, grid.rows}));
+    }
+    if (layout != Layout::kRow || shape.size() != 2 || shape[0] != shards.first * shards.second) {
+        throw std::invalid_argument(
+            "a sharded tensor is a 2-D row tensor with one row for each of " +
+            to_string(shards.first * shards.second) + " cores; the shape is " + text_of(shape));
+    }
+}
+
+uint64_t page_count(const Allocation& tensor, uint64_t first, size_t bytes) {
+    tensor.require_alive();
+    const uint64_t count = bytes / tensor.page_bytes;
+    if (bytes % tensor.page_bytes != 0) {
+        throw std::invalid_argument(to_string(bytes) + " bytes are not whole pages of " +
+                                    to_string(tensor.page_bytes));
+    }
+    if (first > tensor.region.pages || count > tensor.region.pages - first) {
+        throw Error(to_string(count) + " pages from page " + to_string(first) +
+                    " are not inside a tensor of " + to_string(tensor.region.pages));
+    }
+    return count;
+}
+
+}  // namespace
+
+size_t size_of(const Shape& shape) {
+    size_t size = 1;
+    for (const size_t extent : shape) {
+        size = extent != 0 && size > kHuge / extent ? kHuge : size * extent;
+    }
+    return size;
+}
+
+std::string text_of(const Shape& shape) {
+    std::string text;
+    for (const size_t extent : shape) {
+        text += (text.empty() ? "" : ", ") + to_string(extent);
+    }
+    return "(" + text + ")";
+}
+
+Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape, DType wanted_dtype,
+                       Layout wanted_layout, std::optional<layout::XY> shards)
+    : device(std::move(owner)),
+      given_shape(wanted_shape),
+      shape(wanted_shape),
+      dtype(wanted_dtype),
+      layout(wanted_layout),
+      shard_grid(shards) {
+    check_shape(shape, dtype, layout);
+    if (shards) {
+        check_shards(shape, layout, *shards, device->card().grid());
+        device->require_idle("making a tensor in L1");
+    }
+    const bool tiled = layout == Layout::kTile;
+    for (size_t axis = shape.size() - 2; tiled && axis < shape.size(); ++axis) {
+        shape[axis] = (std::min(shape[axis], kHuge) + math::kTileSide - 1) / math::kTileSide *
+                      math::kTileSide;
+    }
+    const uint64_t row = std::min(shape.back(), kHuge);
+    const uint64_t pages = size_of(shape) / (tiled ? math::kTileElements : row);
+    const uint64_t bytes =
+        tiled ? tile_bytes(dtype) : row * math::element_bytes(static_cast<math::Format>(dtype));
+    const uint64_t alignment = shards ? Memories::kL1Alignment : Memories::kDramAlignment;
+    const uint64_t stride = (bytes + alignment - 1) / alignment * alignment;
+
+    Memories& memories = device->card().memories();
+    blackhole::Allocator& allocator = shards ? memories.l1_tensors : memories.dram_tensors;
+    const unsigned banks = shards ? pages : device::kDramBanks;
+    const std::optional<blackhole::Region> place =
+        stride <= UINT32_MAX ? allocator.allocate(pages, stride, banks) : std::nullopt;
+    if (!place) {
+        throw Error(std::string("out of ") + (shards ? "L1" : "DRAM") + ": a " +
+                    std::string(name_of(dtype)) + " tensor of shape " + text_of(given_shape) +
+                    " needs " + to_string((pages + banks - 1) / banks * stride) +
+                    " bytes in each " + (shards ? "core" : "of the 8 banks") +
+                    ", and the largest free range has " + to_string(allocator.largest_gap()) +
+                    "; free other tensors, or make it smaller");
+    }
+    page_bytes = bytes;
+    region = *place;
+    freed = false;
+    if (blackhole::Checker* checker = device->card().checker()) {
+        checker->set_blank(region.address, true);
+    }
+}
+
+void Allocation::note_transfer(check::Data direction, std::span<const std::byte> bytes) const {
+    if (blackhole::Checker* checker = device->card().checker()) {
+        if (direction == check::Data::kInput) {
+            checker->set_blank(region.address, false);
+        }
+        check::record_data(
+            direction, "a " + std::string(name_of(dtype)) + " tensor of shape " + text_of(shape),
+            bytes);
+    }
+}
+
+void Allocation::release() {
+    if (!std::exchange(freed, true)) {
+        device->release(region.address, !shard_grid);
+    }
+}
+
+void Allocation::require_alive() const {
+    if (freed) {
+        throw Error("the tensor has been freed");
+    }
+}
+
+std::byte* Allocation::page(uint64_t number) const {
+    const Memories& memories = device->card().memories();
+    return shard_grid ? memories.l1(number) + region.address
+                      : memories.bank(number % device::kDramBanks) + region.address +
+                            number / device::kDramBanks * region.page_stride;
+}
+
+void Allocation::read_pages(uint64_t first, std::span<std::byte> out) const {
+    for (uint64_t index = 0, count = page_count(*this, first, out.size()); index < count; ++index) {
+        std::memcpy(&out[index * page_bytes], page(first + index), page_bytes);
+    }
+    note_transfer(check::Data::kOutput, out);
+}
+
+void Allocation::write_pages(uint64_t first, std::span<const std::byte> in) const {
+    for (uint64_t index = 0, count = page_count(*this, first, in.size()); index < count; ++index) {
+        std::memcpy(page(first + index), &in[index * page_bytes], page_bytes);
+    }
+    note_transfer(check::Data::kInput, in);
+}
+
+}  // namespace sunfleck::detail

@@ -1,0 +1,42 @@
+// A tensor's memory on the card, and the copies to and from it.
+#pragma once
+
+#include "host/device.hpp"
+#include "report/journal.hpp"
+
+namespace sunfleck::detail {
+
+struct Allocation {
+    /// Throws std::invalid_argument for a shape that cannot be, and Error if there is no room.
+    Allocation(std::shared_ptr<Device> owner, const Shape& shape, DType dtype, Layout layout,
+               std::optional<layout::XY> shards);
+    Allocation(const Allocation&) = delete;
+    Allocation& operator=(const Allocation&) = delete;
+    ~Allocation() { release(); }
+
+    void release();
+    /// Throws an Error if it has been freed.
+    void require_alive() const;
+    std::byte* page(uint64_t number) const;
+
+    /// Copy whole pages from page `first` on. Throw an Error for a range outside the tensor.
+    void read_pages(uint64_t first, std::span<std::byte> out) const;
+    void write_pages(uint64_t first, std::span<const std::byte> in) const;
+    /// Tells a checked session what the host has written to it, or read from it.
+    void note_transfer(check::Data direction, std::span<const std::byte> bytes) const;
+
+    const std::shared_ptr<Device> device;
+    const Shape given_shape;
+    Shape shape;
+    const DType dtype;
+    const Layout layout;
+    const std::optional<layout::XY> shard_grid;
+    uint32_t page_bytes = 0;
+    blackhole::Region region;
+    bool freed = true;
+};
+
+size_t size_of(const Shape& shape);
+std::string text_of(const Shape& shape);
+
+}  // namespace sunfleck::detail

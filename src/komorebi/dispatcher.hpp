@@ -1,0 +1,131 @@
+// The X280 core that issues commands to the grid and hears that they are done.
+//
+// It does one thing at a time, which is what limits the rate of small commands. A command goes into
+// a free slot, and from there into the ring of each core of its group.
+#pragma once
+
+#include <deque>
+
+#include "host/card_driver.hpp"
+#include "komorebi/abi/km_abi.h"
+
+namespace sunfleck::detail {
+
+/// A command as the dispatcher has it.
+struct Job {
+    Handle handle = 0;
+    uint32_t handler = 0;
+    uint32_t flags = 0;
+    layout::Group group;
+    std::array<uint32_t, KM_COMMAND_ARGS> args{};
+    std::vector<std::byte> block;
+    Cycles arrives_at = 0;
+    /// In place of the load's, unless 0.
+    Cycles deadline = 0;
+    /// The graph or stream on the card that submitted it, or 0; and from which node or operation.
+    Handle engine = 0;
+    uint32_t place = 0;
+    /// How many later jobs have left the queue before it.
+    uint32_t overtaken = 0;
+};
+
+class Dispatcher final : public Peer {
+public:
+    static constexpr size_t kMostQueued = 64;
+    static constexpr uint32_t kReasonQueueFull = 9;
+    static constexpr uint32_t kReasonQueuedRun = 10;
+
+    struct Slot {
+        Job job;
+        uint32_t sequence = 0;
+        Cycles issued_at = 0;
+        Cycles deadline = kNever;
+        Cycles acknowledged_at = kNever;
+        uint32_t result = 0;
+    };
+
+    class Listener {
+    public:
+        virtual ~Listener() = default;
+        virtual void on_issue(const Slot& slot) = 0;
+        virtual void on_event(const Job& job, const Event& event, Cycles time) = 0;
+        /// Mail that is no check-in and no acknowledgement.
+        virtual void on_mail(const blackhole::DispatcherMail& mail) = 0;
+        /// Only one such job is in flight at a time, and none may be queued.
+        virtual bool runs_alone(const Job& job) const = 0;
+    };
+
+    /// Other code that runs on the dispatcher's core, when no command needs it.
+    class Agent {
+    public:
+        virtual ~Agent() = default;
+        virtual Cycles ready_at(const Dispatcher& dispatcher) const = 0;
+        virtual void act(Dispatcher& dispatcher, Cycles time) = 0;
+    };
+
+    /// A `deadline` of 0 is none. `start_limit` is for the cores' check-in.
+    Dispatcher(blackhole::Card& card, Listener& listener, uint32_t depth, Cycles deadline,
+               Cycles start_limit);
+
+    void submit(Job job);
+    /// It must outlive the dispatcher's work. Call `plan` when it has new work from outside.
+    void add(Agent& agent) { agents_.push_back(&agent); }
+    void plan();
+    // For agents. `take` needs room.
+    bool has_room_for(const Job& job) const;
+    void take(Job job);
+    void spend(Cycles cycles) { free_at_ += cycles; }
+
+    /// Sends every core the command that ends its kernels. Nothing may be in flight.
+    void send_exit(Cycles time, Cycles limit);
+    /// Sets every core's stop word.
+    void send_stop(Cycles time, uint32_t reason);
+
+    Cycles next_time() const override { return next_time_; }
+    void advance(Cycles end) override;
+    std::optional<Deadline> deadline_of(unsigned core) const override;
+
+    bool all_checked_in() const { return checked_in_ == card_.grid().cores(); }
+    /// The slot whose deadline has passed. The dispatcher does nothing after that.
+    std::optional<uint32_t> missed() const { return missed_; }
+    const std::optional<Slot>& slot(uint32_t index) const { return slots_[index]; }
+    /// When it has finished what it has begun.
+    Cycles free_at() const { return free_at_; }
+    uint32_t most_in_flight() const { return most_in_flight_; }
+
+private:
+    enum class Action { kNone, kRetire, kMiss, kIssueQueued, kTakeNext, kAgent };
+
+    void read_mail();
+    void act();
+    void retire(uint32_t index, Cycles time);
+    std::optional<uint32_t> next_queued() const;
+    void issue_queued(uint32_t index, Cycles time);
+    void issue(Job job, Cycles time);
+    void send(const Job& job, uint32_t slot_index, Cycles time);
+    bool is_free(layout::Group group) const;
+    std::optional<uint32_t> first_free_run(uint32_t count) const;
+
+    blackhole::Card& card_;
+    Listener& listener_;
+    const Cycles deadline_;
+    /// While the kernels start or exit: when all of them must have.
+    std::optional<Cycles> grid_deadline_;
+    std::vector<std::optional<Slot>> slots_;
+    std::deque<Job> incoming_;
+    std::deque<Job> queued_;
+    std::vector<Agent*> agents_;
+    /// How many commands each core has been sent.
+    std::vector<uint32_t> sent_;
+    uint32_t sequence_ = 0;
+    uint32_t checked_in_ = 0;
+    uint32_t in_flight_ = 0;
+    uint32_t most_in_flight_ = 0;
+    Cycles free_at_ = 0;
+    std::optional<uint32_t> missed_;
+    Action next_action_ = Action::kNone;
+    uint32_t next_slot_ = 0;
+    Cycles next_time_ = kNever;
+};
+
+}  // namespace sunfleck::detail

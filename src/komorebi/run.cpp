@@ -1,0 +1,183 @@
+#include "komorebi/live_run.hpp"
+
+namespace sunfleck {
+namespace {
+
+using detail::LiveRun;
+
+/// A run can be asked about itself after its session has closed.
+struct Access : detail::Device::Access {
+    explicit Access(const LiveRun& run) : detail::Device::Access(*run.device, true) {}
+};
+
+void require_ended(const LiveRun& run, const char* what) {
+    if (run.is_live()) {
+        throw Error(std::string(what) + " is read after the end of the run; stop it first");
+    }
+}
+
+std::vector<Handle> without_events(const LiveRun& run, std::span<const Handle> handles) {
+    std::vector<Handle> pending;
+    std::copy_if(handles.begin(), handles.end(), std::back_inserter(pending),
+                 [&](Handle handle) { return !run.record(handle).event; });
+    return pending;
+}
+
+}  // namespace
+
+Handle Run::submit(const Command& command) { return submit_many({&command, 1}); }
+
+Handle Run::submit_many(std::span<const Command> commands) {
+    const Access access(*run_);
+    std::vector<detail::Job> jobs;
+    jobs.reserve(commands.size());
+    for (const Command& command : commands) {
+        jobs.push_back(run_->job_of(command));
+    }
+    const Handle first = run_->next_handle();
+    for (detail::Job& job : jobs) {
+        run_->submit(std::move(job));
+    }
+    return first;
+}
+
+void Run::store() {
+    const Access access(*run_);
+    if (run_->is_live()) {
+        run_->store();
+    }
+}
+
+Event Run::wait(Handle handle, double timeout) { return wait({&handle, 1}, timeout)[0]; }
+
+std::vector<Event> Run::wait(std::span<const Handle> handles, double timeout) {
+    const Access access(*run_);
+    if (std::set(handles.begin(), handles.end()).size() != handles.size()) {
+        throw std::invalid_argument("a handle is named twice, but is returned only once");
+    }
+    std::vector<const LiveRun::Record*> records;
+    for (const Handle handle : handles) {
+        records.push_back(&run_->record(handle));
+    }
+    size_t arrived = 0;
+    run_->wait(
+        timeout,
+        [&] {
+            while (arrived < records.size() && records[arrived]->event) {
+                ++arrived;
+            }
+            return arrived == records.size();
+        },
+        [&] { return without_events(*run_, handles); });
+    // A failure is thrown before any good event is taken, so that none is lost.
+    for (const LiveRun::Record* record : records) {
+        if (record->event->kind != Event::Kind::kDone) {
+            run_->take(record->event->handle);
+        }
+    }
+    std::vector<Event> events;
+    for (const Handle handle : handles) {
+        events.push_back(run_->take(handle));
+    }
+    return events;
+}
+
+Event Run::wait_any(std::span<const Handle> handles, double timeout) {
+    const Access access(*run_);
+    if (handles.empty()) {
+        throw std::invalid_argument("wait_any needs at least one handle");
+    }
+    std::optional<std::pair<engine::Cycles, Handle>> first;
+    std::optional<uint64_t> events_seen;
+    run_->wait(
+        timeout,
+        [&] {
+            if (std::exchange(events_seen, run_->result.events) != run_->result.events) {
+                for (const Handle handle : handles) {
+                    const LiveRun::Record& record = run_->record(handle);
+                    if (record.event && (!first || std::pair(record.time, handle) < *first)) {
+                        first = {record.time, handle};
+                    }
+                }
+            }
+            return first.has_value();
+        },
+        [&] { return without_events(*run_, handles); });
+    return run_->take(first.value().second);
+}
+
+size_t Run::drain(double timeout) {
+    const Access access(*run_);
+    run_->drain(timeout);
+    return run_->records.size();
+}
+
+std::optional<Event> Run::event(Handle handle) const {
+    const Access access(*run_);
+    const auto found = run_->records.find(handle);
+    return found != run_->records.end() ? found->second.event : std::nullopt;
+}
+
+void Run::forget(std::span<const Handle> handles) {
+    const Access access(*run_);
+    for (const Handle handle : handles) {
+        run_->records.erase(handle);
+    }
+}
+
+std::optional<uint32_t> Run::sequence(Handle handle) const {
+    const Access access(*run_);
+    const uint32_t sequence = run_->issue_of(handle).sequence;
+    return sequence != 0 ? std::optional(sequence) : std::nullopt;
+}
+
+std::optional<layout::Group> Run::group(Handle handle) const {
+    const Access access(*run_);
+    const LiveRun::Issue& issue = run_->issue_of(handle);
+    return issue.count != 0 ? std::optional(layout::Group{issue.first, issue.count}) : std::nullopt;
+}
+
+RunResult Run::stop(double timeout) {
+    const Access access(*run_);
+    run_->stop(timeout);
+    return run_->result;
+}
+
+void Run::abort() {
+    const Access access(*run_);
+    run_->abort();
+}
+
+bool Run::is_live() const { return run_->is_live(); }
+
+RunResult Run::result() const {
+    require_ended(*run_, "result()");
+    return run_->result;
+}
+
+std::vector<CoreState> Run::state() const {
+    require_ended(*run_, "state()");
+    return run_->final_states;
+}
+
+std::optional<Trace> Run::trace() const {
+    require_ended(*run_, "trace()");
+    return run_->trace;
+}
+
+std::vector<CoreState> Run::inspect() const {
+    const Access access(*run_);
+    return run_->is_live() ? run_->core_states() : run_->final_states;
+}
+
+std::string Run::whereabouts(std::optional<layout::Group> group) const {
+    const Access access(*run_);
+    if (!run_->is_live()) {
+        throw Error("the run is stopped");
+    }
+    std::vector<unsigned> cores = run_->driver.all_cores();
+    std::erase_if(cores, [&](unsigned core) { return group && !group->overlaps({core, 1}); });
+    return run_->driver.whereabouts(cores);
+}
+
+}  // namespace sunfleck

@@ -1,0 +1,98 @@
+#include "acl/launch.hpp"
+#include "jit/builder.hpp"
+#include "jit/errors.hpp"
+#include "jit/library.hpp"
+#include "matmul/atlas/operands.hpp"
+#include "sunfleck/ascend_matmul.hpp"
+
+namespace sunfleck::ascend {
+namespace {
+
+host_matmul::Request checked_request(const ConstArrayView& a, const ConstArrayView& b,
+                                     const ArrayView& out, const MatmulOptions& options) {
+    host_matmul::Request request(a, b, options);
+    if (request.result.element == ArrayElement::kFloat32 &&
+        is_any(out.element, ArrayElement::kFloat16, ArrayElement::kBfloat16)) {
+        request.result.element = out.element;
+    }
+    request.check_output(out);
+    request.set_output(out);
+    return request;
+}
+
+Operands::Matrix place_b(Operands& operands, const Tuning& tuning, ArrayElement element,
+                         detail::Call& call) {
+    const bool sparse = policy_named(tuning.policy) == Policy::kSparse;
+    if (tuning.b_format) {
+        if (sparse || !is_any(*tuning.b_format, "zN", "nZ")) {
+            refuse_argument("b_format is 'zN' or 'nZ', and is not for policy='sparse'");
+        }
+        return operands.fractal_b(*tuning.b_format == "zN" ? Order::kZn : Order::kNz);
+    }
+    // The plan refuses the other sparse cases, with a better reason than a value of b.
+    return sparse && element == ArrayElement::kInt8 && operands.count() == 1
+               ? operands.sparse_b(call.index)
+               : operands.matrix(host_matmul::kB);
+}
+
+jit::Binary build(const Plan& plan) {
+    try {
+        // An instance only issues instructions, so a quick build matters more than its speed.
+        return jit::Builder().build({.prelude = plan.source(), .flags = {"-Og"}});
+    } catch (const jit::BuildError& error) {
+        throw ProgramError(error.what());
+    } catch (const jit::CacheError& error) {
+        throw ProgramError(error.what());
+    }
+}
+
+}  // namespace
+
+Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView& out,
+              const MatmulOptions& options, const Tuning& tuning, const Settings& settings) {
+    const host_matmul::Request request = checked_request(a, b, out, options);
+    const int64_t cores = tuning.cores.value_or(chip_for(settings).blocks);
+    chip_for(settings, cores);
+
+    Operands operands(request, a.element);
+    detail::Call call{.m = static_cast<uint32_t>(request.first.m),
+                      .n = static_cast<uint32_t>(request.first.n),
+                      .k = static_cast<uint32_t>(request.first.k),
+                      .count = static_cast<uint32_t>(operands.count()),
+                      .cores = static_cast<uint32_t>(cores)};
+    const Operands::Matrix left = operands.matrix(host_matmul::kA);
+    const Operands::Matrix right = place_b(operands, tuning, a.element, call);
+    call.a = left;
+    call.b = right;
+    call.bias = operands.vector(host_matmul::kBias, "bias");
+    call.scale = operands.vector(host_matmul::kScale, "scale");
+    call.per_token_scale = operands.vector(host_matmul::kTokenScale, "per_token_scale");
+    call.group_ends = operands.group_ends();
+
+    const bool grouped = options.group_list.has_value();
+    const Plan plan(tuning, {.element = a.element,
+                             .result = out.element,
+                             .a = left.order,
+                             .b = right.order,
+                             .k = request.first.k,
+                             .batched = !grouped && call.count != 1,
+                             .grouped = grouped,
+                             .scaled = options.scale || options.per_token_scale,
+                             .bias = options.bias.has_value()});
+    const jit::Library library(build(plan));
+    detail::Instance& instance = *library.symbol<detail::Instance>("sunfleck_instance");
+    instance.current_core = &detail::current_core;
+    call.workspace = operands.workspace(instance.workspace_bytes(call));
+    call.c = operands.result();
+
+    Settings chosen = settings;
+    chosen.threads = options.threads != 0 ? options.threads : settings.threads;
+    Report report =
+        run({instance.cube, instance.vector, &call}, call.cores, operands.allocations(), chosen);
+    if (settings.arithmetic) {
+        operands.deliver();
+    }
+    return report;
+}
+
+}  // namespace sunfleck::ascend

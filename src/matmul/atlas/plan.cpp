@@ -1,0 +1,312 @@
+#include "matmul/atlas/plan.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cinttypes>
+
+#include "ascend/chip/findings.hpp"
+
+namespace sunfleck::ascend {
+namespace {
+
+using detail::KernelKind;
+
+constexpr std::array<const char*, 7> kPolicyNames{
+    "pingpong", "preload", "preload_async", "full_load_a", "split_k", "stream_k", "sparse"};
+constexpr int64_t kMaxExtent = 1 << 16;
+constexpr int64_t kSparseDepth = 64;
+constexpr int64_t kSumBytes = 4;
+constexpr int64_t kUsualBand = 3;
+constexpr int64_t kDirectionByShape = 2;
+
+std::string squashed(const std::string& name) {
+    std::string letters;
+    for (const unsigned char letter : name) {
+        if (letter != '_' && letter != '-') {
+            letters += static_cast<char>(std::tolower(letter));
+        }
+    }
+    return letters;
+}
+
+std::string quoted(Policy policy) {
+    return text("policy='%s'", kPolicyNames[static_cast<size_t>(policy)]);
+}
+
+std::string tile_text(const Tuning::Tile& tile) {
+    return text("%" PRId64 ", %" PRId64 ", %" PRId64, tile[0], tile[1], tile[2]);
+}
+
+const char* element_type(ArrayElement element) {
+    constexpr const char* kNames[] = {"float", "bfloat16_t", "half", "int8_t", "int32_t"};
+    return kNames[static_cast<size_t>(element)];
+}
+
+std::string gemm_type(ArrayElement element, Order order) {
+    constexpr const char* kNames[] = {"RowMajor", "ColumnMajor", "zN", "nZ"};
+    return text("Gemm::GemmType<%s, layout::%s>", element_type(element),
+                kNames[static_cast<size_t>(order)]);
+}
+
+}  // namespace
+
+void refuse_argument(const std::string& why) { throw std::invalid_argument("matmul: " + why); }
+
+Policy policy_named(const std::string& name) {
+    std::string choices;
+    for (size_t index = 0; index < kPolicyNames.size(); ++index) {
+        if (squashed(name) == squashed(kPolicyNames[index])) {
+            return static_cast<Policy>(index);
+        }
+        choices += text("%s'%s'", index == 0 ? "" : ", ", kPolicyNames[index]);
+    }
+    refuse_argument("there is no policy '" + name + "'; choose one of " + choices);
+}
+
+Plan::Plan(const Tuning& tuning, const Problem& problem)
+    : problem_(problem),
+      policy_(policy_named(tuning.policy)),
+      size_(array_element_bytes(problem.element)),
+      bias_in_cube_(problem.bias && !problem.scaled) {
+    choose_kernel();
+    choose_options(tuning);
+    choose_tiles(tuning);
+    check_tiles();
+    // The usual way to fill L0: four stages for an operand whose tile is small enough.
+    if (policy_ == Policy::kPreloadAsync && l1_stages_ > 1) {
+        const std::array<Need, 3> needs = l0_needs();
+        if (2 * needs[0].bytes <= needs[0].capacity) {
+            l0a_stages_ *= 2;
+        } else if (2 * needs[1].bytes <= needs[1].capacity) {
+            l0b_stages_ *= 2;
+        }
+    }
+}
+
+void Plan::choose_kernel() {
+    const bool has_own_kernel = is_any(policy_, Policy::kSplitK, Policy::kStreamK, Policy::kSparse);
+    if (problem_.element != ArrayElement::kInt8 &&
+        (problem_.scaled || policy_ == Policy::kSparse)) {
+        refuse_argument((problem_.scaled ? "on this machine a scale" : quoted(policy_)) +
+                        " needs int8 operands");
+    }
+    if (problem_.scaled && has_own_kernel) {
+        refuse_argument(
+            quoted(policy_) +
+            " takes no scales; use 'pingpong', 'preload', 'preload_async' or 'full_load_a'");
+    }
+    if ((problem_.batched || problem_.grouped) && (has_own_kernel || problem_.scaled)) {
+        refuse_argument((problem_.scaled ? "a matmul with scales" : quoted(policy_)) +
+                        " takes one product, not batches or groups; call it once for each");
+    }
+    kernel_ = problem_.scaled               ? KernelKind::kScaled
+              : problem_.grouped            ? KernelKind::kGrouped
+              : policy_ == Policy::kSplitK  ? KernelKind::kSplitK
+              : policy_ == Policy::kStreamK ? KernelKind::kStreamK
+              : policy_ == Policy::kSparse  ? KernelKind::kSparse
+                                            : KernelKind::kBatched;
+}
+
+void Plan::choose_options(const Tuning& tuning) {
+    l1_stages_ = tuning.stages.value_or(2);
+    const bool staged = is_any(policy_, Policy::kPingpong, Policy::kPreloadAsync, Policy::kSplitK);
+    const int64_t least = staged ? 1 : 2;
+    const int64_t most = !staged ? 2 : bias_in_cube_ ? 3 : 4;
+    if (l1_stages_ < least || l1_stages_ > most) {
+        refuse_argument(text("stages is %" PRId64 ", but %s%s takes %" PRId64 " to %" PRId64,
+                             l1_stages_, quoted(policy_).c_str(),
+                             bias_in_cube_ ? " with a bias" : "", least, most));
+    }
+    l0a_stages_ = l0b_stages_ =
+        policy_ == Policy::kPreloadAsync ? std::min<int64_t>(l1_stages_, 2) : l1_stages_;
+
+    const bool integers = problem_.element == ArrayElement::kInt8;
+    unit_flag_ = tuning.unit_flag.value_or(!integers);
+    if (unit_flag_ && integers) {
+        refuse_argument("unit_flag is not for int8, whose tiles can leave a part of L0C undrained");
+    }
+    const bool can_shuffle =
+        is_any(policy_, Policy::kPreload, Policy::kPreloadAsync, Policy::kStreamK);
+    shuffle_k_ = tuning.shuffle_k.value_or(can_shuffle);
+    if (shuffle_k_ && !can_shuffle) {
+        refuse_argument("shuffle_k is for 'preload', 'preload_async' and 'stream_k', not " +
+                        quoted(policy_));
+    }
+    swizzle_ = tuning.swizzle.value_or(std::array{kUsualBand, kDirectionByShape});
+    if (tuning.swizzle &&
+        (swizzle_[0] < 1 || swizzle_[0] > kMaxExtent || !is_any(swizzle_[1], 0, 1))) {
+        refuse_argument("swizzle is a band's width in tiles, 1 to 65536, and a direction, 0 or 1");
+    }
+}
+
+int64_t Plan::k_unit() const {
+    const bool transposed_floats = size_ == 4 && problem_.a == Order::kColumnMajor;
+    return policy_ == Policy::kSparse ? kSparseDepth
+           : transposed_floats        ? kFractalRows
+                                      : kUnitBytes / size_;
+}
+
+void Plan::check_extents(const char* name, const Tuning::Tile& tile) const {
+    const int64_t unit = kUnitBytes / size_;
+    for (size_t axis = 0; axis < tile.size(); ++axis) {
+        const int64_t step = axis == 2 ? k_unit() : unit;
+        if (tile[axis] < 1 || tile[axis] > kMaxExtent || tile[axis] % step != 0) {
+            refuse_argument(text("%s=(%s), but its %c must be a multiple of %" PRId64 " (%" PRId64
+                                 " bytes), from %" PRId64 " to %" PRId64,
+                                 name, tile_text(tile).c_str(), "MNK"[axis], step, step * size_,
+                                 step, kMaxExtent));
+        }
+    }
+}
+
+void Plan::choose_tiles(const Tuning& tuning) {
+    if (tuning.l1_tile) {
+        check_extents("l1_tile", *tuning.l1_tile);
+    }
+    if (tuning.l0_tile) {
+        check_extents("l0_tile", *tuning.l0_tile);
+    }
+    const Tuning::Tile usual{128, size_ == 4 ? 128 : 256, size_ == 1 ? 512 : 256};
+    const auto halve = [&](int64_t k) { return round_up(k / 2, k_unit()); };
+    l1_ = tuning.l1_tile.value_or(tuning.l0_tile.value_or(usual));
+    if (!tuning.l1_tile) {
+        const int64_t least_m = std::max(kFractalRows, kUnitBytes / size_);
+        while (policy_ == Policy::kFullLoadA && !tuning.l0_tile && l1_[0] > least_m &&
+               longest_resident_k() < problem_.k) {
+            l1_[0] /= 2;
+        }
+        const int64_t least_k = tuning.l0_tile ? l1_[2] : k_unit();
+        for (l1_[2] = std::max(usual[2], least_k);
+             l1_[2] > least_k && l1_need().bytes > l1_need().capacity;) {
+            l1_[2] = std::max(halve(l1_[2]), least_k);
+        }
+    }
+    // Without a wish, the deepest L0 tile that fits, by halving that of L1.
+    l0_ = tuning.l0_tile.value_or(l1_);
+    const auto overflows = [](const Need& need) { return need.bytes > need.capacity; };
+    while (!tuning.l0_tile && l0_[2] > k_unit() &&
+           (overflows(l0_needs()[0]) || overflows(l0_needs()[1]))) {
+        l0_[2] = halve(l0_[2]);
+    }
+}
+
+int64_t Plan::longest_resident_k() const {
+    return facts(Space::kL1).bytes / 2 / size_ / round_up(l1_[0], kFractalRows) / kUnitBytes *
+           kUnitBytes;
+}
+
+Plan::Need Plan::l1_need() const {
+    // In L1 the lines of an operand, its rows or its columns, come in sixteens.
+    const auto bytes = [&](Order order, int64_t rows, int64_t columns) {
+        const bool by_rows = is_any(order, Order::kRowMajor, Order::kZn);
+        return size_ * (by_rows ? round_up(rows, kFractalRows) * columns
+                                : rows * round_up(columns, kFractalRows));
+    };
+    const bool resident = policy_ == Policy::kFullLoadA;
+    const int64_t a = bytes(problem_.a, l1_[0], resident ? longest_resident_k() : l1_[2]);
+    const int64_t a_stages = resident ? 1 : l1_stages_;
+    const int64_t dense_b = bytes(problem_.b, l1_[2], l1_[1]);
+    const int64_t b =
+        policy_ == Policy::kSparse ? dense_b / 2 + dense_b / 2 / kBytesPerIndexByte : dense_b;
+    const int64_t bias = bias_in_cube_ ? round_up(l1_[1] * kSumBytes, 2 * kUnitBytes) : 0;
+    return {"L1", a * a_stages + b * l1_stages_ + bias, facts(Space::kL1).bytes,
+            text("%" PRId64 " x %" PRId64 " for A, %" PRId64 " x %" PRId64 " for B", a_stages, a,
+                 l1_stages_, b) +
+                (bias > 0 ? text(", %" PRId64 " for the bias", bias) : "")};
+}
+
+std::array<Plan::Need, 3> Plan::l0_needs() const {
+    const int64_t rows = round_up(l0_[0], kFractalRows);
+    const int64_t columns = round_up(l0_[1], kFractalRows);
+    const auto need = [](Space space, int64_t stages, int64_t bytes) {
+        return Need{facts(space).name, stages * bytes, facts(space).bytes,
+                    text("%" PRId64 " x %" PRId64, stages, bytes)};
+    };
+    return {need(Space::kL0A, l0a_stages_, rows * l0_[2] * size_),
+            need(Space::kL0B, l0b_stages_,
+                 l0_[2] * columns * size_ / (policy_ == Policy::kSparse ? 2 : 1)),
+            need(Space::kL0C, 1, rows * columns * kSumBytes)};
+}
+
+void Plan::check_tiles() const {
+    std::string excess;
+    const auto check = [&](const char* name, const Tuning::Tile& tile, const Need& need) {
+        if (need.bytes > need.capacity) {
+            excess += text("%s%s=(%s) needs %" PRId64 " bytes of %s (%s), which has %" PRId64,
+                           excess.empty() ? "" : "; ", name, tile_text(tile).c_str(), need.bytes,
+                           need.memory, need.how.c_str(), need.capacity);
+        }
+    };
+    check("l1_tile", l1_, l1_need());
+    for (const Need& need : l0_needs()) {
+        check("l0_tile", l0_, need);
+    }
+    if (bias_in_cube_) {
+        check("l1_tile", l1_,
+              {facts(Space::kBias).name, l1_[1] * kSumBytes, facts(Space::kBias).bytes,
+               "4 a column"});
+    }
+    if (!excess.empty()) {
+        refuse_argument(excess + "; choose a smaller tile");
+    }
+    if (l0_[0] != l1_[0] || l0_[1] != l1_[1] || l0_[2] > l1_[2]) {
+        refuse_argument("l0_tile=(" + tile_text(l0_) + ") must have the M and N of l1_tile=(" +
+                        tile_text(l1_) + "), and at most its K");
+    }
+    if (policy_ == Policy::kFullLoadA && problem_.k > longest_resident_k()) {
+        refuse_argument(text("policy='full_load_a' keeps %" PRId64 " x %" PRId64 " of A, %" PRId64
+                             " bytes, in half of L1, which is %" PRId64
+                             "; choose a tile with a smaller M, or another policy",
+                             l1_[0], problem_.k, l1_[0] * problem_.k * size_,
+                             facts(Space::kL1).bytes / 2));
+    }
+}
+
+std::string Plan::policy_type() const {
+    const char* unit_flag = unit_flag_ ? "true" : "false";
+    const char* shuffle_k = shuffle_k_ ? "true" : "false";
+    switch (policy_) {
+        case Policy::kPreload:
+            return text("MmadAtlasA2Preload<%s, %s>", unit_flag, shuffle_k);
+        case Policy::kPreloadAsync:
+            return text("MmadAtlasA2PreloadAsync<%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64
+                        ", 1, %s, %s>",
+                        l1_stages_ - 1, l1_stages_, l0a_stages_, l0b_stages_, unit_flag, shuffle_k);
+        case Policy::kFullLoadA:
+            return text("MmadAtlasA2FullLoadA<%s>", unit_flag);
+        case Policy::kStreamK:
+            return text("MmadAtlasA2Streamk<%s, %s>", unit_flag, shuffle_k);
+        case Policy::kSparse:
+            return "SparseMatmulMultiBlockOnKAxis<Arch::AtlasA2>";
+        default:
+            return text("MmadAtlasA2Pingpong<%s, %" PRId64 ">", unit_flag, l1_stages_);
+    }
+}
+
+std::string Plan::source() const {
+    const ArrayElement sum =
+        problem_.element == ArrayElement::kInt8 ? ArrayElement::kInt32 : ArrayElement::kFloat32;
+    const bool stores_sums = is_any(kernel_, KernelKind::kSplitK, KernelKind::kScaled);
+    const std::string bias =
+        bias_in_cube_ ? text("Gemm::GemmType<%s, layout::VectorLayout>", element_type(sum))
+                      : "void";
+    return text(R"(#include "sunfleck/detail/ascend_instance.hpp"
+using namespace Catlass;
+using namespace sunfleck::ascend::detail;
+using Block = Gemm::Block::BlockMmad<Gemm::%s, GemmShape<%s>, GemmShape<%s>,
+                                     %s, %s, %s, %s>;
+extern "C" {
+[[gnu::visibility("default")]] Instance sunfleck_instance =
+    InstanceOf<KernelKind(%d), Block, %s, %)" PRId64 ", %" PRId64 R"(>::make();
+}
+CorePort& sunfleck::ascend::detail::current_core() { return sunfleck_instance.current_core(); }
+)",
+                policy_type().c_str(), tile_text(l1_).c_str(), tile_text(l0_).c_str(),
+                gemm_type(problem_.element, problem_.a).c_str(),
+                gemm_type(problem_.element, problem_.b).c_str(),
+                gemm_type(stores_sums ? sum : problem_.result, Order::kRowMajor).c_str(),
+                bias.c_str(), static_cast<int>(kernel_), element_type(problem_.result), swizzle_[0],
+                swizzle_[1]);
+}
+
+}  // namespace sunfleck::ascend
