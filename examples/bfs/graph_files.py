@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from dataclasses import dataclass
@@ -126,24 +127,43 @@ def _matrix_market(banner: list[str], lines: list[_Line]) -> Graph:
     """Every stored entry is an edge, whatever its value. Vertices are numbered from 1."""
     if "coordinate" not in banner:
         raise ValueError("only Matrix Market's coordinate format holds a graph; save it sparse")
-    sizes = [_whole_number(field) for field in lines[0][1]] if lines else []
-    if len(sizes) != 3 or any(size is None or size < 0 for size in sizes):
-        raise ValueError("the first line after the comments must give rows, columns and entries")
-    rows, columns, entries = sizes
+    try:
+        from scipy.io import mminfo, mmread
+    except ImportError:
+        raise ValueError("reading Matrix Market needs SciPy: pip install scipy") from None
+    pattern = _pattern_of(lines)
+    try:
+        rows, columns, entries, *_ = mminfo(io.BytesIO(pattern))
+    except (ValueError, OverflowError):
+        raise ValueError(
+            "the first line after the comments must give rows, columns and entries"
+        ) from None
     if rows != columns or not 1 <= rows <= MOST_VERTICES:
         raise ValueError(
             f"the matrix is {rows} x {columns}; a graph's is square, "
             f"with 1 to {MOST_VERTICES:,} rows"
         )
-    if entries != len(lines) - 1:
+    if entries != len(lines) - 1:  # Before SciPy makes room for them all.
         raise ValueError(
             f"it declares {entries} entries but has {len(lines) - 1}; is it cut short?"
         )
-    ends = []
-    for number, fields in lines[1:]:
-        pair = [_whole_number(field) for field in fields[:2]]
-        if len(pair) < 2 or not all(end is not None and 1 <= end <= rows for end in pair):
-            raise ValueError(f"line {number} needs a row and a column from 1 to {rows}")
-        ends += pair
+    try:
+        matrix = mmread(io.BytesIO(pattern))
+    except (ValueError, OverflowError) as error:
+        place = re.match(r"Line (\d+)", str(error))
+        where = f"line {lines[int(place[1]) - 2][0]}" if place else "each entry"
+        raise ValueError(f"{where} needs a row and a column from 1 to {rows}") from None
     names = [str(vertex) for vertex in range(1, rows + 1)]
-    return Graph(names, np.array(ends, np.int64).reshape(-1, 2) - 1, "general" not in banner)
+    edges = np.stack([matrix.row, matrix.col], axis=1).astype(np.int64)
+    return Graph(names, edges, "general" not in banner)
+
+
+def _pattern_of(lines: list[_Line]) -> bytes:
+    """The sizes and the entries' places alone, as a strict Matrix Market file.
+
+    SciPy would refuse a comment between entries and the row 1.0, and read the column 2.5 as 2. Here
+    what is no whole number becomes "None", which it refuses.
+    """
+    kept = [fields[:2] if index else fields for index, (_, fields) in enumerate(lines)]
+    body = "".join(" ".join(str(_whole_number(field)) for field in line) + "\n" for line in kept)
+    return f"%%MatrixMarket matrix coordinate pattern general\n{body}".encode()

@@ -86,7 +86,7 @@ def test_vertices_may_have_names(tmp_path):
 
 
 @pytest.mark.parametrize("symmetry", ["general", "symmetric"])
-def test_matrix_market_files_agree_with_scipys_reader(tmp_path, symmetry):
+def test_a_matrix_market_file_gives_the_matrix_that_was_saved(tmp_path, symmetry):
     matrix = scipy.sparse.random(40, 40, 0.05, random_state=0)
     matrix = matrix + matrix.T if symmetry == "symmetric" else matrix
     path = tmp_path / "graph.mtx"
@@ -108,6 +108,23 @@ BANNER = "%%MatrixMarket matrix coordinate pattern general\n"
 
 
 @pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("pattern", "{} {} \r\n"),
+        ("pattern", "{}.0\t{}e0\n% a note\n\n"),
+        ("real", "{} {} 0\n"),
+        ("real", "{};{};1,5\n"),
+        ("complex", "{} {} 1D3 -1\n"),
+    ],
+)
+def test_matrix_market_is_read_as_people_save_it(tmp_path, kind, line):
+    head = "\n" + BANNER.replace("pattern", kind) + "30 30 4\n"
+    text = head + "".join(line.format(*edge) for edge in EDGES)
+    for data in text, text.rstrip("\r\n"), text.lower().encode("utf-16"):
+        assert edges_in(tmp_path, data) == EDGES
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         ("# nothing\n", "no edges"),
@@ -119,6 +136,11 @@ BANNER = "%%MatrixMarket matrix coordinate pattern general\n"
         (BANNER + "9999999999 9999999999 0\n", "3,000,000"),
         (BANNER + "2 2 2\n1 2\n", "cut short"),
         (BANNER + "2 2 1\n0 1\n", "line 3 needs a row and a column from 1 to 2"),
+        (BANNER + "2 2 2\n% note\n1 1\n\n1 1.5\n", "line 6 needs a row and a column"),
+        (BANNER + "2 2 2\n1\n2 2\n", "line 3 needs a row and a column"),
+        (BANNER + f"2 2 1\n1 {10**30}\n", "line 3 needs a row and a column"),
+        (BANNER + "2 2\n", "rows, columns and entries"),
+        (BANNER + "2 2 1 1\n1 1\n", "rows, columns and entries"),
         (BANNER.replace("coordinate", "array"), "coordinate"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
