@@ -1,4 +1,8 @@
-"""Programs that repeat published measurements. Each module here with a `rows()` gives some."""
+"""Programs that repeat published measurements. Each module here with a `rows()` gives some.
+
+A kernel's card time follows from its instructions, so an edit under kernels/ moves rows. Several of
+them do what an example does; they are kept apart so that the examples are free to change.
+"""
 
 import importlib
 import pkgutil

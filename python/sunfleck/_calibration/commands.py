@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import komorebi as km
-from sunfleck import _examples
 from sunfleck._calibration.row import Row
 
-KERNELS = Path(__file__).parent / "kernels" / "commands"
-TOLERANCE = 0.10
+KERNELS = Path(__file__).parent / "kernels"
+TOLERANCE = 0.08
 COUNT, COPY = 1, 2
 
 
@@ -17,7 +16,7 @@ def _load(session: km.Session, tiles: km.Tensor, pages: int = 1) -> km.Run:
     return session.load(
         km.Program(
             "commands",
-            kernels=KERNELS,
+            kernels=KERNELS / "commands",
             buffers=[km.Buffer(0, "uint32", 4096, pages)],
             compile_args={"reader": words, "writer": words},
         )
@@ -47,7 +46,15 @@ def _empty_commands(session: km.Session, tiles: km.Tensor) -> Iterator[Row]:
 
 def _map(session: km.Session) -> Iterator[Row]:
     halves, total = (session.empty((32 * count, 32), "bfloat16", "tile") for count in (120, 60))
-    run = session.load(_examples.load("map").add_program(halves))
+    run = session.load(
+        km.Program(
+            "add",
+            kernels=KERNELS / "add",
+            handlers=KERNELS / "add" / "map.h",
+            buffers=[km.Buffer(index, "bfloat16", 2048, pages=2) for index in (0, 1, 16)],
+            compile_args=dict.fromkeys(("reader", "writer"), halves.accessor_args()),
+        )
+    )
     for cores, measured in ((1, 38.5), (4, 11.3), (12, 5.6)):
         time = _time(run, "add", cores, halves.address, halves.address, total.address, 60, 60)
         yield Row("C4", f"add 60 tiles on a group of {cores}", "us", measured, time, TOLERANCE)

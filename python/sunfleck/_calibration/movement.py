@@ -1,16 +1,51 @@
 """Streams through both movers: the rates that Komorebi's author measured on a Blackhole p150a."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import komorebi as km
-from sunfleck import _examples
 from sunfleck._calibration.row import Row
 
-KERNELS = Path(__file__).parent / "kernels" / "one_way"
-TOLERANCE = 0.10
+KERNELS = Path(__file__).parent / "kernels"
+TOLERANCE = 0.08
 TILES = 256
 DIRECTIONS = ("read", "write")
+
+
+def _steady_rate(microseconds: Callable[[int], float], size: int) -> float:
+    """GB/s, from the time that 4R repetitions of `size` bytes take beyond R, which last 2 ms."""
+    repetitions = max(2, int(2000 / max(microseconds(1), 1)))
+    short, long = microseconds(repetitions), microseconds(4 * repetitions)
+    return round(size * 3 * repetitions / (1000 * (long - short)), 2)
+
+
+def _pattern_rows(session: km.Session) -> Iterator[Row]:
+    """Every core reads its tiles through both movers, and its compute kernel drops them."""
+    block = 16
+    tensor = session.empty((120 * TILES, 1024), "uint16")
+    run = session.load(
+        km.Program(
+            "streams",
+            kernels=KERNELS / "streams",
+            handlers=KERNELS / "streams" / "movement.h",
+            buffers=[
+                km.BufferPair(0, 1, "bfloat16", 2048, 4 * block),
+                km.BufferPair(16, 17, "bfloat16", 2048, 2 * block),
+            ],
+            compile_args={"movement": tensor.accessor_args()},
+        )
+    )
+
+    def microseconds(pattern: str, count: int) -> float:
+        words = [tensor.address, 0, TILES, block, km.Pattern(pattern).word, count]
+        return run.wait(run.submit("read", (0, 120), words)).microseconds
+
+    for pattern, measured in (("A", 427.8), ("AB", 485.9), ("AAAB", 502.6), ("B", 247.4)):
+        rate = _steady_rate(partial(microseconds, pattern), tensor.nbytes)
+        workload = f"120 cores read, {pattern}, blocks of {block}"
+        yield Row("V1", workload, "GB/s", measured, rate, TOLERANCE)
+    run.stop()
 
 
 def one_way_rate(
@@ -21,7 +56,7 @@ def one_way_rate(
     run = session.load(
         km.Program(
             "one_way",
-            kernels=KERNELS,
+            kernels=KERNELS / "one_way",
             buffers=[km.BufferPair(0, 1, "bfloat16", 2048, 2 * block)],
             compile_args={"movement": tensor.accessor_args()},
         )
@@ -37,20 +72,14 @@ def one_way_rate(
         ]
         return run.wait(run.submit(1, (0, cores), words)).microseconds
 
-    rate: float = _examples.load("movement").steady_rate(microseconds, tensor.nbytes, tries=1)[0]
+    rate = _steady_rate(microseconds, tensor.nbytes)
     run.stop()
     return rate
 
 
 def rows() -> Iterator[Row]:
     with km.Session() as session:
-        mover = _examples.load("movement").Mover(session, 120, TILES, 16)
-        for pattern, measured in (("A", 427.8), ("AB", 485.9), ("AAAB", 502.6), ("B", 247.4)):
-            rate = mover.read_rate(km.Pattern(pattern), tries=1)[0]
-            yield Row(
-                "V1", f"120 cores read, {pattern}, blocks of 16", "GB/s", measured, rate, TOLERANCE
-            )
-        mover.run.stop()
+        yield from _pattern_rows(session)
         for name, direction, cores, pattern, block, measured in (
             ("V2", "read", 1, "A", 8, 21.7),
             ("V2", "read", 1, "A", 32, 45.1),

@@ -1,25 +1,68 @@
 """Cores talking to cores: the times that Komorebi's author measured on a Blackhole p150a."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import komorebi as km
-from sunfleck import _examples
 from sunfleck._calibration.row import Row
 
-TOLERANCE = 0.15
+KERNELS = Path(__file__).parent / "kernels"
+TOLERANCE = 0.08
 
 
 def _time(run: km.Run, handler: str, cores: int, *words: int) -> float:
     return run.wait(run.submit(handler, (0, cores), words, exclusive=True)).microseconds
 
 
+def _summing_program(
+    name: str,
+    header: str,
+    like: km.Tensor,
+    pages: dict[int, int],
+    args: Callable[[int], Sequence[list[int]]],
+) -> km.Program:
+    """One that adds tiles in float32. `pages` has the size of each buffer."""
+    return km.Program(
+        name,
+        kernels=KERNELS / name,
+        handlers=KERNELS / name / header,
+        buffers=[km.Buffer(index, like.dtype, like.page_bytes, pages[index]) for index in pages],
+        args=args,
+        compile_args=dict.fromkeys(("reader", "writer"), like.accessor_args()),
+        compute={"math_fidelity": "HiFi4", "fp32_dest_acc_en": True},
+    )
+
+
 def _reduce(session: km.Session) -> Iterator[Row]:
-    example = _examples.load("reduce")
+    slots, owner = 7, km.abi.headers()["kReduceOwner"]
     source, total = (session.empty((8, 32, 32), "bfloat16", "tile") for _ in range(2))
-    run = session.load(example.sum_program(source, slots=7))
-    time = _time(run, "sum", 8, source.address, total.address, example.OWNER, 1)
+    pages = {0: 1, 1: slots, 16: 1, 17: 1}
+    run = session.load(
+        _summing_program("reduce", "reduce.h", source, pages, lambda _: [[slots]] * 3)
+    )
+    time = _time(run, "sum", 8, source.address, total.address, owner, 1)
     run.stop()
     yield Row("T1", "owner reduce of a tile on 8 cores", "us", 5.1, time, TOLERANCE)
+
+
+def _broadcast_program(nocs: km.layout.Nocs, like: km.Tensor, pages: int) -> km.Program:
+    """The first 9 rows of cores. Rows go on the reader's NoC, and columns on the writer's."""
+    window, group, area = 4, km.layout.Group(0, 108), (0, 0, 12, 9)
+    movers = [
+        km.layout.broadcast_args(
+            nocs.grid, nocs.panels, group, area, along, noc, nocs.noc0, nocs.noc_xy,
+            (noc, noc, window, pages), split_panels=True,
+        )
+        for noc, along in enumerate(("row", "column"))
+    ]  # fmt: skip
+
+    def args(core: int) -> list[list[int]]:
+        if core not in movers[0]:
+            return [[], [], [0, 0, 0]]
+        return [*(list(mover[core].values()) for mover in movers), [1, window, pages]]
+
+    sizes = {0: window * pages, 1: window * pages, 16: 1}
+    return _summing_program("broadcasts", "broadcast.h", like, sizes, args)
 
 
 def _broadcasts(session: km.Session) -> Iterator[Row]:
@@ -27,8 +70,7 @@ def _broadcasts(session: km.Session) -> Iterator[Row]:
         session.empty((12 * 64 * 12, 32, 32), "bfloat16", "tile") for _ in range(3)
     )
     for pages, measured in ((1, 71.4), (12, 250.8)):
-        shape = km.layout.Group(0, 108), (0, 0, 12, 9), 4, pages
-        run = session.load(_examples.load("broadcast").spread_program(session.nocs(), sums, *shape))
+        run = session.load(_broadcast_program(session.nocs(), sums, pages))
         time = _time(run, "spread", 108, rows.address, columns.address, sums.address, 64)
         run.stop()
         workload = f"row and column broadcasts, 64 blocks of {pages}"
@@ -37,7 +79,13 @@ def _broadcasts(session: km.Session) -> Iterator[Row]:
 
 def _messages(session: km.Session) -> Iterator[Row]:
     tallies = session.empty((120, 4), "uint32", shard_grid=session.grid)
-    run = session.load(_examples.load("messages").walk_program())
+    kernels = {
+        "reader": Path("komorebi_native/kernels/messages_reader.cpp"),
+        "compute": KERNELS / "messages" / "compute.cpp",
+        "writer": Path("komorebi_native/kernels/messages_writer.cpp"),
+    }
+    program = km.Program("messages", kernels, handlers=KERNELS / "messages" / "messages.h")
+    run = session.load(program.dynamic("walk", "ring", max_live=16384, queue_messages=16384))
     hop = _time(run, "ring", 14, 1, 1200, tallies.address) / 1200
     yield Row("T3", "one message round 12 ranks, each hop", "us", 1.98, hop, TOLERANCE)
     for messages, forwards, measured in ((100, 10, 172.0), (10_000, 100, 11_800.0)):
