@@ -8,7 +8,8 @@ from pathlib import Path
 from harness import best_seconds, report
 
 import komorebi as km
-from sunfleck import _blackhole, _examples
+from _sunfleck_native import _blackhole
+from sunfleck import _examples
 
 MESSAGES, FORWARDS, RANKS = 10_000, 100, 118
 

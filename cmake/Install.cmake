@@ -1,9 +1,12 @@
-# One prefix holds lib/, include/, device/ and examples/. In a wheel that prefix is the package `sunfleck`.
+# One prefix holds lib/, include/, device/, kernels/ and examples/. In a wheel that
+# prefix is the package `sunfleck`.
 
 include(CMakePackageConfigHelpers)
 
 install(TARGETS sunfleck EXPORT sunfleck LIBRARY DESTINATION lib)
-install(DIRECTORY include device examples DESTINATION . PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY include device kernels examples DESTINATION . PATTERN __pycache__ EXCLUDE)
+# `sunfleck c++` uses these in place of include/ when the user brings the original CATLASS.
+install(DIRECTORY ${headers_without_catlass} DESTINATION include_without_catlass)
 install(EXPORT sunfleck NAMESPACE sunfleck:: FILE sunfleckConfig.cmake
   DESTINATION lib/cmake/sunfleck)
 write_basic_package_version_file(sunfleckConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

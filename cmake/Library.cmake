@@ -10,7 +10,9 @@ target_compile_definitions(sunfleck_options INTERFACE SUNFLECK_VERSION="${PROJEC
 target_compile_options(sunfleck_options INTERFACE
   -Wall -Wextra -Wno-psabi -Wno-missing-field-initializers -ffp-contract=off
   $<$<BOOL:${SUNFLECK_WERROR}>:-Werror>)
-target_link_libraries(sunfleck_options INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(sunfleck_options INTERFACE sunfleck_headers Threads::Threads ${CMAKE_DL_LIBS})
+# The build id is part of the kernel cache's key.
+target_link_options(sunfleck_options INTERFACE -Wl,--build-id)
 if(SUNFLECK_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(sunfleck_options INTERFACE ${sanitizers} -fno-omit-frame-pointer)
@@ -25,14 +27,13 @@ add_library(sunfleck_plain OBJECT ${plain_sources})
 target_link_libraries(sunfleck_plain PRIVATE sunfleck_options)
 set(objects $<TARGET_OBJECTS:sunfleck_plain>)
 
-# The sources of a folder are compiled as one unit, which parses the standard library once and
-# inlines across files. So their file-local names must differ.
-set_target_properties(sunfleck_plain PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# The sources of a layer, a folder directly under src/, are compiled as one unit, which parses the
+# standard library once and inlines across files. So their file-local names must differ.
+set_target_properties(sunfleck_plain PROPERTIES UNITY_BUILD ${SUNFLECK_UNITY} UNITY_BUILD_MODE GROUP)
 foreach(source ${plain_sources})
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(RELATIVE_PATH folder)
-  string(MAKE_C_IDENTIFIER ${folder} group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/src ${source})
+  string(REGEX MATCH "^[^/]+" layer ${path})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
 
 # A file named *.simd.cpp is compiled once for each instruction set: see src/math/isa.hpp. The

@@ -19,12 +19,17 @@ from pathlib import Path
 import nanobind
 
 ROOT = Path(__file__).resolve().parents[1]
+HEADER_FOLDERS = subprocess.check_output(
+    [sys.executable, ROOT / "cmake/header_folders.py"], text=True
+)
 COMMON = ["-std=c++20", "-w", f"-I{ROOT}/include", f"-I{ROOT}/device"]
 HOST = [
     f"-I{ROOT}/src",
     f"-I{ROOT}/tests/cpp",
     f"-isystem{nanobind.include_dir()}",
     f"-isystem{sysconfig.get_path('include')}",
+    *(f"-isystem{folder}" for folder in HEADER_FOLDERS.strip().split(";")),
+    "-DFMT_HEADER_ONLY",
     '-DSUNFLECK_VERSION="0"',
     f'-DSUNFLECK_SOURCE_DIR="{ROOT}"',
 ]

@@ -41,7 +41,8 @@ aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);
 aclError aclrtDestroyStream(aclrtStream stream);
 
-/// Global memory, which counts as unwritten until a copy or a kernel writes it.
+/// Global memory, which counts as unwritten until a copy or a kernel writes it. The chip of
+/// sunfleck::ascend::settings() says how much there is.
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void* pointer);
 aclError aclrtMallocHost(void** pointer, size_t bytes);

@@ -61,15 +61,6 @@ struct Operand {
     uint64_t base = 0;     ///< GM: what SetGlobalBuffer was given, which names the allocation
 };
 
-enum class VectorOp : uint8_t { kAdd, kSub, kMul, kAdds, kMuls, kDuplicate, kCast };
-
-struct Padding {
-    bool fill = false;
-    uint8_t left = 0;
-    uint8_t right = 0;
-    uint64_t value = 0;
-};
-
 struct CoreIdentity {
     int32_t type;        ///< AscendC::AIC or AIV
     uint32_t block;      ///< the cube core, or the one that this vector core belongs to
@@ -77,55 +68,18 @@ struct CoreIdentity {
     uint32_t blocks;
 };
 
-/// The scalar unit's side of a core. A call that is refused does not return.
+/// See ascendc/descriptors.h.
+struct Descriptor;
+
+/// The scalar unit's side of a core.
 class CorePort {
 public:
-    using In = const Operand&;
-
     virtual CoreIdentity identity() const = 0;
-    [[noreturn]] virtual void refuse(const char* name, Site) = 0;
-    /// For a library's own checks: ends the kernel with this message.
-    [[noreturn]] virtual void reject(const char* name, const char* message, Site) = 0;
-
     /// The core's current TPipe.
     virtual void*& current_pipe() = 0;
-    /// Refuses a reservation that ends beyond the memory.
-    virtual void reserve(Space, uint64_t end, Site) = 0;
-
-    virtual void set_flag(AscendC::HardEvent, int32_t id, Site) = 0;
-    virtual void wait_flag(AscendC::HardEvent, int32_t id, Site) = 0;
-    virtual void barrier(pipe_t, Site) = 0;
-    virtual void cross_core_set(uint8_t mode, pipe_t, uint16_t id, Site) = 0;
-    virtual void cross_core_wait(uint16_t id, Site) = 0;
-
-    virtual uint64_t get_value(In from, Site) = 0;
-    virtual void set_value(In to, uint64_t bits, Site) = 0;
-
-    virtual void copy(In to, In from, const AscendC::DataCopyParams&, Site) = 0;
-    virtual void copy_count(In to, In from, uint32_t elements, Site) = 0;
-    virtual void copy_nd2nz(In to, In from, const AscendC::Nd2NzParams&, Site) = 0;
-    virtual void copy_padded(In to, In from, const AscendC::DataCopyExtParams&, const Padding&,
-                             Site) = 0;
-    virtual void fill(In to, const AscendC::InitConstValueParams<uint64_t>&, Site) = 0;
-
-    /// `index` is absent, or the indices of a 4:2 sparse matrix.
-    virtual void load_2d(In to, In from, In index, const AscendC::LoadData2DParams&, Site) = 0;
-    virtual void load_transposed(In to, In from, const AscendC::LoadData2dTransposeParams&,
-                                 Site) = 0;
-    virtual void load_3d(In to, In from, const AscendC::LoadData3DGeometry&, Site) = 0;
-    virtual void set_fmatrix(uint16_t height, uint16_t width, const uint8_t* pads, bool right) = 0;
-
-    /// `bias` may be null.
-    virtual void mmad(In c, In a, In b, const Operand* bias, const AscendC::MmadParams&,
-                      bool sparse, Site) = 0;
-    virtual void fixpipe(In to, In from, const AscendC::FixpipeParamsV220&, bool row_major,
-                         Site) = 0;
-    virtual void set_fixpipe_scales(In scales) = 0;
-    /// Stores to GM add to what is there, as `type`, until it is turned off.
-    virtual void set_atomic_add(bool on, Type type) = 0;
-
-    virtual void vector(VectorOp, In to, In first, In second, uint64_t scalar, int64_t count,
-                        AscendC::RoundMode, Site) = 0;
+    /// Returns the value that the instruction reads, if it reads one. It does not return at all if
+    /// the instruction ends the kernel.
+    virtual uint64_t issue(const Descriptor& descriptor) = 0;
 
 protected:
     ~CorePort() = default;

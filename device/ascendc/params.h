@@ -263,4 +263,40 @@ struct FixpipeParamsV220 {
     bool isChannelSplit = false;
 };
 
+// Strides count 32-byte blocks: between the blocks of a repeat, and between repeats.
+
+struct UnaryRepeatParams {
+    constexpr UnaryRepeatParams() = default;
+    constexpr UnaryRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat,
+                                uint8_t srcRepeat)
+        : dstBlkStride(dstBlock),
+          srcBlkStride(srcBlock),
+          dstRepStride(dstRepeat),
+          srcRepStride(srcRepeat) {}
+
+    uint16_t dstBlkStride = 1;
+    uint16_t srcBlkStride = 1;
+    uint8_t dstRepStride = 8;
+    uint8_t srcRepStride = 8;
+};
+
+struct BinaryRepeatParams {
+    constexpr BinaryRepeatParams() = default;
+    constexpr BinaryRepeatParams(uint8_t dstBlock, uint8_t src0Block, uint8_t src1Block,
+                                 uint8_t dstRepeat, uint8_t src0Repeat, uint8_t src1Repeat)
+        : dstBlkStride(dstBlock),
+          src0BlkStride(src0Block),
+          src1BlkStride(src1Block),
+          dstRepStride(dstRepeat),
+          src0RepStride(src0Repeat),
+          src1RepStride(src1Repeat) {}
+
+    uint8_t dstBlkStride = 1;
+    uint8_t src0BlkStride = 1;
+    uint8_t src1BlkStride = 1;
+    uint8_t dstRepStride = 8;
+    uint8_t src0RepStride = 8;
+    uint8_t src1RepStride = 8;
+};
+
 }  // namespace AscendC

@@ -1,7 +1,7 @@
 // A core's identity, and the synchronisation of its pipes with each other and with other cores.
 #pragma once
 
-#include "ascendc/core.h"
+#include "ascendc/descriptors.h"
 
 namespace AscendC {
 
@@ -18,32 +18,32 @@ inline int64_t GetSubBlockNum() { return detail::current_core().identity().type 
 /// Raises the flag once all earlier work of the event's source pipe is done.
 template <HardEvent EVENT>
 void SetFlag(int32_t id, detail::Site site = detail::Site::here()) {
-    detail::current_core().set_flag(EVENT, id, site);
+    detail::issue(detail::op::SetFlag{EVENT, id}, site);
 }
 
 /// Stalls the event's target pipe until the flag is up, then lowers it.
 template <HardEvent EVENT>
 void WaitFlag(int32_t id, detail::Site site = detail::Site::here()) {
-    detail::current_core().wait_flag(EVENT, id, site);
+    detail::issue(detail::op::WaitFlag{EVENT, id}, site);
 }
 
 /// Later work of the pipe starts once its earlier work is done. PIPE_ALL drains the core.
 template <pipe_t PIPE>
 void PipeBarrier(detail::Site site = detail::Site::here()) {
-    detail::current_core().barrier(PIPE, site);
+    detail::issue(detail::op::Barrier{PIPE}, site);
 }
 
 /// Mode 0: among all cores of this kind. 1: between two sister vector cores. 2: between a cube core
 /// and its vector cores.
 template <uint8_t MODE, pipe_t PIPE>
 void CrossCoreSetFlag(uint16_t id, detail::Site site = detail::Site::here()) {
-    detail::current_core().cross_core_set(MODE, PIPE, id, site);
+    detail::issue(detail::op::CrossCoreSet{MODE, PIPE, id}, site);
 }
 
 /// Stops this core issuing until counter `id` is positive, then decrements it.
 template <uint8_t MODE = 0, pipe_t PIPE = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id, detail::Site site = detail::Site::here()) {
-    detail::current_core().cross_core_wait(id, site);
+    detail::issue(detail::op::CrossCoreWait{id}, site);
 }
 
 /// The software cores need no memory for their cross-core flags, so any address will do.
@@ -52,5 +52,5 @@ inline void SetSyncBaseAddr(uint64_t /*address*/) {}
 }  // namespace AscendC
 
 inline void pipe_barrier(pipe_t pipe, AscendC::detail::Site site = AscendC::detail::Site::here()) {
-    AscendC::detail::current_core().barrier(pipe, site);
+    AscendC::detail::issue(AscendC::detail::op::Barrier{pipe}, site);
 }

@@ -1,7 +1,7 @@
 // Views of global and on-chip memory. They own nothing, and a const view can be written through.
 #pragma once
 
-#include "ascendc/core.h"
+#include "ascendc/descriptors.h"
 
 namespace sunfleck::ascend::detail {
 
@@ -39,7 +39,7 @@ constexpr Space space_of(AscendC::TPosition position) {
 
 template <class T>
 T read_element(const Operand& from, Site site) {
-    const uint64_t bits = current_core().get_value(from, site);
+    const uint64_t bits = issue(op::GetValue{from}, site);
     T value;
     __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
     return value;
@@ -76,7 +76,7 @@ public:
         return detail::read_element<std::remove_cv_t<T>>((*this)[offset], site);
     }
     void SetValue(uint64_t offset, T value, detail::Site site = detail::Site::here()) const {
-        detail::current_core().set_value((*this)[offset], detail::bits_of(value), site);
+        detail::issue(detail::op::SetValue{(*this)[offset], detail::bits_of(value)}, site);
     }
 
     /// CACHE_MODE_DISABLE keeps this view's data out of L2. It changes times, never results.
@@ -129,12 +129,12 @@ public:
         return detail::read_element<T>((*this)[offset], site);
     }
     void SetValue(uint32_t offset, T value, detail::Site site = detail::Site::here()) const {
-        detail::current_core().set_value((*this)[offset], detail::bits_of(value), site);
+        detail::issue(detail::op::SetValue{(*this)[offset], detail::bits_of(value)}, site);
     }
 
     template <class Address>
     void SetAddr(const Address& /*address*/, detail::Site site = detail::Site::here()) {
-        detail::current_core().refuse("LocalTensor::SetAddr", site);
+        detail::refuse_unmodelled("LocalTensor::SetAddr", site);
     }
 
     operator detail::Operand() const {
@@ -185,7 +185,7 @@ public:
         constexpr detail::Space space = detail::space_of(POSITION);
         uint32_t& used = used_[static_cast<int>(space)];
         const uint64_t end = (uint64_t{used} + bytes + 31) / 32 * 32;
-        detail::current_core().reserve(space, end, site);
+        detail::issue(detail::op::Reserve{space, end}, site);
         buffer.bytes_ = LocalTensor<uint8_t>(POSITION, used, bytes);
         used = static_cast<uint32_t>(end);
         return true;
@@ -193,7 +193,7 @@ public:
 
     /// Drains every pipe. Views stay valid.
     void Destroy(detail::Site site = detail::Site::here()) {
-        detail::current_core().barrier(PIPE_ALL, site);
+        detail::issue(detail::op::Barrier{PIPE_ALL}, site);
     }
 
 private:

@@ -16,40 +16,6 @@ struct Any {
 
 namespace AscendC {
 
-struct UnaryRepeatParams {
-    constexpr UnaryRepeatParams() = default;
-    constexpr UnaryRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat,
-                                uint8_t srcRepeat)
-        : dstBlkStride(dstBlock),
-          srcBlkStride(srcBlock),
-          dstRepStride(dstRepeat),
-          srcRepStride(srcRepeat) {}
-
-    uint16_t dstBlkStride = 1;
-    uint16_t srcBlkStride = 1;
-    uint8_t dstRepStride = 8;
-    uint8_t srcRepStride = 8;
-};
-
-struct BinaryRepeatParams {
-    constexpr BinaryRepeatParams() = default;
-    constexpr BinaryRepeatParams(uint8_t dstBlock, uint8_t src0Block, uint8_t src1Block,
-                                 uint8_t dstRepeat, uint8_t src0Repeat, uint8_t src1Repeat)
-        : dstBlkStride(dstBlock),
-          src0BlkStride(src0Block),
-          src1BlkStride(src1Block),
-          dstRepStride(dstRepeat),
-          src0RepStride(src0Repeat),
-          src1RepStride(src1Repeat) {}
-
-    uint8_t dstBlkStride = 1;
-    uint8_t src0BlkStride = 1;
-    uint8_t src1BlkStride = 1;
-    uint8_t dstRepStride = 8;
-    uint8_t src0RepStride = 8;
-    uint8_t src1RepStride = 8;
-};
-
 struct TransDataTo5HDParams {
     constexpr TransDataTo5HDParams() = default;
     constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRepeat,
@@ -82,7 +48,7 @@ struct LoadData3DParamsV2Pro {
     void Name(detail::Any = {}, detail::Any = {}, detail::Any = {}, detail::Any = {}, \
               detail::Any = {}, detail::Any = {}, detail::Any = {},                   \
               detail::Site site = detail::Site::here()) {                             \
-        detail::current_core().refuse(text, site);                                    \
+        detail::refuse_unmodelled(text, site);                                        \
     }
 #define SUNFLECK_ASCEND_NO_FORM(Name)    \
     template <class = void, auto = true> \
@@ -94,8 +60,6 @@ struct LoadData3DParamsV2Pro {
 SUNFLECK_ASCEND_NO_FORM(Or)
 SUNFLECK_ASCEND_NO_FORM(And)
 SUNFLECK_ASCEND_NO_FORM(ShiftLeft)
-SUNFLECK_ASCEND_NO_FORM(SetVectorMask)
-SUNFLECK_ASCEND_NO_FORM(SetMaskCount)
 SUNFLECK_ASCEND_NO_FORM(TransDataTo5HD)
 SUNFLECK_ASCEND_NO_FORM(Load3DSetFMatrixCal)
 SUNFLECK_ASCEND_OTHER_FORMS(Add)
@@ -104,6 +68,7 @@ SUNFLECK_ASCEND_OTHER_FORMS(Mul)
 SUNFLECK_ASCEND_OTHER_FORMS(Adds)
 SUNFLECK_ASCEND_OTHER_FORMS(Muls)
 SUNFLECK_ASCEND_OTHER_FORMS(Duplicate)
+SUNFLECK_ASCEND_OTHER_FORMS(SetVectorMask)
 SUNFLECK_ASCEND_OTHER_FORMS(DataCopyPad)
 SUNFLECK_ASCEND_OTHER_FORMS(SetFixPipeConfig)
 SUNFLECK_ASCEND_OTHER_FORMS(LoadDataWithSparse)
@@ -117,26 +82,26 @@ template <class T>
 void And(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*a*/, const LocalTensor<T>& /*b*/,
          uint64_t /*mask*/, uint8_t /*repeats*/, const BinaryRepeatParams& /*params*/,
          detail::Site site = detail::Site::here()) {
-    detail::current_core().refuse("And", site);
+    detail::refuse_unmodelled("And", site);
 }
 
 template <class T>
 void LoadData(const LocalTensor<T>& /*dst*/, const LocalTensor<T>& /*src*/,
               const LoadData3DParamsV2Pro& /*params*/, detail::Site site = detail::Site::here()) {
-    detail::current_core().refuse("LoadData with LoadData3DParamsV2Pro", site);
+    detail::refuse_unmodelled("LoadData with LoadData3DParamsV2Pro", site);
 }
 
 // Off is how the core always is.
 
 inline void SetHF32Mode(bool on, detail::Site site = detail::Site::here()) {
     if (on) {
-        detail::current_core().refuse("SetHF32Mode(true)", site);
+        detail::refuse_unmodelled("SetHF32Mode(true)", site);
     }
 }
 
 inline void SetMMLayoutTransform(bool on, detail::Site site = detail::Site::here()) {
     if (on) {
-        detail::current_core().refuse("SetMMLayoutTransform(true)", site);
+        detail::refuse_unmodelled("SetMMLayoutTransform(true)", site);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "api/debug/assert.h"
 #include "api/debug/waypoint.h"
 #include "sunfleck_device/buffer_names.h"
+#include "sunfleck_device/data_format.h"
 #include "sunfleck_device/kernel.h"
 #include "tools/profiler/kernel_profiler.hpp"
 
@@ -24,30 +25,6 @@
 #else
 #define PACK(...)
 #endif
-
-enum class DataFormat : uint8_t {
-    Float32 = 0,
-    Float16 = 1,
-    Bfp8 = 2,
-    Bfp4 = 3,
-    Tf32 = 4,
-    Float16_b = 5,
-    Bfp8_b = 6,
-    Bfp4_b = 7,
-    Int32 = 8,
-    UInt16 = 9,
-    Lf8 = 10,
-    Bfp2 = 11,
-    Int8 = 14,
-    Bfp2_b = 15,
-    UInt32 = 24,
-    UInt8 = 30,
-    Invalid = 255,
-};
-
-namespace tt {
-using ::DataFormat;
-}
 
 namespace sunfleck::device {
 
@@ -110,9 +87,9 @@ FORCE_INLINE T argument_at(uint32_t list, uint32_t count, uint32_t index) {
     if (__builtin_expect(index < count, 1)) {
         word = reinterpret_cast<const uint32_t*>(uintptr_t{list})[index];
     } else {
-        common().warn("no-such-argument",
-                      {"runtime argument {} was read, but this core's list has {}", index, count},
-                      "give every core all the words that the kernel reads");
+        common().report("no-such-argument",
+                        {"runtime argument {} was read, but this core's list has {}", index, count},
+                        "give every core all the words that the kernel reads");
     }
     return __builtin_bit_cast(T, word);
 }

@@ -63,10 +63,14 @@ struct UnpackCalls {
                  uint32_t column);
 };
 
+enum class VectorFunction : uint8_t;  // See compute_vector_table.h.
+
 struct VectorRequest {
     const char* name;
     const char* init;
-    const char* function;  ///< As in math/vector_unit.hpp.
+    /// By address, as the names are: a kernel pays for filling this in, and the time model was
+    /// fitted with three addresses.
+    const VectorFunction* function;
     uint32_t out;
     uint32_t in[3] = {kNotGiven, kNotGiven, kNotGiven};
     uint32_t parameter = 0;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "api/compute/common.h"
+#include "sunfleck_device/compute_vector_table.h"
 
 namespace sunfleck::device {
 
@@ -44,11 +45,18 @@ constexpr uint32_t exponent_bits(uint32_t exponent) {
                                : exponent;
 }
 
+/// Hidden, or g++ would load its address from a table, which takes card time.
+template <VectorFunction kFunction>
+[[gnu::visibility("hidden")]] inline constexpr VectorFunction kStored = kFunction;
+
 ALWI void on_vector_unit(const VectorRequest& request) { MATH((math_unit().vector(request))); }
 
 }  // namespace sunfleck::device
 
 namespace ckernel {
+
+/// What VectorRequest wants, from the id of a row of compute_vector_table.h.
+#define SUNFLECK_ROW(ID) &kStored<VectorFunction::ID>
 
 #define SUNFLECK_INIT(INIT)                                       \
     template <auto...>                                            \
@@ -63,7 +71,7 @@ namespace ckernel {
         using namespace sunfleck::device;                                    \
         on_vector_unit({#CALL,                                               \
                         #INIT,                                               \
-                        FUNCTION,                                            \
+                        SUNFLECK_ROW(FUNCTION),                              \
                         dst,                                                 \
                         {dst, kNotGiven, kNotGiven},                         \
                         PARAMETER,                                           \
@@ -75,9 +83,8 @@ namespace ckernel {
 // NAME_tile(dst)
 #define SUNFLECK_UNARY_OF(NAME, INIT, FUNCTION) \
     SUNFLECK_IN_PLACE(NAME##_tile, INIT, FUNCTION, 0, APPROX, SUNFLECK_FACES)
-#define SUNFLECK_UNARY_AS(NAME, FUNCTION) \
+#define SUNFLECK_UNARY(NAME, FUNCTION) \
     SUNFLECK_INIT(NAME##_tile_init) SUNFLECK_UNARY_OF(NAME, NAME##_tile_init, FUNCTION)
-#define SUNFLECK_UNARY(NAME) SUNFLECK_UNARY_AS(NAME, #NAME)
 
 // NAME_tile(dst, value)
 #define SUNFLECK_WITH_VALUE_OF(NAME, INIT, FUNCTION) \
@@ -93,7 +100,7 @@ namespace ckernel {
         using namespace sunfleck::device;                                                  \
         on_vector_unit({#NAME "_tile",                                                     \
                         #NAME "_tile_init",                                                \
-                        FUNCTION,                                                          \
+                        SUNFLECK_ROW(FUNCTION),                                            \
                         out,                                                               \
                         {first, second, kNotGiven},                                        \
                         0,                                                                 \
@@ -103,69 +110,73 @@ namespace ckernel {
                         INTEGERS});                                                        \
     }
 #define SUNFLECK_BINARY(NAME, FUNCTION) SUNFLECK_ON_TWO(NAME, FUNCTION, 0, auto...)
-#define SUNFLECK_INTEGER(NAME) \
-    SUNFLECK_ON_TWO(NAME, #NAME, integer_format(kFormat), DataFormat kFormat = DataFormat::Int32)
+#define SUNFLECK_INTEGER(NAME, FUNCTION) \
+    SUNFLECK_ON_TWO(NAME, FUNCTION, integer_format(kFormat), DataFormat kFormat = DataFormat::Int32)
 
 // OPz_tile(dst) compares with zero and unary_OP_tile(dst, value) with a value. Both give 1 or 0.
-#define SUNFLECK_COMPARISON(OP) SUNFLECK_UNARY_AS(OP##z, #OP) SUNFLECK_WITH_VALUE(unary_##OP, #OP)
+#define SUNFLECK_COMPARISON(OP, FUNCTION) \
+    SUNFLECK_UNARY(OP##z, FUNCTION) SUNFLECK_WITH_VALUE(unary_##OP, FUNCTION)
 
 // clang-format off
-SUNFLECK_UNARY(abs) SUNFLECK_UNARY(sign) SUNFLECK_UNARY(negative) SUNFLECK_UNARY(square)
-SUNFLECK_UNARY(recip) SUNFLECK_UNARY(sqrt) SUNFLECK_UNARY(rsqrt)
-SUNFLECK_UNARY(exp2) SUNFLECK_UNARY(expm1) SUNFLECK_UNARY(log) SUNFLECK_UNARY(log1p)
-SUNFLECK_UNARY(tanh) SUNFLECK_UNARY(sigmoid) SUNFLECK_UNARY(silu)
-SUNFLECK_UNARY(erf) SUNFLECK_UNARY(erfc)
-SUNFLECK_UNARY(sin) SUNFLECK_UNARY(cos) SUNFLECK_UNARY(tan)
-SUNFLECK_UNARY(asin) SUNFLECK_UNARY(acos) SUNFLECK_UNARY(atan)
+SUNFLECK_UNARY(abs, kAbs) SUNFLECK_UNARY(sign, kSign) SUNFLECK_UNARY(negative, kNegative)
+SUNFLECK_UNARY(square, kSquare)
+SUNFLECK_UNARY(recip, kRecip) SUNFLECK_UNARY(sqrt, kSqrt) SUNFLECK_UNARY(rsqrt, kRsqrt)
+SUNFLECK_UNARY(exp2, kExp2) SUNFLECK_UNARY(expm1, kExpm1)
+SUNFLECK_UNARY(log, kLog) SUNFLECK_UNARY(log1p, kLog1p)
+SUNFLECK_UNARY(tanh, kTanh) SUNFLECK_UNARY(sigmoid, kSigmoid) SUNFLECK_UNARY(silu, kSilu)
+SUNFLECK_UNARY(erf, kErf) SUNFLECK_UNARY(erfc, kErfc)
+SUNFLECK_UNARY(sin, kSin) SUNFLECK_UNARY(cos, kCos) SUNFLECK_UNARY(tan, kTan)
+SUNFLECK_UNARY(asin, kAsin) SUNFLECK_UNARY(acos, kAcos) SUNFLECK_UNARY(atan, kAtan)
 
 SUNFLECK_INIT(gelu_tile_init)
-SUNFLECK_IN_PLACE(gelu_tile, gelu_tile_init, "gelu", 0, true, SUNFLECK_FACES)
+SUNFLECK_IN_PLACE(gelu_tile, gelu_tile_init, kGelu, 0, true, SUNFLECK_FACES)
 
 // e^(x * scale), where the scale is the bits of a bfloat16.
 SUNFLECK_INIT(exp_tile_init)
-SUNFLECK_IN_PLACE(exp_tile, exp_tile_init, "exp", uint32_t{scale} << 16, false, SUNFLECK_FACES,
+SUNFLECK_IN_PLACE(exp_tile, exp_tile_init, kExp, uint32_t{scale} << 16, false, SUNFLECK_FACES,
                   uint16_t scale = 0x3F80)
 
 SUNFLECK_INIT(power_tile_init)
-SUNFLECK_IN_PLACE(power_tile, power_tile_init, "power", exponent_bits(exponent), APPROX,
+SUNFLECK_IN_PLACE(power_tile, power_tile_init, kPower, exponent_bits(exponent), APPROX,
                   uint32_t exponent, SUNFLECK_FACES)
 
-SUNFLECK_UNARY_AS(relu, "max")
-SUNFLECK_WITH_VALUE(relu_min, "max")
-SUNFLECK_WITH_VALUE(relu_max, "relu_max")
-SUNFLECK_WITH_VALUE(leaky_relu, "leaky_relu")
+SUNFLECK_UNARY(relu, kMax)
+SUNFLECK_WITH_VALUE(relu_min, kMax)
+SUNFLECK_WITH_VALUE(relu_max, kReluMax)
+SUNFLECK_WITH_VALUE(leaky_relu, kLeakyRelu)
 
 SUNFLECK_INIT(rounding_op_tile_init)
-SUNFLECK_UNARY_OF(floor, rounding_op_tile_init, "floor")
-SUNFLECK_UNARY_OF(ceil, rounding_op_tile_init, "ceil")
-SUNFLECK_UNARY_OF(trunc, rounding_op_tile_init, "trunc")
+SUNFLECK_UNARY_OF(floor, rounding_op_tile_init, kFloor)
+SUNFLECK_UNARY_OF(ceil, rounding_op_tile_init, kCeil)
+SUNFLECK_UNARY_OF(trunc, rounding_op_tile_init, kTrunc)
 
-SUNFLECK_COMPARISON(eq) SUNFLECK_COMPARISON(ne) SUNFLECK_COMPARISON(lt)
-SUNFLECK_COMPARISON(le) SUNFLECK_COMPARISON(gt) SUNFLECK_COMPARISON(ge)
+SUNFLECK_COMPARISON(eq, kEq) SUNFLECK_COMPARISON(ne, kNe) SUNFLECK_COMPARISON(lt, kLt)
+SUNFLECK_COMPARISON(le, kLe) SUNFLECK_COMPARISON(gt, kGt) SUNFLECK_COMPARISON(ge, kGe)
 
 SUNFLECK_INIT(binop_with_scalar_tile_init)
-SUNFLECK_WITH_VALUE_OF(add_unary, binop_with_scalar_tile_init, "add")
-SUNFLECK_WITH_VALUE_OF(sub_unary, binop_with_scalar_tile_init, "sub")
-SUNFLECK_WITH_VALUE_OF(rsub_unary, binop_with_scalar_tile_init, "rsub")
-SUNFLECK_WITH_VALUE_OF(mul_unary, binop_with_scalar_tile_init, "scale")
-SUNFLECK_WITH_VALUE_OF(div_unary, binop_with_scalar_tile_init, "div")
+SUNFLECK_WITH_VALUE_OF(add_unary, binop_with_scalar_tile_init, kAdd)
+SUNFLECK_WITH_VALUE_OF(sub_unary, binop_with_scalar_tile_init, kSub)
+SUNFLECK_WITH_VALUE_OF(rsub_unary, binop_with_scalar_tile_init, kRsub)
+SUNFLECK_WITH_VALUE_OF(mul_unary, binop_with_scalar_tile_init, kScale)
+SUNFLECK_WITH_VALUE_OF(div_unary, binop_with_scalar_tile_init, kDiv)
 
-SUNFLECK_BINARY(add_binary, "add") SUNFLECK_BINARY(sub_binary, "sub")
-SUNFLECK_BINARY(rsub_binary, "rsub") SUNFLECK_BINARY(mul_binary, "mul")
-SUNFLECK_BINARY(div_binary, "div") SUNFLECK_BINARY(power_binary, "power")
-SUNFLECK_BINARY(eq_binary, "eq")
-SUNFLECK_BINARY(binary_max, "max") SUNFLECK_BINARY(binary_min, "min")
-SUNFLECK_INTEGER(add_int) SUNFLECK_INTEGER(mul_int)
+SUNFLECK_BINARY(add_binary, kAdd) SUNFLECK_BINARY(sub_binary, kSub)
+SUNFLECK_BINARY(rsub_binary, kRsub) SUNFLECK_BINARY(mul_binary, kMul)
+SUNFLECK_BINARY(div_binary, kDiv) SUNFLECK_BINARY(power_binary, kPower)
+SUNFLECK_BINARY(eq_binary, kEq)
+SUNFLECK_BINARY(binary_max, kMax) SUNFLECK_BINARY(binary_min, kMin)
+SUNFLECK_INTEGER(add_int, kAddInt) SUNFLECK_INTEGER(mul_int, kMulInt)
 
 SUNFLECK_INIT(fill_tile_init) SUNFLECK_INIT(where_tile_init) SUNFLECK_INIT(typecast_tile_init)
     // clang-format on
 
     ALWI void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
-    sunfleck::device::on_vector_unit({.name = "fill_tile",
-                                      .init = "fill_tile_init",
-                                      .function = "fill",
-                                      .out = dst,
-                                      .parameter = bits});
+    using namespace sunfleck::device;
+    on_vector_unit({.name = "fill_tile",
+                    .init = "fill_tile_init",
+                    .function = SUNFLECK_ROW(kFill),
+                    .out = dst,
+                    .parameter = bits});
 }
 
 ALWI void fill_tile(uint32_t dst, float value) {
@@ -177,7 +188,7 @@ ALWI void fill_tile_int(uint32_t dst, uint32_t value) {
     using namespace sunfleck::device;
     on_vector_unit({.name = "fill_tile_int",
                     .init = "fill_tile_init",
-                    .function = "fill",
+                    .function = SUNFLECK_ROW(kFill),
                     .out = dst,
                     .parameter = value,
                     .integers_out = integer_format(kFormat)});
@@ -190,7 +201,7 @@ ALWI void where_tile(uint32_t condition, uint32_t if_true, uint32_t if_false, ui
     constexpr uint8_t kIntegers = integer_format(kFormat);
     on_vector_unit({"where_tile",
                     "where_tile_init",
-                    kIntegers != 0 ? "where_int" : "where",
+                    kIntegers != 0 ? SUNFLECK_ROW(kWhereInt) : SUNFLECK_ROW(kWhere),
                     out,
                     {condition, if_true, if_false},
                     0,
@@ -210,7 +221,7 @@ ALWI void typecast_tile(uint32_t dst) {
                   "typecast_tile: Sunfleck does not model that DataFormat");
     on_vector_unit({"typecast_tile",
                     "typecast_tile_init",
-                    "typecast",
+                    SUNFLECK_ROW(kTypecast),
                     dst,
                     {dst, kNotGiven, kNotGiven},
                     kIn << 8 | kOut,
@@ -227,10 +238,10 @@ ALWI void typecast_tile(uint32_t dst) {
 #undef SUNFLECK_WITH_VALUE
 #undef SUNFLECK_WITH_VALUE_OF
 #undef SUNFLECK_UNARY
-#undef SUNFLECK_UNARY_AS
 #undef SUNFLECK_UNARY_OF
 #undef SUNFLECK_FACES
 #undef SUNFLECK_IN_PLACE
 #undef SUNFLECK_INIT
+#undef SUNFLECK_ROW
 
 }  // namespace ckernel

@@ -19,7 +19,7 @@ struct CpuView {
     uint8_t first_column, first_row;  ///< Of the cores that run this program.
 };
 
-/// A wait's limit, in cycles. Any but kUntimed also ends when the stop word is not 0.
+/// A wait's limit, in cycles. Any but kUntimed also ends at the CPU's cancel word.
 constexpr uint64_t kUntimed = 0;
 constexpr uint64_t kUntilStop = ~uint64_t{0};
 
@@ -89,7 +89,9 @@ struct CommonCalls {
     void (*end_polling)();
     /// Unlike `clock`, this does not make a polled condition count as one on the clock.
     bool (*has_passed)(uint64_t time);
-    void (*set_stop_word)(uint32_t local);
+    /// This CPU's timed waits end once that word is not 0. It is named once, and not in each wait,
+    /// because passing an argument is metered.
+    void (*cancel_waits_by)(uint32_t local);
     /// From unpack to both math and pack, in order.
     void (*mailbox_send)(uint32_t value);
     uint32_t (*mailbox_receive)();
@@ -103,8 +105,9 @@ struct CommonCalls {
     void (*waypoint)(const char* text);
     /// Ends the run. Each {} in the message stands for the next number.
     void (*fail)(const char* rule, const WaitLabel& message);
-    /// Reports once for each source line, and goes on.
-    void (*warn)(const char* rule, const WaitLabel& message, const char* fix);
+    /// The same for a rule after which a kernel can go on: it returns, unless the rule's severity
+    /// is error. An empty `fix` stands for the rule's own.
+    void (*report)(const char* rule, const WaitLabel& message, const char* fix);
     /// Says why the caller is about to give up, for the report of the missed deadline.
     void (*explain_give_up)(const WaitLabel& reason);
     /// Opens a profiler zone; null closes the innermost.

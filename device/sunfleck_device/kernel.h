@@ -63,4 +63,15 @@ FORCE_INLINE uint32_t local_address(const volatile void* pointer) {
     __builtin_unreachable();
 }
 
+/// For the checks that a kernel makes of itself. Unless the settings lower one of their rules, the
+/// compiler is told that a failure does not return. It may then rely on the condition, and that
+/// shows in the card's time.
+FORCE_INLINE void fail_check(const char* rule, const WaitLabel& message) {
+#ifdef SUNFLECK_CHECKS_MAY_RETURN
+    common().report(rule, message, "");
+#else
+    fail(rule, message);
+#endif
+}
+
 }  // namespace sunfleck::device

@@ -26,6 +26,8 @@ namespace detail {
 constexpr uint32_t kMoverStartWords = sizeof(StartArgs) / 4;
 constexpr uint32_t kComputeStartWords = 4;
 constexpr uint32_t kLimitUnitCycles = 1024;
+/// The X280 cluster on which the dispatcher runs.
+constexpr uint32_t kDispatcherCluster = 0;
 constexpr uint32_t kMagic = 0x4B4D5231;
 
 /// Values of the stop word, and of `Control::ends`.

@@ -25,13 +25,19 @@ constexpr uint32_t kFirmwareBytes = 41088;
 /// After the firmware comes the kernels' code, then the buffers; tensors grow down from the top.
 constexpr uint32_t kDefaultKernelBytes = 70656;
 
+constexpr uint32_t kEthernetL1Bytes = 512 << 10;
+/// The part of an X280 cluster's memory that cores may write to.
+constexpr uint32_t kX280MailboxBytes = 1 << 12;
+
 constexpr uint32_t kBuffers = 64;
 constexpr uint32_t kDramBanks = 8;
 constexpr uint32_t kPacketBytes = 16384;
 
 // Translated NoC coordinates.
-constexpr uint32_t kDispatcherX = 8;
-constexpr uint32_t kDispatcherY = 26;
+constexpr uint32_t kX280X = 8;
+constexpr uint32_t x280_y(uint32_t cluster) { return 26 + cluster; }
+constexpr uint32_t ethernet_x(uint32_t tile) { return 20 + tile; }
+constexpr uint32_t kEthernetY = 25;
 constexpr uint32_t tensix_x(uint32_t column) { return column < 7 ? column + 1 : column + 3; }
 constexpr uint32_t tensix_y(uint32_t row) { return row + 2; }
 constexpr uint32_t dram_x(uint32_t bank) { return 17 + bank / 4; }

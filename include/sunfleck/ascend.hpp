@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,12 +24,21 @@ struct Settings {
     /// The times and the other checks are the same, and come much sooner.
     bool arithmetic = true;
     /// An integer division by zero only warns, and the kernel goes on with a meaningless value, as
-    /// on the card. SUNFLECK_ASCEND_ZERO_DIVISOR=warn turns this on too.
+    /// on the card. SUNFLECK_ASCEND_ZERO_DIVISOR=warn turns this on too. Both are spellings of
+    /// the rule "divide-by-zero=warn".
     bool survive_zero_divisor = false;
     /// The most entries to keep in the report's timeline.
     std::size_t timeline_limit = 0;
     /// Called now and then on the launching thread. What it throws ends the launch.
     std::function<void()> poll;
+    /// Severities for rules, such as "race=warn,unwritten-data=off": see docs/rules.md. If unset,
+    /// SUNFLECK_RULES.
+    std::optional<std::string> rules{};
+    /// Wall seconds after which a launch throws WallLimitExceeded; 0 for no limit. If unset,
+    /// SUNFLECK_WALL_LIMIT. A loop that calls no instruction cannot be stopped.
+    std::optional<double> wall_limit{};
+    /// Any setting of docs/settings.md that is for Ascend, written as its variable would be.
+    std::map<std::string, std::string> by_name{};
 };
 
 /// An instruction at work, or a pipe held up by a wait. Times are from the start of the launch.
@@ -75,8 +85,9 @@ SUNFLECK_API Settings& settings();
 SUNFLECK_API const Report& last_report();
 
 /// Runs `cube` on each of `cores` cube cores, and `vector` on each of their vector cores. Either
-/// may be empty. They may touch memory from aclrtMalloc. Throws KernelFailed with the findings, and
-/// std::invalid_argument for a number of cores that the chip lacks.
+/// may be empty. They may touch memory from aclrtMalloc. Throws KernelFailed with the findings,
+/// WallLimitExceeded, and std::invalid_argument for a bad setting or a number of cores that the
+/// chip lacks.
 SUNFLECK_API Report launch(std::uint32_t cores, const std::function<void()>& cube,
                            const std::function<void()>& vector = {});
 

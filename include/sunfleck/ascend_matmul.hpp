@@ -33,7 +33,7 @@ struct Tuning {
 
 /// As sunfleck::matmul, but `out` may also be float16 or bfloat16 in place of float32, scales are
 /// only for int8, and the vectors have no batch dimensions. Throws std::invalid_argument before it
-/// writes anything, and ProgramError if there is no compiler.
+/// writes anything (DoesNotFit for too large a tile), and ProgramError if there is no compiler.
 SUNFLECK_API Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView& out,
                            const MatmulOptions& options = {}, const Tuning& tuning = {},
                            const Settings& settings = ascend::settings());

@@ -80,8 +80,14 @@ struct MatmulOptions {
     int threads = 0;
 };
 
-/// What `matmul` throws for an element type that it does not take.
+/// What `matmul` throws for an element type, or an option, that the machine does not take.
 class SUNFLECK_API MatmulTypeError : public std::invalid_argument {
+public:
+    using std::invalid_argument::invalid_argument;
+};
+
+/// What it throws for tiles that need more memory than the machine has.
+class SUNFLECK_API DoesNotFit : public std::invalid_argument {
 public:
     using std::invalid_argument::invalid_argument;
 };

@@ -16,7 +16,8 @@ namespace sunfleck {
 
 namespace detail {
 class LiveRun;
-}
+struct Internals;
+}  // namespace detail
 
 /// A run's commands are numbered from 1.
 using Handle = uint64_t;
@@ -176,6 +177,7 @@ public:
 
 private:
     friend class Session;
+    friend struct detail::Internals;
     explicit Run(std::shared_ptr<detail::LiveRun> run) : run_(std::move(run)) {}
 
     std::shared_ptr<detail::LiveRun> run_;

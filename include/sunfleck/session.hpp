@@ -97,6 +97,8 @@ public:
     void require_idle(const std::string& action) const;
 
 private:
+    friend struct detail::Internals;
+
     std::shared_ptr<detail::Device> device_;
 };
 

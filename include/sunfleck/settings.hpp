@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -33,6 +34,11 @@ struct Settings {
     std::optional<bool> check;
     /// If not 0, the seed of changes to the latency and order of a run, which is then checked.
     std::optional<unsigned> schedule;
+    /// Levels for rules, such as "push-before-barrier=error,race=off".
+    std::optional<std::string> rules{};
+    /// Any setting of docs/settings.md that a session takes, written as its variable would be:
+    /// `{{"wall_limit", "2.5"}}`.
+    std::map<std::string, std::string> by_name{};
 };
 
 SUNFLECK_API const char* version();

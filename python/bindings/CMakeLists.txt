@@ -6,7 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 add_custom_target(python-package DEPENDS sunfleck)
 
 # One extension for each machine, so that a program loads only what it uses:
-# the folder NAME here becomes the private module sunfleck._NAME.
+# the folder NAME here becomes the private module _sunfleck_native._NAME. That package lies
+# beside the prefix, which is the package `sunfleck`.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */module.cpp)
 foreach(module ${modules})
   cmake_path(GET module PARENT_PATH name)
@@ -15,7 +16,7 @@ foreach(module ${modules})
   target_link_libraries(_${name} PRIVATE sunfleck sunfleck_options)
   # As one unit, since nanobind's headers cost more than the bindings.
   set_target_properties(_${name} PROPERTIES
-    INSTALL_RPATH "$ORIGIN/lib" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  install(TARGETS _${name} LIBRARY DESTINATION .)
+    INSTALL_RPATH "$ORIGIN/../sunfleck/lib" UNITY_BUILD ${SUNFLECK_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  install(TARGETS _${name} LIBRARY DESTINATION ../_sunfleck_native)
   add_dependencies(python-package _${name})
 endforeach()

@@ -3,12 +3,10 @@
 import importlib as _importlib
 import typing as _typing
 
-from komorebi import abi, dram, formats, layout
-from komorebi._errors import (
+from _sunfleck_native.errors import (
     CardBusy,
     CommandRejected,
     CommandTimeout,
-    EngineError,
     EngineRejected,
     EngineTimeout,
     GridTimeout,
@@ -23,6 +21,8 @@ from komorebi._errors import (
     WaitTimeout,
     WallLimitExceeded,
 )
+from komorebi import abi, dram, formats, layout
+from komorebi._engine_calls import EngineError
 from komorebi._run import Event, Run, Trace
 from komorebi._session import BufferContents, Session
 from komorebi._tensor import Tensor

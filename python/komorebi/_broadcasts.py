@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from komorebi._coerce import pair, whole
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import pair, whole
 
 if TYPE_CHECKING:
     from komorebi.layout import Group

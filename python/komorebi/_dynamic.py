@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from komorebi._coerce import whole
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import whole
 
 # Options of later Komorebi releases: the value that turns each off, and what it is for.
 _UNMODELLED = {

@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from komorebi._coerce import whole
-from komorebi._errors import EngineError
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import whole
+from _sunfleck_native.errors import EngineFailed, KomorebiError
 
 if TYPE_CHECKING:
     from komorebi.engines import EngineEvent, Graph, HostfedResult, Stream, Upload
     from komorebi.engines._code import Bindings
 
 _Result = TypeVar("_Result")
+
+
+class EngineError(KomorebiError):
+    """A graph or stream failed. The run goes on, unless the reason is "deadline"."""
+
+    __module__ = "komorebi"
+    event: EngineEvent
 
 
 class EngineCalls:
@@ -87,9 +94,10 @@ class EngineCalls:
             *progress, end = self._advance(
                 self._native.wait_engine, whole(handle, "a handle", 64), float(timeout)
             )
-        except EngineError as error:
-            error.event = event_of(vars(error).pop("_native_event"))
-            raise
+        except EngineFailed as failure:
+            error = EngineError(*failure.args)
+            error.event = event_of(failure.event)
+            raise error from None
         return event_of(end, [event_of(native).value for native in progress])
 
     def engine_events(self, handle: int) -> list[EngineEvent]:

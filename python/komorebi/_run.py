@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeVar, overl
 
 import numpy as np
 
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import whole, words
+from _sunfleck_native.errors import CommandTimeout, KernelFailed, KomorebiError
 from komorebi import layout
-from komorebi._coerce import whole, words
 from komorebi._engine_calls import EngineCalls
-from komorebi._errors import KernelFailed, KomorebiError
 from komorebi.program import Program
-from sunfleck import _blackhole
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -71,6 +71,7 @@ class Run(EngineCalls):
     """The kernels of a program, running on every core and waiting for commands."""
 
     recovery_refused = "Sunfleck does not model recovery: a missed deadline ends the run"
+    _wants_recovery = False
 
     def __init__(self, session: "Session", program: Program, native: _blackhole.Run) -> None:
         self.session = session
@@ -170,6 +171,8 @@ class Run(EngineCalls):
             states = self.state()
             error.result = self.result()
             error.cores = [states[core] for core in error._core_numbers]
+            if self._wants_recovery and isinstance(error, CommandTimeout):
+                error.args = (f"{error}\nrecover=True is refused. {self.recovery_refused}.",)
             raise
         finally:
             seconds = time.perf_counter() - began

@@ -2,20 +2,21 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import StrPath, whole
+from _sunfleck_native.descriptions import SessionHolder
+from _sunfleck_native.errors import KomorebiError
+from _sunfleck_native.settings import texts_of
 from komorebi import dram, formats, layout
-from komorebi._coerce import StrPath, whole
-from komorebi._errors import KomorebiError
 from komorebi._run import Run
 from komorebi._tensor import Tensor, value_type
 from komorebi.program import Program
-from sunfleck import _blackhole
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -44,7 +45,7 @@ def _refuse_unmodelled(**options: Any) -> None:
             raise KomorebiError(f"{name}={value!r} is not modelled by Sunfleck; leave it out")
 
 
-class Session:
+class Session(SessionHolder):
     """A software Blackhole card. Each session has its own.
 
     `log` gets each line that kernels print, and each warning; by default they go to stderr. The
@@ -76,20 +77,25 @@ class Session:
         horizon: int | None = None,
         check: bool | None = None,
         schedule: int | None = None,
+        rules: str | Mapping[str, str] | None = None,
+        **other_settings: Any,
     ) -> None:
         several = cards if cards is not None and len(cards) > 1 else None
         _refuse_unmodelled(device=device, pll_mhz=pll_mhz, cards=several, islands=islands)
-        settings = _blackhole.Settings()
-        settings.threads = None if threads is None else whole(threads, "threads")
-        settings.numerics = None if numerics is None else str(numerics)
-        settings.cache = None if cache is None else Path(cache)
-        settings.cache_mb = None if cache_mb is None else float(cache_mb)
-        settings.cxx = None if cxx is None else str(cxx)
-        settings.wall_limit = None if wall_limit is None else float(wall_limit)
-        settings.isa = None if isa is None else str(isa)
-        settings.horizon = None if horizon is None else whole(horizon, "horizon")
-        settings.check = None if check is None else bool(check)
-        settings.schedule = None if schedule is None else whole(schedule, "schedule")
+        settings = texts_of(
+            threads=threads,
+            numerics=numerics,
+            cache=cache,
+            cache_mb=cache_mb,
+            cxx=cxx,
+            wall_limit=wall_limit,
+            isa=isa,
+            horizon=horizon,
+            check=check,
+            schedule=schedule,
+            rules=rules,
+            **other_settings,
+        )
         arguments = (
             settings,
             None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),
@@ -246,7 +252,7 @@ class Session:
         image: Any = None,
         thread: str = "card",
         *,
-        recover: bool = True,
+        recover: bool | None = None,
         reserve: Any = None,
         buffers: Any = None,
     ) -> Run:
@@ -256,6 +262,9 @@ class Session:
         for each wait in a kernel, `idle` and `kernel_idle` for the wait for a command, and `start`
         for reaching `run`. `trace` is how many commands are traced. The arguments from
         `host_depth` on tune a real card's transport, and change nothing here.
+
+        Recovery is not modelled. With `recover=True` a program runs as long as it meets its
+        deadlines, and the error of a missed one says that the run cannot be recovered.
         """
         _refuse_unmodelled(image=image, reserve=reserve, buffers=buffers)
         options = _blackhole.LoadOptions(
@@ -267,4 +276,6 @@ class Session:
             float(start),
         )
         cores = self.grid[0] * self.grid[1]
-        return Run(self, program, self._native.load(program._native(cores), options))
+        run = Run(self, program, self._native.load(program._native(cores), options))
+        run._wants_recovery = bool(recover)
+        return run

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from komorebi._coerce import pair, whole
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import pair, whole
+from _sunfleck_native.descriptions import TensorHolder
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -22,7 +23,7 @@ def value_type(dtype: str) -> "np.dtype[Any]":
     return np.dtype(dtype if "int" in dtype else "float32")
 
 
-class Tensor:
+class Tensor(TensorHolder):
     """A tensor in DRAM or in the cores' L1. It is freed when this object goes."""
 
     def __init__(

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from komorebi._coerce import StrPath, whole
-from komorebi._errors import HeaderError
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import StrPath, whole
+from _sunfleck_native.errors import HeaderError
 
 __all__ = ["HeaderError", "Headers", "constants", "headers", "struct_fields"]
 

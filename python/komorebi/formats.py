@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import pair, whole
 from komorebi._broadcasts import (
     BROADCAST_CORES_MAX,
     BROADCAST_NONE,
@@ -13,9 +15,7 @@ from komorebi._broadcasts import (
     broadcast_rect,
     broadcasts,
 )
-from komorebi._coerce import pair, whole
 from komorebi._dynamic import CounterTiles, counter_tiles
-from sunfleck import _blackhole
 
 __all__ = [
     "BROADCAST_CORES_MAX",

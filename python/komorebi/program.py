@@ -6,19 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from komorebi._coerce import StrPath, pair, whole, words
+from _sunfleck_native import _blackhole, descriptions
+from _sunfleck_native.coerce import StrPath, pair, whole, words
+from _sunfleck_native.errors import ProgramError
 from komorebi._dynamic import Dynamic, refuse_unmodelled
-from komorebi._errors import ProgramError
-from sunfleck import _blackhole
 
 if TYPE_CHECKING:
     from fractions import Fraction
 
 __all__ = ["Buffer", "BufferPair", "Dynamic", "Handler", "Pattern", "Program"]
-
-_FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
-_COMPUTE_FLAGS = ("fp32_dest_acc_en", "math_approx_mode", "dst_full_sync_en", "bfp8_pack_precise")
-_UNPACK_MODES = ("Default", "UnpackToDestFp32")
 
 
 @dataclass(frozen=True)
@@ -34,12 +30,7 @@ class Buffer:
         self._native()
 
     def _native(self) -> _blackhole.Buffer:
-        return _blackhole.Buffer(
-            whole(self.index, "a buffer's index"),
-            str(self.format),
-            whole(self.page_bytes, "page_bytes"),
-            whole(self.pages, "pages"),
-        )
+        return descriptions.buffer(self.index, self.format, self.page_bytes, self.pages)
 
 
 @dataclass(frozen=True)
@@ -116,37 +107,6 @@ class Pattern:
 
 class Handler(int):
     """A handler's number."""
-
-
-def _compute_options(name: str, compute: Mapping[str, Any]) -> _blackhole.ComputeOptions:
-    options = _blackhole.ComputeOptions()
-    for key, value in compute.items():
-        if key in _COMPUTE_FLAGS:
-            setattr(options, key, bool(value))
-        elif key == "math_fidelity":
-            if value not in _FIDELITIES:
-                raise ProgramError(f"{name}: math_fidelity {value!r} is none of {_FIDELITIES}")
-            options.set_fidelity(_FIDELITIES.index(value) + 1)
-        elif key == "unpack_to_dest_mode":
-            modes = value if isinstance(value, Mapping) else dict.fromkeys(range(64), value)
-            if any(mode not in _UNPACK_MODES for mode in modes.values()):
-                raise ProgramError(f"{name}: unpack_to_dest_mode is one of {_UNPACK_MODES}")
-            options.unpack_to_dest = {
-                whole(index, "a buffer's index") for index in modes if modes[index] != "Default"
-            }
-        elif key != "enable_trisc2_rvv":
-            known = ", ".join(("math_fidelity", "unpack_to_dest_mode", *_COMPUTE_FLAGS))
-            raise ProgramError(f"{name}: compute has no setting {key!r}; it has {known}")
-        elif value:
-            raise ProgramError(f"{name}: enable_trisc2_rvv is not modelled; leave it off")
-    return options
-
-
-def _macros(defines: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        str(name): str(int(value) if isinstance(value, bool | Pattern) else value)
-        for name, value in defines.items()
-    }
 
 
 class Program:
@@ -238,8 +198,8 @@ class Program:
         program.compile_args = {
             str(role): words(values, "compile_args") for role, values in self.compile_args.items()
         }
-        program.compute = _compute_options(self.name, self.compute)
-        program.defines = _macros(self.defines)
+        program.compute = descriptions.compute_options(self.name, self.compute)
+        program.defines = descriptions.macros(self.defines, Pattern)
         program.depth = whole(self.depth, "depth")
         program.handlers = {
             str(name): whole(number, f"handler {name!r}") for name, number in self.handlers.items()

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sunfleck._errors import DoesNotFit
+    from sunfleck._errors import DoesNotFit, MatmulTypeError
     from sunfleck._launch import Kernel, LaunchReport, launch
     from sunfleck._matmul import matmul, time_matmul
     from sunfleck._profile import Profile, profile
@@ -17,6 +17,7 @@ __all__ = [
     "Kernel",
     "LaunchReport",
     "MatmulReport",
+    "MatmulTypeError",
     "Profile",
     "Ranking",
     "Trial",
@@ -38,6 +39,7 @@ _HOMES = {
     "Profile": "_profile",
     "profile": "_profile",
     "DoesNotFit": "_errors",
+    "MatmulTypeError": "_errors",
     "Ranking": "_sweep",
     "Trial": "_sweep",
     "sweep": "_sweep",

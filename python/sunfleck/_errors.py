@@ -1,2 +1,3 @@
-class DoesNotFit(ValueError):
-    """These settings need more memory than the machine has. `sweep` skips such a point."""
+from _sunfleck_native.errors import DoesNotFit, MatmulTypeError
+
+__all__ = ["DoesNotFit", "MatmulTypeError"]

@@ -5,12 +5,12 @@ import importlib.util
 from pathlib import Path
 from types import ModuleType
 
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
 
 
 def prefix() -> Path:
     """The folder that holds lib/, include/, device/ and examples/."""
-    return Path(_blackhole.__file__).parent
+    return Path(_blackhole.__file__).parents[1] / "sunfleck"
 
 
 @functools.cache

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from komorebi import Buffer, Session
-from komorebi._coerce import StrPath, pair, whole, words
-from komorebi.program import _compute_options, _macros
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole, descriptions
+from _sunfleck_native.coerce import StrPath, pair, whole, words
+from komorebi import Buffer, Pattern, Session
 
 _Core = int | tuple[int, int]
 
@@ -38,7 +37,11 @@ class Kernel:
         named = {name: whole(value, name) for name, value in self.named_compile_args.items()}
         compile_args = words(self.compile_args, "compile_args")
         return _blackhole.Kernel(
-            Path(self.source), compile_args, named, lists, _macros(self.defines)
+            Path(self.source),
+            compile_args,
+            named,
+            lists,
+            descriptions.macros(self.defines, Pattern),
         )
 
 
@@ -56,6 +59,12 @@ def _index_of(core: _Core, grid: tuple[int, int]) -> int:
     if x >= grid[0] or y >= grid[1]:
         raise ValueError(f"core {core} is not inside the grid {grid}")
     return y * grid[0] + x
+
+
+def _native_buffer(buffer: Buffer) -> _blackhole.Buffer:
+    if not isinstance(buffer, Buffer):
+        raise TypeError(f"buffers holds km.Buffer items, not {buffer!r}")
+    return descriptions.buffer(buffer.index, buffer.format, buffer.page_bytes, buffer.pages)
 
 
 def launch(
@@ -87,9 +96,9 @@ def launch(
             described = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
             setattr(native, role, described._native(by_index))
     native.cores = indices
-    native.buffers = [buffer._native() for buffer in buffers]
+    native.buffers = [_native_buffer(buffer) for buffer in buffers]
     native.semaphores = words(semaphores, "semaphores")
     native.common_args = words(common_args)
-    native.compute_options = _compute_options("launch", compute_config or {})
+    native.compute_options = descriptions.compute_options("launch", compute_config or {})
     native.deadline = float(deadline)
-    return LaunchReport(*session._native.launch(native))
+    return LaunchReport(*descriptions.session_of(session).launch(native))

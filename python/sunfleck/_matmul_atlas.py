@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import operator
 import os
 from collections.abc import Callable
@@ -11,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunfleck import _ascend
-from sunfleck._errors import DoesNotFit
-from sunfleck._matmul import _BFLOAT16_BITS, _ELEMENTS, _row_ends, _thread_count, _vector
+from _sunfleck_native import _matmul
+from _sunfleck_native.errors import MatmulTypeError
+from _sunfleck_native.settings import given_by_programs, texts_of
+from sunfleck._matmul_arguments import output, refuse_unknown
 from sunfleck._report import MatmulReport, Span
 
 _LARGEST = 2**62  # The native checks refuse this as they would anything beyond it.
@@ -62,107 +62,53 @@ _SETTINGS: dict[str, tuple[Callable[[Any], object], str]] = {
     "arithmetic": _FLAG,
     "timeline_limit": (_count, "a whole number, 0 or more"),
 }
-
-
-def matmul(a: NDArray[Any], b: NDArray[Any], **keywords: Any) -> NDArray[Any]:
-    """The output of `time_matmul`."""
-    if not keywords.get("arithmetic", True):
-        raise ValueError("matmul: arithmetic=False gives no result; it is for time_matmul")
-    return time_matmul(a, b, **keywords).output
+_CONVERSIONS = _TUNING | _SETTINGS
+_GENERAL = given_by_programs("ascend")
 
 
 def time_matmul(
-    a: NDArray[Any],
-    b: NDArray[Any],
-    *,
-    bias: object = None,
-    out: NDArray[Any] | None = None,
-    out_dtype: Any = None,
-    scale: object = None,
-    per_token_scale: object = None,
-    group_list: Any = None,
-    threads: int | None = None,
-    **options: Any,
+    inputs: _matmul.Inputs, out: NDArray[Any] | None, options: dict[str, Any]
 ) -> MatmulReport:
     """Build the Block MMAD instance that `options` describe, and run it."""
-    a, b = _native(a), _native(b)
-    arguments = _ascend.Arguments(_describe("a", a), _describe("b", b))
+    refuse_unknown(options, [*_CONVERSIONS, "out_dtype", *_GENERAL], "atlas_a2")
+    tuning, settings = _matmul.AtlasTuning(), _matmul.AtlasSettings()
+    for name, text in texts_of(**{name: options.get(name) for name in _GENERAL}).items():
+        settings.give(name, text)
     for name, value in options.items():
-        _set_option(arguments, name, value)
-    if threads is not None:
-        arguments.settings.threads = _thread_count(threads)
-    if group_list is not None:
-        arguments.group_list = _row_ends(group_list)
-
-    is_integer = a.dtype == np.int8 and scale is None and per_token_scale is None
-    sums = np.int32 if is_integer else np.float32
-    try:
-        vectors = {
-            "bias": _vector("bias", bias, sums),
-            "scale": _vector("scale", scale, np.float32),
-            "per_token_scale": _vector("per_token_scale", per_token_scale, np.float32),
-        }
-    except TypeError as error:
-        raise ValueError(str(error)) from None
-    for name, vector in vectors.items():
-        if vector is not None:
-            setattr(arguments, name, _describe(name, vector))
-
+        if name in _CONVERSIONS:
+            setattr(tuning if name in _TUNING else settings, name, _converted(name, value))
+    out_dtype = options.get("out_dtype")
     if out is None:
-        dtype = np.dtype(sums if out_dtype is None else out_dtype)
-        if _element(dtype) not in (("int32",) if is_integer else _ELEMENTS[:3]):
-            wanted = "int32" if is_integer else "float32, float16 or bfloat16"
-            raise ValueError(f"matmul: out_dtype is {dtype}, but must be {wanted} here")
-        out = np.zeros(arguments.result_shape(), dtype)
+        out = _zero_result(inputs, out_dtype)
     elif out_dtype is not None and out.dtype != out_dtype:
         raise ValueError(f"matmul: out is {out.dtype}, but out_dtype is {np.dtype(out_dtype)}")
-    try:
-        return _report(out, arguments.run(_describe("out", out)))
-    except ValueError as error:
-        # Every refusal for lack of room ends with advice to take something smaller.
-        raise (DoesNotFit(*error.args) if " a smaller " in str(error) else error) from None
+    return _report(out, _matmul.on_atlas(inputs, out, tuning, settings))
 
 
-def _set_option(arguments: _ascend.Arguments, name: str, value: object) -> None:
-    known = _TUNING | _SETTINGS
-    if name not in known:
-        close = difflib.get_close_matches(name, [*known, "out_dtype"], n=1)
-        hint = f"did you mean {close[0]}=?" if close else f"it takes {', '.join(known)}"
-        raise TypeError(f"matmul: arch='atlas_a2' takes no {name}=; {hint}")
-    convert, wanted = known[name]
+def _converted(name: str, value: object) -> object:
+    convert, wanted = _CONVERSIONS[name]
     try:
-        converted = convert(value)
+        return convert(value)
     except (TypeError, ValueError):
         raise ValueError(f"matmul: {name} must be {wanted}, not {value!r}") from None
-    setattr(arguments.tuning if name in _TUNING else arguments.settings, name, converted)
 
 
-def _element(dtype: np.dtype[Any]) -> str:
-    return "bfloat16" if dtype == _BFLOAT16_BITS else dtype.name
-
-
-def _native(array: NDArray[Any]) -> NDArray[Any]:
-    dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
-    return np.require(array, dtype, "A")
-
-
-def _describe(name: str, array: NDArray[Any]) -> _ascend.Array:
-    if _element(array.dtype) not in _ELEMENTS:
-        raise ValueError(
-            f"matmul: {name} is {array.dtype}, but this machine multiplies float16, bfloat16, "
-            f"float32 and int8; convert it, as in {name}.astype(numpy.float16)"
-        )
-    if not (array.flags.aligned and array.dtype.isnative):
-        raise ValueError(f"matmul: {name} must be aligned, and in this computer's byte order")
-    strides = [stride // array.itemsize for stride in array.strides]
-    return array.ctypes.data, _ELEMENTS.index(_element(array.dtype)), array.shape, strides
+def _zero_result(inputs: _matmul.Inputs, out_dtype: Any) -> NDArray[Any]:
+    """Zeros, since a run without arithmetic writes nothing."""
+    usual: Any = inputs.empty_result()
+    dtype = usual.dtype if out_dtype is None else np.dtype(out_dtype)
+    is_integer = usual.dtype == np.int32
+    if dtype.name not in (["int32"] if is_integer else ["float32", "float16", "bfloat16"]):
+        wanted = "int32" if is_integer else "float32, float16 or bfloat16"
+        raise MatmulTypeError(f"matmul: out_dtype is {dtype}, but must be {wanted} here")
+    return output(np.zeros(usual.shape, dtype))
 
 
 def _pipe_name(vector_core: int, pipe: str) -> str:
     return pipe if vector_core < 0 else f"vector {vector_core} {pipe}"
 
 
-def _report(output: NDArray[Any], native: _ascend.Report) -> MatmulReport:
+def _report(output: NDArray[Any], native: _matmul.AtlasReport) -> MatmulReport:
     timeline = tuple(
         Span(core, _pipe_name(vector, pipe), name, waits, os.fsdecode(file), line, start, end)
         for core, vector, pipe, name, waits, file, line, start, end in native.timeline()

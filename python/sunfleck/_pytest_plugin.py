@@ -1,38 +1,29 @@
 """The `checked_session` fixture, which pytest finds wherever Sunfleck is installed."""
 
-import sys
 from collections.abc import Iterator
 
 import pytest
 
 import komorebi as km
+from _sunfleck_native import _blackhole
+from _sunfleck_native.descriptions import session_of
 
-_FINDING = "sunfleck: "
-_watched: dict[object, tuple[km.Session, list[str]]] = {}
+_watched: dict[object, km.Session] = {}
 
 
 @pytest.fixture
 def checked_session(request: pytest.FixtureRequest) -> Iterator[km.Session]:
     """A session that is checked for races. Any finding or warning fails the test."""
-    findings: list[str] = []
-
-    def log(line: str) -> None:
-        print(line, file=sys.stderr)
-        if line.startswith(_FINDING):
-            findings.append(line.removeprefix(_FINDING))
-
-    session = km.Session(check=True, log=log)
-    _watched[request.node] = (session, findings)
+    session = _watched[request.node] = km.Session(check=True)
     yield session
     del _watched[request.node]
-    session._native.abandon()
+    session_of(session).abandon()
 
 
 # After a test's body has passed. In the fixture's teardown, pytest would count an error instead.
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
-    if item in _watched:
-        session, findings = _watched[item]
+    if (session := _watched.get(item)) is not None:
         session.close()  # Some findings come only at the stop.
-        if findings:
-            pytest.fail("\n".join(findings), pytrace=False)
+        if warnings := _blackhole.warnings_of(session_of(session)):
+            pytest.fail("\n".join(map(str, warnings)), pytrace=False)

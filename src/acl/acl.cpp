@@ -1,31 +1,21 @@
 // The host runtime's calls, on the software card.
 #include "acl/acl.h"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <cstring>
-#include <map>
-#include <mutex>
+#include <stdexcept>
 
-#include "acl/launch.hpp"
-#include "ascend/chip/findings.hpp"
+#include "acl/device_zero.hpp"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace sunfleck::ascend {
 namespace {
 
-struct Heap {
-    std::mutex mutex;
-    std::map<const void*, Allocation> allocations;
-    int64_t bytes = 0;
-    uint64_t made = 0;
-};
+DeviceMemory& card_memory() { return device_zero()->memory(); }
 
-/// Never destroyed, so that a static object may still free its memory.
-Heap& heap() {
-    static Heap& heap = *new Heap;
-    return heap;
-}
-
+/// aclGetRecentErrMsg is for the calling thread.
 std::string& last_error() {
     thread_local std::string message;
     return message;
@@ -37,43 +27,29 @@ aclError failure(const char* call, const std::string& why,
     return code;
 }
 
-/// The allocation that holds all of the range, or null. The heap is locked.
-Allocation* holder(const void* data, size_t bytes) {
-    auto after = heap().allocations.upper_bound(data);
-    if (after == heap().allocations.begin()) {
-        return nullptr;
-    }
-    Allocation& allocation = (--after)->second;
-    const size_t offset =
-        reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(allocation.data);
-    const auto size = static_cast<size_t>(allocation.bytes);
-    return offset <= size && bytes <= size - offset ? &allocation : nullptr;
-}
-
 aclError check_range(const char* call, const void* data, size_t bytes, bool on_card, bool writes) {
-    const std::lock_guard lock(heap().mutex);
-    Allocation* allocation = on_card ? holder(data, bytes) : nullptr;
-    if (data == nullptr || (on_card && allocation == nullptr)) {
+    if (data == nullptr || (on_card && !card_memory().holds(data, bytes))) {
         return failure(
             call,
-            text("the %s is null, or its %zu bytes are not inside one allocation from aclrtMalloc",
-                 writes ? "target" : "source", bytes));
+            fmt::format(
+                "the {} is null, or its {} bytes are not inside one allocation from aclrtMalloc",
+                writes ? "target" : "source", bytes));
     }
-    if (allocation != nullptr && writes && bytes == static_cast<size_t>(allocation->bytes)) {
-        allocation->maybe_unwritten = false;
+    if (on_card && writes) {
+        card_memory().note_write(data, bytes);
     }
     return ACL_SUCCESS;
 }
 
 aclError check_target(const char* call, void* to, size_t capacity, size_t bytes, bool on_card) {
     return bytes > capacity
-               ? failure(call, text("%zu bytes do not fit a target of %zu", bytes, capacity))
+               ? failure(call, fmt::format("{} bytes do not fit a target of {}", bytes, capacity))
                : check_range(call, to, bytes, on_card, true);
 }
 
 aclError check_device(const char* call, int32_t device) {
     return device == 0 ? ACL_SUCCESS
-                       : failure(call, text("there is only device 0, not %d", device));
+                       : failure(call, fmt::format("there is only device 0, not {}", device));
 }
 
 /// For handles that need only be there.
@@ -81,20 +57,11 @@ aclError give_token(const char* call, void** handle) {
     if (handle == nullptr) {
         return failure(call, "the place for the result is null");
     }
-    *handle = &heap();
+    *handle = &card_memory();
     return ACL_SUCCESS;
 }
 
 }  // namespace
-
-std::vector<Allocation> acl_allocations() {
-    const std::lock_guard lock(heap().mutex);
-    std::vector<Allocation> all;
-    for (const auto& [address, allocation] : heap().allocations) {
-        all.push_back(allocation);
-    }
-    return all;
-}
 
 }  // namespace sunfleck::ascend
 
@@ -114,40 +81,36 @@ aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy /*policy
     if (pointer == nullptr) {
         return failure(__func__, "the place for the result is null");
     }
-    const std::lock_guard lock(heap().mutex);
-    // One byte more, so that the end of one allocation is never the start of another.
-    if (bytes > static_cast<size_t>(kChips[0].hbm_bytes - heap().bytes) ||
-        posix_memalign(pointer, cost::kLineBytes, bytes + 1) != 0) {
-        return failure(__func__, text("the card or this computer has no room for %zu bytes", bytes),
-                       ACL_ERROR_BAD_ALLOC);
+    try {
+        const Chip& chip = chip_for(settings());
+        std::byte* data = card_memory().allocate(bytes, chip);
+        if (data == nullptr) {
+            return failure(
+                __func__,
+                fmt::format("the card or this computer has no room for {} bytes; the {} has {} "
+                            "GiB, of which {} bytes are in use",
+                            bytes, chip.name, chip.hbm_bytes >> 30, card_memory().used_bytes()),
+                ACL_ERROR_BAD_ALLOC);
+        }
+        *pointer = data;
+        return ACL_SUCCESS;
+    } catch (const std::invalid_argument& no_such_chip) {
+        return failure(__func__, no_such_chip.what());
     }
-    auto* data = static_cast<std::byte*>(*pointer);
-    mark_unwritten(data, bytes);
-    heap().bytes += static_cast<int64_t>(bytes);
-    heap().allocations[data] = {.data = data,
-                                .bytes = static_cast<int64_t>(bytes),
-                                .name = "allocation " + std::to_string(++heap().made),
-                                .maybe_unwritten = true};
-    return ACL_SUCCESS;
 }
 
 aclError aclrtFree(void* pointer) {
-    const std::lock_guard lock(heap().mutex);
-    const auto found = heap().allocations.find(pointer);
-    if (found == heap().allocations.end()) {
-        return failure(__func__, "the pointer is not from aclrtMalloc, or was freed before");
-    }
-    heap().bytes -= found->second.bytes;
-    heap().allocations.erase(found);
-    std::free(pointer);
-    return ACL_SUCCESS;
+    return card_memory().free(pointer)
+               ? ACL_SUCCESS
+               : failure(__func__, "the pointer is not from aclrtMalloc, or was freed before");
 }
 
 aclError aclrtMallocHost(void** pointer, size_t bytes) {
     if (pointer == nullptr || posix_memalign(pointer, cost::kLineBytes, bytes) != 0) {
         return failure(
             __func__,
-            text("the place for the result is null, or there is no room for %zu bytes", bytes),
+            fmt::format("the place for the result is null, or there is no room for {} bytes",
+                        bytes),
             ACL_ERROR_BAD_ALLOC);
     }
     return ACL_SUCCESS;

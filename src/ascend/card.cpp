@@ -1,23 +1,26 @@
 #include "ascend/card.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
-#include "ascend/zero_divisor.hpp"
-#include "sim/simulation.hpp"
+#include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
 
 // The fibers' own clocks stay at 0: time is the time model's business.
-constexpr engine::Cycles kRoundEnd = 1;
+constexpr sim::Cycles kRoundEnd = 1;
 
-constexpr const char* kZeroDivisorRule = "divide-by-zero";
+constexpr report::Rule kZeroDivisorRule = "divide-by-zero";
 constexpr const char* kZeroDivisorMessage =
     "integer division by zero; the card does not trap on it, and goes on with a meaningless value";
 
-check::Finding explain(const engine::Fault& fault, unsigned block) {
-    check::Finding finding = check::finding_of(fault, block);
+using Cores = std::vector<std::unique_ptr<Core>>;
+
+report::Finding explain(const sim::Fault& fault, unsigned block) {
+    report::Finding finding = report::finding_of(fault, block);
     if (finding.rule == kZeroDivisorRule) {
         finding.message = kZeroDivisorMessage;
         finding.fix =
@@ -27,68 +30,66 @@ check::Finding explain(const engine::Fault& fault, unsigned block) {
     return finding;
 }
 
-}  // namespace
-
-Card::Card(const Options& options, std::vector<Allocation> allocations)
-    : options_(options),
-      memory_(std::move(allocations)),
-      cores_(make_cores()),
-      network_(cores_.size()),
-      races_(memory_),
-      timing_(options.chip, memory_, traces(), options.span_limit, options.observer) {}
-
-std::vector<std::unique_ptr<Core>> Card::make_cores() const {
-    std::vector<std::unique_ptr<Core>> cores;
-    for (uint32_t index = 0; index < options_.blocks * kCoresPerBlock; ++index) {
-        cores.push_back(
-            std::make_unique<Core>(index, options_.blocks, memory_, options_.arithmetic));
+Cores start_cores(const LaunchFacts& launch, const detail::KernelEntry& entry) {
+    SUNFLECK_ASSERT(launch.blocks >= 1 && launch.blocks <= kMaxBlocks);
+    Cores cores;
+    for (uint32_t index = 0; index < launch.blocks * kCoresPerBlock; ++index) {
+        cores.push_back(std::make_unique<Core>(index, launch));
+        cores.back()->start(is_cube(index) ? entry.cube : entry.vector, entry.argument);
     }
     return cores;
 }
 
-std::vector<Trace*> Card::traces() const {
-    std::vector<Trace*> traces;
-    traces.reserve(cores_.size());
-    for (const auto& core : cores_) {
-        traces.push_back(&core->trace());
+template <class T, class Part>
+std::vector<T*> part_of_each(const Cores& cores, Part part) {
+    std::vector<T*> parts;
+    parts.reserve(cores.size());
+    for (const auto& core : cores) {
+        parts.push_back(part(*core));
     }
-    return traces;
+    return parts;
 }
 
-std::vector<check::Finding> Card::run(const detail::KernelEntry& entry) {
-    std::vector<engine::Core*> runnable;
-    for (uint32_t index = 0; index < cores_.size(); ++index) {
-        cores_[index]->start(is_cube(index) ? entry.cube : entry.vector, entry.argument);
-        runnable.push_back(cores_[index].get());
+/// Adds a core's block to a list that is filled in the order of the cores.
+void add_block_of(uint32_t core, std::vector<unsigned>& blocks) {
+    if (blocks.empty() || blocks.back() != core / kCoresPerBlock) {
+        blocks.push_back(core / kCoresPerBlock);
     }
-    engine::Simulation simulation(std::move(runnable), options_.workers);
-    do {
-        {
-            const engine::Simulation::Running running(simulation);
-            std::optional<ZeroDivisorGuard> zero_divisors;
-            if (options_.survive_zero_divisor) {
-                zero_divisors.emplace();
-            }
-            simulation.refresh();
-            simulation.run_round(kRoundEnd);
-            take_turns();
+}
+
+}  // namespace
+
+Card::Card(const Options& options, const detail::KernelEntry& entry, const GlobalMemory& memory,
+           Observers observers, report::Sink& sink)
+    : observers_(observers),
+      sink_(sink),
+      cores_(start_cores({options.blocks, options.arithmetic, memory, sink.severities(), observers,
+                          options.is_abandoned},
+                         entry)),
+      network_(cores_.size()),
+      timing_(options.chip, memory,
+              part_of_each<Trace>(cores_, [](Core& core) { return &core.trace(); }), observers),
+      simulation_(part_of_each<sim::Core>(cores_, [](Core& core) { return &core; }),
+                  options.workers) {}
+
+bool Card::run_round() {
+    SUNFLECK_ASSERT(!sink_.has_errors());
+    {
+        const sim::Simulation::Running running(simulation_);
+        simulation_.refresh();
+        simulation_.run_round(kRoundEnd);
+        take_turns();
+    }
+    collect();
+    if (!sink_.has_errors()) {
+        timing_.advance();
+        if (resume_ready()) {
+            return true;
         }
-        collect();
-        if (!failed_) {
-            timing_.advance();
-        }
-        if (options_.poll) {
-            options_.poll();
-        }
-    } while (!failed_ && resume_ready());
-    if (!failed_) {
         check_leftovers();
     }
-    warn_of_zero_divisors();
-    std::stable_partition(findings_.begin(), findings_.end(), [](const check::Finding& finding) {
-        return finding.severity == check::Severity::kError;
-    });
-    return std::move(findings_);
+    report_zero_divisors();
+    return false;
 }
 
 void Card::take_turns() {
@@ -100,39 +101,29 @@ void Card::take_turns() {
     }
 }
 
-void Card::add(check::Finding finding) {
-    failed_ = failed_ || finding.severity == check::Severity::kError;
-    check::add_grouped(findings_, std::move(finding));
-}
-
 void Card::collect() {
+    for (Observer* observer : observers_) {
+        observer->on_round_end(sink_);
+    }
+    // What a core saw may be the consequence of a race in GM, and would then vary from run to run.
+    if (sink_.has_errors()) {
+        return;
+    }
     for (uint32_t index = 0; index < cores_.size(); ++index) {
-        Core& core = *cores_[index];
-        for (const Core::Outbox::Use& use : core.outbox().uses) {
-            const auto follows = [&](const GlobalAccess& earlier) {
-                return core.follows(use.clock, earlier);
-            };
-            if (std::optional<check::Finding> race = races_.check(use.access, follows)) {
-                add(std::move(*race));
-                break;
-            }
-        }
-        for (const Core::Outbox::Set& set : core.outbox().sets) {
+        std::vector<Core::Outbox::Set>& sets = cores_[index]->outbox().sets;
+        for (const Core::Outbox::Set& set : sets) {
             network_.set(
                 index, set.mode, set.id, set.signal,
                 [&](uint32_t to, const Signal& signal) { cores_[to]->receive(set.id, signal); });
         }
-        core.outbox().uses.clear();
-        core.outbox().sets.clear();
+        sets.clear();
     }
-    // What a core saw may be the consequence of a race in GM, and would then vary from run to run.
-    const bool raced = failed_;
-    for (uint32_t index = 0; index < cores_.size() && !raced; ++index) {
-        for (check::Finding& finding : std::exchange(cores_[index]->outbox().findings, {})) {
-            add(std::move(finding));
+    for (uint32_t index = 0; index < cores_.size(); ++index) {
+        for (report::Finding& finding : cores_[index]->findings().take()) {
+            sink_.add(std::move(finding));
         }
-        if (const engine::Fault* fault = cores_[index]->fault()) {
-            add(explain(*fault, index / kCoresPerBlock));
+        if (const sim::Fault* fault = cores_[index]->fault()) {
+            sink_.add_fatal(explain(*fault, index / kCoresPerBlock));
         }
     }
 }
@@ -151,41 +142,36 @@ bool Card::resume_ready() {
     return any;
 }
 
-void Card::warn_of_zero_divisors() {
+void Card::report_zero_divisors() {
     std::map<uintptr_t, std::vector<unsigned>> blocks;
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         if (const uintptr_t address = cores_[index]->outbox().zero_divisor_at) {
-            blocks[address].push_back(index / kCoresPerBlock);
+            add_block_of(index, blocks[address]);
         }
     }
-    for (auto& [address, cores] : blocks) {
-        engine::Backtrace trace;
+    for (const auto& [address, cores] : blocks) {
+        sim::Backtrace trace;
         trace.push(address);
-        cores.erase(std::unique(cores.begin(), cores.end()), cores.end());
-        add({.severity = check::Severity::kWarning,
-             .rule = kZeroDivisorRule,
-             .message = kZeroDivisorMessage,
-             .cores = cores,
-             .sites = {{"the kernel", check::locate(trace)}}});
+        sink_.add({.rule = kZeroDivisorRule,
+                   .message = kZeroDivisorMessage,
+                   .cores = cores,
+                   .sites = {{"the kernel", report::locate(trace)}}});
     }
 }
 
 void Card::check_leftovers() {
     for (const auto& core : cores_) {
         if (core->state() == Core::State::kAwaitingFlag) {
-            add(core->deadlock());
+            sink_.add_fatal(core->deadlock());
         }
     }
     for (const auto& core : cores_) {
-        if (!failed_ && !core->trace().issues.empty()) {
-            throw std::logic_error(
-                "a bug in Sunfleck: the time model stopped before the kernel's end");
-        }
+        SUNFLECK_ASSERT(sink_.has_errors() || core->trace().issues.empty());
     }
     const auto left_set = [&](uint32_t core, uint16_t id, const Signal& signal, const char* why) {
-        add({.severity = check::Severity::kWarning,
-             .rule = "flag-left-set",
-             .message = text("flag left set: cross-core flag %d is set, but %s", id, why),
+        sink_.add_mild(
+            {.rule = "flag-left-set",
+             .message = fmt::format("flag left set: cross-core flag {} is set, but {}", id, why),
              .cores = {core / kCoresPerBlock},
              .sites = {site_of("a core", "sets it", signal.label)}});
     };
@@ -199,6 +185,20 @@ void Card::check_leftovers() {
             }
         }
     }
+}
+
+std::string Card::whereabouts() const {
+    std::map<std::string, std::vector<unsigned>> blocks;
+    for (uint32_t index = 0; index < cores_.size(); ++index) {
+        if (cores_[index]->state() != Core::State::kEnded) {
+            add_block_of(index, blocks[cores_[index]->whereabouts()]);
+        }
+    }
+    std::string lines;
+    for (const auto& [place, cores] : blocks) {
+        lines += fmt::format("\n  {}: {}", report::cores_text(cores), place);
+    }
+    return lines;
 }
 
 }  // namespace sunfleck::ascend

@@ -1,15 +1,18 @@
-// One launch on the card: runs the cores in rounds and, between rounds, passes their flags on,
-// checks their accesses to GM and feeds the time model. All of that goes core by core in a fixed
-// order, so nothing depends on the number of workers.
+// The cores of one launch, which run in rounds.
+//
+// In a round each core runs until it waits for another or has used its quantum. Between rounds the
+// card passes their flags on, hands their findings to the sink and feeds the time model. All of
+// that goes core by core in a fixed order, so nothing depends on the number of workers.
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "ascend/core.hpp"
 #include "ascend/timing/timing.hpp"
 #include "ascendc/launch.h"
+#include "sim/simulation.hpp"
 
 namespace sunfleck::ascend {
 
@@ -20,38 +23,35 @@ public:
         uint32_t blocks = 1;
         unsigned workers = 1;
         bool arithmetic = true;
-        bool survive_zero_divisor = false;
-        size_t span_limit = 0;
-        /// Called between rounds, if set. It may throw to end the launch.
-        std::function<void()> poll;
-        Timing::Observer observer;
+        /// See LaunchFacts.
+        std::function<bool()> is_abandoned = [] { return false; };
     };
 
-    Card(const Options& options, std::vector<Allocation> allocations);
+    /// Starts the kernel. The memory, the observers and the sink must outlive the card.
+    Card(const Options& options, const detail::KernelEntry& entry, const GlobalMemory& memory,
+         Observers observers, report::Sink& sink);
 
-    /// Returns the findings, errors first. After an error the times mean nothing.
-    std::vector<check::Finding> run(const detail::KernelEntry& entry);
+    /// Returns whether there is more to do. There is not once the sink has an error, and the times
+    /// then mean nothing.
+    bool run_round();
     const Timing& timing() const { return timing_; }
+    /// Where each kernel is that has not ended, as lines that each begin with a newline.
+    std::string whereabouts() const;
 
 private:
-    std::vector<std::unique_ptr<Core>> make_cores() const;
-    std::vector<Trace*> traces() const;
     void take_turns();
     void collect();
     /// Returns whether any core can run.
     bool resume_ready();
     void check_leftovers();
-    void warn_of_zero_divisors();
-    void add(check::Finding finding);
+    void report_zero_divisors();
 
-    const Options options_;
-    const GlobalMemory memory_;
+    const Observers observers_;
+    report::Sink& sink_;
     const std::vector<std::unique_ptr<Core>> cores_;
     FlagNetwork<Signal> network_;
-    GlobalRaces races_;
     Timing timing_;
-    std::vector<check::Finding> findings_;
-    bool failed_ = false;
+    sim::Simulation simulation_;
 };
 
 }  // namespace sunfleck::ascend

@@ -1,10 +1,16 @@
-// One cube or vector core. Its kernel runs on a fiber, and touches nothing of another core's: what
-// it has for the outside it leaves in its Outbox, for the launch to take between rounds.
+// One cube or vector core. Its kernel runs on a fiber, and each AscendC call goes through `issue`:
+// the decoder checks and lowers it, the pipes decide when it runs, and the datapath does it.
+//
+// While it runs, a core touches nothing of another's. What it has for the outside it leaves in its
+// outbox, findings and trace, for the card to take between rounds. The one exception is GM, where
+// an unordered pair of accesses is a race.
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <memory>
 #include <vector>
 
+#include "ascend/chip/observer.hpp"
 #include "ascend/compute/datapath.hpp"
 #include "ascend/decode/decoder.hpp"
 #include "ascend/pipes/pipes.hpp"
@@ -20,10 +26,27 @@ struct Signal {
     void join(const Signal& other) { clock.join(other.clock); }
 };
 
-class Core final : public engine::Core, public detail::CorePort, private Pipes::Owner {
+/// What the cores of a launch have in common. None of them changes it.
+struct LaunchFacts {
+    uint32_t blocks;
+    /// Without it no data moves; everything else is as usual.
+    bool arithmetic;
+    const GlobalMemory& memory;
+    const report::Severities& severities;
+    Observers observers;
+    /// True once the launch will be abandoned after this round. Any thread may ask.
+    std::function<bool()> is_abandoned;
+};
+
+class Core final : public sim::Core,
+                   public detail::CorePort,
+                   private Decoder::Output,
+                   private Pipes::Owner {
 public:
-    /// Instructions in one round. It bounds the trace that waits for the time model.
+    /// Calls in one round. It bounds the trace that waits for the time model.
     static constexpr size_t kQuantum = 8192;
+    /// Calls between two looks at whether the launch is abandoned.
+    static constexpr size_t kCallsPerLook = 64;
 
     enum class State : uint8_t { kReady, kAwaitingFlag, kAwaitingTurn, kEnded };
 
@@ -33,18 +56,11 @@ public:
             uint16_t id;
             Signal signal;
         };
-        struct Use {
-            GlobalAccess access;
-            PipeClock clock;
-        };
         std::vector<Set> sets;
-        std::vector<Use> uses;
-        std::vector<check::Finding> findings;
         uintptr_t zero_divisor_at = 0;  ///< the latest division that was skipped
     };
 
-    /// Without `arithmetic`, no data moves; everything else is as usual.
-    Core(uint32_t index, uint32_t blocks, const GlobalMemory& memory, bool arithmetic);
+    Core(uint32_t index, const LaunchFacts& launch);
 
     /// A null kernel does nothing.
     void start(void (*kernel)(const void*), const void* argument);
@@ -53,82 +69,58 @@ public:
     void resume() { cpu_.wake(0); }
     State state() const { return state_; }
     Outbox& outbox() { return outbox_; }
+    Findings& findings() { return findings_; }
     Trace& trace() { return trace_; }
 
     void receive(uint16_t id, const Signal& signal);
     const Fifo<Signal>& counter(uint16_t id) const { return counters_[id]; }
-    /// Whether an access that this core made knowing `clock` comes after `earlier`.
-    bool follows(const PipeClock& clock, const GlobalAccess& earlier) const;
     /// For a core that still awaits a flag when nothing can run.
-    check::Finding deadlock() const;
+    report::Finding deadlock() const;
+    /// "the cube kernel is in Mmad at file:line", for a kernel that has not ended.
+    std::string whereabouts() const;
 
     // CorePort
     detail::CoreIdentity identity() const override;
-    [[noreturn]] void refuse(const char* name, Site site) override;
-    [[noreturn]] void reject(const char* name, const char* message, Site site) override;
     void*& current_pipe() override { return current_pipe_; }
-    void reserve(Space space, uint64_t end, Site site) override;
-    void set_flag(AscendC::HardEvent event, int32_t id, Site site) override;
-    void wait_flag(AscendC::HardEvent event, int32_t id, Site site) override;
-    void barrier(pipe_t pipe, Site site) override;
-    void cross_core_set(uint8_t mode, pipe_t pipe, uint16_t id, Site site) override;
-    void cross_core_wait(uint16_t id, Site site) override;
-    uint64_t get_value(In from, Site site) override;
-    void set_value(In to, uint64_t bits, Site site) override;
-    void copy(In to, In from, const AscendC::DataCopyParams& params, Site site) override;
-    void copy_count(In to, In from, uint32_t elements, Site site) override;
-    void copy_nd2nz(In to, In from, const AscendC::Nd2NzParams& params, Site site) override;
-    void copy_padded(In to, In from, const AscendC::DataCopyExtParams& params,
-                     const detail::Padding& padding, Site site) override;
-    void fill(In to, const AscendC::InitConstValueParams<uint64_t>& params, Site site) override;
-    void load_2d(In to, In from, In index, const AscendC::LoadData2DParams& params,
-                 Site site) override;
-    void load_transposed(In to, In from, const AscendC::LoadData2dTransposeParams& params,
-                         Site site) override;
-    void load_3d(In to, In from, const AscendC::LoadData3DGeometry& params, Site site) override;
-    void set_fmatrix(uint16_t height, uint16_t width, const uint8_t* pads, bool right) override;
-    void mmad(In c, In a, In b, const detail::Operand* bias, const AscendC::MmadParams& params,
-              bool sparse, Site site) override;
-    void fixpipe(In to, In from, const AscendC::FixpipeParamsV220& params, bool row_major,
-                 Site site) override;
-    void set_fixpipe_scales(In scales) override { decoder_.set_fixpipe_scales(scales); }
-    void set_atomic_add(bool on, Type type) override { decoder_.set_atomic_add(on, type); }
-    void vector(detail::VectorOp op, In to, In first, In second, uint64_t scalar, int64_t count,
-                AscendC::RoundMode mode, Site site) override;
+    uint64_t issue(const detail::Descriptor& descriptor) override;
 
 private:
+    // sim::Core, in zero_divisor.cpp
+    bool skip_division(ucontext_t& context) override;
+    // Decoder::Output
+    void submit(const Instruction& instruction) override { pipes_.issue(instruction); }
+    void submit(const Sync& sync) override;
+    // Pipes::Owner
     void execute(const Instruction& instruction, uint32_t step, const PipeClock& clock) override;
     void send(const Step& cross_core_set, const PipeClock& clock) override;
 
-    /// Runs one call of the kernel's. If that throws Stop, the kernel is never resumed.
+    /// Runs one call of the kernel's. After an error the kernel is never resumed.
     template <class Call>
     void guarded(Call call);
     void pause(State state);
-    void report(check::Finding finding);
-    void note_global_use(const Instruction& instruction, const Access& access,
-                         GlobalAccess::Use use, uint32_t step, const PipeClock& clock);
-    uint16_t flag_number(AscendC::HardEvent event, int32_t id, const Label& label) const;
-    void expect_pipe(pipe_t pipe, const Label& label) const;
+    void wait_for_other_cores(const Sync& wait);
+    void warn_of_overrun(const Instruction& instruction);
+    const CardClock* card_clock_of(const PipeClock& clock) const;
 
     const uint32_t index_;
-    const uint32_t blocks_;
-    const bool arithmetic_;
-    engine::Cpu cpu_;
+    const LaunchFacts launch_;
+    sim::Cpu cpu_;
     State state_ = State::kEnded;
     size_t issued_this_round_ = 0;
     void* current_pipe_ = nullptr;
     uint64_t value_read_ = 0;
 
     Outbox outbox_;
+    Findings findings_;
     Trace trace_;
     Decoder decoder_;
     Pipes pipes_;
     Datapath datapath_;
 
     std::array<Fifo<Signal>, kCrossCoreIds> counters_;
-    std::vector<CardClock> epochs_;  // what was known after each cross-core wait
+    /// What was known after each cross-core wait. Observers keep pointers to them.
+    std::vector<std::unique_ptr<const CardClock>> epochs_;
     uint16_t awaited_id_ = 0;
-    Site awaiting_site_;
 };
 
 }  // namespace sunfleck::ascend

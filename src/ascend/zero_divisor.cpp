@@ -1,18 +1,14 @@
-#include "ascend/zero_divisor.hpp"
-
+// The card does not trap on an integer division by zero, and kernels exist that rely on that by
+// computing a remainder that they never use. x86 does trap, so the instruction is stepped over.
 #include <ucontext.h>
-
-#include <csignal>
 
 #include "ascend/core.hpp"
 
 namespace sunfleck::ascend {
-namespace {
-
-// One simulation runs at a time.
-struct sigaction engine_action;
 
 #if defined(__x86_64__)
+namespace {
+
 /// The length of a DIV or IDIV, or 0 for any other instruction.
 size_t division_bytes(const uint8_t* code) {
     size_t at = 0;
@@ -28,31 +24,21 @@ size_t division_bytes(const uint8_t* code) {
     const int base = (mode != 3 && (operand & 7) == 4 ? code[at++] : operand) & 7;
     return at + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
 }
-#endif
-
-void on_signal(int number, siginfo_t* info, void* context) {
-#if defined(__x86_64__)
-    greg_t& next = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
-    if (engine::Cpu* cpu = engine::Cpu::current(); cpu != nullptr && info->si_code == FPE_INTDIV) {
-        if (const size_t bytes = division_bytes(reinterpret_cast<const uint8_t*>(next))) {
-            static_cast<Core&>(cpu->core()).outbox().zero_divisor_at = next;
-            next += static_cast<greg_t>(bytes);
-            return;
-        }
-    }
-#endif
-    engine_action.sa_sigaction(number, info, context);
-}
 
 }  // namespace
 
-ZeroDivisorGuard::ZeroDivisorGuard() {
-    sigaction(SIGFPE, nullptr, &engine_action);
-    struct sigaction action = engine_action;
-    action.sa_sigaction = &on_signal;
-    sigaction(SIGFPE, &action, nullptr);
+bool Core::skip_division(ucontext_t& context) {
+    greg_t& next = context.uc_mcontext.gregs[REG_RIP];
+    const size_t bytes = division_bytes(reinterpret_cast<const uint8_t*>(next));
+    if (bytes == 0 || launch_.severities.of("divide-by-zero") == report::Severity::kError) {
+        return false;
+    }
+    outbox().zero_divisor_at = next;
+    next += static_cast<greg_t>(bytes);
+    return true;
 }
-
-ZeroDivisorGuard::~ZeroDivisorGuard() { sigaction(SIGFPE, &engine_action, nullptr); }
+#else
+bool Core::skip_division(ucontext_t& /*context*/) { return false; }
+#endif
 
 }  // namespace sunfleck::ascend

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/assert.hpp"
 #include "math/isa.hpp"
 
 namespace sunfleck::check {
 
-SUNFLECK_FOR_EACH_ISA(void raise_all_to(int32_t* steps, const int32_t* others))
+SUNFLECK_FOR_EACH_ISA(void take_greater(int32_t* result, const int32_t* a, const int32_t* b,
+                                        size_t chunks))
 
 namespace {
 
@@ -23,16 +25,19 @@ bool Knowledge::Far::includes(const Far& other) const {
     return std::find(versions.begin(), versions.end(), other.versions[0]) != versions.end();
 }
 
-Knowledge::Far& Knowledge::changed_far() {
+Shared<Knowledge::Far> Knowledge::begin_change() {
     static std::atomic<uint64_t> latest_version{0};
+    const size_t actors = size_t{chunks()} * kActorsPerChunk;
+    Shared<Far> old;
     if (!far_) {
-        far_ = Shared(Far{});
+        far_ = Shared(Far{.steps = std::make_unique<int32_t[]>(actors)});
     } else if (far_.has_other_owners()) {
-        far_ = Shared(*far_);
+        old = std::exchange(
+            far_, Shared(Far{far_->versions, std::make_unique_for_overwrite<int32_t[]>(actors)}));
     }
     std::shift_right(far_->versions.begin(), far_->versions.end(), 1);
     far_->versions[0] = ++latest_version;
-    return *far_;
+    return old;
 }
 
 void Knowledge::join_far(const Shared<Far>& other) {
@@ -43,9 +48,11 @@ void Knowledge::join_far(const Shared<Far>& other) {
         far_ = other;
         return;
     }
-    Far& far = changed_far();
+    const Shared<Far> old = begin_change();
+    Far& far = *far_;
     const math::Isa isa = math::active_isa();
-    SUNFLECK_FOR_ISA(isa, raise_all_to)(far.steps.data(), other->steps.data());
+    SUNFLECK_FOR_ISA(isa, take_greater)
+    (far.steps.get(), (old ? *old : far).steps.get(), other->steps.get(), chunks());
     std::shift_right(far.versions.begin() + 1, far.versions.end(), 1);
     far.versions[1] = other->versions[0];
 }
@@ -54,6 +61,7 @@ void Knowledge::join(const Knowledge& other) {
     if (this == &other) {
         return;
     }
+    SUNFLECK_DEBUG_ASSERT_THAT(cores_, ==, other.cores_);
     join_far(other.far_);
     if (other.home_ == home_) {
         raise_to(near_.data(), other.near_.data(), kActorsPerCore);
@@ -65,7 +73,10 @@ void Knowledge::join(const Knowledge& other) {
     const unsigned first = other.home_ * kActorsPerCore;
     for (unsigned place = 0; place < kActorsPerCore; ++place) {
         if (other.near_[place] > of(first + place)) {
-            raise_to(&changed_far().steps[first], other.near_.data(), kActorsPerCore);
+            if (const Shared<Far> old = begin_change()) {
+                std::copy_n(old->steps.get(), chunks() * kActorsPerChunk, far_->steps.get());
+            }
+            raise_to(&far_->steps[first], other.near_.data(), kActorsPerCore);
             return;
         }
     }

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "check/shared.hpp"
 
@@ -15,11 +16,13 @@ namespace sunfleck::check {
 class Knowledge {
 public:
     static constexpr unsigned kActorsPerCore = 7;
-    static constexpr unsigned kMostCores = 121;
-    /// Rounded up to whole vectors of the host.
-    static constexpr unsigned kMostActors = (kMostCores * kActorsPerCore + 7) / 8 * 8;
+    /// The long part of a clock is a whole number of these, so that vectors of the host cover it.
+    static constexpr unsigned kActorsPerChunk = 16;
 
-    explicit Knowledge(unsigned home_core = 0) : home_(home_core) {}
+    /// Of a machine with this many cores. Clocks that are joined must agree on that.
+    Knowledge(unsigned home_core, unsigned cores) : home_(home_core), cores_(cores) {}
+    /// To be assigned to before use.
+    Knowledge() : Knowledge(0, 1) {}
 
     /// Actors are numbered `core * kActorsPerCore + place`.
     int32_t of(unsigned actor) const {
@@ -38,18 +41,23 @@ private:
     struct Far {
         /// Its own version first, then some that it is known to include.
         std::array<uint64_t, 6> versions{};
-        std::array<int32_t, kMostActors> steps{};
+        std::unique_ptr<int32_t[]> steps;
 
         bool includes(const Far& other) const;
     };
 
     void join_far(const Shared<Far>& other);
-    /// `far_` as a new version that nobody shares.
-    Far& changed_far();
+    unsigned chunks() const {
+        return (cores_ * kActorsPerCore + kActorsPerChunk - 1) / kActorsPerChunk;
+    }
+    /// Makes `far_` a new version that nobody shares. If its steps had to move, the caller must
+    /// fill them in; the old version is then returned.
+    Shared<Far> begin_change();
 
     std::array<int32_t, kActorsPerCore> near_{};
     Shared<Far> far_;
-    unsigned home_;
+    uint16_t home_;
+    uint16_t cores_;
 };
 
 }  // namespace sunfleck::check

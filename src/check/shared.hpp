@@ -11,7 +11,7 @@ template <class Value>
 class Shared {
 public:
     Shared() = default;
-    explicit Shared(const Value& value) : box_(new Box{1, value}) {}
+    explicit Shared(Value value) : box_(new Box{1, std::move(value)}) {}
     Shared(const Shared& other) : box_(other.box_) {
         if (box_ != nullptr) {
             ++box_->owners;

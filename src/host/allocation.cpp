@@ -1,12 +1,17 @@
 #include "host/allocation.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstring>
+
 #include "base/format.hpp"
+#include "host/format_conversions.hpp"
 
 namespace sunfleck::detail {
 namespace {
 
 using blackhole::Memories;
-using std::to_string;
 
 constexpr size_t kHuge = size_t{1} << 56;
 
@@ -19,7 +24,7 @@ void check_shape(const Shape& shape, DType dtype, Layout layout) {
         throw std::invalid_argument("the tile layout needs two dimensions or more; the shape is " +
                                     text_of(shape));
     }
-    if (layout == Layout::kRow && math::is_block_float(static_cast<math::Format>(dtype))) {
+    if (layout == Layout::kRow && math::is_block_float(format_of(dtype))) {
         throw std::invalid_argument(std::string(name_of(dtype)) +
                                     " exists only in the tile layout");
     }
@@ -33,8 +38,9 @@ void check_shards(const Shape& shape, Layout layout, layout::XY shards, blackhol
     }
     if (layout != Layout::kRow || shape.size() != 2 || shape[0] != shards.first * shards.second) {
         throw std::invalid_argument(
-            "a sharded tensor is a 2-D row tensor with one row for each of " +
-            to_string(shards.first * shards.second) + " cores; the shape is " + text_of(shape));
+            fmt::format("a sharded tensor is a 2-D row tensor with one row for each of {} cores; "
+                        "the shape is {}",
+                        shards.first * shards.second, text_of(shape)));
     }
 }
 
@@ -42,12 +48,12 @@ uint64_t page_count(const Allocation& tensor, uint64_t first, size_t bytes) {
     tensor.require_alive();
     const uint64_t count = bytes / tensor.page_bytes;
     if (bytes % tensor.page_bytes != 0) {
-        throw std::invalid_argument(to_string(bytes) + " bytes are not whole pages of " +
-                                    to_string(tensor.page_bytes));
+        throw std::invalid_argument(
+            fmt::format("{} bytes are not whole pages of {}", bytes, tensor.page_bytes));
     }
     if (first > tensor.region.pages || count > tensor.region.pages - first) {
-        throw Error(to_string(count) + " pages from page " + to_string(first) +
-                    " are not inside a tensor of " + to_string(tensor.region.pages));
+        throw Error(fmt::format("{} pages from page {} are not inside a tensor of {}", count, first,
+                                tensor.region.pages));
     }
     return count;
 }
@@ -62,17 +68,12 @@ size_t size_of(const Shape& shape) {
     return size;
 }
 
-std::string text_of(const Shape& shape) {
-    std::string text;
-    for (const size_t extent : shape) {
-        text += (text.empty() ? "" : ", ") + to_string(extent);
-    }
-    return "(" + text + ")";
-}
+std::string text_of(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
 
 Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape, DType wanted_dtype,
-                       Layout wanted_layout, std::optional<layout::XY> shards)
+                       Layout wanted_layout, std::optional<layout::XY> shards, unsigned on_card)
     : device(std::move(owner)),
+      card(on_card),
       given_shape(wanted_shape),
       shape(wanted_shape),
       dtype(wanted_dtype),
@@ -80,7 +81,7 @@ Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape,
       shard_grid(shards) {
     check_shape(shape, dtype, layout);
     if (shards) {
-        check_shards(shape, layout, *shards, device->card().grid());
+        check_shards(shape, layout, *shards, device->topology.grid);
         device->require_idle("making a tensor in L1");
     }
     const bool tiled = layout == Layout::kTile;
@@ -90,46 +91,43 @@ Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape,
     }
     const uint64_t row = std::min(shape.back(), kHuge);
     const uint64_t pages = size_of(shape) / (tiled ? math::kTileElements : row);
-    const uint64_t bytes =
-        tiled ? tile_bytes(dtype) : row * math::element_bytes(static_cast<math::Format>(dtype));
+    const uint64_t bytes = tiled ? tile_bytes(dtype) : row * math::element_bytes(format_of(dtype));
     const uint64_t alignment = shards ? Memories::kL1Alignment : Memories::kDramAlignment;
     const uint64_t stride = (bytes + alignment - 1) / alignment * alignment;
 
-    Memories& memories = device->card().memories();
+    Memories& memories = device->card(card).memories();
     blackhole::Allocator& allocator = shards ? memories.l1_tensors : memories.dram_tensors;
     const unsigned banks = shards ? pages : device::kDramBanks;
     const std::optional<blackhole::Region> place =
         stride <= UINT32_MAX ? allocator.allocate(pages, stride, banks) : std::nullopt;
     if (!place) {
-        throw Error(std::string("out of ") + (shards ? "L1" : "DRAM") + ": a " +
-                    std::string(name_of(dtype)) + " tensor of shape " + text_of(given_shape) +
-                    " needs " + to_string((pages + banks - 1) / banks * stride) +
-                    " bytes in each " + (shards ? "core" : "of the 8 banks") +
-                    ", and the largest free range has " + to_string(allocator.largest_gap()) +
-                    "; free other tensors, or make it smaller");
+        throw Error(
+            fmt::format("out of {}: a {} tensor of shape {} needs {} bytes in each {}, and the "
+                        "largest free range has {}; free other tensors, or make it smaller",
+                        shards ? "L1" : "DRAM", name_of(dtype), text_of(given_shape),
+                        (pages + banks - 1) / banks * stride, shards ? "core" : "of the 8 banks",
+                        allocator.largest_gap()));
     }
     page_bytes = bytes;
     region = *place;
     freed = false;
-    if (blackhole::Checker* checker = device->card().checker()) {
-        checker->set_blank(region.address, true);
-    }
+    device->system().note_tensor(card, region.address, true);
 }
 
-void Allocation::note_transfer(check::Data direction, std::span<const std::byte> bytes) const {
-    if (blackhole::Checker* checker = device->card().checker()) {
-        if (direction == check::Data::kInput) {
-            checker->set_blank(region.address, false);
+void Allocation::note_transfer(report::Data direction, std::span<const std::byte> bytes) const {
+    if (device->is_checked()) {
+        if (direction == report::Data::kInput) {
+            device->system().note_tensor(card, region.address, false);
         }
-        check::record_data(
-            direction, "a " + std::string(name_of(dtype)) + " tensor of shape " + text_of(shape),
-            bytes);
+        report::record_data(direction,
+                            fmt::format("a {} tensor of shape {}", name_of(dtype), text_of(shape)),
+                            bytes);
     }
 }
 
 void Allocation::release() {
     if (!std::exchange(freed, true)) {
-        device->release(region.address, !shard_grid);
+        device->release({card, region.address, !shard_grid});
     }
 }
 
@@ -140,7 +138,7 @@ void Allocation::require_alive() const {
 }
 
 std::byte* Allocation::page(uint64_t number) const {
-    const Memories& memories = device->card().memories();
+    const Memories& memories = device->card(card).memories();
     return shard_grid ? memories.l1(number) + region.address
                       : memories.bank(number % device::kDramBanks) + region.address +
                             number / device::kDramBanks * region.page_stride;
@@ -150,14 +148,14 @@ void Allocation::read_pages(uint64_t first, std::span<std::byte> out) const {
     for (uint64_t index = 0, count = page_count(*this, first, out.size()); index < count; ++index) {
         std::memcpy(&out[index * page_bytes], page(first + index), page_bytes);
     }
-    note_transfer(check::Data::kOutput, out);
+    note_transfer(report::Data::kOutput, out);
 }
 
 void Allocation::write_pages(uint64_t first, std::span<const std::byte> in) const {
     for (uint64_t index = 0, count = page_count(*this, first, in.size()); index < count; ++index) {
         std::memcpy(page(first + index), &in[index * page_bytes], page_bytes);
     }
-    note_transfer(check::Data::kInput, in);
+    note_transfer(report::Data::kInput, in);
 }
 
 }  // namespace sunfleck::detail

@@ -9,7 +9,7 @@ namespace sunfleck::detail {
 struct Allocation {
     /// Throws std::invalid_argument for a shape that cannot be, and Error if there is no room.
     Allocation(std::shared_ptr<Device> owner, const Shape& shape, DType dtype, Layout layout,
-               std::optional<layout::XY> shards);
+               std::optional<layout::XY> shards, unsigned on_card = 0);
     Allocation(const Allocation&) = delete;
     Allocation& operator=(const Allocation&) = delete;
     ~Allocation() { release(); }
@@ -23,9 +23,10 @@ struct Allocation {
     void read_pages(uint64_t first, std::span<std::byte> out) const;
     void write_pages(uint64_t first, std::span<const std::byte> in) const;
     /// Tells a checked session what the host has written to it, or read from it.
-    void note_transfer(check::Data direction, std::span<const std::byte> bytes) const;
+    void note_transfer(report::Data direction, std::span<const std::byte> bytes) const;
 
     const std::shared_ptr<Device> device;
+    const unsigned card;
     const Shape given_shape;
     Shape shape;
     const DType dtype;

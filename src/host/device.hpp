@@ -1,20 +1,35 @@
-// What a Session, its tensors and its runs share: the card, and the right to use it.
+// What a Session, its tensors and its runs share: the Blackhole cards, and the right to use them.
 #pragma once
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <mutex>
 
-#include "blackhole/card.hpp"
+#include "blackhole/system.hpp"
+#include "host/card_time.hpp"
 #include "host/settings.hpp"
-#include "report/finding.hpp"
+#include "report/sink.hpp"
 #include "sunfleck/session.hpp"
 
 namespace sunfleck::detail {
 
+/// A programming model's work that stays on some cores between the host's calls. Each way of
+/// leaving takes it out of Device::tenants.
+class Tenant {
+public:
+    virtual ~Tenant() = default;
+    /// Finishes what it has been given, and lets its kernels return.
+    virtual void stop() = 0;
+    /// Tells its kernels to leave at once.
+    virtual void abort() = 0;
+    /// Leaves without running the card any further.
+    virtual void drop() = 0;
+};
+
 class Device {
 public:
-    explicit Device(SessionOptions session_options);
+    explicit Device(SessionOptions session_options, const blackhole::Topology& cards = {});
 
     /// Held by every public call. Throws an Error if another thread has it, if this is a forked
     /// child, or, unless `even_if_closed`, if the session is closed.
@@ -29,44 +44,47 @@ public:
         Device& device_;
     };
 
-    blackhole::Card& card() { return *card_; }
-    bool is_open() const { return card_ != nullptr; }
+    blackhole::System& system() { return *system_; }
+    blackhole::Card& card(unsigned number = 0) { return system_->card(number); }
+    bool is_open() const { return system_ != nullptr; }
+    bool is_checked() const { return settings.check; }
     bool belongs_to_this_process() const;
-    void close();
+    /// Each tenant leaves in this way, and the cards are freed even if that throws.
+    void close(void (Tenant::*leave)());
 
-    /// Throws an Error that names `action` if a run is live.
+    /// Throws an Error that names `action` if any core is loaded.
     void require_idle(const std::string& action) const;
-    /// Frees a tensor's memory at the next access. Any thread may call it at any time.
-    void release(uint32_t address, bool in_dram);
+
+    /// The memory of a tensor.
+    struct Placement {
+        unsigned card;
+        uint32_t address;
+        bool in_dram;
+    };
+    /// Frees it at the next access. Any thread may call this at any time.
+    void release(const Placement& placement);
     void free_released();
 
-    /// Passes what the kernels have printed, and their new warnings, to the log.
-    void flush_output();
-    /// Logs a warning, unless one with the same rule and lines has been logged.
-    void report(check::Finding finding);
+    /// Passes what the kernels have printed to the log, and their findings to the sink.
+    void publish();
+    /// Throws KernelFailed, with `name` in front, if the sink has errors.
+    void throw_errors(const std::string& name);
+    /// For an error that the caller throws in its own way.
+    void note_error(report::Finding finding);
     void log(const std::string& line) const;
 
-    /// Notes every core's buffers, and takes the kernels off the card.
-    void unload();
-    BufferContents read_buffer(uint32_t core, uint32_t index);
-
     const SessionOptions options;
-    const blackhole::Grid grid{};
     const ResolvedSettings settings;
-    /// The latest run, while it is live.
-    std::shared_ptr<LiveRun> run;
+    const blackhole::Topology topology;
+    report::Sink sink;
+    std::vector<std::shared_ptr<Tenant>> tenants;
 
 private:
-    void note_buffers();
-
-    std::unique_ptr<blackhole::Card> card_;
+    std::unique_ptr<blackhole::System> system_;
     const pid_t process_;
     std::atomic<bool> in_use_{false};
     std::mutex released_mutex_;
-    std::vector<std::pair<uint32_t, bool>> released_;
-    std::vector<check::Finding> warnings_;
-    /// By core and index.
-    std::map<std::pair<uint32_t, uint32_t>, blackhole::CircularBuffer> buffers_;
+    std::vector<Placement> released_;
 };
 
 }  // namespace sunfleck::detail

@@ -1,22 +1,53 @@
 #include "sunfleck/formats.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
 #include <string>
 
 #include "base/format.hpp"
+#include "host/format_conversions.hpp"
+#include "sunfleck_device/data_format.h"
 
 namespace sunfleck {
 namespace {
+
+struct SameFormat {
+    math::Format format;
+    DType dtype;
+    DataFormat data_format;
+};
+
+constexpr SameFormat kSameFormats[] = {
+    {math::Format::kFloat32, DType::kFloat32, DataFormat::Float32},
+    {math::Format::kFloat16, DType::kFloat16, DataFormat::Float16},
+    {math::Format::kBfloat16, DType::kBfloat16, DataFormat::Float16_b},
+    {math::Format::kBfp8b, DType::kBfp8b, DataFormat::Bfp8_b},
+    {math::Format::kBfp4b, DType::kBfp4b, DataFormat::Bfp4_b},
+    {math::Format::kInt32, DType::kInt32, DataFormat::Int32},
+    {math::Format::kUint16, DType::kUint16, DataFormat::UInt16},
+    {math::Format::kUint32, DType::kUint32, DataFormat::UInt32},
+    {math::Format::kUint8, DType::kUint8, DataFormat::UInt8},
+};
+static_assert(std::ranges::equal(kSameFormats, math::kFormats, {}, &SameFormat::format),
+              "every math::Format needs a DType and a DataFormat");
+static_assert(std::ranges::all_of(kSameFormats,
+                                  [](const SameFormat& same) {
+                                      return dtype_of(same.format) == same.dtype &&
+                                             static_cast<int>(same.format) ==
+                                                 static_cast<int>(same.data_format);
+                                  }),
+              "a format has the same number in all three enumerations");
 
 /// Calls `visit(matrix_offset, tiles_offset, bytes)` for each row of each face.
 template <class Visit>
 void for_each_face_row(size_t rows, size_t columns, size_t element_bytes, Visit visit) {
     using namespace math;
     if (rows % kTileSide != 0 || columns % kTileSide != 0) {
-        throw std::invalid_argument(std::to_string(rows) + " x " + std::to_string(columns) +
-                                    " is not a whole number of 32 x 32 tiles");
+        throw std::invalid_argument(
+            fmt::format("{} x {} is not a whole number of 32 x 32 tiles", rows, columns));
     }
     for (size_t row = 0; row < rows; ++row) {
         for (size_t column = 0; column < columns; column += kFaceSide) {
@@ -31,25 +62,31 @@ void for_each_face_row(size_t rows, size_t columns, size_t element_bytes, Visit 
 
 }  // namespace
 
+math::Format format_of(DType dtype) {
+    const auto number = static_cast<uint32_t>(dtype);
+    if (const std::optional<math::Format> format = math::format_numbered(number)) {
+        return *format;
+    }
+    throw std::invalid_argument(
+        fmt::format("{} is not the number of a DType; use one of its enumerators", number));
+}
+
 DType dtype_named(std::string_view name) {
     if (const std::optional<math::Format> format = math::format_named(name)) {
-        return static_cast<DType>(*format);
+        return dtype_of(*format);
     }
     const bool on_the_card = name == "bfp2_b" || name == "bfp8" || name == "bfp4" || name == "bfp2";
     std::string message =
-        "dtype '" + std::string(name) +
-        (on_the_card ? "' is not modelled; use one of" : "' is unknown; use one of");
+        fmt::format("dtype '{}' is {}; use one of", name, on_the_card ? "not modelled" : "unknown");
     for (const math::Format format : math::kFormats) {
-        message += " " + std::string(math::format_name(format));
+        message += fmt::format(" {}", math::format_name(format));
     }
     throw std::invalid_argument(message);
 }
 
-std::string_view name_of(DType dtype) {
-    return math::format_name(static_cast<math::Format>(dtype));
-}
+std::string_view name_of(DType dtype) { return math::format_name(format_of(dtype)); }
 
-uint32_t tile_bytes(DType dtype) { return math::tile_bytes(static_cast<math::Format>(dtype)); }
+uint32_t tile_bytes(DType dtype) { return math::tile_bytes(format_of(dtype)); }
 
 namespace formats {
 

@@ -1,49 +1,22 @@
 #include "sunfleck/detail/host_resources.hpp"
 
+#include <fmt/format.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstdlib>
-#include <cstring>
 #include <fstream>
 #include <new>
 #include <stdexcept>
 #include <string>
 
+#include "base/os/process.hpp"
+#include "base/settings.hpp"
+
 namespace sunfleck::detail::host {
 namespace {
-
-int available_cpus() {
-    cpu_set_t cpus;
-    const long count = sched_getaffinity(0, sizeof cpus, &cpus) == 0
-                           ? CPU_COUNT(&cpus)
-                           : sysconf(_SC_NPROCESSORS_ONLN);
-    return static_cast<int>(std::clamp<long>(count, 1, kMaxThreads));
-}
-
-[[noreturn]] void refuse_thread_count(const std::string& setting, const std::string& value) {
-    throw std::invalid_argument(setting + " must be a whole number from 1 to " +
-                                std::to_string(kMaxThreads) + ", not " + value);
-}
-
-/// 0 if it is not set.
-int threads_from_environment() {
-    const char* text = std::getenv("SUNFLECK_THREADS");
-    if (text == nullptr || *text == '\0') {
-        return 0;
-    }
-    const char* end = text + std::strlen(text);
-    int count = 0;
-    if (std::from_chars(text, end, count).ptr != end || count < 1 || count > kMaxThreads) {
-        refuse_thread_count("SUNFLECK_THREADS", "'" + std::string(text) + "'");
-    }
-    return count;
-}
 
 std::size_t measure_level2_share() {
     const std::string folder = "/sys/devices/system/cpu/cpu0/cache/index2/";
@@ -85,15 +58,24 @@ const std::size_t level2_share = measure_level2_share();
 
 }  // namespace
 
+void check_threads(std::int64_t requested) {
+    constexpr auto kMost =
+        static_cast<std::int64_t>(settings::kTable[settings::Name("threads").index].most);
+    if (requested < 0 || requested > kMost) {
+        throw std::invalid_argument(
+            fmt::format("threads must be from 1 to {}, not {}", kMost, requested));
+    }
+}
+
 int thread_count(int requested, std::int64_t useful) {
-    if (requested < 0 || requested > kMaxThreads) {
-        refuse_thread_count("threads", std::to_string(requested));
+    check_threads(requested);
+    std::int64_t allowed =
+        requested > 0 ? requested : settings::Values().find<"threads">().value_or(0);
+    if (allowed == 0) {
+        allowed =
+            useful > 1 ? os::available_cpus() : 1;  // Tiny products cannot afford a system call.
     }
-    int count = requested > 0 ? requested : threads_from_environment();
-    if (count == 0) {
-        count = useful > 1 ? available_cpus() : 1;  // Tiny products cannot afford a system call.
-    }
-    return static_cast<int>(std::clamp<std::int64_t>(useful, 1, count));
+    return static_cast<int>(std::clamp<std::int64_t>(std::min(useful, allowed), 1, kMaxThreads));
 }
 
 void* thread_scratch() {

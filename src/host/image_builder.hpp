@@ -22,15 +22,23 @@ struct ImagePlan {
     std::array<KernelPlan, 3> kernels;
     std::vector<Buffer> buffers;
     ComputeOptions compute;
+    /// By their numbers in the system.
     std::vector<uint32_t> cores;
+    Words semaphores;
+    Words common_args;
     /// L1 to keep free after the buffers.
     uint64_t extra_bytes = 0;
 };
+
+/// These throw ProgramError or std::invalid_argument, with `name` in front.
+void validate_buffers(const std::string& name, const std::vector<Buffer>& buffers,
+                      uint32_t last_index, const ComputeOptions& compute);
+void validate_defines(const std::string& name, const std::map<std::string, std::string>& defines);
 
 /// Where the buffers end, and `extra_bytes` begin. Throws L1BudgetError.
 uint32_t end_of_buffers(const ImagePlan& plan, Device& device);
 
 /// Builds the kernels, lays out the buffers and collects each core's arguments.
-blackhole::ProgramImage build_image(const ImagePlan& plan, Device& device);
+std::vector<blackhole::CoreImage> build_images(const ImagePlan& plan, Device& device);
 
 }  // namespace sunfleck::detail

@@ -1,5 +1,7 @@
 #include "sunfleck/layout.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stdexcept>
 #include <string>
@@ -8,8 +10,7 @@ namespace sunfleck::layout {
 
 Share partition(uint64_t items, uint32_t rank, uint32_t count) {
     if (rank >= count) {
-        throw std::invalid_argument("rank " + std::to_string(rank) + " is not among " +
-                                    std::to_string(count) + " ranks");
+        throw std::invalid_argument(fmt::format("rank {} is not among {} ranks", rank, count));
     }
     const uint64_t each = items / count;
     const uint64_t extra = items % count;
@@ -32,9 +33,8 @@ std::vector<Panel> panels(const std::vector<uint32_t>& noc0_x) {
 std::vector<XY> Group::cores(XY grid) const {
     const uint64_t grid_cores = uint64_t{grid.first} * grid.second;
     if (count == 0 || uint64_t{first} + count > grid_cores) {
-        throw std::invalid_argument("group (" + std::to_string(first) + ", " +
-                                    std::to_string(count) + ") is not inside " +
-                                    std::to_string(grid_cores) + " cores");
+        throw std::invalid_argument(
+            fmt::format("group ({}, {}) is not inside {} cores", first, count, grid_cores));
     }
     std::vector<XY> places;
     for (uint32_t core = first; core < first + count; ++core) {

@@ -1,6 +1,10 @@
+// Session's cards and tensors. `load` is in komorebi/, and `launch` in metal/.
+#include <fmt/format.h>
+
 #include "host/allocation.hpp"
-#include "komorebi/live_run.hpp"
-#include "metal/launch.hpp"
+#include "host/format_conversions.hpp"
+#include "host/internals.hpp"
+#include "math/host_codec.hpp"
 
 namespace sunfleck {
 namespace {
@@ -15,23 +19,11 @@ const detail::Allocation& own(const std::shared_ptr<detail::Allocation>& tensor,
     return *tensor;
 }
 
-/// Frees the card after `wind_up`, which gets the live run, has returned or thrown.
-template <class WindUp>
-void shut_down(Device& device, WindUp wind_up) {
-    if (!device.belongs_to_this_process()) {
-        return;
+void shut_down(Device& device, void (detail::Tenant::*leave)()) {
+    if (device.belongs_to_this_process()) {
+        const Device::Access access(device, true);
+        device.close(leave);
     }
-    const Device::Access access(device, true);
-    if (const std::shared_ptr<detail::LiveRun> run = device.run) {
-        try {
-            wind_up(*run);
-        } catch (...) {
-            run->end("aborted");
-            device.close();
-            throw;
-        }
-    }
-    device.close();
 }
 
 }  // namespace
@@ -41,26 +33,24 @@ Session::Session(SessionOptions options) : device_(std::make_shared<Device>(std:
 Session::~Session() {
     try {
         if (device_ != nullptr) {
-            shut_down(*device_, [](detail::LiveRun& run) { run.end("aborted"); });
+            shut_down(*device_, &detail::Tenant::drop);
         }
     } catch (const Error&) {
         // Another thread is in a call on its run or tensors, and the card lives on with those.
     }
 }
 
-void Session::close() {
-    shut_down(*device_, [](detail::LiveRun& run) { run.stop(10); });
-}
+void Session::close() { shut_down(*device_, &detail::Tenant::stop); }
 
-void Session::abandon() {
-    shut_down(*device_, [](detail::LiveRun& run) { run.abort(); });
-}
+void Session::abandon() { shut_down(*device_, &detail::Tenant::abort); }
 
-layout::XY Session::grid() const { return {device_->grid.columns, device_->grid.rows}; }
+layout::XY Session::grid() const {
+    return {device_->topology.grid.columns, device_->topology.grid.rows};
+}
 
 std::pair<uint32_t, uint32_t> Session::l1() const {
     const Device::Access access(*device_);
-    const uint32_t first = device_->card().options().first_data_address;
+    const uint32_t first = device_->system().options().first_data_address;
     return {first - device::kFirmwareBytes, device::kL1Bytes - first};
 }
 
@@ -68,7 +58,7 @@ layout::Nocs Session::nocs() const {
     layout::Nocs nocs{.grid = grid()};
     std::vector<uint32_t> columns;
     for (const layout::XY& place : layout::core_order(grid())) {
-        const blackhole::Place physical = device_->grid.place(nocs.words.size());
+        const blackhole::Place physical = device_->topology.grid.place(nocs.words.size());
         const layout::XY translated{device::tensix_x(place.first), device::tensix_y(place.second)};
         nocs.noc0[place] = {physical.x, physical.y};
         nocs.noc_xy[place] = translated;
@@ -112,26 +102,33 @@ void Session::write(const Tensor& tensor, uint64_t first, std::span<const std::b
 
 BufferContents Session::read_buffer(uint32_t core, uint32_t index) {
     const Device::Access access(*device_);
-    return device_->read_buffer(core, index);
-}
-
-Run Session::load(const Program& program, const LoadOptions& options) {
-    // Before the access, so that the program's own function may use this session.
-    Program resolved = program;
-    if (program.args) {
-        std::vector<CoreArgs> arguments;
-        for (uint32_t core = 0; core < device_->grid.cores(); ++core) {
-            arguments.push_back(program.args(core));
-        }
-        resolved.args = [arguments](uint32_t core) { return arguments[core]; };
+    blackhole::Tensix* tensix =
+        core < device_->topology.cores() ? &device_->system().core(core) : nullptr;
+    const blackhole::CircularBuffer* buffer =
+        tensix != nullptr ? tensix->find_buffer(index) : nullptr;
+    if (buffer == nullptr) {
+        throw std::invalid_argument(
+            fmt::format("the latest program has no buffer {} on core {}", index, core));
     }
-    const Device::Access access(*device_);
-    return Run(detail::LiveRun::start(device_, resolved, options));
+    tensix->units().settle();
+    const std::byte* bytes = tensix->l1(buffer->address);
+    BufferContents contents{{index, dtype_of(buffer->format), buffer->page_bytes, buffer->pages},
+                            buffer->front.page,
+                            buffer->filled(),
+                            {bytes, bytes + size_t{buffer->pages} * buffer->page_bytes}};
+    if (buffer->page_bytes == math::tile_bytes(buffer->format)) {
+        const size_t tile = math::kTileElements * math::value_bytes(buffer->format);
+        contents.tiles.resize(buffer->pages * tile);
+        for (size_t page = 0; page < buffer->pages; ++page) {
+            math::decode_tile(buffer->format, bytes + page * buffer->page_bytes,
+                              &contents.tiles[page * tile], math::kTileSide);
+        }
+    }
+    return contents;
 }
 
-LaunchReport Session::launch(const Launch& launch) {
-    const Device::Access access(*device_);
-    return detail::launch_on(*device_, launch);
+const std::vector<report::Finding>& detail::warnings_of(const Session& session) {
+    return Internals::device_of(session).sink.warnings();
 }
 
 }  // namespace sunfleck

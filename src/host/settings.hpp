@@ -1,15 +1,20 @@
 #pragma once
 
+#include "base/settings.hpp"
 #include "jit/builder.hpp"
+#include "report/rules.hpp"
 #include "sunfleck/settings.hpp"
 
 namespace sunfleck::detail {
 
-/// Settings with the environment and the defaults filled in, and checked.
+/// A Blackhole session's settings, checked when it opens.
 struct ResolvedSettings {
     /// Throws std::invalid_argument, naming the setting.
-    explicit ResolvedSettings(const Settings& settings);
+    explicit ResolvedSettings(const Settings& given);
 
+    /// Any row of the table is read from here. The fields below keep what must not change while
+    /// the session is open.
+    settings::Values values;
     unsigned threads;
     bool fast_numerics;
     double wall_limit;
@@ -19,15 +24,16 @@ struct ResolvedSettings {
     /// Only `sunfleck check` asks for it: see blackhole::CheckOptions.
     bool poison;
     jit::BuilderOptions builder;
+    report::Severities severities;
 };
 
-/// Card seconds as cycles. Throws std::invalid_argument, naming `what`, unless it is 0 or more.
-uint64_t cycles_of(double seconds, const char* what);
+jit::BuilderOptions builder_options(const settings::Values& values);
+/// Makes a given `isa` that of the process.
+void choose_isa(const settings::Values& values);
 
-/// The same for a limit, where 0 means none and gives a time that no run reaches.
-uint64_t limit_of(double seconds, const char* what);
-
-/// A number as people write it: "0.05", not "0.050000".
-std::string number_text(double value);
+/// settings::check, and what only the layers above base/ can judge. For the flags of our commands,
+/// which are refused before the script starts.
+SUNFLECK_API void check_setting(std::string_view name, std::string_view text,
+                                std::string_view spelling);
 
 }  // namespace sunfleck::detail

@@ -1,4 +1,9 @@
+#include <fmt/format.h>
+
+#include <cstring>
+
 #include "host/allocation.hpp"
+#include "host/format_conversions.hpp"
 #include "math/host_codec.hpp"
 
 namespace sunfleck {
@@ -8,22 +13,20 @@ using detail::Allocation;
 using detail::Device;
 using math::kTileSide;
 
-math::Format format_of(const Allocation& tensor) { return static_cast<math::Format>(tensor.dtype); }
-
 void check_use(const Allocation& tensor, DType value_type, const char* action) {
     tensor.require_alive();
     tensor.device->require_idle(action);
-    const DType wanted = math::is_float(format_of(tensor)) ? DType::kFloat32 : tensor.dtype;
+    const DType wanted = math::is_float(format_of(tensor.dtype)) ? DType::kFloat32 : tensor.dtype;
     if (value_type != wanted) {
-        throw std::invalid_argument("the values of a " + std::string(name_of(tensor.dtype)) +
-                                    " tensor are " + std::string(name_of(wanted)) + ", not " +
-                                    std::string(name_of(value_type)));
+        throw std::invalid_argument(fmt::format("the values of a {} tensor are {}, not {}",
+                                                name_of(tensor.dtype), name_of(wanted),
+                                                name_of(value_type)));
     }
 }
 
 [[noreturn]] void refuse_count(const Allocation& tensor, size_t count) {
-    throw std::invalid_argument(std::to_string(count) + " values do not fit a tensor of shape " +
-                                detail::text_of(tensor.shape));
+    throw std::invalid_argument(fmt::format("{} values do not fit a tensor of shape {}", count,
+                                            detail::text_of(tensor.shape)));
 }
 
 /// Calls `visit(page, offset)` for the pages of whole rows, with the byte offset of each page's
@@ -38,7 +41,7 @@ void for_each_page(const Allocation& tensor, size_t first_row, size_t rows, Visi
     for (size_t row = 0; row < rows; row += height) {
         for (size_t column = 0; column < columns; column += width) {
             visit(tensor.page(page++),
-                  (row * columns + column) * math::value_bytes(format_of(tensor)));
+                  (row * columns + column) * math::value_bytes(format_of(tensor.dtype)));
         }
     }
 }
@@ -46,17 +49,17 @@ void for_each_page(const Allocation& tensor, size_t first_row, size_t rows, Visi
 void encode_rows(const Allocation& tensor, size_t first_row, size_t rows, const void* values) {
     const auto encode = tensor.layout == Layout::kTile ? math::encode_tile : math::encode_row;
     for_each_page(tensor, first_row, rows, [&](std::byte* page, size_t offset) {
-        encode(format_of(tensor), static_cast<const std::byte*>(values) + offset,
+        encode(format_of(tensor.dtype), static_cast<const std::byte*>(values) + offset,
                tensor.shape.back(), page);
     });
-    tensor.note_transfer(check::Data::kInput,
+    tensor.note_transfer(report::Data::kInput,
                          {static_cast<const std::byte*>(values),
-                          rows * tensor.shape.back() * math::value_bytes(format_of(tensor))});
+                          rows * tensor.shape.back() * math::value_bytes(format_of(tensor.dtype))});
 }
 
 /// Pads one band of 32 rows at a time.
 void encode_unpadded(const Allocation& tensor, ConstValues values) {
-    const size_t value_bytes = math::value_bytes(format_of(tensor));
+    const size_t value_bytes = math::value_bytes(format_of(tensor.dtype));
     const size_t rows = tensor.given_shape.end()[-2];
     const size_t row_bytes = tensor.given_shape.back() * value_bytes;
     const size_t padded_row_bytes = tensor.shape.back() * value_bytes;
@@ -102,7 +105,7 @@ std::vector<uint32_t> Tensor::accessor_args() const {
                                 cores,
                                 /*tensor shape*/ cores,
                                 /*shard shape*/ 1};
-    const unsigned columns = allocation_->device->grid.columns;
+    const unsigned columns = allocation_->device->topology.grid.columns;
     for (uint32_t core = 0; core < cores; ++core) {
         const uint32_t place =
             device::tensix_x(core % columns) << 8 | device::tensix_y(core / columns);
@@ -145,15 +148,15 @@ void Tensor::read(Values out) const {
     if (out.count != size()) {
         refuse_count(*allocation_, out.count);
     }
-    const math::Format format = format_of(*allocation_);
+    const math::Format format = format_of(dtype());
     const size_t columns = shape().back();
     for_each_page(*allocation_, 0, size() / columns, [&](const std::byte* page, size_t offset) {
         std::byte* values = static_cast<std::byte*>(out.data) + offset;
         layout() == Layout::kTile ? math::decode_tile(format, page, values, columns)
                                   : math::decode_row(format, page, columns, values);
     });
-    allocation_->note_transfer(check::Data::kOutput, {static_cast<const std::byte*>(out.data),
-                                                      size() * math::value_bytes(format)});
+    allocation_->note_transfer(report::Data::kOutput, {static_cast<const std::byte*>(out.data),
+                                                       size() * math::value_bytes(format)});
 }
 
 void Tensor::read_bytes(std::span<std::byte> out) const {

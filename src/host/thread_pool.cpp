@@ -2,10 +2,7 @@
 //
 // A caller borrows a team for the length of one job, so concurrent callers share no state. The
 // caller works too and tasks are claimed one by one: a helper that wakes late delays nobody.
-#include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,9 +11,9 @@
 #include <csignal>
 #include <exception>
 #include <memory>
-#include <thread>
 #include <utility>
 
+#include "base/thread_wait.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 
 namespace sunfleck::detail::host {
@@ -28,48 +25,15 @@ constexpr std::chrono::microseconds kSpinTime{200};
 /// After this the awaited thread may well be waiting for the spinner's own CPU.
 constexpr std::chrono::microseconds kYieldAfter{30};
 
-void relax() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#else
-    asm volatile("yield");
-#endif
+/// How to pause in a wait that starts now. The clock is slow to read, so most tries only spin.
+auto pauses_from_now() {
+    return [start = std::chrono::steady_clock::now()](unsigned tries) {
+        const auto waited = (tries % 64 == 0 ? std::chrono::steady_clock::now() : start) - start;
+        return waited < kYieldAfter ? base::Pause::kSpin
+               : waited < kSpinTime ? base::Pause::kYield
+                                    : base::Pause::kSleep;
+    };
 }
-
-/// A word that threads wait on. It uses a futex directly, because the standard library's waits
-/// keep process-wide state that a fork could copy half-changed.
-struct alignas(64) Signal {
-    std::atomic<std::uint32_t> value{0};
-    std::atomic<int> sleepers{0};
-
-    template <class Ready>
-    void wait_until(const Ready& ready) {
-        const auto start = std::chrono::steady_clock::now();
-        for (unsigned spins = 1;; ++spins) {
-            const std::uint32_t seen = value.load();
-            if (ready(seen)) {
-                return;
-            }
-            const auto waited =
-                (spins % 64 == 0 ? std::chrono::steady_clock::now() : start) - start;
-            if (waited < kYieldAfter) {
-                relax();
-            } else if (waited < kSpinTime) {
-                std::this_thread::yield();
-            } else {
-                ++sleepers;
-                syscall(SYS_futex, &value, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
-                --sleepers;
-            }
-        }
-    }
-
-    void wake(int count) {
-        if (sleepers.load() > 0) {
-            syscall(SYS_futex, &value, FUTEX_WAKE_PRIVATE, count, nullptr, nullptr, 0);
-        }
-    }
-};
 
 class Team {
 public:
@@ -88,7 +52,8 @@ public:
         work_from(0);
 
         const std::uint32_t joined = helpers - vacancies_.value.exchange(0);
-        finished_.wait_until([=](std::uint32_t finished) { return finished == joined; });
+        finished_.wait_until([=](std::uint32_t finished) { return finished == joined; },
+                             pauses_from_now());
         if (failed_) {
             std::rethrow_exception(std::exchange(failure_, nullptr));
         }
@@ -120,7 +85,8 @@ private:
     static void* help(void* argument) {
         Team& team = *static_cast<Team*>(argument);
         for (;;) {
-            team.vacancies_.wait_until([](std::uint32_t open) { return open > 0; });
+            team.vacancies_.wait_until([](std::uint32_t open) { return open > 0; },
+                                       pauses_from_now());
             std::uint32_t open = team.vacancies_.value.load();
             if (open > 0 && team.vacancies_.value.compare_exchange_strong(open, open - 1)) {
                 fesetmode(&team.float_mode_);
@@ -143,8 +109,8 @@ private:
         }
     }
 
-    Signal vacancies_;  ///< how many helpers may still join the job
-    Signal finished_;   ///< how many have left it
+    base::WaitWord vacancies_;  ///< how many helpers may still join the job
+    base::WaitWord finished_;   ///< how many have left it
     std::atomic<std::int64_t> next_{0};
     Task task_ = nullptr;
     const void* context_ = nullptr;

@@ -1,26 +1,24 @@
 #include "jit/breakpoints.hpp"
 
-#include <sstream>
-
 namespace sunfleck::jit {
 
-std::string with_room_for_breakpoints(std::string_view assembly) {
-    std::istringstream lines{std::string(assembly)};
+std::string with_room_for_breakpoints(std::string_view assembly, HostIsa isa) {
     std::string result;
-    std::string current_file;
-    for (std::string line; std::getline(lines, line); result += line + '\n') {
-        std::string directive;
-        std::string operand;
-        std::istringstream(line) >> directive >> operand;
-        if (directive == ".loc") {
-            result += current_file.empty() || operand == current_file ? "" : "\tnop\n";
-            current_file = operand;
-        } else if (directive == ".section" && operand.starts_with(".text.unlikely")) {
+    std::string_view current_file;
+    for (const Line& line : parse_assembly(assembly, isa)) {
+        std::string text(line.text);
+        if (const Directive* location = line.directive(".loc", 1)) {
+            const std::string_view file = location->arguments[0];
+            result += current_file.empty() || file == current_file ? "" : "\tnop\n";
+            current_file = file;
+        } else if (const Directive* section = line.directive(".section", 1);
+                   section != nullptr && section->arguments[0].starts_with(".text.unlikely")) {
             // The linker puts a section that it does not know after .text.
-            line.replace(line.find(".text"), 5, ".late");
-        } else if (directive == ".cfi_endproc") {
-            current_file.clear();
+            text.replace(text.find(".text"), 5, ".late");
+        } else if (line.directive(".cfi_endproc") != nullptr) {
+            current_file = {};
         }
+        result += text + '\n';
     }
     return result;
 }

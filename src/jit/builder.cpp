@@ -1,5 +1,7 @@
 #include "jit/builder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -7,11 +9,12 @@
 
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
+#include "base/settings.hpp"
 #include "jit/breakpoints.hpp"
+#include "jit/build_id.hpp"
 #include "jit/digest.hpp"
 #include "jit/errors.hpp"
 #include "jit/metering.hpp"
-#include "jit/probes.hpp"
 
 namespace sunfleck::jit {
 namespace fs = std::filesystem;
@@ -43,11 +46,15 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
                 prefix / "include"};
     // Otherwise g++ shares the statics of inline functions between copies of a library.
     append(flags, clang ? Words{"-ferror-limit=5"} : Words{"-fno-gnu-unique", "-fmax-errors=5"});
-    if (recipe.metered) {
-        // The card's dialect: unsigned char, and pointers that fit 32 bits.
-        append(flags,
-               {"-w", "-funsigned-char", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
-                "-fno-strict-aliasing", clang ? "-fms-extensions" : "-fpermissive"});
+    if (recipe.metered_as) {
+        // The card's dialect.
+        append(flags, {"-w", "-funsigned-char", "-fno-exceptions", "-fno-rtti",
+                       "-fno-threadsafe-statics", "-fno-strict-aliasing"});
+        if (recipe.metered_as->pointer_bits == 32) {
+            // There, pointers and sizes fit a uint32_t.
+            append(flags, clang ? Words{"-fms-extensions", "-Wno-c++11-narrowing"}
+                                : Words{"-fpermissive", "-Wno-narrowing"});
+        }
         // Mistakes stay in the code, where they can be reported.
         append(flags, {"-fno-delete-null-pointer-checks", "-fno-finite-loops",
                        "-fstack-clash-protection"});
@@ -60,14 +67,20 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
         append(flags, {"-fno-stack-protector", "-fcf-protection=none", "-U_FORTIFY_SOURCE",
                        "-fomit-frame-pointer", "-fno-unroll-loops"});
         append(flags, clang ? Words{"-fsanitize-coverage=bb,no-prune,trace-pc", "-fno-vectorize",
-                                    "-fno-slp-vectorize", "-fno-addrsig", "-Wno-c++11-narrowing",
-                                    "-Wno-invalid-constexpr"}
+                                    "-fno-slp-vectorize", "-fno-addrsig", "-Wno-invalid-constexpr"}
                             : Words{"-fsanitize-coverage=trace-pc", "-fno-tree-vectorize",
                                     "-fno-tree-loop-distribute-patterns", "-fno-ipa-icf",
-                                    "-gstatement-frontiers", "-Wno-narrowing"});
+                                    "-gstatement-frontiers"});
     }
     append(flags, recipe.flags);
     return flags;
+}
+
+std::string text_of(const CpuModel& cpu) {
+    // Unpacking stops the build when a field is added, which must then be added here.
+    const auto& [bits, load, store, branch, multiply, divide, float_divide, square_root] = cpu;
+    return fmt::format("{} {} {} {} {} {} {} {}", bits, load, store, branch, multiply, divide,
+                       float_divide.value_or(~0U), square_root.value_or(~0U));
 }
 
 /// The prerequisites in a make rule that the compiler wrote.
@@ -102,7 +115,8 @@ bool unchanged_since(const std::vector<fs::path>& paths, fs::file_time_type star
 std::string output_file(const fs::path& path) {
     std::optional<std::string> bytes = os::read_file(path);
     if (!bytes || bytes->empty()) {
-        throw BuildError("the C++ compiler reported success but wrote no " + path.string());
+        throw BuildError(
+            fmt::format("the C++ compiler reported success but wrote no {}", path.string()));
     }
     return std::move(*bytes);
 }
@@ -111,20 +125,25 @@ std::string output_file(const fs::path& path) {
 
 Builder::Builder(const BuilderOptions& options)
     : compiler_(Compiler::find(options.compiler)),
-      cache_(options.cache.empty() ? Cache::default_root() : options.cache,
-             options.cache_limit_bytes ? *options.cache_limit_bytes : Cache::default_limit_bytes()),
+      cache_(options.cache.empty() ? fs::path(settings::Values().get<"cache">()) : options.cache,
+             options.cache_limit_bytes
+                 ? *options.cache_limit_bytes
+                 : static_cast<uint64_t>(settings::Values().get<"cache_mb">() * (1 << 20))),
       for_debugger_(os::is_being_debugged()) {}
 
+// The build id stands for the passes and for the flags that only link. The headers that a kernel
+// includes are not in the key: its entry lists them.
 std::string Builder::key_of(const Recipe& recipe) const {
     Digest digest;
-    digest.add(SUNFLECK_VERSION).add(compiler_.identity()).add(recipe.prelude);
+    digest.add(own_build_id()).add(compiler_.identity()).add(recipe.prelude);
     digest.add(recipe.source.empty() ? "" : fs::absolute(recipe.source).string());
-    digest.add(recipe.metered ? kMeteringVersion : "");
-    if (recipe.probed) {
-        digest.add(kProbesVersion);
-    }
-    for (const std::string& flag : compile_flags(recipe, false, for_debugger_)) {
-        digest.add(flag);
+    digest.add(recipe.metered_as ? text_of(*recipe.metered_as) : "")
+        .add(recipe.probed ? "probed" : "");
+    // Both compilers' flags, because finding out which one this is would mean running it.
+    for (const bool clang : {false, true}) {
+        for (const std::string& flag : compile_flags(recipe, clang, for_debugger_)) {
+            digest.add(flag);
+        }
     }
     return digest.hex();
 }
@@ -192,11 +211,11 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
     }
 
     Binary binary{.for_debugger = for_debugger_};
-    if (recipe.metered) {
+    if (recipe.metered_as) {
         append(arguments, {"-S", "-o", scratch / "plain.s"});
         run_compiler(arguments, scratch);
         const MeteredAssembly assembly =
-            meter(output_file(scratch / "plain.s"), kHostIsa, recipe.probed);
+            meter(output_file(scratch / "plain.s"), *recipe.metered_as, kHostIsa, recipe.probed);
         binary.instructions = assembly.instructions;
         scratch.write("metered.s",
                       for_debugger_ ? with_room_for_breakpoints(assembly.text) : assembly.text);
@@ -228,9 +247,10 @@ void Builder::run_compiler(const Words& arguments, const Cache::Scratch& scratch
     const os::ProcessResult result =
         os::run_process(command, {"TMPDIR=" + scratch.path().string()});
     if (!result.succeeded) {
-        throw BuildError(result.output.empty()
-                             ? "the C++ compiler " + command[0] + " failed and said nothing"
-                             : result.output);
+        throw BuildError(
+            result.output.empty()
+                ? fmt::format("the C++ compiler {} failed and said nothing", command[0])
+                : result.output);
     }
 }
 

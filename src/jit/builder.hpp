@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "jit/binary.hpp"
 #include "jit/cache.hpp"
 #include "jit/compiler.hpp"
+#include "jit/cpu_model.hpp"
 
 namespace sunfleck::jit {
 
@@ -19,15 +21,16 @@ struct Recipe {
     std::string prelude;
     /// After ours, which are C++20, -O2, -g1, hidden symbols, and device/ and include/ on the path.
     std::vector<std::string> flags;
-    /// Build it as code for a small 32-bit CPU, whose instructions cost time: see metering.hpp.
-    bool metered = false;
+    /// Build it as code for this CPU, whose instructions cost time: see metering.hpp.
+    std::optional<CpuModel> metered_as;
     /// For metered code: report its loads and stores. See probes.hpp.
     bool probed = false;
 };
 
+/// What is left empty comes from the settings `cxx`, `cache` and `cache_mb`.
 struct BuilderOptions {
-    std::string compiler;         ///< Empty: see Compiler::find.
-    std::filesystem::path cache;  ///< Empty: see Cache::default_root.
+    std::string compiler;
+    std::filesystem::path cache;
     std::optional<uint64_t> cache_limit_bytes;
 };
 

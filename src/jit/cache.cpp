@@ -1,6 +1,7 @@
 #include "jit/cache.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,8 +24,10 @@ constexpr const char* kFolderPrefix = "kernels-v1-";
 constexpr std::chrono::hours kAbandonedScratchAge{24};
 
 [[noreturn]] void refuse(const fs::path& folder, const std::string& cause) {
-    throw CacheError("the kernel cache " + folder.string() + " cannot be used: " + cause +
-                     ". Set SUNFLECK_CACHE to a folder of your own with free space");
+    throw CacheError(
+        fmt::format("the kernel cache {} cannot be used: {}. Set SUNFLECK_CACHE to a folder of "
+                    "your own with free space",
+                    folder.string(), cause));
 }
 
 [[noreturn]] void refuse_by_errno(const fs::path& folder) {
@@ -41,11 +44,6 @@ void make_private_folders(const fs::path& folder) {
     }
 }
 
-const char* setting(const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && *value != '\0' ? value : nullptr;
-}
-
 std::string digest_of_file(const fs::path& path) {
     const std::optional<std::string> bytes = os::read_file(path);
     return bytes ? Digest().add(*bytes).hex() : "";
@@ -53,32 +51,8 @@ std::string digest_of_file(const fs::path& path) {
 
 }  // namespace
 
-fs::path Cache::default_root() {
-    for (const char* name : {"SUNFLECK_CACHE", "KMR_CACHE"}) {
-        if (const char* root = setting(name)) {
-            return root;
-        }
-    }
-    if (const char* caches = setting("XDG_CACHE_HOME")) {
-        return fs::path(caches) / "sunfleck";
-    }
-    const char* home = setting("HOME");
-    return home != nullptr ? fs::path(home) / ".cache/sunfleck" : fs::temp_directory_path();
-}
-
-uint64_t Cache::default_limit_bytes() {
-    const char* text = setting("SUNFLECK_CACHE_MB");
-    char* end = nullptr;
-    const double megabytes = text != nullptr ? std::strtod(text, &end) : 1024;
-    if (text != nullptr && (*end != '\0' || !(megabytes >= 0 && megabytes < 1e12))) {
-        throw std::invalid_argument("SUNFLECK_CACHE_MB is '" + std::string(text) +
-                                    "'; it must be a number of megabytes");
-    }
-    return static_cast<uint64_t>(megabytes * (1 << 20));
-}
-
 Cache::Cache(const fs::path& root, uint64_t limit_bytes)
-    : folder_(fs::absolute(root) / (kFolderPrefix + std::to_string(geteuid()))),
+    : folder_(fs::absolute(root) / fmt::format("{}{}", kFolderPrefix, geteuid())),
       limit_bytes_(limit_bytes) {
     make_private_folders(folder_);
     struct stat status {};
@@ -121,8 +95,7 @@ std::optional<Binary> Cache::find(const std::string& key) const {
 
 void Cache::store(const std::string& key, const Binary& binary,
                   const std::vector<fs::path>& inputs) const {
-    std::string body =
-        std::to_string(binary.instructions) + " " + std::to_string(inputs.size()) + "\n";
+    std::string body = fmt::format("{} {}\n", binary.instructions, inputs.size());
     for (const fs::path& input : inputs) {
         body += digest_of_file(input) + " " + input.string() + '\0';
     }

@@ -17,11 +17,6 @@ namespace sunfleck::jit {
 
 class Cache {
 public:
-    /// SUNFLECK_CACHE, KMR_CACHE, or sunfleck/ in the user's cache folder.
-    static std::filesystem::path default_root();
-    /// SUNFLECK_CACHE_MB, or 1,024 MiB.
-    static uint64_t default_limit_bytes();
-
     /// Entries go in a folder under `root` that only this user can open. Throws CacheError.
     Cache(const std::filesystem::path& root, uint64_t limit_bytes);
 

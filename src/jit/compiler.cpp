@@ -1,10 +1,12 @@
 #include "jit/compiler.hpp"
 
-#include <cstdlib>
+#include <fmt/format.h>
+
 #include <iterator>
 #include <sstream>
 
 #include "base/os/process.hpp"
+#include "base/settings.hpp"
 #include "jit/errors.hpp"
 
 namespace sunfleck::jit {
@@ -14,7 +16,7 @@ constexpr const char* kFix =
     ". Install one (on Debian or Ubuntu: apt install g++), or set SUNFLECK_CXX to g++ 12, "
     "clang++ 14 or a later version";
 
-std::vector<std::string> command_of(const std::string& name, const std::string& origin) {
+std::vector<std::string> command_of(const std::string& name, std::string_view origin) {
     if (const auto whole = os::find_program(name)) {
         return {*whole};
     }
@@ -22,26 +24,25 @@ std::vector<std::string> command_of(const std::string& name, const std::string& 
     std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
     const auto program = words.empty() ? std::nullopt : os::find_program(words[0]);
     if (!program) {
-        throw BuildError("no C++ compiler: " + origin + " names '" + name +
-                         "', which is not a program" + kFix);
+        throw BuildError(fmt::format("no C++ compiler: {} names '{}', which is not a program{}",
+                                     origin, name, kFix));
     }
     words[0] = *program;
     return words;
 }
 
 std::vector<std::string> default_command() {
-    for (const char* variable : {"SUNFLECK_CXX", "CXX"}) {
-        if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') {
-            return command_of(value, variable);
-        }
+    const settings::Values values;
+    if (const std::optional<std::string> name = values.find<"cxx">()) {
+        return command_of(*name, values.spelling<"cxx">());
     }
     for (const char* name : {"g++", "clang++", "c++"}) {
         if (const auto program = os::find_program(name)) {
             return {*program};
         }
     }
-    throw BuildError(std::string("no C++ compiler: none of g++, clang++ and c++ is on PATH") +
-                     kFix);
+    throw BuildError(
+        fmt::format("no C++ compiler: none of g++, clang++ and c++ is on PATH{}", kFix));
 }
 
 }  // namespace
@@ -58,9 +59,8 @@ std::string Compiler::identity() const {
         identity += word + "\n";
         if (const auto program = os::find_program(word)) {
             const auto changed = std::filesystem::last_write_time(*program).time_since_epoch();
-            identity += std::filesystem::canonical(*program).string() + " " +
-                        std::to_string(std::filesystem::file_size(*program)) + " " +
-                        std::to_string(changed.count()) + "\n";
+            identity += fmt::format("{} {} {}\n", std::filesystem::canonical(*program).string(),
+                                    std::filesystem::file_size(*program), changed.count());
         }
     }
     return identity;

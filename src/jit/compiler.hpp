@@ -8,7 +8,7 @@ namespace sunfleck::jit {
 /// The host's C++ compiler.
 class Compiler {
 public:
-    /// `name`, else SUNFLECK_CXX, else CXX, else the first of g++, clang++ and c++ on PATH. A name
+    /// `name`, else the setting `cxx`, else the first of g++, clang++ and c++ on PATH. A name
     /// may carry arguments, as in "ccache g++". Throws BuildError if there is no such program.
     static Compiler find(const std::string& name = "");
 

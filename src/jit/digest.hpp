@@ -1,8 +1,9 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -23,11 +24,7 @@ public:
         return *this;
     }
 
-    std::string hex() const {
-        char text[kHexDigits + 1];
-        std::snprintf(text, sizeof text, "%016llx%016llx", low_, high_);
-        return text;
-    }
+    std::string hex() const { return fmt::format("{:016x}{:016x}", low_, high_); }
 
     static constexpr size_t kHexDigits = 32;
 

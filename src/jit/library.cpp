@@ -1,6 +1,7 @@
 #include "jit/library.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <link.h>
 
 #include <atomic>
@@ -26,7 +27,7 @@ std::string unique_spelling(std::string path) {
 Library::Library(const Binary& binary) : file_(*binary.image) {
     handle_ = dlopen(unique_spelling(file_->path()).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
-        throw BuildError(std::string("cannot load a kernel: ") + dlerror());
+        throw BuildError(fmt::format("cannot load a kernel: {}", dlerror()));
     }
     link_map* module = nullptr;
     dlinfo(handle_, RTLD_DI_LINKMAP, &module);
@@ -45,7 +46,7 @@ Library::~Library() {
 void* Library::find(const char* name) const {
     void* address = dlsym(handle_, name);
     if (address == nullptr) {
-        throw BuildError(std::string("the kernel does not define ") + name);
+        throw BuildError(fmt::format("the kernel does not define {}", name));
     }
     return address;
 }

@@ -8,7 +8,7 @@
 
 namespace sunfleck::jit {
 
-/// A loaded copy of a binary, with globals of its own. gdb sees it, and so does check::locate.
+/// A loaded copy of a binary, with globals of its own. gdb sees it, and so does report::locate.
 class Library {
 public:
     /// Throws BuildError if the system cannot load it.
@@ -33,7 +33,7 @@ private:
     std::optional<os::MemoryFile> file_;
     void* handle_;
     uintptr_t base_ = 0;
-    std::optional<check::LoadedImage> registration_;
+    std::optional<report::LoadedImage> registration_;
 };
 
 }  // namespace sunfleck::jit

@@ -1,20 +1,19 @@
 #include "jit/metering.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <set>
 #include <vector>
 
+#include "jit/effect.hpp"
 #include "jit/errors.hpp"
 #include "jit/probes.hpp"
 #include "sim/clock.hpp"
 
 namespace sunfleck::jit {
 namespace {
-
-using Flow = Instruction::Flow;
-using std::to_string;
 
 /// Code that the compiler's coverage call stands for.
 struct Block {
@@ -37,45 +36,46 @@ public:
     std::string charge(const Block& block) const {
         const unsigned cycles = std::clamp(block.cycles, 1U, x86_ ? ~0U : 4095U);
         if (block.spins) {
-            return (x86_ ? "\tmovl $" + to_string(cycles) + ", %edi\n"
-                         : "\tmov w0, " + to_string(cycles) + "\n") +
+            return fmt::format(fmt::runtime(x86_ ? "\tmovl ${}, %edi\n" : "\tmov w0, {}\n"),
+                               cycles) +
                    call(offsetof(MeterHooks, spin));
         }
-        const std::string limit = to_string(block.shared ? offsetof(engine::Clock, limit)
-                                                         : offsetof(engine::Clock, private_limit));
-        const std::string done = ".Lmetered" + to_string(block.line);
-        const std::string test =
-            x86_ ? "\tmovq .Lmeter(%rip), %rax\n\tmovq %fs:(%rax), %rax\n\tmovq (%rax), %rcx\n"
-                   "\taddq $" +
-                       to_string(cycles) +
-                       ", %rcx\n\tmovq %rcx, (%rax)\n"
-                       "\tcmpq " +
-                       limit + "(%rax), %rcx\n\tjb " + done + "\n"
-                 : "\tadrp x9, .Lmeter\n\tldr x9, [x9, :lo12:.Lmeter]\n\tmrs x10, tpidr_el0\n"
-                   "\tldr x9, [x10, x9]\n\tldr x10, [x9]\n\tadd x10, x10, " +
-                       to_string(cycles) + "\n\tstr x10, [x9]\n\tldr x11, [x9, " + limit +
-                       "]\n\tcmp x10, x11\n\tb.lo " + done + "\n";
-        return test +
-               call(block.shared ? offsetof(MeterHooks, yield)
-                                 : offsetof(MeterHooks, yield_from_private_code)) +
-               done + ":";
+        constexpr std::string_view kX86 =
+            "\tmovq .Lmeter(%rip), %rax\n\tmovq %fs:(%rax), %rax\n"
+            "\tmovq (%rax), %rcx\n\taddq ${cycles}, %rcx\n\tmovq %rcx, (%rax)\n"
+            "\tcmpq {limit}(%rax), %rcx\n\tjb .Lmetered{line}\n"
+            "{call}.Lmetered{line}:";
+        constexpr std::string_view kArm =
+            "\tadrp x9, .Lmeter\n\tldr x9, [x9, :lo12:.Lmeter]\n"
+            "\tmrs x10, tpidr_el0\n\tldr x9, [x10, x9]\n"
+            "\tldr x10, [x9]\n\tadd x10, x10, {cycles}\n\tstr x10, [x9]\n"
+            "\tldr x11, [x9, {limit}]\n\tcmp x10, x11\n\tb.lo .Lmetered{line}\n"
+            "{call}.Lmetered{line}:";
+        const size_t limit =
+            block.shared ? offsetof(sim::Clock, limit) : offsetof(sim::Clock, private_limit);
+        const size_t hook = block.shared ? offsetof(MeterHooks, yield)
+                                         : offsetof(MeterHooks, yield_from_private_code);
+        return fmt::format(fmt::runtime(x86_ ? kX86 : kArm), fmt::arg("cycles", cycles),
+                           fmt::arg("limit", limit), fmt::arg("line", block.line),
+                           fmt::arg("call", call(hook)));
     }
 
     std::string call(size_t hook) const {
-        const std::string address = ".Lmeter+" + to_string(hook);
-        return x86_ ? "\tcall *" + address + "(%rip)\n"
-                    : "\tadrp x9, " + address + "\n\tldr x9, [x9, :lo12:" + address +
-                          "]\n\tblr x9\n";
+        return x86_ ? fmt::format("\tcall *.Lmeter+{}(%rip)\n", hook)
+                    : fmt::format(
+                          "\tadrp x9, .Lmeter+{0}\n\tldr x9, [x9, :lo12:.Lmeter+{0}]\n\tblr x9\n",
+                          hook);
     }
 
     /// The hooks, and stand-ins that drop destructors of globals: a kernel never exits.
     static std::string trailer() {
-        return "\t.section sunfleck_hooks,\"aw\"\n\t.p2align 3\n\t.globl sunfleck_meter\n"
-               "sunfleck_meter:\n.Lmeter:\n\t.zero " +
-               to_string(sizeof(MeterHooks)) +
-               "\n\t.globl __dso_handle\n\t.hidden __dso_handle\n__dso_handle:\n\t.zero 8\n"
-               "\t.text\n\t.p2align 2\n\t.globl __cxa_atexit\n\t.hidden __cxa_atexit\n"
-               "__cxa_atexit:\n\tret\n";
+        return fmt::format(
+            "\t.section sunfleck_hooks,\"aw\"\n\t.p2align 3\n\t.globl sunfleck_meter\n"
+            "sunfleck_meter:\n.Lmeter:\n\t.zero {}\n"
+            "\t.globl __dso_handle\n\t.hidden __dso_handle\n__dso_handle:\n\t.zero 8\n"
+            "\t.text\n\t.p2align 2\n\t.globl __cxa_atexit\n\t.hidden __cxa_atexit\n"
+            "__cxa_atexit:\n\tret\n",
+            sizeof(MeterHooks));
     }
 
 private:
@@ -84,12 +84,8 @@ private:
 
 class Pass {
 public:
-    Pass(std::string_view assembly, HostIsa isa) : isa_(isa), emitter_(isa) {
-        for (size_t start = 0, end = 0; start < assembly.size(); start = end + 1) {
-            end = std::min(assembly.find('\n', start), assembly.size());
-            lines_.push_back(assembly.substr(start, end - start));
-        }
-    }
+    Pass(std::string_view assembly, const CpuModel& cpu, HostIsa isa)
+        : cpu_(cpu), isa_(isa), emitter_(isa), lines_(parse_assembly(assembly, isa)) {}
 
     MeteredAssembly run(bool probed) {
         for (size_t line = 0; line < lines_.size(); ++line) {
@@ -108,7 +104,8 @@ public:
                 result_.text += probes.before(std::span(lines_).subspan(line));
             }
             const auto replacement = replacements_.find(line);
-            result_.text += replacement == replacements_.end() ? lines_[line] : replacement->second;
+            result_.text +=
+                replacement == replacements_.end() ? lines_[line].text : replacement->second;
             result_.text += '\n';
         }
         result_.text += Emitter::trailer() + (probed ? probes.trailer() : "");
@@ -117,48 +114,49 @@ public:
 
 private:
     void read(size_t line) {
-        std::string_view text = lines_[line];
-        text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-        const std::string_view word = text.substr(0, text.find_first_of(" \t"));
-        if (word.empty() || word.starts_with('#') || word.starts_with("//")) {
-            return;
-        }
-        if (word.starts_with(".Lsunfleck_unmetered")) {
-            unmetered_.insert(function_);
-        } else if (word.ends_with(':')) {
-            labels_.push_back(word.substr(0, word.size() - 1));
-        } else if (word.starts_with('.')) {
-            read_directive(line, word, text.substr(word.size()));
-        } else {
-            read_instruction(line, decode(isa_, text));
-        }
-    }
-
-    void read_directive(size_t line, std::string_view name, std::string_view operands) {
-        char* rest = nullptr;
-        if (name == ".loc") {
-            file_ = std::strtoul(operands.data(), &rest, 10);
-            source_line_ = std::strtoul(rest, nullptr, 10);
-        } else if (name == ".cfi_startproc") {
+        if (const Instruction* instruction = lines_[line].as<Instruction>()) {
+            read_instruction(line, *instruction);
+        } else if (const Label* label = lines_[line].as<Label>()) {
+            if (label->name.starts_with(".Lsunfleck_unmetered")) {
+                unmetered_.insert(function_);
+            } else {
+                labels_.push_back(label->name);
+            }
+        } else if (const Directive* location = lines_[line].directive(".loc", 2)) {
+            file_ = location->arguments[0];
+            source_line_ = location->arguments[1];
+        } else if (lines_[line].directive(".cfi_startproc") != nullptr) {
             ++function_;
-        } else if (name == ".file") {
-            const size_t close = operands.rfind('"');
-            const size_t open = operands.rfind('"', close - 1);
-            files_[std::strtoul(operands.data(), &rest, 10)] =
-                operands.substr(open + 1, close - open - 1);
-        } else if (name == ".section" && operands.find(".init_array") == 1) {
+        } else if (const Directive* file = lines_[line].directive(".file", 2)) {
+            // clang puts the folder before the name.
+            const std::string_view quoted =
+                file->arguments[std::min<size_t>(file->arguments.size() - 1, 2)];
+            files_[file->arguments[0]] = quoted.substr(1, quoted.size() - 2);
+        } else if (const Directive* section = lines_[line].directive(".section", 1);
+                   section != nullptr && section->arguments[0].starts_with(".init_array")) {
             replacements_[line] = "\t.section sunfleck_init,\"aw\"";
         }
     }
 
-    void read_instruction(size_t line, const Instruction& instruction) {
-        if (instruction.unsupported != nullptr) {
-            throw InstructionError(std::string(files_[file_]) + ":" + to_string(source_line_) +
-                                   ": " + instruction.unsupported +
-                                   ", which halts the card's CPUs. Work the value out on the host "
-                                   "or at compile time, or use the vector unit");
+    void refuse_if_not_modelled(const Instruction& instruction, const Effect& effect) {
+        if (!instruction.known && instruction.may_touch_memory()) {
+            throw BuildError(fmt::format(
+                "{}:{}: Sunfleck does not know the host instruction '{}' in this form, and it may "
+                "touch memory, so it can be neither timed nor checked. Write it in plain C++, and "
+                "give the compiler no -march flag",
+                files_[file_], source_line_, instruction.mnemonic));
         }
-        code_.push_back(instruction);
+        if (effect.unsupported != nullptr) {
+            throw InstructionError(fmt::format(
+                "{}:{}: {}, which halts the card's CPUs. Work the value out on the host "
+                "or at compile time, or use the vector unit",
+                files_[file_], source_line_, effect.unsupported));
+        }
+    }
+
+    void read_instruction(size_t line, const Instruction& instruction) {
+        const Effect& effect = code_.emplace_back(effect_of(instruction, isa_, cpu_));
+        refuse_if_not_modelled(instruction, effect);
         if (is_coverage_call(instruction)) {
             block_ = &blocks_.emplace_back(Block{.line = line,
                                                  .labels = std::move(labels_),
@@ -168,44 +166,45 @@ private:
             return;
         }
         ++result_.instructions;
-        if (instruction.flow == Flow::kJump && is_among(labels_, instruction.target)) {
+        if (instruction.work == Work::kJump && is_among(labels_, instruction.target())) {
             replacements_[line] =
-                emitter_.call(offsetof(MeterHooks, loop_forever)) + std::string(lines_[line]);
+                emitter_.call(offsetof(MeterHooks, loop_forever)) + std::string(lines_[line].text);
         }
         labels_.clear();
         if (block_ == nullptr) {
             return;
         }
         block_->end = code_.size();
-        note_slot(instruction);
-        block_->shared |= instruction.touches_shared_memory;
-        block_->leaves_state |= instruction.leaves_state;
-        if (instruction.flow != Flow::kNext && instruction.flow != Flow::kCall) {
-            block_->spins = !block_->leaves_state && is_among(block_->labels, instruction.target);
+        note_slot(effect);
+        block_->shared |= effect.touches_shared_memory;
+        block_->leaves_state |= effect.leaves_state;
+        if (instruction.changes_flow() && instruction.work != Work::kCall) {
+            block_->spins = !block_->leaves_state && is_among(block_->labels, instruction.target());
             block_ = nullptr;
         }
     }
 
     static bool is_coverage_call(const Instruction& instruction) {
-        return instruction.flow == Flow::kCall && instruction.target == "__sanitizer_cov_trace_pc";
+        return instruction.work == Work::kCall &&
+               instruction.target() == "__sanitizer_cov_trace_pc";
     }
 
     // The host has few registers that survive the coverage calls, so it keeps on the stack much
     // that the card would not. A slot counts as a real variable, as a volatile one is, only if some
     // block of the function updates it: reads it, and then writes it.
-    void note_slot(const Instruction& instruction) {
-        if (instruction.reads_slot) {
-            block_->slots_read.push_back(instruction.stack_slot);
+    void note_slot(const Effect& effect) {
+        if (effect.reads_slot) {
+            block_->slots_read.push_back(effect.stack_slot);
         }
-        if (instruction.writes_slot && is_among(block_->slots_read, instruction.stack_slot)) {
-            variables_.emplace(block_->function, instruction.stack_slot);
+        if (effect.writes_slot && is_among(block_->slots_read, effect.stack_slot)) {
+            variables_.emplace(block_->function, effect.stack_slot);
         }
     }
 
-    unsigned slot_cycles(const Block& block, const Instruction& instruction) const {
-        return variables_.contains({block.function, instruction.stack_slot})
-                   ? (instruction.reads_slot ? kLoadCycles : 0) +
-                         (instruction.writes_slot ? kStoreCycles : 0)
+    unsigned slot_cycles(const Block& block, const Effect& effect) const {
+        return variables_.contains({block.function, effect.stack_slot})
+                   ? (effect.reads_slot ? cpu_.load_cycles : 0) +
+                         (effect.writes_slot ? cpu_.store_cycles : 0)
                    : 0;
     }
 
@@ -213,27 +212,28 @@ private:
         return std::find(labels.begin(), labels.end(), label) != labels.end();
     }
 
+    const CpuModel& cpu_;
     HostIsa isa_;
     Emitter emitter_;
-    std::vector<std::string_view> lines_;
+    std::vector<Line> lines_;
     std::map<size_t, std::string> replacements_;
     std::vector<std::string_view> labels_;  // Those since the last instruction.
-    std::vector<Instruction> code_;
+    std::vector<Effect> code_;              // One for each instruction.
     std::vector<Block> blocks_;
     unsigned function_ = 0;
     std::set<unsigned> unmetered_;
     std::set<std::pair<unsigned, std::string_view>> variables_;
     Block* block_ = nullptr;  // The last of `blocks_`, while it is open.
-    std::map<unsigned long, std::string_view> files_;
-    unsigned long file_ = 0;
-    unsigned long source_line_ = 0;
+    std::map<std::string_view, std::string_view> files_;  // By their numbers.
+    std::string_view file_;
+    std::string_view source_line_ = "0";
     MeteredAssembly result_;
 };
 
 }  // namespace
 
-MeteredAssembly meter(std::string_view assembly, HostIsa isa, bool probed) {
-    return Pass(assembly, isa).run(probed);
+MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa, bool probed) {
+    return Pass(assembly, cpu, isa).run(probed);
 }
 
 }  // namespace sunfleck::jit

@@ -2,7 +2,7 @@
 //
 // -fsanitize-coverage=trace-pc puts a call at the head of every basic block, and so leaves the
 // scratch registers free there. We replace each call in the assembly with a few instructions that
-// add the block's cost to the running engine::Clock and call out only past its limit. That is
+// add the block's cost to the running sim::Clock and call out only past its limit. That is
 // several times faster than the call, and a long block costs more than a short one.
 //
 // The same pass finds three kinds of block:
@@ -17,16 +17,14 @@
 #include <string>
 #include <string_view>
 
-#include "jit/instruction.hpp"
+#include "jit/assembly.hpp"
+#include "jit/cpu_model.hpp"
 
 namespace sunfleck::jit {
 
-/// Part of the cache key: change it when the emitted code or a cost changes.
-inline constexpr const char* kMeteringVersion = "2";
-
 /// Metered code finds these at the exported symbol `sunfleck_meter`; the loader fills them in.
 struct MeterHooks {
-    ptrdiff_t clock_offset;  ///< engine::running_clock_offset()
+    ptrdiff_t clock_offset;  ///< sim::running_clock_offset()
     void (*yield)();
     void (*yield_from_private_code)();
     void (*spin)(unsigned cycles);  ///< At the head of each turn of a load-and-compare loop.
@@ -39,7 +37,9 @@ struct MeteredAssembly {
 };
 
 /// Constructors of globals are moved from .init_array to the section `sunfleck_init`, for the
-/// kernel's entry point to run on its own CPU. Throws InstructionError.
-MeteredAssembly meter(std::string_view assembly, HostIsa isa = kHostIsa, bool probed = false);
+/// kernel's entry point to run on its own CPU. Throws InstructionError for what `cpu` lacks, and
+/// BuildError for an unknown instruction that may touch memory.
+MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa = kHostIsa,
+                      bool probed = false);
 
 }  // namespace sunfleck::jit

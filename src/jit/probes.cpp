@@ -1,268 +1,213 @@
+// Each probe is a call to a thunk of its own, which works out the address and the width and jumps
+// to the one routine that saves the registers. Probes must not change what the code around them
+// does.
 #include "jit/probes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <cstdlib>
 #include <optional>
 #include <vector>
-
-#include "jit/assembly_text.hpp"
 
 namespace sunfleck::jit {
 namespace {
 
-using std::to_string;
-using Text = std::string_view;
-
 /// The checker takes no longer access for a flag's.
 constexpr unsigned kMostAbsorbedBytes = 64;
 
-/// One line of assembly. The name is empty for a label, a directive or a comment.
-struct Line {
-    explicit Line(Text text) {
-        text = text.substr(0, text.find('#'));
-        const auto take_word = [&] {
-            text.remove_prefix(std::min(text.find_first_not_of(" \t;"), text.size()));
-            const Text word = text.substr(0, text.find_first_of(" \t;"));
-            text.remove_prefix(word.size());
-            return word;
-        };
-        name = take_word();
-        repeats = name.starts_with("rep");
-        if (repeats || name == "lock") {
-            name = take_word();
-        }
-        if (name.starts_with('.') || name.ends_with(':')) {
-            if (name == ".loc") {
-                source_line = {take_word(), take_word()};
-            }
-            // g++'s blocks are .L7, and its scopes .LBB7; clang's blocks are .LBB0_7.
-            may_be_jumped_to =
-                name.ends_with(':') &&
-                (!starts_with_any(name, {".LVL", ".LB", ".Ltmp"}) || name.find('_') != Text::npos);
-            name = {};
-            return;
-        }
-        // Compilers put a space after the commas between operands, and none inside an operand.
-        for (Text word = take_word(); !word.empty(); word = take_word()) {
-            operands.push_back(word.ends_with(',') ? word.substr(0, word.size() - 1) : word);
-        }
-    }
-
-    bool only_compares() const {
-        return starts_with_any(name, {"test", "ucomi", "comi"}) || name == "bt" || name == "btl" ||
-               name == "btq" || (name.starts_with("cmp") && !name.starts_with("cmpxchg"));
-    }
-
-    Text name;
-    bool repeats = false;
-    bool may_be_jumped_to = false;
-    std::vector<Text> operands;
-    /// Of a `.loc`: the file and the line.
-    std::optional<std::pair<Text, Text>> source_line;
-};
-
-unsigned bytes_of_suffix(char suffix) {
-    return suffix == 'b' ? 1 : suffix == 'w' ? 2 : suffix == 'q' ? 8 : 4;
+/// g++'s blocks are .L7, and its scopes .LBB7; clang's blocks are .LBB0_7.
+bool may_be_jumped_to(const Label& label) {
+    const bool is_for_debugging = label.name.starts_with(".LVL") || label.name.starts_with(".LB") ||
+                                  label.name.starts_with(".Ltmp");
+    return !is_for_debugging || label.name.find('_') != std::string_view::npos;
 }
 
-unsigned bytes_accessed(const Line& line) {
-    const Text name = line.name;
-    const auto uses = [&](Text prefix) {
-        return std::any_of(line.operands.begin(), line.operands.end(),
-                           [&](Text operand) { return operand.starts_with(prefix); });
-    };
-    if (name.starts_with("cvtsi2")) {
-        return bytes_of_suffix(name.back());
-    }
-    if (starts_with_any(name, {"cvtss", "cvttss", "cvtsd", "cvttsd"})) {
-        return name.find("sd2") != Text::npos ? 8 : 4;
-    }
-    if (uses("%xmm")) {
-        if (starts_with_any(name, {"pinsrw", "pextrw"})) {
-            return 2;
-        }
-        if (name == "movd" || name.ends_with("ss")) {
-            return 4;
-        }
-        const bool half = name == "movq" || starts_with_any(name, {"movlp", "movhp"});
-        return half || name.ends_with("sd") ? 8 : 16;
-    }
-    if (name.starts_with("set")) {
-        return 1;
-    }
-    if (name.starts_with("cmov")) {
-        return uses("%r") && !line.operands.back().ends_with('d') ? 8 : 4;
-    }
-    const bool extends = name.size() == 6 && starts_with_any(name, {"movz", "movs"});
-    return bytes_of_suffix(extends ? name[4] : name.back());
+/// The file and line that hold after `line`.
+Probes::SourceLine source_line_after(const Line& line, Probes::SourceLine before) {
+    const Directive* location = line.directive(".loc", 2);
+    return location != nullptr ? std::pair(location->arguments[0], location->arguments[1]) : before;
 }
 
-/// The same text for all widths of a register; empty for any other operand.
-std::string register_of(Text operand) {
-    if (!operand.starts_with('%') || operand.size() < 3) {
-        return "";
-    }
-    if (std::isdigit(static_cast<unsigned char>(operand[2])) != 0) {
-        return std::string(operand.substr(0, operand.find_first_of("dwb")));
-    }
-    for (const Text pair : {"si", "di", "bp"}) {
-        if (operand.find(pair) != Text::npos) {
-            return std::string(pair);
-        }
-    }
-    return operand.starts_with("%xmm") ? std::string(operand)
-                                       : std::string(1, operand[operand.size() - 2]);
+bool is_register(const Operand& operand, const Register& wanted) {
+    return operand.as<Register>() != nullptr && operand.as<Register>()->overlaps(wanted);
 }
 
 /// Follows the value that `lines[0]` loads through registers, up to the next branch.
-bool decides_a_branch(std::span<const Text> lines) {
-    std::set<std::string> holders;
+bool decides_a_branch(std::span<const Line> lines) {
+    std::vector<Register> holders;
+    const auto holds_it = [&](const Operand& operand) {
+        return std::any_of(holders.begin(), holders.end(),
+                           [&](const Register& holder) { return is_register(operand, holder); });
+    };
     bool in_flags = false;
-    for (size_t index = 0; index < lines.size(); ++index) {
-        const Line line(lines[index]);
-        if (starts_with_any(line.name, {"jmp", "call", "ret"})) {
-            return false;
-        }
-        if (line.name.starts_with('j') || (in_flags && line.name.starts_with("set"))) {
-            return in_flags;
-        }
-        if (line.operands.empty()) {
+    for (const Line& line : lines) {
+        const Instruction* instruction = line.as<Instruction>();
+        if (instruction == nullptr) {
             continue;
         }
-        const bool moves = starts_with_any(line.name, {"mov", "lea"});
+        const Work work = instruction->work;
+        if (instruction->changes_flow() || (in_flags && work == Work::kReadFlags)) {
+            return in_flags && (work == Work::kBranch || work == Work::kReadFlags);
+        }
+        const std::vector<Operand>& operands = instruction->operands;
+        if (operands.empty()) {
+            continue;
+        }
+        const bool moves = work == Work::kMove || work == Work::kAddress;
         const bool uses_it =
-            index == 0 ||
-            std::any_of(line.operands.begin(), line.operands.end() - (moves ? 1 : 0),
-                        [&](Text operand) { return holders.contains(register_of(operand)); });
+            &line == lines.data() ||
+            std::any_of(operands.begin(), operands.end() - (moves ? 1 : 0), holds_it);
         in_flags = moves ? in_flags : uses_it;
-        if (const std::string target = register_of(line.operands.back());
-            !target.empty() && !line.only_compares()) {
+        const Register* result = operands.back().as<Register>();
+        if (result != nullptr && work != Work::kCompare && work != Work::kSetFlags) {
+            std::erase_if(holders,
+                          [&](const Register& holder) { return holder.overlaps(*result); });
             if (uses_it) {
-                holders.insert(target);
-            } else {
-                holders.erase(target);
+                holders.push_back(*result);
             }
         }
     }
     return false;
 }
 
-bool may_be_shared(Text operand) {
-    return operand.ends_with(')') && !operand.starts_with('%') &&
-           operand.find("(%rsp") == Text::npos && operand.find("(%rip") == Text::npos;
+/// The operand that may lie in shared memory, or null: the stack, the kernel's globals and
+/// thread-local storage do not. An address that is a constant is not probed.
+const Operand* shared_operand(const Instruction& instruction) {
+    const Operand* operand = instruction.memory_operand();
+    if (operand == nullptr) {
+        return nullptr;
+    }
+    const Memory& memory = *operand->as<Memory>();
+    const bool may_be_shared = (memory.base || memory.index) && memory.segment.empty() &&
+                               !memory.is_based_on(Register::File::kStackPointer) &&
+                               !memory.is_based_on(Register::File::kProgramCounter);
+    return may_be_shared ? operand : nullptr;
+}
+
+bool is_plain_move(const Instruction& instruction) {
+    return instruction.work == Work::kMove && instruction.operands.size() == 2 &&
+           !instruction.has_implied_address;
 }
 
 /// A move between a register and `offset(%base)` that is too plain or too wide to be a flag's.
 struct DataMove {
-    Text base;
-    int offset = 0;
+    Register base;
+    int64_t offset = 0;
     unsigned bytes = 0;
     bool loads = false;
 };
 
-std::optional<DataMove> data_move(std::span<const Text> lines) {
-    const Line line(lines[0]);
-    if (!line.name.starts_with("mov") || line.operands.size() != 2) {
+std::optional<DataMove> data_move(std::span<const Line> lines) {
+    const Instruction& instruction = *lines[0].as<Instruction>();
+    const Operand* place = shared_operand(instruction);
+    if (!is_plain_move(instruction) || place == nullptr) {
         return std::nullopt;
     }
-    DataMove move{.bytes = bytes_accessed(line), .loads = may_be_shared(line.operands[0])};
-    const Text place = line.operands[move.loads ? 0 : 1];
-    const size_t open =
-        std::from_chars(place.data(), place.data() + place.size(), move.offset).ptr - place.data();
-    if (!may_be_shared(place) || place[open] != '(' || place.find(',') != Text::npos ||
-        (move.bytes <= 4 && (!move.loads || decides_a_branch(lines)))) {
+    const Memory& memory = *place->as<Memory>();
+    const bool loads = instruction.access == Access::kRead;
+    if (memory.index || !(memory.displacement.number || memory.displacement.text.empty()) ||
+        (instruction.bytes <= 4 && (!loads || decides_a_branch(lines)))) {
         return std::nullopt;
     }
-    move.base = place.substr(open + 1, place.size() - open - 2);
-    return move;
-}
-
-std::string push(Text name) {
-    return "\tpushq %" + std::string(name) + "\n\t.cfi_adjust_cfa_offset 8\n";
+    return DataMove{*memory.base, memory.displacement.number.value_or(0), instruction.bytes, loads};
 }
 
 }  // namespace
 
-std::string Probes::before(std::span<const Text> lines) {
-    const Line line(lines[0]);
-    source_line_ = line.source_line.value_or(source_line_);
-    for (const Text operand : line.operands) {
-        if (operand.starts_with("%xmm")) {
-            const auto number = static_cast<unsigned>(std::strtoul(&operand[4], nullptr, 10));
-            vector_registers_ = std::max(vector_registers_, number + 1);
+std::string Probes::before(std::span<const Line> lines) {
+    source_line_ = source_line_after(lines[0], source_line_);
+    const Instruction* instruction = lines[0].as<Instruction>();
+    if (instruction == nullptr) {
+        return "";
+    }
+    for (const Operand& operand : instruction->operands) {
+        if (const Register* used = operand.as<Register>();
+            used != nullptr && used->file == Register::File::kVector) {
+            vector_registers_ = std::max(vector_registers_, used->number + 1U);
         }
     }
-    // The order of evaluation matters: each call takes the next number.
-    const auto copy = [&](bool reads, const std::string& bytes) {
-        const std::string load = reads ? call("(%rsi)", bytes, Probed::kLoad) : "";
-        return load + call("(%rdi)", bytes, Probed::kStore);
-    };
-    if (line.name.starts_with("call")) {
-        const bool copies = starts_with_any(line.operands[0], {"memcpy@", "memmove@"});
-        return copies || line.operands[0].starts_with("memset@") ? copy(copies, "(%rdx)") : "";
+    if (instruction->work == Work::kCall) {
+        const std::string_view function = instruction->target();
+        const bool copies = function == "memcpy" || function == "memmove";
+        return copies || function == "memset" ? before_fill(copies, "(%rdx)") : "";
     }
-    if (line.name.size() == 5 && starts_with_any(line.name, {"movs", "stos"}) &&
-        (line.repeats || line.operands.empty())) {
-        const std::string unit = to_string(bytes_of_suffix(line.name.back()));
-        return copy(line.name[0] == 'm', line.repeats ? "(,%rcx," + unit + ")" : unit);
+    const bool copies = instruction->work == Work::kMove;
+    if (instruction->has_implied_address && (copies || instruction->mnemonic.starts_with("stos"))) {
+        return before_fill(copies, instruction->prefix == Prefix::kRepeat
+                                       ? fmt::format("(,%rcx,{})", instruction->bytes)
+                                       : fmt::to_string(instruction->bytes));
     }
-    const auto place = std::find_if(line.operands.begin(), line.operands.end(), may_be_shared);
-    if (place == line.operands.end() || absorbed_.erase(lines[0].data()) != 0 ||
-        starts_with_any(line.name, {"lea", "nop", "j", "prefetch"})) {
+    const Operand* place = shared_operand(*instruction);
+    if (place == nullptr || instruction->access == Access::kNone || instruction->changes_flow() ||
+        absorbed_.erase(lines.data()) != 0) {
         return "";
     }
     const unsigned bytes = absorb_moves(lines);
-    const bool is_source = place + 1 != line.operands.end() || line.only_compares() ||
-                           starts_with_any(line.name, {"push", "div", "idiv", "mul", "imul"});
-    if (is_source) {
-        const bool tests = bytes <= 4 && decides_a_branch(lines);
-        return call(*place, to_string(bytes), tests ? Probed::kTest : Probed::kLoad);
+    std::string calls;
+    if (instruction->access != Access::kWrite) {
+        const bool is_source =
+            instruction->access == Access::kRead || place != &instruction->operands.back();
+        const bool tests = is_source && bytes <= 4 && decides_a_branch(lines);
+        calls += call(place->text, fmt::to_string(bytes), tests ? Probed::kTest : Probed::kLoad);
     }
-    const bool updates = !starts_with_any(line.name, {"mov", "set", "pextr"});
-    const std::string load = updates ? call(*place, to_string(bytes), Probed::kLoad) : "";
-    return load + call(*place, to_string(bytes), Probed::kStore);
+    if (instruction->access != Access::kRead) {
+        calls += call(place->text, fmt::to_string(bytes), Probed::kStore);
+    }
+    return calls;
 }
 
-unsigned Probes::absorb_moves(std::span<const Text> lines) {
+std::string Probes::before_fill(bool copies, const std::string& bytes) {
+    // In two steps, because each call takes the next number.
+    const std::string load = copies ? call("(%rsi)", bytes, Probed::kLoad) : "";
+    return load + call("(%rdi)", bytes, Probed::kStore);
+}
+
+unsigned Probes::absorb_moves(std::span<const Line> lines) {
     std::optional<DataMove> all = data_move(lines);
     if (!all) {
-        return bytes_accessed(Line(lines[0]));
+        return lines[0].as<Instruction>()->bytes;
     }
-    auto source_line = source_line_;
+    SourceLine source_line = source_line_;
     for (size_t index = 0; index < lines.size() && all->bytes < kMostAbsorbedBytes; ++index) {
-        const Line line(lines[index]);
-        source_line = line.source_line.value_or(source_line);
-        if (line.name.empty() && !line.may_be_jumped_to) {
+        const Line& line = lines[index];
+        source_line = source_line_after(line, source_line);
+        if (const Label* label = line.as<Label>(); label != nullptr && may_be_jumped_to(*label)) {
+            break;
+        }
+        const Instruction* instruction = line.as<Instruction>();
+        if (instruction == nullptr) {
             continue;
         }
-        if (!line.name.starts_with("mov") || line.operands.size() != 2) {
+        if (!is_plain_move(*instruction)) {
             break;
         }
         const std::optional<DataMove> next = data_move(lines.subspan(index));
-        if (next && source_line == source_line_ && next->base == all->base &&
-            next->loads == all->loads && next->offset == all->offset + int(all->bytes)) {
+        const bool is_on_same_line = next && source_line == source_line_;
+        const bool has_same_base = next && next->base.overlaps(all->base);
+        if (is_on_same_line && has_same_base && next->loads == all->loads &&
+            next->offset == all->offset + all->bytes) {
             all->bytes += next->bytes;
-            absorbed_.insert(lines[index].data());
-        } else if (index != 0 &&
-                   std::any_of(line.operands.begin(), line.operands.end(), may_be_shared) &&
-                   (!next || source_line != source_line_ || next->base == all->base)) {
+            absorbed_.insert(&line);
+        } else if (index != 0 && shared_operand(*instruction) != nullptr &&
+                   (!is_on_same_line || has_same_base)) {
             break;  // Only the other half of a copy may be passed: the rest may be a hand-over.
         }
-        if (register_of(line.operands[1]) == register_of(all->base)) {
+        if (is_register(instruction->operands[1], all->base)) {
             break;
         }
     }
     return all->bytes;
 }
 
-std::string Probes::call(Text address, const std::string& bytes, Probed kind) {
-    const std::string label = ".Lprobe" + to_string(count_++);
-    thunks_ += label + ":\n\tpushq %rdi\n\tpushq %rsi\n\tpushq %rdx\n\tleaq " +
-               std::string(address) + ", %rdi\n\tleaq " + bytes + ", %rsi\n\tmovl $" +
-               to_string(static_cast<unsigned>(kind)) + ", %edx\n\tjmp .Lprobe\n";
-    return "\tcall " + label + "\n";
+std::string Probes::call(std::string_view address, const std::string& bytes, Probed kind) {
+    const unsigned number = count_++;
+    thunks_ += fmt::format(
+        ".Lprobe{}:\n"
+        "\tpushq %rdi\n\tpushq %rsi\n\tpushq %rdx\n"
+        "\tleaq {}, %rdi\n\tleaq {}, %rsi\n\tmovl ${}, %edx\n"
+        "\tjmp .Lprobe\n",
+        number, address, bytes, static_cast<unsigned>(kind));
+    return fmt::format("\tcall .Lprobe{}\n", number);
 }
 
 std::string Probes::trailer() const {
@@ -270,30 +215,33 @@ std::string Probes::trailer() const {
     std::string restore;
     unsigned offset = 0;
     const auto keep = [&](const char* move, const std::string& name, unsigned bytes) {
-        const std::string slot = to_string(offset) + "(%rsp)";
-        save += move + name + ", " + slot + "\n";
-        restore += move + slot + ", " + name + "\n";
+        save += fmt::format("\t{} {}, {}(%rsp)\n", move, name, offset);
+        restore += fmt::format("\t{} {}(%rsp), {}\n", move, offset, name);
         offset += bytes;
     };
     for (unsigned number = 0; number < vector_registers_; ++number) {
-        keep("\tmovaps ", "%xmm" + to_string(number), 16);
+        keep("movaps", fmt::format("%xmm{}", number), 16);
     }
     for (const char* name : {"%rax", "%rcx", "%r8", "%r9", "%r10", "%r11"}) {
-        keep("\tmovq ", name, 8);
+        keep("movq", name, 8);
     }
     // The flags wait in %ax: lahf takes all but the overflow flag, which adding 127 brings back.
-    return "\t.section sunfleck_hooks,\"aw\"\n\t.p2align 3\n\t.globl sunfleck_probe\n"
-           "sunfleck_probe:\n.Lprobe_hook:\n\t.zero 8\n\t.text\n" +
-           thunks_ + ".Lprobe:\n\t.cfi_startproc\n\t.cfi_def_cfa_offset 32\n" + push("rax") +
-           push("rbp") +
-           "\t.cfi_offset %rbp, -48\n\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n"
-           "\tlahf\n\tseto %al\n\tcmpq $0x7fffffff, %rdi\n\tja .Lprobe_done\n"
-           "\tsubq $" +
-           to_string(offset) + ", %rsp\n\tandq $-16, %rsp\n" + save +
-           "\tmovq 40(%rbp), %rcx\n\tcall *.Lprobe_hook(%rip)\n" + restore +
-           "\tmovq %rbp, %rsp\n.Lprobe_done:\n\taddb $127, %al\n\tsahf\n"
-           "\tpopq %rbp\n\tpopq %rax\n\tpopq %rdx\n\tpopq %rsi\n\tpopq %rdi\n\tret\n"
-           "\t.cfi_endproc\n";
+    return fmt::format(
+        "\t.section sunfleck_hooks,\"aw\"\n\t.p2align 3\n\t.globl sunfleck_probe\n"
+        "sunfleck_probe:\n.Lprobe_hook:\n\t.zero 8\n"
+        "\t.text\n{thunks}"
+        ".Lprobe:\n\t.cfi_startproc\n\t.cfi_def_cfa_offset 32\n"
+        "\tpushq %rax\n\t.cfi_adjust_cfa_offset 8\n\tpushq %rbp\n\t.cfi_adjust_cfa_offset 8\n"
+        "\t.cfi_offset %rbp, -48\n\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n"
+        "\tlahf\n\tseto %al\n\tcmpq $0x7fffffff, %rdi\n\tja .Lprobe_done\n"
+        "\tsubq ${room}, %rsp\n\tandq $-16, %rsp\n{save}"
+        "\tmovq 40(%rbp), %rcx\n\tcall *.Lprobe_hook(%rip)\n"
+        "{restore}\tmovq %rbp, %rsp\n"
+        ".Lprobe_done:\n\taddb $127, %al\n\tsahf\n"
+        "\tpopq %rbp\n\tpopq %rax\n\tpopq %rdx\n\tpopq %rsi\n\tpopq %rdi\n\tret\n"
+        "\t.cfi_endproc\n",
+        fmt::arg("thunks", thunks_), fmt::arg("room", offset), fmt::arg("save", save),
+        fmt::arg("restore", restore));
 }
 
 }  // namespace sunfleck::jit

@@ -10,11 +10,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include "jit/assembly.hpp"
 
 namespace sunfleck::jit {
-
-/// Part of the cache key: change it when the emitted code changes.
-inline constexpr const char* kProbesVersion = "probes 2";
 
 enum class Probed : uint32_t {
     kLoad,
@@ -26,24 +26,28 @@ enum class Probed : uint32_t {
 /// called before the access, and only for addresses below 2 GiB. `site` is the return address.
 using ProbeHook = void (*)(uintptr_t address, uint64_t bytes, Probed kind, uintptr_t site);
 
-/// For x86-64 assembly in AT&T syntax.
+/// For x86-64.
 class Probes {
 public:
+    /// A file's number and a line, as a `.loc` gives them.
+    using SourceLine = std::pair<std::string_view, std::string_view>;
+
     /// The code to put before the instruction `lines[0]`; the lines after it follow.
-    std::string before(std::span<const std::string_view> lines);
+    std::string before(std::span<const Line> lines);
     /// What those calls lead to. It goes once at the end of the file.
     std::string trailer() const;
 
 private:
+    /// For what fills `bytes` at %rdi, perhaps with a copy of those at %rsi.
+    std::string before_fill(bool copies, const std::string& bytes);
     std::string call(std::string_view address, const std::string& bytes, Probed kind);
     /// Lets the probe of `lines[0]` stand for the moves after it that go on where it ends, as those
     /// of a copy do. Returns how many bytes they all cover.
-    unsigned absorb_moves(std::span<const std::string_view> lines);
+    unsigned absorb_moves(std::span<const Line> lines);
 
     /// The lines that an earlier probe stands for.
-    std::set<const char*> absorbed_;
-    /// The file and line of the latest `.loc`.
-    std::pair<std::string_view, std::string_view> source_line_;
+    std::set<const Line*> absorbed_;
+    SourceLine source_line_;
     std::string thunks_;
     unsigned count_ = 0;
     unsigned vector_registers_ = 0;

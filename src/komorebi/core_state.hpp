@@ -1,8 +1,8 @@
-// Reads what ports, broadcasts and messages keep in a core's L1.
+// Reads what km:: keeps in a core's L1: its commands, give-ups, ports, broadcasts and messages.
 #pragma once
 
 #include "blackhole/card.hpp"
-#include "sunfleck/talk.hpp"
+#include "sunfleck/run.hpp"
 #include "sunfleck_device/km_talk.h"
 
 namespace sunfleck::detail {
@@ -16,10 +16,7 @@ inline const km::detail::Talk& talk_of(blackhole::Card& card, unsigned core) {
     return *reinterpret_cast<const km::detail::Talk*>(card.core(core).l1(km::detail::kTalkAddress));
 }
 
-/// The name of a kWhere code of theirs, or else its number.
-std::string talk_place_name(uint32_t where);
-
-/// `tail` is that of the run in progress, if the core is in one.
-TalkState talk_state_of(const km::detail::Talk& talk, uint32_t tail);
+/// The tail of its message queue leaves out a run in progress, which another core counts.
+CoreState state_of(blackhole::Card& card, unsigned core);
 
 }  // namespace sunfleck::detail

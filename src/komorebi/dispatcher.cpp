@@ -1,21 +1,36 @@
 #include "komorebi/dispatcher.hpp"
 
-#include "sunfleck_device/km_talk.h"
+#include <bit>
+#include <cstring>
 
+#include "base/assert.hpp"
 #include "report/journal.hpp"
+#include "sunfleck_device/km_talk.h"
 
 namespace sunfleck::detail {
 
 namespace costs = blackhole::costs;
 
-Dispatcher::Dispatcher(blackhole::Card& card, Listener& listener, uint32_t depth, Cycles deadline,
-                       Cycles start_limit)
-    : card_(card),
-      listener_(listener),
-      deadline_(deadline),
-      grid_deadline_(start_limit),
-      slots_(depth),
-      sent_(card.grid().cores()) {}
+Dispatcher::Dispatcher(blackhole::Card& card, const Options& options)
+    : cluster_(card.x280(km::detail::kDispatcherCluster)),
+      first_core_(card.map().tile(blackhole::TileKind::kTensix, 0)),
+      cores_(card.map().grid.cores()),
+      journals_results_(options.journals_results),
+      deadline_(options.deadline),
+      grid_deadline_(options.start_limit),
+      slots_(options.depth),
+      sent_(cores_) {}
+
+bool Dispatcher::runs_alone(const Job& job) const {
+    return std::any_of(agents_.begin(), agents_.end(),
+                       [&](const Agent* agent) { return agent->runs_alone(job); });
+}
+
+void Dispatcher::announce(const Job& job, const Event& event, Cycles time) {
+    for (Agent* agent : agents_) {
+        agent->on_event(job, event, time);
+    }
+}
 
 void Dispatcher::submit(Job job) {
     incoming_.push_back(std::move(job));
@@ -25,7 +40,7 @@ void Dispatcher::submit(Job job) {
 }
 
 void Dispatcher::advance(Cycles end) {
-    if (!card_.network().dispatcher_mail.empty()) {
+    if (!cluster_.mail().empty()) {
         read_mail();
         plan();
     }
@@ -36,10 +51,10 @@ void Dispatcher::advance(Cycles end) {
 }
 
 void Dispatcher::read_mail() {
-    for (const blackhole::DispatcherMail& mail : card_.network().dispatcher_mail) {
+    for (const blackhole::X280::Mail& mail : cluster_.mail()) {
         const uint32_t index = mail.address / sizeof(km::detail::Acknowledgement);
         if (mail.address == km::detail::kCheckInMail) {
-            if (++checked_in_ == card_.grid().cores()) {
+            if (++checked_in_ == cores_) {
                 grid_deadline_.reset();
             }
             free_at_ = std::max(free_at_, mail.time);
@@ -48,10 +63,12 @@ void Dispatcher::read_mail() {
             slots_[index]->acknowledged_at = mail.time + costs::kDispatchReceiveLatency;
             slots_[index]->result = mail.words[1];
         } else {
-            listener_.on_mail(mail);
+            for (Agent* agent : agents_) {
+                agent->on_mail(mail);
+            }
         }
     }
-    card_.network().dispatcher_mail.clear();
+    cluster_.clear_mail();
 }
 
 // On a tie, whatever is considered first wins: acknowledgements before new work.
@@ -94,12 +111,12 @@ bool Dispatcher::has_room_for(const Job& job) const {
     if ((job.flags & KM_FLAG_QUEUE) != 0) {
         return queued_.size() < kMostQueued;
     }
-    const auto runs_alone = [&](const std::optional<Slot>& slot) {
-        return slot && listener_.runs_alone(slot->job);
+    const auto holds_one_alone = [&](const std::optional<Slot>& slot) {
+        return slot && runs_alone(slot->job);
     };
     return in_flight_ < slots_.size() &&
            ((job.flags & KM_FLAG_EXCLUSIVE) == 0 || is_free(job.group)) &&
-           (!listener_.runs_alone(job) || std::none_of(slots_.begin(), slots_.end(), runs_alone));
+           (!runs_alone(job) || std::none_of(slots_.begin(), slots_.end(), holds_one_alone));
 }
 
 // A job that does not fit may be overtaken, but not for ever.
@@ -125,10 +142,10 @@ void Dispatcher::act() {
     } else if (next_action_ == Action::kMiss) {
         missed_ = next_slot_;
         const Slot& slot = *slots_[next_slot_];
-        listener_.on_event(slot.job,
-                           {slot.job.handle, Event::Kind::kTimeout, next_slot_,
-                            (slot.deadline - slot.issued_at) / costs::kCyclesPerTick},
-                           time);
+        announce(slot.job,
+                 {slot.job.handle, Event::Kind::kTimeout, next_slot_,
+                  (slot.deadline - slot.issued_at) / costs::kCyclesPerTick},
+                 time);
     } else if (next_action_ == Action::kIssueQueued) {
         issue_queued(next_slot_, time);
     } else if (next_action_ == Action::kAgent) {
@@ -140,28 +157,29 @@ void Dispatcher::act() {
 }
 
 void Dispatcher::retire(uint32_t index, Cycles time) {
+    SUNFLECK_ASSERT(slots_[index].has_value());
     const Slot slot = *std::exchange(slots_[index], std::nullopt);
     --in_flight_;
     free_at_ = time + costs::kDispatchRetire;
     Event event{slot.job.handle, Event::Kind::kDone, slot.job.group.first};
     if ((slot.job.flags & KM_FLAG_RESULT) != 0) {
         event.result = slot.result;
-        if (card_.checker() != nullptr) {
-            check::record_data(check::Data::kOutput, "a command's result",
-                               std::as_bytes(std::span(&slot.result, 1)));
+        if (journals_results_) {
+            report::record_data(report::Data::kOutput, "a command's result",
+                                std::as_bytes(std::span(&slot.result, 1)));
         }
     } else {
         event.ticks = (time - slot.issued_at + costs::kCyclesPerTick / 2) / costs::kCyclesPerTick;
     }
-    listener_.on_event(slot.job, event, free_at_);
+    announce(slot.job, event, free_at_);
 }
 
 void Dispatcher::take(Job job) {
     if ((job.flags & KM_FLAG_QUEUE) == 0) {
         issue(std::move(job), free_at_);
-    } else if (listener_.runs_alone(job) || !has_room_for(job)) {
-        const uint32_t reason = listener_.runs_alone(job) ? kReasonQueuedRun : kReasonQueueFull;
-        listener_.on_event(job, {job.handle, Event::Kind::kRejected, reason, 0}, free_at_);
+    } else if (runs_alone(job) || !has_room_for(job)) {
+        const uint32_t reason = runs_alone(job) ? kReasonQueuedRun : kReasonQueueFull;
+        announce(job, {job.handle, Event::Kind::kRejected, reason, 0}, free_at_);
     } else {
         queued_.push_back(std::move(job));
     }
@@ -178,12 +196,16 @@ void Dispatcher::issue_queued(uint32_t index, Cycles time) {
 void Dispatcher::issue(Job job, Cycles time) {
     const auto index = static_cast<uint32_t>(std::find(slots_.begin(), slots_.end(), std::nullopt) -
                                              slots_.begin());
+    SUNFLECK_ASSERT_THAT(index, <, slots_.size());
     send(job, index, time);
     free_at_ = time + costs::kDispatchIssue;
     most_in_flight_ = std::max(most_in_flight_, ++in_flight_);
     const Cycles deadline = job.deadline != 0 ? job.deadline : deadline_;
-    listener_.on_issue(slots_[index].emplace(
-        Slot{std::move(job), sequence_, time, deadline == 0 ? kNever : time + deadline}));
+    const Slot& slot = slots_[index].emplace(
+        Slot{std::move(job), sequence_, time, deadline == 0 ? kNever : time + deadline});
+    for (Agent* agent : agents_) {
+        agent->on_issue(slot);
+    }
 }
 
 void Dispatcher::send(const Job& job, uint32_t slot_index, Cycles time) {
@@ -205,23 +227,22 @@ void Dispatcher::send(const Job& job, uint32_t slot_index, Cycles time) {
     time += costs::kDispatchSendLatency;
     for (uint32_t core = job.group.first; core < job.group.first + job.group.count; ++core) {
         if (!block.empty()) {
-            card_.network().write_from_dispatcher(time, core, block_address, block);
+            write(time, core, block_address, block);
         }
-        card_.network().write_from_dispatcher(
-            time, core, SUNFLECK_KM_CONTROL(ring) + sent_[core]++ % KM_RING_SLOTS * sizeof words,
-            words);
+        write(time, core, SUNFLECK_KM_CONTROL(ring) + sent_[core]++ % KM_RING_SLOTS * sizeof words,
+              words);
     }
 }
 
 void Dispatcher::send_exit(Cycles time, Cycles limit) {
+    SUNFLECK_ASSERT_THAT(in_flight_, ==, 0U);
     grid_deadline_ = time + limit;
-    send({.handler = KM_HANDLER_EXIT, .group = {0, card_.grid().cores()}}, 0,
-         std::max(time, free_at_));
+    send({.handler = KM_HANDLER_EXIT, .group = {0, cores_}}, 0, std::max(time, free_at_));
 }
 
 void Dispatcher::send_stop(Cycles time, uint32_t reason) {
-    for (uint32_t core = 0; core < card_.grid().cores(); ++core) {
-        card_.network().write_from_dispatcher(time, core, SUNFLECK_KM_CONTROL(stop), {&reason, 1});
+    for (uint32_t core = 0; core < cores_; ++core) {
+        write(time, core, SUNFLECK_KM_CONTROL(stop), {&reason, 1});
     }
 }
 
@@ -232,7 +253,7 @@ bool Dispatcher::is_free(layout::Group group) const {
 }
 
 std::optional<uint32_t> Dispatcher::first_free_run(uint32_t count) const {
-    for (uint32_t first = 0; first + count <= card_.grid().cores(); ++first) {
+    for (uint32_t first = 0; first + count <= cores_; ++first) {
         if (is_free({first, count})) {
             return first;
         }
@@ -243,7 +264,7 @@ std::optional<uint32_t> Dispatcher::first_free_run(uint32_t count) const {
 // The core may be in any of its commands, so only the last deadline is certain.
 std::optional<Peer::Deadline> Dispatcher::deadline_of(unsigned core) const {
     if (grid_deadline_) {
-        return Deadline{*grid_deadline_, {0, card_.grid().cores()}};
+        return Deadline{*grid_deadline_, {0, cores_}};
     }
     std::optional<Deadline> latest;
     for (const std::optional<Slot>& slot : slots_) {

@@ -44,37 +44,63 @@ public:
         uint32_t result = 0;
     };
 
-    class Listener {
-    public:
-        virtual ~Listener() = default;
-        virtual void on_issue(const Slot& slot) = 0;
-        virtual void on_event(const Job& job, const Event& event, Cycles time) = 0;
-        /// Mail that is no check-in and no acknowledgement.
-        virtual void on_mail(const blackhole::DispatcherMail& mail) = 0;
-        /// Only one such job is in flight at a time, and none may be queued.
-        virtual bool runs_alone(const Job& job) const = 0;
-    };
-
-    /// Other code that runs on the dispatcher's core, when no command needs it.
+    /// Other code on the dispatcher's core. It hears of every command, and gets the core when no
+    /// command needs it. All that a run does beside issuing commands is done by one of these.
     class Agent {
     public:
         virtual ~Agent() = default;
-        virtual Cycles ready_at(const Dispatcher& dispatcher) const = 0;
-        virtual void act(Dispatcher& dispatcher, Cycles time) = 0;
+
+        virtual Cycles ready_at(const Dispatcher& /*dispatcher*/) const { return kNever; }
+        virtual void act(Dispatcher& /*dispatcher*/, Cycles /*time*/) {}
+
+        virtual void on_issue(const Slot& /*slot*/) {}
+        virtual void on_event(const Job& /*job*/, const Event& /*event*/, Cycles /*time*/) {}
+        /// Mail that is no check-in and no acknowledgement.
+        virtual void on_mail(const blackhole::X280::Mail& /*mail*/) {}
+        /// Only one such job is in flight at a time, and none may be queued.
+        virtual bool runs_alone(const Job& /*job*/) const { return false; }
+        /// The run has ended, and its cores are about to be halted.
+        virtual void on_end() {}
+
+        // What the host may ask.
+
+        virtual bool is_idle() const { return true; }
+        virtual std::vector<Handle> unfinished() const { return {}; }
+        /// Adds what the core's own L1 does not hold.
+        virtual void complete(CoreState& /*state*/) const {}
+        struct Diagnosis {
+            std::string lines;  ///< Each begins with a newline.
+            bool a_core_gave_up = false;
+        };
+        /// What it knows of why the command with this sequence number is late.
+        virtual Diagnosis diagnose(uint32_t /*sequence*/) const { return {}; }
     };
 
-    /// A `deadline` of 0 is none. `start_limit` is for the cores' check-in.
-    Dispatcher(blackhole::Card& card, Listener& listener, uint32_t depth, Cycles deadline,
-               Cycles start_limit);
+    struct Options {
+        uint32_t depth;
+        /// For each command; 0 is none.
+        Cycles deadline;
+        /// For the cores' check-in.
+        Cycles start_limit;
+        /// Whether commands' results are outputs that `sunfleck check` compares.
+        bool journals_results;
+    };
+
+    Dispatcher(blackhole::Card& card, const Options& options);
 
     void submit(Job job);
     /// It must outlive the dispatcher's work. Call `plan` when it has new work from outside.
     void add(Agent& agent) { agents_.push_back(&agent); }
+    const std::vector<Agent*>& agents() const { return agents_; }
     void plan();
     // For agents. `take` needs room.
     bool has_room_for(const Job& job) const;
     void take(Job job);
     void spend(Cycles cycles) { free_at_ += cycles; }
+    /// Writes into the L1 of the card's core with this number.
+    void write(Cycles time, uint32_t core, uint32_t address, std::span<const uint32_t> words) {
+        cluster_.write(time, first_core_ + core, address, words);
+    }
 
     /// Sends every core the command that ends its kernels. Nothing may be in flight.
     void send_exit(Cycles time, Cycles limit);
@@ -85,7 +111,7 @@ public:
     void advance(Cycles end) override;
     std::optional<Deadline> deadline_of(unsigned core) const override;
 
-    bool all_checked_in() const { return checked_in_ == card_.grid().cores(); }
+    bool all_checked_in() const { return checked_in_ == cores_; }
     /// The slot whose deadline has passed. The dispatcher does nothing after that.
     std::optional<uint32_t> missed() const { return missed_; }
     const std::optional<Slot>& slot(uint32_t index) const { return slots_[index]; }
@@ -98,6 +124,8 @@ private:
 
     void read_mail();
     void act();
+    bool runs_alone(const Job& job) const;
+    void announce(const Job& job, const Event& event, Cycles time);
     void retire(uint32_t index, Cycles time);
     std::optional<uint32_t> next_queued() const;
     void issue_queued(uint32_t index, Cycles time);
@@ -106,8 +134,10 @@ private:
     bool is_free(layout::Group group) const;
     std::optional<uint32_t> first_free_run(uint32_t count) const;
 
-    blackhole::Card& card_;
-    Listener& listener_;
+    blackhole::X280& cluster_;
+    const blackhole::TileId first_core_;
+    const uint32_t cores_;
+    const bool journals_results_;
     const Cycles deadline_;
     /// While the kernels start or exit: when all of them must have.
     std::optional<Cycles> grid_deadline_;

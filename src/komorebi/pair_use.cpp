@@ -1,4 +1,6 @@
 // Looks in the sources for direct cb_* calls on the halves of buffer pairs.
+#include <fmt/format.h>
+
 #include "komorebi/abi/constants.hpp"
 #include "komorebi/program.hpp"
 #include "sunfleck/errors.hpp"
@@ -80,7 +82,7 @@ void check_pair_use(const Program& program, const std::array<fs::path, 3>& sourc
         collect_uses(source, uses);
     }
     for (const uint32_t half : halves) {
-        judge(program.name + ": buffer " + std::to_string(half) + ", half of a pair,", uses[half]);
+        judge(fmt::format("{}: buffer {}, half of a pair,", program.name, half), uses[half]);
     }
 }
 

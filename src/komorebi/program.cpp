@@ -1,8 +1,10 @@
 #include "komorebi/program.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "host/image_builder.hpp"
 #include "komorebi/abi/km_abi.h"
 #include "komorebi/device/km_pattern.hpp"
 #include "komorebi/messages/dynamic.hpp"
@@ -10,7 +12,6 @@
 
 namespace sunfleck {
 namespace fs = std::filesystem;
-using std::to_string;
 
 namespace {
 
@@ -41,8 +42,9 @@ void validate_nocs(const Program& program) {
         nocs[role] = noc;
     }
     if (nocs["reader"] == nocs["writer"]) {
-        throw ProgramError(program.name + ": the reader and the writer are both on NoC " +
-                           to_string(nocs["reader"]) + "; give each its own");
+        throw ProgramError(
+            fmt::format("{}: the reader and the writer are both on NoC {}; give each its own",
+                        program.name, nocs["reader"]));
     }
 }
 
@@ -65,8 +67,8 @@ KernelFiles files_in(const Program& program, const fs::path& folder) {
 
 std::pair<Buffer, Buffer> BufferPair::halves() const {
     if (mover_a == mover_b) {
-        throw std::invalid_argument("a buffer pair needs two different indices, not " +
-                                    to_string(mover_a) + " twice");
+        throw std::invalid_argument(
+            fmt::format("a buffer pair needs two different indices, not {} twice", mover_a));
     }
     if (pages == 0) {
         throw std::invalid_argument("each half of a buffer pair needs at least 1 page");
@@ -99,8 +101,8 @@ void Program::validate() const {
     detail::validate_depth(depth);
     for (const auto& [handler_name, number] : handlers) {
         if (number == KM_HANDLER_NOP || number > KM_HANDLER_USER_MAX) {
-            throw std::invalid_argument(name + ": handler '" + handler_name + "' is " +
-                                        to_string(number) + ", not in 1..239");
+            throw std::invalid_argument(
+                fmt::format("{}: handler '{}' is {}, not in 1..239", name, handler_name, number));
         }
     }
     if (const auto* files = std::get_if<KernelFiles>(&kernels)) {
@@ -146,54 +148,7 @@ std::vector<Buffer> buffers_of(const Program& program) {
 
 void validate_depth(uint32_t depth) {
     if (depth < 1 || depth > KM_RING_SLOTS) {
-        throw std::invalid_argument("depth " + to_string(depth) + " is not in 1..16");
-    }
-}
-
-void validate_buffers(const std::string& name, const std::vector<Buffer>& buffers,
-                      uint32_t last_index, const ComputeOptions& compute) {
-    std::set<uint32_t> indices;
-    std::set<DType> formats;
-    for (const Buffer& buffer : buffers) {
-        const std::string which = name + ": buffer " + to_string(buffer.index);
-        if (buffer.index > last_index) {
-            throw ProgramError(which + " is not a program's to use; take 0 to " +
-                               to_string(last_index));
-        }
-        if (!indices.insert(buffer.index).second) {
-            throw ProgramError(which + " is declared twice");
-        }
-        if (buffer.pages == 0 || buffer.page_bytes == 0) {
-            throw std::invalid_argument(which + " needs at least 1 page, of at least 1 byte");
-        }
-        formats.insert(buffer.format);
-    }
-    if (formats.contains(DType::kFloat16) &&
-        (formats.contains(DType::kBfloat16) || formats.contains(DType::kBfp8b) ||
-         formats.contains(DType::kBfp4b) || compute.fp32_dest_acc_en)) {
-        throw ProgramError(name +
-                           ": float16 buffers cannot go with bfloat16 or block-float buffers, or "
-                           "with fp32_dest_acc_en: the card computes with one width of exponent");
-    }
-    if (!compute.unpack_to_dest.empty() && *compute.unpack_to_dest.rbegin() > 63) {
-        throw ProgramError(name + ": unpack_to_dest_mode names a buffer above 63");
-    }
-}
-
-void validate_defines(const std::string& name, const std::map<std::string, std::string>& defines) {
-    for (const auto& [macro, value] : defines) {
-        const auto is_letter = [](unsigned char letter) {
-            return std::isalnum(letter) != 0 || letter == '_';
-        };
-        const std::string head = macro.substr(0, macro.find('('));
-        if (head.empty() || !std::all_of(head.begin(), head.end(), is_letter) ||
-            std::isdigit(head[0]) != 0 ||
-            (macro + value).find_first_of("\r\n") != std::string::npos) {
-            std::string message = name + ": the define '";
-            message += macro;
-            throw ProgramError(message +
-                               "' needs a C identifier for a name, and a value of one line");
-        }
+        throw std::invalid_argument(fmt::format("depth {} is not in 1..16", depth));
     }
 }
 

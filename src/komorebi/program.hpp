@@ -10,10 +10,6 @@ namespace sunfleck::detail {
 /// Pairs are split into their halves.
 std::vector<Buffer> buffers_of(const Program& program);
 
-/// Throws ProgramError or std::invalid_argument, with `name` in front.
-void validate_buffers(const std::string& name, const std::vector<Buffer>& buffers,
-                      uint32_t last_index, const ComputeOptions& compute);
-void validate_defines(const std::string& name, const std::map<std::string, std::string>& defines);
 void validate_depth(uint32_t depth);
 
 /// The reader's, the writer's and compute's source. Throws SourceNotFound and ProgramError.

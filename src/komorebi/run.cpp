@@ -1,8 +1,12 @@
+#include <numeric>
+
+#include "host/internals.hpp"
 #include "komorebi/live_run.hpp"
 
 namespace sunfleck {
 namespace {
 
+using detail::CommandLedger;
 using detail::LiveRun;
 
 /// A run can be asked about itself after its session has closed.
@@ -19,7 +23,7 @@ void require_ended(const LiveRun& run, const char* what) {
 std::vector<Handle> without_events(const LiveRun& run, std::span<const Handle> handles) {
     std::vector<Handle> pending;
     std::copy_if(handles.begin(), handles.end(), std::back_inserter(pending),
-                 [&](Handle handle) { return !run.record(handle).event; });
+                 [&](Handle handle) { return !run.ledger.record(handle).event; });
     return pending;
 }
 
@@ -32,11 +36,12 @@ Handle Run::submit_many(std::span<const Command> commands) {
     std::vector<detail::Job> jobs;
     jobs.reserve(commands.size());
     for (const Command& command : commands) {
-        jobs.push_back(run_->job_of(command));
+        run_->require_live();
+        jobs.push_back(run_->ledger.job_of(command));
     }
-    const Handle first = run_->next_handle();
+    const Handle first = run_->ledger.next_handle();
     for (detail::Job& job : jobs) {
-        run_->submit(std::move(job));
+        run_->ledger.submit(std::move(job));
     }
     return first;
 }
@@ -55,9 +60,9 @@ std::vector<Event> Run::wait(std::span<const Handle> handles, double timeout) {
     if (std::set(handles.begin(), handles.end()).size() != handles.size()) {
         throw std::invalid_argument("a handle is named twice, but is returned only once");
     }
-    std::vector<const LiveRun::Record*> records;
+    std::vector<const CommandLedger::Record*> records;
     for (const Handle handle : handles) {
-        records.push_back(&run_->record(handle));
+        records.push_back(&run_->ledger.record(handle));
     }
     size_t arrived = 0;
     run_->wait(
@@ -70,7 +75,7 @@ std::vector<Event> Run::wait(std::span<const Handle> handles, double timeout) {
         },
         [&] { return without_events(*run_, handles); });
     // A failure is thrown before any good event is taken, so that none is lost.
-    for (const LiveRun::Record* record : records) {
+    for (const CommandLedger::Record* record : records) {
         if (record->event->kind != Event::Kind::kDone) {
             run_->take(record->event->handle);
         }
@@ -87,14 +92,15 @@ Event Run::wait_any(std::span<const Handle> handles, double timeout) {
     if (handles.empty()) {
         throw std::invalid_argument("wait_any needs at least one handle");
     }
-    std::optional<std::pair<engine::Cycles, Handle>> first;
+    std::optional<std::pair<sim::Cycles, Handle>> first;
     std::optional<uint64_t> events_seen;
     run_->wait(
         timeout,
         [&] {
-            if (std::exchange(events_seen, run_->result.events) != run_->result.events) {
+            if (std::exchange(events_seen, run_->ledger.totals().events) !=
+                run_->ledger.totals().events) {
                 for (const Handle handle : handles) {
-                    const LiveRun::Record& record = run_->record(handle);
+                    const CommandLedger::Record& record = run_->ledger.record(handle);
                     if (record.event && (!first || std::pair(record.time, handle) < *first)) {
                         first = {record.time, handle};
                     }
@@ -109,38 +115,37 @@ Event Run::wait_any(std::span<const Handle> handles, double timeout) {
 size_t Run::drain(double timeout) {
     const Access access(*run_);
     run_->drain(timeout);
-    return run_->records.size();
+    return run_->ledger.remembered();
 }
 
 std::optional<Event> Run::event(Handle handle) const {
     const Access access(*run_);
-    const auto found = run_->records.find(handle);
-    return found != run_->records.end() ? found->second.event : std::nullopt;
+    return run_->ledger.event_of(handle);
 }
 
 void Run::forget(std::span<const Handle> handles) {
     const Access access(*run_);
     for (const Handle handle : handles) {
-        run_->records.erase(handle);
+        run_->ledger.forget(handle);
     }
 }
 
 std::optional<uint32_t> Run::sequence(Handle handle) const {
     const Access access(*run_);
-    const uint32_t sequence = run_->issue_of(handle).sequence;
+    const uint32_t sequence = run_->ledger.issue_of(handle).sequence;
     return sequence != 0 ? std::optional(sequence) : std::nullopt;
 }
 
 std::optional<layout::Group> Run::group(Handle handle) const {
     const Access access(*run_);
-    const LiveRun::Issue& issue = run_->issue_of(handle);
+    const CommandLedger::Issue& issue = run_->ledger.issue_of(handle);
     return issue.count != 0 ? std::optional(layout::Group{issue.first, issue.count}) : std::nullopt;
 }
 
 RunResult Run::stop(double timeout) {
     const Access access(*run_);
     run_->stop(timeout);
-    return run_->result;
+    return run_->result();
 }
 
 void Run::abort() {
@@ -152,22 +157,22 @@ bool Run::is_live() const { return run_->is_live(); }
 
 RunResult Run::result() const {
     require_ended(*run_, "result()");
-    return run_->result;
+    return run_->result();
 }
 
 std::vector<CoreState> Run::state() const {
     require_ended(*run_, "state()");
-    return run_->final_states;
+    return run_->core_states();
 }
 
 std::optional<Trace> Run::trace() const {
     require_ended(*run_, "trace()");
-    return run_->trace;
+    return run_->trace();
 }
 
 std::vector<CoreState> Run::inspect() const {
     const Access access(*run_);
-    return run_->is_live() ? run_->core_states() : run_->final_states;
+    return run_->core_states();
 }
 
 std::string Run::whereabouts(std::optional<layout::Group> group) const {
@@ -175,9 +180,15 @@ std::string Run::whereabouts(std::optional<layout::Group> group) const {
     if (!run_->is_live()) {
         throw Error("the run is stopped");
     }
-    std::vector<unsigned> cores = run_->driver.all_cores();
+    std::vector<unsigned> cores(run_->device->topology.grid.cores());
+    std::iota(cores.begin(), cores.end(), 0);
     std::erase_if(cores, [&](unsigned core) { return group && !group->overlaps({core, 1}); });
-    return run_->driver.whereabouts(cores);
+    return detail::whereabouts_of(*run_->device, cores).text();
+}
+
+detail::BusyCycles detail::busy_cycles(const Run& run) {
+    const Access access(Internals::run_of(run));
+    return Internals::run_of(run).busy_cycles();
 }
 
 }  // namespace sunfleck

@@ -1,7 +1,10 @@
 // Turns a Program into a live run.
-#include "host/image_builder.hpp"
+#include <cstring>
+
+#include "komorebi/graphs/card_engines.hpp"
 #include "komorebi/live_run.hpp"
 #include "komorebi/messages/dynamic.hpp"
+#include "komorebi/messages/message_runs.hpp"
 #include "komorebi/program.hpp"
 
 namespace sunfleck::detail {
@@ -31,17 +34,15 @@ Words with_start_words(km::StartArgs start, uint32_t core, size_t count, const W
     return words;
 }
 
-}  // namespace
-
-std::shared_ptr<LiveRun> LiveRun::start(const std::shared_ptr<Device>& device,
-                                        const Program& program, const LoadOptions& options) {
+std::shared_ptr<LiveRun> start_run(const std::shared_ptr<Device>& device, const Program& program,
+                                   const LoadOptions& options) {
     device->require_idle("session.load");
     program.validate();
     validate_depth(options.depth.value_or(program.depth));
     const std::array<std::filesystem::path, 3> sources = sources_of(program);
     check_pair_use(program, sources);
 
-    const uint32_t cores = device->grid.cores();
+    const uint32_t cores = device->topology.grid.cores();
     ImagePlan plan{.name = program.name,
                    .buffers = buffers_of(program),
                    .compute = program.compute,
@@ -85,20 +86,28 @@ std::shared_ptr<LiveRun> LiveRun::start(const std::shared_ptr<Device>& device,
             .on_first_cpu = index == 0};
     }
 
-    auto run =
-        std::make_shared<LiveRun>(device, program, options, start.trace_address, std::move(queues));
-    device->card().load(build_image(plan, *device));
-    for (uint32_t core = 0; core < cores; ++core) {
-        std::memset(device->card().core(core).l1(start.trace_address), 0, plan.extra_bytes);
+    LiveRun::Setup setup{program, options, start.trace_address};
+    if (program.messages) {
+        setup.agents.push_back(
+            std::make_unique<MessageRuns>(device->card(), *program.messages, std::move(queues)));
     }
-    device->run = run;
-    try {
-        run->await_start(limit_of(options.start, "start"));
-    } catch (...) {
-        run->end("aborted");
-        throw;
-    }
-    return run;
+    setup.agents.push_back(std::make_unique<CardEngines>(cores));
+    return LiveRun::start(device, std::move(setup), plan);
 }
 
+}  // namespace
 }  // namespace sunfleck::detail
+
+sunfleck::Run sunfleck::Session::load(const Program& program, const LoadOptions& options) {
+    // Before the access, so that the program's own function may use this session.
+    Program resolved = program;
+    if (program.args) {
+        std::vector<CoreArgs> arguments;
+        for (uint32_t core = 0; core < device_->topology.grid.cores(); ++core) {
+            arguments.push_back(program.args(core));
+        }
+        resolved.args = [arguments](uint32_t core) { return arguments[core]; };
+    }
+    const detail::Device::Access access(*device_);
+    return Run(detail::start_run(device_, resolved, options));
+}

@@ -75,24 +75,4 @@ SUNFLECK_LANEWISE U32 round_to(DstKind kind, U32 bits) {
                                       : truncate_to_half(bits + 0xFFFU + (bits >> 13 & 1U));
 }
 
-/// Transposes a square of vectors.
-SUNFLECK_LANEWISE void transpose_square(U32 (&rows)[kLanes]) {
-    const auto exchange = [&]<uint32_t kBit>() __attribute__((always_inline)) {
-        const I32 upper = (lane_numbers() & kBit) != 0;
-#pragma GCC unroll 16
-        for (uint32_t row = 0; row + kBit < kLanes; ++row) {
-            if ((row & kBit) == 0) {
-                const U32 top = rows[row];
-                const U32 bottom = rows[row + kBit];
-                rows[row] = upper ? swap_lanes<kBit>(bottom) : top;
-                rows[row + kBit] = upper ? bottom : swap_lanes<kBit>(top);
-            }
-        }
-    };
-    exchange.template operator()<1>();
-    exchange.template operator()<2>();
-    exchange.template operator()<4>();
-    exchange.template operator()<8>();
-}
-
 }  // namespace sunfleck::math::SUNFLECK_ISA::lanes

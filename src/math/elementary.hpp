@@ -16,7 +16,7 @@ inline constexpr float kIntegerAnchor = 0x1.8p23F;
 template <size_t kCount>
 SUNFLECK_LANEWISE F32 polynomial(F32 x, const float (&coefficients)[kCount]) {
     F32 sum = splat(coefficients[kCount - 1]);
-#pragma GCC unroll 16
+    SUNFLECK_UNROLL
     for (size_t power = kCount - 1; power > 0; --power) {
         sum = sum * x + coefficients[power - 1];
     }

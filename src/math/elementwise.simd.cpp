@@ -119,7 +119,7 @@ SUNFLECK_LANEWISE Line fold(bool each_row, Read read, Combine combine) {
     Line line;
     for (uint32_t at = 0; at < kTileSide; at += kLanes) {
         U32 square[kLanes];
-#pragma GCC unroll 16
+        SUNFLECK_UNROLL
         for (uint32_t row = 0; row < kLanes; ++row) {
             F32 partial = read(each_row ? tile_index(at + row, 0) : tile_index(row, at));
             for (uint32_t step = kLanes; step < kTileSide; step += kLanes) {
@@ -132,7 +132,7 @@ SUNFLECK_LANEWISE Line fold(bool each_row, Read read, Combine combine) {
             transpose_square(square);
         }
         F32 total = F32(square[0]);
-#pragma GCC unroll 16
+        SUNFLECK_UNROLL
         for (uint32_t row = 1; row < kLanes; ++row) {
             total = combine(total, F32(square[row]));
         }

@@ -1,9 +1,12 @@
 #include "math/isa.hpp"
 
+#include <fmt/format.h>
+
 #include <atomic>
-#include <cstdlib>
 #include <stdexcept>
 #include <string>
+
+#include "base/settings.hpp"
 
 namespace sunfleck::math {
 namespace {
@@ -12,8 +15,8 @@ constexpr int kNotForced = -1;
 std::atomic<int> forced_isa{kNotForced};
 
 Isa default_isa() {
-    const char* name = std::getenv("SUNFLECK_ISA");
-    return name != nullptr && *name != '\0' ? isa_named(name) : supported_isas().back();
+    const std::optional<std::string> name = settings::Values().find<"isa">();
+    return name ? isa_named(*name) : supported_isas().back();
 }
 
 }  // namespace
@@ -49,8 +52,9 @@ Isa isa_named(std::string_view name) {
         choices += choices.empty() ? "" : ", ";
         choices += isa_name(isa);
     }
-    throw std::invalid_argument("SUNFLECK_ISA: this processor has no instruction set '" +
-                                std::string(name) + "'; choose one of " + choices);
+    throw std::invalid_argument(
+        fmt::format("SUNFLECK_ISA: this processor has no instruction set '{}'; choose one of {}",
+                    name, choices));
 }
 
 Isa active_isa() {

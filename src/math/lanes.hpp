@@ -1,4 +1,5 @@
-// Vectors of the instruction set being compiled for. Only for *.simd.cpp files.
+// Vectors of the instruction set being compiled for. Only for *.simd.cpp files: the tile
+// arithmetic and the GEMM micro-kernels are both written in these.
 //
 // These are the compilers' own vector types: they take the ordinary operators, a comparison gives
 // all ones or zero in each lane, and they cost no time to compile. Intrinsics fill the gaps.
@@ -6,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -14,6 +16,8 @@
 #endif
 
 #define SUNFLECK_LANEWISE [[gnu::always_inline]] inline
+/// An array of vectors stays in registers only if every loop over it is unrolled.
+#define SUNFLECK_UNROLL _Pragma("GCC unroll 16")
 
 namespace sunfleck::math::SUNFLECK_ISA::lanes {
 
@@ -24,13 +28,16 @@ inline constexpr uint32_t kLanes = 8;
 #else
 inline constexpr uint32_t kLanes = 4;
 #endif
+inline constexpr int kVectorBytes = kLanes * 4;
+/// Whether part of a vector loads and stores as fast as a whole one.
+inline constexpr bool kHasMasks = kLanes == 16;
 
-using F32 = float __attribute__((vector_size(kLanes * 4)));
-using I32 = int32_t __attribute__((vector_size(kLanes * 4)));
-using U32 = uint32_t __attribute__((vector_size(kLanes * 4)));
+using F32 = float __attribute__((vector_size(kVectorBytes)));
+using I32 = int32_t __attribute__((vector_size(kVectorBytes)));
+using U32 = uint32_t __attribute__((vector_size(kVectorBytes)));
 // Twice as many lanes, in a register of the same size.
-using I16 = int16_t __attribute__((vector_size(kLanes * 4)));
-using U16 = uint16_t __attribute__((vector_size(kLanes * 4)));
+using I16 = int16_t __attribute__((vector_size(kVectorBytes)));
+using U16 = uint16_t __attribute__((vector_size(kVectorBytes)));
 // As many lanes as U32, as they lie in memory.
 using Shorts = uint16_t __attribute__((vector_size(kLanes * 2)));
 using Bytes = uint8_t __attribute__((vector_size(kLanes)));
@@ -44,7 +51,7 @@ inline constexpr uint32_t kHiddenBit = 0x00800000U;
 inline constexpr uint32_t kTopHalf = 0xFFFF0000U;
 inline constexpr uint32_t kQuietNan = 0x7FC00000U;
 
-template <class Vector>
+template <class Vector = U32>
 SUNFLECK_LANEWISE Vector load(const void* from) {
     Vector vector;
     __builtin_memcpy(&vector, from, sizeof vector);
@@ -54,6 +61,26 @@ SUNFLECK_LANEWISE Vector load(const void* from) {
 template <class Vector>
 SUNFLECK_LANEWISE void store(void* to, Vector vector) {
     __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+/// The first `bytes` (1 to kVectorBytes) at `from`, then zeros. Touches nothing beyond them.
+SUNFLECK_LANEWISE U32 load_first(const void* from, int bytes) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return U32(_mm512_maskz_loadu_epi8(_bzhi_u64(~0ULL, bytes), from));
+#else
+    U32 value{};
+    __builtin_memcpy(&value, from, bytes);
+    return value;
+#endif
+}
+
+/// Stores the first `lanes` (1 to kLanes) of `value`.
+SUNFLECK_LANEWISE void store_first(void* to, U32 value, int lanes) {
+#if defined(SUNFLECK_ISA_AVX512)
+    _mm512_mask_storeu_epi32(to, _bzhi_u32(~0U, lanes), __m512i(value));
+#else
+    __builtin_memcpy(to, &value, lanes * sizeof(uint32_t));
+#endif
 }
 
 SUNFLECK_LANEWISE F32 splat(float value) { return value - F32{}; }
@@ -112,6 +139,10 @@ SUNFLECK_LANEWISE U32 load_shorts(const void* from) {
     return U32(_mm512_maskz_cvtepu16_epi32(0xFFFF, load<__m256i>(from)));
 #elif defined(SUNFLECK_ISA_AVX2)
     return U32(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+#elif defined(SUNFLECK_ISA_NEON)
+    return U32(vmovl_u16(load<uint16x4_t>(from)));
+#elif defined(__x86_64__)
+    return U32(_mm_unpacklo_epi16(_mm_cvtsi64_si128(load<int64_t>(from)), __m128i{}));
 #else
     return __builtin_convertvector(load<Shorts>(from), U32);
 #endif
@@ -121,9 +152,48 @@ SUNFLECK_LANEWISE U32 load_bytes(const void* from) {
 #if defined(SUNFLECK_ISA_AVX512)
     return U32(_mm512_maskz_cvtepu8_epi32(0xFFFF, load<__m128i>(from)));
 #elif defined(SUNFLECK_ISA_AVX2)
-    return U32(_mm256_cvtepu8_epi32(_mm_set_epi64x(0, load<int64_t>(from))));
+    return U32(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<int64_t>(from))));
+#elif defined(SUNFLECK_ISA_NEON)
+    return U32(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(load<uint32_t>(from))))));
+#elif defined(__x86_64__)
+    const __m128i shorts = _mm_unpacklo_epi8(_mm_cvtsi32_si128(load<int32_t>(from)), __m128i{});
+    return U32(_mm_unpacklo_epi16(shorts, __m128i{}));
 #else
     return __builtin_convertvector(load<Bytes>(from), U32);
+#endif
+}
+
+/// Loads twice kLanes int8 values, as int16.
+SUNFLECK_LANEWISE I16 load_signed_bytes(const void* from) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return I16(_mm512_cvtepi8_epi16(load<__m256i>(from)));
+#elif defined(SUNFLECK_ISA_AVX2)
+    return I16(_mm256_cvtepi8_epi16(load<__m128i>(from)));
+#elif defined(SUNFLECK_ISA_NEON)
+    return I16(vmovl_s8(load<int8x8_t>(from)));
+#else
+    using SignedBytes = int8_t __attribute__((vector_size(kVectorBytes / 2)));
+    return __builtin_convertvector(load<SignedBytes>(from), I16);
+#endif
+}
+
+/// Loads IEEE half-precision numbers. The card's own float16 differs: see cells.hpp.
+SUNFLECK_LANEWISE F32 load_halves(const void* from) {
+#if defined(SUNFLECK_ISA_AVX512)
+    return _mm512_maskz_cvtph_ps(0xFFFF, load<__m256i>(from));
+#elif defined(SUNFLECK_ISA_AVX2)
+    return _mm256_cvtph_ps(load<__m128i>(from));
+#elif defined(SUNFLECK_ISA_NEON)
+    return F32(vcvt_f32_f16(vreinterpret_f16_u16(load<uint16x4_t>(from))));
+#else
+    constexpr uint32_t kRebias = (127 - 15) << 23;
+    const U32 bits = load_shorts(from);
+    const U32 magnitude = bits & 0x7FFFU;
+    const U32 is_special = U32(I32(magnitude) >= 0x7C00);
+    const U32 is_subnormal = U32(I32(magnitude) < 0x0400);
+    const U32 normal = (magnitude << 13) + kRebias + (is_special & kRebias);
+    const U32 subnormal = U32(to_float(I32(magnitude)) * 0x1p-24F);
+    return F32((bits & 0x8000U) << 16 | (is_subnormal & subnormal) | (~is_subnormal & normal));
 #endif
 }
 
@@ -171,6 +241,41 @@ SUNFLECK_LANEWISE Vector largest_lane(Vector x) {
     x = max(x, swap_lanes<2>(x));
     x = max(x, swap_lanes<4>(x));
     return max(x, swap_lanes<8>(x));
+}
+
+/// The sum of the 32-bit lanes, added in pairs that are ever closer together.
+template <class Vector, uint32_t kDistance = kLanes / 2>
+SUNFLECK_LANEWISE auto sum_of_lanes(Vector x) {
+    if constexpr (kDistance == 0) {
+        return x[0];
+    } else {
+        return sum_of_lanes<Vector, kDistance / 2>(x + swap_lanes<kDistance>(x));
+    }
+}
+
+/// The lanes of `a` and `b` in turn, from lane `kFirst` of each.
+template <int kFirst, int... kLane>
+SUNFLECK_LANEWISE U32 interleave(U32 a, U32 b, std::integer_sequence<int, kLane...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
+}
+
+/// Transposes a square of vectors, in log2(kLanes) perfect shuffles.
+SUNFLECK_LANEWISE void transpose_square(U32 (&square)[kLanes]) {
+    constexpr size_t kHalf = kLanes / 2;
+    constexpr std::make_integer_sequence<int, kLanes> kEveryLane;
+    SUNFLECK_UNROLL
+    for (int round = 0; round < __builtin_ctz(kLanes); ++round) {
+        U32 shuffled[kLanes];
+        SUNFLECK_UNROLL
+        for (size_t i = 0; i < kHalf; ++i) {
+            shuffled[2 * i] = interleave<0>(square[i], square[i + kHalf], kEveryLane);
+            shuffled[2 * i + 1] = interleave<kHalf>(square[i], square[i + kHalf], kEveryLane);
+        }
+        SUNFLECK_UNROLL
+        for (size_t i = 0; i < kLanes; ++i) {
+            square[i] = shuffled[i];
+        }
+    }
 }
 
 /// Whether any bit is set, as it is if a comparison holds in any lane.

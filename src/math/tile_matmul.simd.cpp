@@ -147,7 +147,7 @@ SUNFLECK_LANEWISE void add_terms(F32 (&sums)[kRows][kSides], const float* a, con
 /// Calls `visit(line, side)` for each vector of a strip, unrolled so that they stay in registers.
 template <uint32_t kRows, class Visit>
 SUNFLECK_LANEWISE void for_each_vector(Visit visit) {
-#pragma GCC unroll 16
+    SUNFLECK_UNROLL
     for (uint32_t vector = 0; vector < kRows * kSides; ++vector) {
         visit(vector / kSides, vector % kSides);
     }

@@ -142,14 +142,14 @@ Source transpose(Source tile, bool faces, bool within_faces, TileSpace& space) {
             const uint32_t to = (faces ? swapped : from) / kFaceElements * kFaceElements +
                                 (within_faces ? swapped : from) % kFaceElements;
             U32 square[kLanes];
-#pragma GCC unroll 16
+            SUNFLECK_UNROLL
             for (uint32_t line = 0; line < kLanes; ++line) {
                 square[line] = load_cells(tile, from + line * kFaceSide);
             }
             if (within_faces) {
                 transpose_square(square);
             }
-#pragma GCC unroll 16
+            SUNFLECK_UNROLL
             for (uint32_t line = 0; line < kLanes; ++line) {
                 store_cells(space.bytes, tile.wide, to + line * kFaceSide, square[line]);
             }

@@ -2,24 +2,20 @@
 #pragma once
 
 #include <array>
-#include <optional>
-#include <string_view>
 
 #include "math/tile.hpp"
+#include "sunfleck_device/compute_vector_table.h"
 
 namespace sunfleck::math {
 
-/// One of the unit's functions of up to three values x, y and z: "exp", "add", "where".
-enum class VectorFunction : uint8_t {};
-
-std::optional<VectorFunction> vector_function(std::string_view name);
+using device::VectorFunction;
 
 struct VectorCall {
     /// x, y and z. Where there is no tile, the value is `parameter`.
     std::array<DstTile, 3> in;
     /// May be one of the inputs.
     DstTile out;
-    /// The bits of a float, or an integer. For "typecast", the two formats: from << 8 | to.
+    /// The bits of a float, or an integer. For kTypecast, the two formats: from << 8 | to.
     uint32_t parameter = 0;
     /// Bit f set: compute face f. The others keep what `out` holds.
     uint8_t faces = 0xF;

@@ -16,7 +16,6 @@ enum Store : uint8_t {
 };
 
 struct Function {
-    const char* name;
     Store store;
     F32 (*compute)(F32 x, F32 y, F32 z);
 };
@@ -34,7 +33,8 @@ U32 to_integer(F32 x, Format format) {
     return x >= 0x1p32F ? splat(~0U) : value;
 }
 
-F32 typecast(F32 x, F32 formats, F32 /*unused*/) {
+/// The kernel's header has checked that both formats are ours.
+F32 typecast(F32 x, F32 formats) {
     const auto from = static_cast<Format>(U32(formats)[0] >> 8);
     const auto to = static_cast<Format>(U32(formats)[0] & 0xFFU);
     if (is_float(to)) {
@@ -54,74 +54,13 @@ F32 typecast(F32 x, F32 formats, F32 /*unused*/) {
     return F32(value);
 }
 
-#define SUNFLECK_OF(...) \
-    [](F32 x, [[maybe_unused]] F32 y, [[maybe_unused]] F32 z) -> F32 { return __VA_ARGS__; }
-
-const Function kFunctions[] = {
-    {"fill", kBits, SUNFLECK_OF(x)},
-    {"where", kBits, SUNFLECK_OF((U32(x) & kMagnitude) != 0 ? y : z)},
-    {"where_int", kBits, SUNFLECK_OF(U32(x) != 0 ? y : z)},
-    {"add_int", kBits, SUNFLECK_OF(F32(U32(x) + U32(y)))},
-    {"mul_int", kBits, SUNFLECK_OF(F32(U32(x) * U32(y)))},
-    {"typecast", kRound, typecast},
-
-    {"add", kTruncate, SUNFLECK_OF(x + y)},
-    {"sub", kTruncate, SUNFLECK_OF(x - y)},
-    {"rsub", kTruncate, SUNFLECK_OF(y - x)},
-    {"mul", kRound, SUNFLECK_OF(x* y)},
-    {"scale", kTruncate, SUNFLECK_OF(x* y)},
-    {"div", kRound, SUNFLECK_OF(x / y)},
-    {"square", kTruncate, SUNFLECK_OF(x* x)},
-    {"negative", kTruncate, SUNFLECK_OF(-x)},
-    {"abs", kTruncate, SUNFLECK_OF(abs(x))},
-    {"sign", kTruncate, SUNFLECK_OF(one_if(x > 0) - one_if(x < 0))},
-    {"max", kTruncate, SUNFLECK_OF(max(y, x))},
-    {"min", kTruncate, SUNFLECK_OF(min(y, x))},
-    {"relu_max", kTruncate, SUNFLECK_OF(max(F32{}, min(y, x)))},
-    {"leaky_relu", kTruncate, SUNFLECK_OF(x < 0 ? x * y : x)},
-    {"trunc", kTruncate, SUNFLECK_OF(truncated(x))},
-    {"floor", kTruncate, SUNFLECK_OF(truncated(x) - one_if(truncated(x) > x))},
-    {"ceil", kTruncate, SUNFLECK_OF(truncated(x) < x ? truncated(x) + 1 : truncated(x))},
-    {"eq", kTruncate, SUNFLECK_OF(one_if(x == y))},
-    {"ne", kTruncate, SUNFLECK_OF(one_if(x != y))},
-    {"lt", kTruncate, SUNFLECK_OF(one_if(x < y))},
-    {"le", kTruncate, SUNFLECK_OF(one_if(x <= y))},
-    {"gt", kTruncate, SUNFLECK_OF(one_if(x > y))},
-    {"ge", kTruncate, SUNFLECK_OF(one_if(x >= y))},
-
-    {"recip", kRound, SUNFLECK_OF(1 / x)},
-    {"sqrt", kRound, SUNFLECK_OF(square_root(x))},
-    {"rsqrt", kRound, SUNFLECK_OF(1 / square_root(x))},
-    {"exp", kRound, SUNFLECK_OF(exponential(x* y))},
-    {"exp2", kRound, SUNFLECK_OF(power_of_two(x))},
-    {"expm1", kRound, SUNFLECK_OF(exponential_less_one(x))},
-    {"log", kRound, SUNFLECK_OF(logarithm(x))},
-    {"log1p", kRound, SUNFLECK_OF(logarithm_of_one_plus(x))},
-    {"power", kRound, SUNFLECK_OF(power(x, y))},
-    {"tanh", kRound, SUNFLECK_OF(hyperbolic_tangent(x))},
-    {"sigmoid", kRound, SUNFLECK_OF(sigmoid(x))},
-    {"silu", kRound, SUNFLECK_OF(x* sigmoid(x))},
-    {"gelu", kRound, SUNFLECK_OF(x / 2 * error_complement(x * -0.707106781F))},
-    {"erf", kRound, SUNFLECK_OF(error_function(x))},
-    {"erfc", kRound, SUNFLECK_OF(error_complement(x))},
-    {"sin", kRound, SUNFLECK_OF(sine(x, 0))},
-    {"cos", kRound, SUNFLECK_OF(sine(x, 1))},
-    {"tan", kRound, SUNFLECK_OF(sine(x, 0) / sine(x, 1))},
-    {"atan", kRound, SUNFLECK_OF(arc_tangent(x))},
-    {"asin", kRound, SUNFLECK_OF(arc_tangent(x / square_root((1 - x) * (1 + x))))},
-    {"acos", kRound, SUNFLECK_OF(2 * arc_tangent(square_root((1 - x) / (1 + x))))},
-};
+#define SUNFLECK_FUNCTION(id, arithmetic, store, ...) \
+    {store,                                           \
+     [](F32 x, [[maybe_unused]] F32 y, [[maybe_unused]] F32 z) -> F32 { return arithmetic; }},
+const Function kFunctions[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_FUNCTION)};
+#undef SUNFLECK_FUNCTION
 
 }  // namespace
-
-std::optional<VectorFunction> vector_function(std::string_view name) {
-    for (const Function& function : kFunctions) {
-        if (function.name == name) {
-            return static_cast<VectorFunction>(&function - kFunctions);
-        }
-    }
-    return std::nullopt;
-}
 
 void apply(VectorFunction which, const VectorCall& call) {
     const Function function = kFunctions[static_cast<size_t>(which)];

@@ -1,15 +1,13 @@
-// One two-dimensional product, already checked: what `matmul` reduces batches and groups to.
+// One two-dimensional product, already checked: what every machine's `matmul` works on.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <utility>
 
-#include "sunfleck/detail/gemm_kernels.hpp"
+#include "sunfleck/matmul.hpp"
 
-namespace sunfleck::host_matmul {
-
-using detail::gemm::Element;
+namespace sunfleck::products {
 
 /// The largest m, n or k.
 inline constexpr std::int64_t kMaxExtent = INT32_MAX;
@@ -21,11 +19,16 @@ struct Matrix {
     std::int64_t column_stride = 0;
 };
 
+/// Copies elements of 1, 2 or 4 bytes between matrices that do not overlap.
+void copy(Matrix from, Matrix to, std::int64_t rows, std::int64_t columns, int element_bytes);
+
 enum Role { kA, kB, kOut, kBias, kScale, kTokenScale, kRoleCount };
 
-/// out = (a b) * scale * token scale + bias. All but A and B are m by n and have 4-byte elements.
+/// out = (a b) * scale * token scale + bias. All but A and B are m by n. The bias and the scales
+/// have 4-byte elements.
 struct Product {
-    Element element = Element::kFloat32;
+    ArrayElement element = ArrayElement::kFloat32;  ///< of A and B
+    ArrayElement result = ArrayElement::kFloat32;
     std::int64_t m = 0;
     std::int64_t n = 0;
     std::int64_t k = 0;
@@ -36,10 +39,16 @@ struct Product {
     bool has(int role) const { return matrices[role].data != nullptr; }
     bool is_scaled() const { return has(kScale) || has(kTokenScale); }
 
+    int element_bytes(int role) const {
+        return role <= kB     ? array_element_bytes(element)
+               : role == kOut ? array_element_bytes(result)
+                              : 4;
+    }
+
     /// Moves a matrix on by that many elements.
     void advance(int role, std::int64_t elements) {
         if (has(role)) {
-            matrices[role].data += elements * (role <= kB ? element_bytes(element) : 4);
+            matrices[role].data += elements * element_bytes(role);
         }
     }
 
@@ -53,24 +62,4 @@ struct Product {
     }
 };
 
-/// A rough cost, in units of the least that is worth handing to a thread.
-double work_of(const Product& product);
-
-/// The most threads that would speed up that much work. At least 1.
-int useful_threads(double work);
-
-/// Runs the Block MMAD instance that suits the shape. The output overlaps nothing.
-void multiply(Product product, int threads);
-
-/// Partial sums, from which `finish` makes the output.
-struct Planes {
-    Matrix first;
-    int count = 1;
-    std::int64_t stride = 0;
-};
-
-/// Adds the planes in order, applies the scales and the bias, and writes the output, which may
-/// itself be the only plane.
-void finish(const Product& product, const Planes& planes, int threads);
-
-}  // namespace sunfleck::host_matmul
+}  // namespace sunfleck::products

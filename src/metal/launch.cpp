@@ -1,10 +1,8 @@
-#include "metal/launch.hpp"
+// Plain tt-metal kernels, run once to their end.
+#include <fmt/format.h>
 
-#include "blackhole/observe/whereabouts.hpp"
-#include "host/image_builder.hpp"
-#include "komorebi/live_run.hpp"
-#include "komorebi/program.hpp"
-#include "report/journal.hpp"
+#include "host/card_driver.hpp"
+#include "host/load.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -25,7 +23,7 @@ void validate(const Launch& launch, unsigned grid_cores) {
     if (distinct.empty() || distinct.size() != launch.cores.size() ||
         *distinct.rbegin() >= grid_cores) {
         throw std::invalid_argument("a launch needs one or more different cores, each below " +
-                                    std::to_string(grid_cores));
+                                    fmt::to_string(grid_cores));
     }
     if (!launch.reader && !launch.compute && !launch.writer) {
         throw std::invalid_argument("a launch needs a reader, a compute kernel or a writer");
@@ -44,63 +42,43 @@ void validate(const Launch& launch, unsigned grid_cores) {
     }
 }
 
-Cycles run_to_end(Device& device, const Launch& launch, Cycles limit) {
-    Driver driver(device, kName);
-    OneDeadline deadline({limit, {0, device.grid.cores()}});
-    driver.advance(deadline, limit, [] { return false; });
+LaunchReport launch_on(Device& device, const Launch& launch) {
+    device.require_idle("a launch");
+    validate(launch, device.topology.cores());
+    const Cycles limit = limit_of(launch.deadline, "deadline");
+    Load load(device, {.name = kName,
+                       .kernels = {{{launch.reader, "O2", 0, false},
+                                    {launch.writer, "O2", 1, true},
+                                    {launch.compute, "O3"}}},
+                       .buffers = launch.buffers,
+                       .compute = launch.compute_options,
+                       .cores = launch.cores,
+                       .semaphores = launch.semaphores,
+                       .common_args = launch.common_args});
+    const Cycles until = load.start_time() + limit;
+    OneDeadline deadline({until, {0, device.topology.cores()}});
+    CardDriver(device, kName).advance(deadline, until, [] { return false; });
 
-    Cycles end = 0;
-    std::vector<unsigned> stuck;
-    for (const unsigned index : driver.all_cores()) {
-        const blackhole::Tensix& core = device.card().core(index);
-        if (!core.has_finished()) {
-            stuck.push_back(index);
-        }
-        for (unsigned role = 0; role < blackhole::kRoles; ++role) {
-            end = std::max(end, core.cpu(static_cast<blackhole::Role>(role)).effect_time());
-        }
-    }
-    if (!stuck.empty()) {
-        const blackhole::Whereabouts whereabouts(device.card(), stuck);
-        const std::string message =
-            kName +
-            (whereabouts.is_deadlock() ? ": the kernels hang in a deadlock:"
-                                       : ": the kernels missed the deadline of " +
-                                             number_text(launch.deadline) + " s of card time:") +
-            whereabouts.text();
-        check::record({.rule = "hang", .message = message, .cores = stuck});
+    if (const std::vector<unsigned> stuck = load.unfinished_cores(); !stuck.empty()) {
+        const blackhole::Whereabouts whereabouts = whereabouts_of(device, stuck);
+        const std::string message = fmt::format(
+            "{}: the kernels {}:{}", kName,
+            whereabouts.is_deadlock()
+                ? "hang in a deadlock"
+                : fmt::format("missed the deadline of {:.10g} s of card time", launch.deadline),
+            whereabouts.text());
+        device.note_error({.rule = "hang", .message = message, .cores = stuck});
         throw KernelFailed(message, stuck);
     }
-    warn_of_leftover_pages(device);
-    return end;
+    load.report_leftover_pages();
+    const Cycles cycles = load.end_time() - load.start_time();
+    return {cycles, microseconds_of(cycles)};
 }
 
 }  // namespace
-
-LaunchReport launch_on(Device& device, const Launch& launch) {
-    device.require_idle("a launch");
-    validate(launch, device.grid.cores());
-    const Cycles limit = limit_of(launch.deadline, "deadline");
-    blackhole::ProgramImage image = build_image({.name = kName,
-                                                 .kernels = {{{launch.reader, "O2", 0, false},
-                                                              {launch.writer, "O2", 1, true},
-                                                              {launch.compute, "O3"}}},
-                                                 .buffers = launch.buffers,
-                                                 .compute = launch.compute_options,
-                                                 .cores = launch.cores},
-                                                device);
-    image.semaphores = launch.semaphores;
-    image.common_arguments = launch.common_args;
-    device.card().load(image);
-    Cycles cycles = 0;
-    try {
-        cycles = run_to_end(device, launch, limit);
-    } catch (...) {
-        device.unload();
-        throw;
-    }
-    device.unload();
-    return {cycles, static_cast<double>(cycles) / blackhole::costs::kCyclesPerMicrosecond};
-}
-
 }  // namespace sunfleck::detail
+
+sunfleck::LaunchReport sunfleck::Session::launch(const Launch& launch) {
+    const detail::Device::Access access(*device_);
+    return detail::launch_on(*device_, launch);
+}

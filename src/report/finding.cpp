@@ -1,45 +1,64 @@
 #include "report/finding.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
-namespace sunfleck::check {
+namespace sunfleck::report {
+namespace {
+
+void add_cores(std::vector<unsigned>& cores, const std::vector<unsigned>& more) {
+    cores.insert(cores.end(), more.begin(), more.end());
+    std::sort(cores.begin(), cores.end());
+    cores.erase(std::unique(cores.begin(), cores.end()), cores.end());
+}
+
+}  // namespace
 
 std::string cores_text(const std::vector<unsigned>& cores) {
-    std::string text = cores.size() == 1 ? "core " : "cores ";
+    std::vector<std::string> runs;
     for (size_t first = 0, last = 0; first < cores.size(); first = ++last) {
         while (last + 1 < cores.size() && cores[last + 1] == cores[last] + 1) {
             ++last;
         }
-        text += (first == 0 ? "" : ", ") + std::to_string(cores[first]);
-        text += last == first ? "" : "-" + std::to_string(cores[last]);
+        runs.push_back(last == first ? fmt::format("{}", cores[first])
+                                     : fmt::format("{}-{}", cores[first], cores[last]));
     }
-    return text;
+    return fmt::format("{} {}", cores.size() == 1 ? "core" : "cores", fmt::join(runs, ", "));
+}
+
+std::string_view name_of(Severity severity) {
+    return severity == Severity::kError     ? "error"
+           : severity == Severity::kWarning ? "warning"
+                                            : "off";
+}
+
+std::string_view name_of(Category category) {
+    return category == Category::kProgramFault  ? "program fault"
+           : category == Category::kNotModelled ? "not modelled"
+                                                : "our bug";
+}
+
+std::string_view Finding::shown_fix() const {
+    const Fix& general = rule.row().fix;
+    return fix.empty() && general.is_shown ? general.text : std::string_view(fix);
 }
 
 std::string Finding::text() const {
-    std::string text = severity == Severity::kError ? "error" : "warning";
-    text += " [" + rule + "]" + (cores.empty() ? "" : " on " + cores_text(cores)) + ": " + message;
+    std::string text = fmt::format("{} [{}]{}: {}", name_of(severity), rule.name(),
+                                   cores.empty() ? "" : " on " + cores_text(cores), message);
     for (const Site& site : sites) {
-        text += "\n  " + site.actor + (site.action.empty() ? "" : " " + site.action) + " at " +
-                site.location.text();
+        text += fmt::format("\n  {}{}{} at {}", site.actor, site.action.empty() ? "" : " ",
+                            site.action, site.location.text());
     }
-    return fix.empty() ? text : text + "\n  fix: " + fix;
-}
-
-Finding finding_of(const engine::Fault& fault, unsigned core) {
-    return {.rule = fault.rule,
-            .message = fault.message.data(),
-            .cores = {core},
-            .sites = {{fault.cpu->name(), locate(fault.backtrace)}}};
+    return shown_fix().empty() ? text : fmt::format("{}\n  fix: {}", text, shown_fix());
 }
 
 bool add_grouped(std::vector<Finding>& findings, Finding finding) {
     for (Finding& earlier : findings) {
         if (earlier.rule == finding.rule && earlier.sites == finding.sites) {
-            std::vector<unsigned>& cores = earlier.cores;
-            cores.insert(cores.end(), finding.cores.begin(), finding.cores.end());
-            std::sort(cores.begin(), cores.end());
-            cores.erase(std::unique(cores.begin(), cores.end()), cores.end());
+            add_cores(earlier.cores, finding.cores);
             return false;
         }
     }
@@ -47,4 +66,14 @@ bool add_grouped(std::vector<Finding>& findings, Finding finding) {
     return true;
 }
 
-}  // namespace sunfleck::check
+bool merge_across_runs(Finding& known, const Finding& other) {
+    const bool same = known.rule == other.rule && known.severity == other.severity &&
+                      std::is_permutation(known.sites.begin(), known.sites.end(),
+                                          other.sites.begin(), other.sites.end());
+    if (same) {
+        add_cores(known.cores, other.cores);
+    }
+    return same;
+}
+
+}  // namespace sunfleck::report

@@ -4,15 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "report/rules.hpp"
 #include "report/source_location.hpp"
 #include "sim/core.hpp"
 
-namespace sunfleck::check {
-
-enum class Severity {
-    kWarning,  ///< The hardware might survive it; the run goes on.
-    kError,    ///< The run cannot go on, or its results mean nothing.
-};
+namespace sunfleck::report {
 
 /// One side of a finding: who did it, and at which line.
 struct Site {
@@ -24,23 +20,36 @@ struct Site {
 };
 
 struct Finding {
-    Severity severity = Severity::kError;
-    std::string rule;     ///< In kebab case: "push-before-barrier".
+    Severity severity = Severity::kError;  ///< The sink sets it.
+    Rule rule;
     std::string message;  ///< What happened, naming the buffer or tensor.
-    std::string fix;      ///< May be empty when the message says it.
+    std::string fix;      ///< Only if there is a better one than the rule's.
     std::vector<unsigned> cores;
     std::vector<Site> sites;
 
-    std::string text() const;
+    /// Its own fix, or else its rule's. Empty if the message says it.
+    SUNFLECK_API std::string_view shown_fix() const;
+    SUNFLECK_API std::string text() const;
 };
 
-Finding finding_of(const engine::Fault& fault, unsigned core);
+/// For any fault but one that the machine has raised itself, of the kind kStopped.
+Finding finding_of(const sim::Fault& fault, unsigned core);
 
 /// Appends `finding`, or adds its cores to an earlier one with the same rule and sites. Returns
 /// whether it was new.
 bool add_grouped(std::vector<Finding>& findings, Finding finding);
 
+/// For findings of different runs, which may meet the two sides of a race in either order: adds
+/// `other`'s cores to `known` if they have the same rule, severity and sites, and says so.
+SUNFLECK_API bool merge_across_runs(Finding& known, const Finding& other);
+
+/// "error", "warning" or "off".
+SUNFLECK_API std::string_view name_of(Severity severity);
+
+/// "program fault", "not modelled" or "our bug".
+SUNFLECK_API std::string_view name_of(Category category);
+
 /// "core 3" or "cores 0-5, 9". The numbers must be sorted.
 std::string cores_text(const std::vector<unsigned>& cores);
 
-}  // namespace sunfleck::check
+}  // namespace sunfleck::report

@@ -1,90 +1,100 @@
 #include "report/journal.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <string_view>
+#include <system_error>
 
-namespace sunfleck::check {
+#include "base/settings.hpp"
+#include "report/line_file.hpp"
+
+namespace sunfleck::report {
 namespace {
 
-const char* journal_path() { return std::getenv("SUNFLECK_CHECK_JOURNAL"); }
+using Json = nlohmann::ordered_json;
 
-std::string quoted(const std::string& text) {
-    std::string json = "\"";
-    for (const unsigned char letter : text) {
-        char escape[8];
-        std::snprintf(escape, sizeof escape, "\\u%04x", letter);
-        json += letter < ' ' || letter == '"' || letter == '\\' ? std::string(escape)
-                                                                : std::string(1, char(letter));
-    }
-    return json + "\"";
-}
+std::optional<std::string> journal_path() { return settings::Values().find<"check_journal">(); }
 
-std::string json_of(const Finding& finding) {
-    std::string cores;
-    for (const unsigned core : finding.cores) {
-        cores += (cores.empty() ? "" : ",") + std::to_string(core);
-    }
-    std::string sites;
+Json json_of(const Finding& finding) {
+    Json sites = Json::array();
     for (const Site& site : finding.sites) {
-        sites += std::string(sites.empty() ? "" : ",") + "{\"actor\":" + quoted(site.actor) +
-                 ",\"action\":" + quoted(site.action) + ",\"file\":" + quoted(site.location.file) +
-                 ",\"line\":" + std::to_string(site.location.line) + "}";
+        sites.push_back({{"actor", site.actor},
+                         {"action", site.action},
+                         {"file", site.location.file},
+                         {"line", site.location.line}});
     }
-    return "{\"severity\":" + quoted(finding.severity == Severity::kError ? "error" : "warning") +
-           ",\"rule\":" + quoted(finding.rule) + ",\"message\":" + quoted(finding.message) +
-           ",\"fix\":" + quoted(finding.fix) + ",\"cores\":[" + cores + "],\"sites\":[" + sites +
-           "]}";
-}
-
-void append(const char* key, const std::string& json) {
-    if (std::FILE* file = std::fopen(journal_path(), "ae")) {
-        // Unbuffered, so that the lines of several processes do not mix.
-        std::setvbuf(file, nullptr, _IONBF, 0);
-        std::fputs(("{" + quoted(key) + ":" + json + "}\n").c_str(), file);
-        std::fclose(file);
-    }
+    return {{"severity", name_of(finding.severity)},
+            {"rule", finding.rule.name()},
+            {"message", finding.message},
+            {"fix", finding.shown_fix()},
+            {"cores", finding.cores},
+            {"sites", sites}};
 }
 
 void fail_at_exit() {
-    static const pid_t process = getpid();
-    on_exit(
-        [](int status, void*) {
-            if (status == 0 && getpid() == process) {
-                std::exit(1);  // glibc goes on with the remaining handlers.
-            }
-        },
-        nullptr);
+    static std::once_flag once;
+    std::call_once(once, [] {
+        static const pid_t process = getpid();
+        on_exit(
+            [](int status, void*) {
+                if (status == 0 && getpid() == process) {
+                    std::exit(1);  // glibc goes on with the remaining handlers.
+                }
+            },
+            nullptr);
+    });
+}
+
+void append_entry(const std::string& path, const char* key, const Json& value) {
+    // A file's name need not be UTF-8.
+    const std::string line =
+        Json{{key, value}}.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    try {
+        LineFile(path).append(line);
+    } catch (const std::system_error& error) {
+        // Not fmt::print, which throws if stderr is as full as the journal.
+        std::fputs(fmt::format("sunfleck: cannot write the check's journal {}: {}. It lacks {}",
+                               path, error.code().message(), line)
+                       .c_str(),
+                   stderr);
+        fail_at_exit();
+    }
 }
 
 }  // namespace
 
 void record(const Finding& finding) {
-    if (journal_path() != nullptr) {
-        append("finding", json_of(finding));
-    } else if (const char* check = std::getenv("SUNFLECK_CHECK");
-               check != nullptr && std::string_view(check) == "1") {
-        static std::once_flag once;
-        std::call_once(once, fail_at_exit);
+    if (const auto path = journal_path()) {
+        append_entry(*path, "finding", json_of(finding));
+    } else if (settings::Values().get<"check">()) {
+        fail_at_exit();
     }
 }
 
 void record_suspicion(const Finding& finding) {
-    if (journal_path() != nullptr) {
-        append("suspicion", json_of(finding));
+    if (const auto path = journal_path()) {
+        append_entry(*path, "suspicion", json_of(finding));
+    }
+}
+
+void record_severity(Rule rule, Severity severity) {
+    if (const auto path = journal_path()) {
+        append_entry(*path, "severity", Json::array({rule.name(), name_of(severity)}));
     }
 }
 
 void record_data(Data direction, const std::string& name, std::span<const std::byte> bytes) {
-    if (journal_path() != nullptr) {
+    if (const auto path = journal_path()) {
         const size_t digest = std::hash<std::string_view>{}(
             {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-        append(direction == Data::kInput ? "input" : "output",
-               "[" + quoted(name) + "," + std::to_string(digest) + "]");
+        append_entry(*path, direction == Data::kInput ? "input" : "output",
+                     Json::array({name, digest}));
     }
 }
 
-}  // namespace sunfleck::check
+}  // namespace sunfleck::report

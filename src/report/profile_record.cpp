@@ -1,155 +1,124 @@
 #include "report/profile_record.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cstdio>
-#include <cstdlib>
-#include <cstring>
+#include <nlohmann/json.hpp>
 #include <stdexcept>
+#include <system_error>
+
+#include "base/settings.hpp"
+#include "report/line_file.hpp"
 
 namespace sunfleck::profile {
 namespace {
 
-constexpr off_t kMostBytesWithTimelines = off_t{32} << 20;
-constexpr off_t kMostBytes = off_t{128} << 20;
-constexpr double kDefaultEvents = 50'000;
-constexpr double kMostEvents = 2'000'000;
-constexpr double kLatestMicroseconds = 1e12;
+// Readers know a line that was cut short by its start, so "version" must stay the first key.
+using Json = nlohmann::ordered_json;
 
-double number_in(const char* variable, double otherwise, double most) {
-    const char* text = std::getenv(variable);
-    if (text == nullptr || *text == '\0') {
-        return otherwise;
+constexpr uint64_t kMostBytesWithTimelines = uint64_t{32} << 20;
+constexpr uint64_t kMostBytes = uint64_t{128} << 20;
+
+/// Tables are stored as one flat list, which is quicker to read.
+template <size_t kWidth>
+std::vector<uint64_t> flat(const std::vector<std::array<uint64_t, kWidth>>& table) {
+    std::vector<uint64_t> numbers;
+    for (const auto& row : table) {
+        numbers.insert(numbers.end(), row.begin(), row.end());
     }
-    char* end = nullptr;
-    const double number = std::strtod(text, &end);
-    if (*end != '\0' || !(number >= 0 && number <= most)) {
-        throw std::invalid_argument(std::string(variable) + " is '" + text +
-                                    "', but must be a number from 0 to " +
-                                    std::to_string(static_cast<uint64_t>(most)));
-    }
-    return number;
+    return numbers;
 }
 
-int open_for_appending(const std::string& path) {
-    return open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+/// An object's text without its braces, so that a timeline can stand among its members.
+std::string members_of(const Json& object) {
+    // A file's name need not be UTF-8.
+    const std::string text = object.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return text.substr(1, text.size() - 2);
 }
 
-/// Writes JSON. Each value is followed by a comma, which the closing bracket takes back.
-class Json {
-public:
-    Json& key(const char* name) {
-        text.append("\"").append(name).append("\":");
-        return *this;
-    }
-    template <class Number>
-    void number(Number value) {
-        char digits[32];
-        text.append(digits, std::to_chars(digits, std::end(digits), value).ptr) += ',';
-    }
-    void string(const std::string& value) {
-        text += '"';
-        for (const char letter : value) {
-            if (const auto code = static_cast<unsigned char>(letter);
-                code < ' ' || letter == '"' || letter == '\\') {
-                char escape[8];
-                std::snprintf(escape, sizeof escape, "\\u%04x", code);
-                text += escape;
-            } else {
-                text += letter;
-            }
+/// A timeline has millions of numbers. They go straight to text: as Json values they would take
+/// several times the memory and the time.
+template <class Items, class RowOf>
+void append_timeline(std::string& line, std::string_view key, const Items& items, RowOf row_of) {
+    line += fmt::format(",\"{}\":[", key);
+    for (const auto& item : items) {
+        const auto row = row_of(item);
+        char text[std::tuple_size_v<decltype(row)> * 21];  // 20 digits and a comma.
+        char* end = text;
+        for (const uint64_t number : row) {
+            end = std::to_chars(end, end + 20, number).ptr;
+            *end++ = ',';
         }
-        text += "\",";
+        line.append(text, end - text);
     }
-    template <class Items, class Write>
-    void list(const Items& items, Write write) {
-        text += '[';
-        std::for_each(items.begin(), items.end(), write);
-        close(']');
-    }
-    /// As one flat list, which is quicker to read.
-    template <size_t kWidth>
-    void rows(const std::vector<std::array<uint64_t, kWidth>>& table) {
-        list(table, [&](const auto& row) { numbers(row); });
-    }
-    template <size_t kWidth>
-    void numbers(const std::array<uint64_t, kWidth>& row) {
-        for (const uint64_t value : row) {
-            number(value);
-        }
-    }
-    void open() { text += '{'; }
-    void close(char bracket = '}') {
-        if (text.back() == ',') {
-            text.pop_back();
-        }
-        text += {bracket, ','};
-    }
+    line.resize(line.size() - (items.empty() ? 0 : 1));
+    line += ']';
+}
 
-    std::string text;
-};
+void append_track(std::string& line, const Track& track, uint64_t end) {
+    std::vector<uint64_t> totals;
+    for (const Track::Total& total : track.totals) {
+        totals.insert(totals.end(), {total.cause, total.cycles});
+    }
+    line +=
+        '{' +
+        members_of(
+            {{"core", track.core}, {"name", track.name}, {"rest", track.rest}, {"totals", totals}});
+    append_timeline(line, "spans", track.spans, [&](const Track::Span& span) {
+        return std::array<uint64_t, 3>{track.totals[span.total].cause, span.start, span.end};
+    });
+    line +=
+        ',' + members_of({{"left_out", track.left_out}, {"cut", track.cut.value_or(end)}}) + '}';
+}
 
-void write_track(Json& json, const Track& track, uint64_t end) {
-    json.open();
-    json.key("core").number(track.core);
-    json.key("name").string(track.name);
-    json.key("rest").string(track.rest);
-    json.key("totals").list(track.totals, [&](const Track::Total& total) {
-        json.numbers<2>({total.cause, total.cycles});
-    });
-    json.key("spans").list(track.spans, [&](const Track::Span& span) {
-        json.numbers<3>({track.totals[span.total].cause, span.start, span.end});
-    });
-    json.key("left_out").number(track.left_out);
-    json.key("cut").number(track.cut.value_or(end));
-    json.close();
+Json heading_of(const Record& record, double from_microseconds) {
+    Json causes = Json::array();
+    for (const Cause& cause : record.causes) {
+        causes.push_back({{"kind", cause.kind},
+                          {"text", cause.text},
+                          {"peer", cause.peer},
+                          {"file", cause.location.file},
+                          {"line", cause.location.line}});
+    }
+    return {{"version", kFormatVersion},
+            {"machine", record.machine},
+            {"name", record.name},
+            {"cycles_per_microsecond", record.cycles_per_microsecond},
+            {"start", static_cast<uint64_t>(from_microseconds * record.cycles_per_microsecond)},
+            {"end", record.end},
+            {"cut_short", int{record.cut_short}},
+            {"causes", std::move(causes)}};
+}
+
+Json totals_of(const Record& record) {
+    Json nocs = Json::array();
+    for (const Noc& noc : record.nocs) {
+        nocs.push_back({{"active", noc.active},
+                        {"bytes", noc.bytes},
+                        {"links", flat(noc.links)},
+                        {"banks", flat(noc.banks)}});
+    }
+    return {{"transfers_left_out", record.transfers_left_out},
+            {"nocs", std::move(nocs)},
+            {"places", flat(record.places)},
+            {"operations", record.operations},
+            {"memory_bytes", record.memory_bytes},
+            {"peak_operations", record.peak_operations},
+            {"peak_bytes", record.peak_bytes}};
 }
 
 std::string line_of(const Record& record, double from_microseconds) {
-    Json json;
-    json.open();
-    json.key("version").number(kFormatVersion);
-    json.key("machine").string(record.machine);
-    json.key("name").string(record.name);
-    json.key("cycles_per_microsecond").number(record.cycles_per_microsecond);
-    json.key("start").number(
-        static_cast<uint64_t>(from_microseconds * record.cycles_per_microsecond));
-    json.key("end").number(record.end);
-    json.key("cut_short").number(int{record.cut_short});
-    json.key("causes").list(record.causes, [&](const Cause& cause) {
-        json.open();
-        json.key("kind").string(cause.kind);
-        json.key("text").string(cause.text);
-        json.key("peer").string(cause.peer);
-        json.key("file").string(cause.location.file);
-        json.key("line").number(cause.location.line);
-        json.close();
-    });
-    json.key("tracks").list(record.tracks,
-                            [&](const Track& track) { write_track(json, track, record.end); });
-    json.key("transfers").rows(record.transfers);
-    json.key("transfers_left_out").number(record.transfers_left_out);
-    json.key("nocs").list(record.nocs, [&](const Noc& noc) {
-        json.open();
-        json.key("active").number(noc.active);
-        json.key("bytes").number(noc.bytes);
-        json.key("links").rows(noc.links);
-        json.key("banks").rows(noc.banks);
-        json.close();
-    });
-    json.key("places").rows(record.places);
-    json.key("operations").number(record.operations);
-    json.key("memory_bytes").number(record.memory_bytes);
-    json.key("peak_operations").number(record.peak_operations);
-    json.key("peak_bytes").number(record.peak_bytes);
-    json.close();
-    json.text.back() = '\n';
-    return std::move(json.text);
+    std::string line = '{' + members_of(heading_of(record, from_microseconds)) + R"(,"tracks":[)";
+    for (const Track& track : record.tracks) {
+        line += &track == record.tracks.data() ? "" : ",";
+        append_track(line, track, record.end);
+    }
+    line += ']';
+    append_timeline(line, "transfers", record.transfers, [](const auto& row) { return row; });
+    line += ',' + members_of(totals_of(record)) + "}\n";
+    return line;
 }
 
 void drop_timeline(Record& record) {
@@ -162,34 +131,22 @@ void drop_timeline(Record& record) {
     record.transfers.clear();
 }
 
-bool write_all(int file, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t written = write(file, bytes.data(), bytes.size());
-        if (written < 0 && errno != EINTR) {
-            return false;
-        }
-        bytes.remove_prefix(std::max<ssize_t>(written, 0));
-    }
-    return true;
-}
-
 }  // namespace
 
 std::optional<Options> Options::from_environment() {
-    const char* path = std::getenv("SUNFLECK_PROFILE");
-    if (path == nullptr || *path == '\0') {
+    const settings::Values values;
+    const std::optional<std::string> path = values.find<"profile">();
+    if (!path) {
         return std::nullopt;
     }
-    Options options{
-        path,
-        static_cast<size_t>(number_in("SUNFLECK_PROFILE_EVENTS", kDefaultEvents, kMostEvents)),
-        number_in("SUNFLECK_PROFILE_FROM", 0, kLatestMicroseconds)};
-    const int file = open_for_appending(options.path);
-    if (file < 0) {
-        throw std::invalid_argument("SUNFLECK_PROFILE is '" + options.path +
-                                    "', which cannot be written: " + std::strerror(errno));
+    Options options{*path, values.get<"profile_events">(), values.get<"profile_from">()};
+    try {
+        const report::LineFile file(*path);
+    } catch (const std::system_error& error) {
+        throw std::invalid_argument(
+            fmt::format("SUNFLECK_PROFILE is '{}', which cannot be written: {}", *path,
+                        error.code().message()));
     }
-    close(file);
     return options;
 }
 
@@ -199,23 +156,19 @@ size_t Options::events_for(bool first, size_t cores) const {
 }
 
 void append(const Options& options, Record record) {
-    const int file = open_for_appending(options.path);
-    bool written = false;
-    if (file >= 0) {
-        flock(file, LOCK_EX);
-        const off_t size = lseek(file, 0, SEEK_END);
+    try {
+        const report::LineFile file(options.path);
+        const uint64_t size = file.size();
         if (size >= kMostBytesWithTimelines) {
             drop_timeline(record);
         }
-        written =
-            write_all(file, size < kMostBytes ? line_of(record, options.from_microseconds) : "\n");
-    }
-    if (!written) {
-        std::fprintf(stderr, "sunfleck: cannot write the profile to %s: %s\n", options.path.c_str(),
-                     std::strerror(errno));
-    }
-    if (file >= 0) {
-        close(file);
+        file.append(size < kMostBytes ? line_of(record, options.from_microseconds) : "\n");
+    } catch (const std::system_error& error) {
+        // Not fmt::print, which throws if stderr is as full as the file.
+        std::fputs(fmt::format("sunfleck: cannot write the profile to {}: {}\n", options.path,
+                               error.code().message())
+                       .c_str(),
+                   stderr);
     }
 }
 

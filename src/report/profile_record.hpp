@@ -32,6 +32,14 @@ struct Options {
     double from_microseconds = 0;
 };
 
+/// What a transfer does. Files hold its number, so a new way goes last.
+enum Way : uint8_t { kReadBank, kReadCore, kWriteBank, kWriteCore, kSignalCore, kMulticast, kWays };
+/// In a trace, each is followed by the number of the transfer's other end.
+inline constexpr std::array kWayNames{"read from DRAM bank", "read from core",
+                                      "write to DRAM bank",  "write to core",
+                                      "signal to core",      "multicast as far as core"};
+static_assert(kWayNames.size() == kWays);
+
 /// One way to spend time.
 struct Cause {
     /// "busy", "zone", "idle", "transfer" (a wait for its own), "buffer" or "wait".
@@ -39,7 +47,7 @@ struct Cause {
     std::string text;
     /// The track or the NoC that it waits for, if that is known.
     std::string peer;
-    check::SourceLocation location;
+    report::SourceLocation location;
 };
 
 /// A CPU or a pipe.
@@ -100,7 +108,7 @@ struct Record {
     bool cut_short = false;
     std::vector<Cause> causes;
     std::vector<Track> tracks;
-    /// The track that issued it, its way (see model.py), the other end, bytes, start, end.
+    /// The track that issued it, its Way, the other end, bytes, start, end.
     std::vector<std::array<uint64_t, 6>> transfers;
     uint64_t transfers_left_out = 0;
     std::vector<Noc> nocs;

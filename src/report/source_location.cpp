@@ -1,8 +1,10 @@
 #include "report/source_location.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -13,7 +15,7 @@
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
 
-namespace sunfleck::check {
+namespace sunfleck::report {
 namespace {
 
 using Image = std::shared_ptr<const std::string>;
@@ -72,9 +74,7 @@ void look_up(const Module& module, Lines& lines) {
     const std::string path = module.first ? file.emplace(*module.first).path() : module.second;
     std::vector<std::string> command{*tool, "--addresses", "--inlines", "-e", path};
     for (const auto& entry : lines) {
-        std::ostringstream hexadecimal;
-        hexadecimal << "0x" << std::hex << entry.first;
-        command.push_back(hexadecimal.str());
+        command.push_back(fmt::format("{:#x}", entry.first));
     }
     std::istringstream output(os::run_process(command).output);
     std::vector<SourceLocation>* chain = nullptr;
@@ -91,7 +91,8 @@ void look_up(const Module& module, Lines& lines) {
     }
 }
 
-enum class Owner { kUser, kDeviceHeaders, kOther };
+/// In the order in which a report prefers their lines.
+enum class Owner { kUser, kKernelLibrary, kKernelApi, kOther };
 
 Owner owner_of(const std::string& file) {
     static const std::filesystem::path device = os::installation_prefix() / "device";
@@ -99,8 +100,11 @@ Owner owner_of(const std::string& file) {
     const auto is_under = [&](const std::filesystem::path& folder) {
         return file.starts_with((folder / "").string());
     };
-    if (is_under(device) || is_under(real_device)) {
-        return Owner::kDeviceHeaders;
+    const auto is_in_device = [&](const char* folder) {
+        return is_under(device / folder) || is_under(real_device / folder);
+    };
+    if (is_in_device("")) {
+        return is_in_device("komorebi") ? Owner::kKernelLibrary : Owner::kKernelApi;
     }
     // The last is our own code, where it is linked statically.
     const bool other = is_under("/usr/include") || is_under("/usr/lib/gcc") ||
@@ -109,33 +113,17 @@ Owner owner_of(const std::string& file) {
     return other ? Owner::kOther : Owner::kUser;
 }
 
-SourceLocation choose(const std::vector<Place>& stack, std::map<Module, Lines>& lines) {
-    SourceLocation fallback;
-    for (const Place& place : stack) {
-        for (const SourceLocation& location : lines[place.module][place.offset]) {
-            const Owner owner = owner_of(location.file);
-            if (owner == Owner::kUser) {
-                return location;
-            }
-            if (owner == Owner::kDeviceHeaders && fallback.file.empty()) {
-                fallback = location;
-            }
-        }
-    }
-    return fallback;
-}
-
 }  // namespace
 
 std::string SourceLocation::text() const {
-    return file.empty() ? "an unknown line" : file + ":" + std::to_string(line);
+    return file.empty() ? "an unknown line" : fmt::format("{}:{}", file, line);
 }
 
-std::vector<SourceLocation> locate(std::span<const engine::Backtrace> backtraces) {
+std::vector<CallChain> call_chains(std::span<const sim::Backtrace> backtraces) {
     std::map<uintptr_t, std::optional<Place>> places;
     std::map<Module, Lines> lines;
     std::vector<std::vector<Place>> stacks;
-    for (const engine::Backtrace& backtrace : backtraces) {
+    for (const sim::Backtrace& backtrace : backtraces) {
         std::vector<Place>& stack = stacks.emplace_back();
         for (const uintptr_t address : std::span(backtrace.frames.data(), backtrace.depth)) {
             const auto [entry, is_new] = places.try_emplace(address);
@@ -151,15 +139,37 @@ std::vector<SourceLocation> locate(std::span<const engine::Backtrace> backtraces
     for (auto& [module, wanted] : lines) {
         look_up(module, wanted);
     }
-    std::vector<SourceLocation> locations;
-    locations.reserve(stacks.size());
+    std::vector<CallChain> chains;
     for (const std::vector<Place>& stack : stacks) {
-        locations.push_back(choose(stack, lines));
+        CallChain& chain = chains.emplace_back();
+        for (const Place& place : stack) {
+            const std::vector<SourceLocation>& inlined = lines[place.module][place.offset];
+            chain.insert(chain.end(), inlined.begin(), inlined.end());
+        }
     }
+    return chains;
+}
+
+SourceLocation shown_line(const CallChain& chain) {
+    SourceLocation best;
+    Owner best_owner = Owner::kOther;
+    for (auto line = chain.begin(); line != chain.end() && best_owner != Owner::kUser; ++line) {
+        if (const Owner owner = owner_of(line->file); owner < best_owner) {
+            best = *line;
+            best_owner = owner;
+        }
+    }
+    return best;
+}
+
+std::vector<SourceLocation> locate(std::span<const sim::Backtrace> backtraces) {
+    const std::vector<CallChain> chains = call_chains(backtraces);
+    std::vector<SourceLocation> locations(chains.size());
+    std::transform(chains.begin(), chains.end(), locations.begin(), shown_line);
     return locations;
 }
 
-SourceLocation locate(const engine::Backtrace& backtrace) { return locate({&backtrace, 1})[0]; }
+SourceLocation locate(const sim::Backtrace& backtrace) { return locate({&backtrace, 1})[0]; }
 
 LoadedImage::LoadedImage(uintptr_t base, Image image) : base_(base) {
     const std::lock_guard lock(registry().mutex);
@@ -171,4 +181,4 @@ LoadedImage::~LoadedImage() {
     registry().images.erase(base_);
 }
 
-}  // namespace sunfleck::check
+}  // namespace sunfleck::report

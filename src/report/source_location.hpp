@@ -8,7 +8,7 @@
 
 #include "sim/backtrace.hpp"
 
-namespace sunfleck::check {
+namespace sunfleck::report {
 
 struct SourceLocation {
     std::string file;  ///< Empty if unknown.
@@ -19,10 +19,18 @@ struct SourceLocation {
     auto operator<=>(const SourceLocation&) const = default;
 };
 
-/// For each backtrace, its innermost line that is not in a system header or under device/; failing
-/// that, its innermost line under device/. Code must still be loaded, and built with -g1 or more.
-std::vector<SourceLocation> locate(std::span<const engine::Backtrace> backtraces);
-SourceLocation locate(const engine::Backtrace& backtrace);
+/// The lines of a backtrace, inlined calls included, innermost first.
+using CallChain = std::vector<SourceLocation>;
+/// Code must still be loaded, and built with -g1 or more.
+std::vector<CallChain> call_chains(std::span<const sim::Backtrace> backtraces);
+
+/// The line that a report shows: the innermost of the user's. Failing that, the innermost of a
+/// kernel library of ours, such as km::, and failing that, of the kernel API.
+SourceLocation shown_line(const CallChain& chain);
+
+/// The line to show for each.
+std::vector<SourceLocation> locate(std::span<const sim::Backtrace> backtraces);
+SourceLocation locate(const sim::Backtrace& backtrace);
 
 /// While it lives, code loaded at `base` is looked up in `image`, an ELF file with no path.
 class LoadedImage {
@@ -36,4 +44,4 @@ private:
     uintptr_t base_;
 };
 
-}  // namespace sunfleck::check
+}  // namespace sunfleck::report

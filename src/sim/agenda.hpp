@@ -7,9 +7,10 @@
 #include <tuple>
 #include <vector>
 
+#include "base/assert.hpp"
 #include "sim/clock.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 /// A wheel with one slot for each of the next kSpan cycles, and a heap for every other time. Items
 /// are small numbers that the caller chooses; each is in the agenda at most once.
@@ -35,6 +36,7 @@ public:
         if (entry.item >= links_.size()) [[unlikely]] {
             links_.resize(2 * entry.item + 1);
         }
+        SUNFLECK_DEBUG_ASSERT_THAT(entry.item, !=, kNone);
         const size_t slot = entry.time % kSpan;
         uint32_t* place = &heads_[slot];
         while (*place != kNone && links_[*place].order <= entry.order) {
@@ -52,6 +54,7 @@ public:
 
     /// Takes out the first entry. The agenda must not be empty.
     Entry pop() {
+        SUNFLECK_DEBUG_ASSERT(next_time() != kNever);
         const size_t slot = first_ % kSpan;
         const uint32_t item = heads_[slot];
         const Entry first{first_, first_ == kNever ? 0 : links_[item].order, item};
@@ -97,4 +100,4 @@ private:
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> outliers_;
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

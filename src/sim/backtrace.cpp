@@ -2,7 +2,7 @@
 
 #include <unwind.h>
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 void Backtrace::capture() {
     _Unwind_Backtrace(
@@ -17,4 +17,4 @@ void Backtrace::capture() {
         this);
 }
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

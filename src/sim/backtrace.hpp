@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 /// Code addresses of a call stack, innermost first. Each lies inside the instruction that was
 /// running or calling, so it maps to the right source line as it is.
@@ -21,4 +21,4 @@ struct Backtrace {
     }
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 /// Modelled time, in cycles of the machine's clock.
 using Cycles = uint64_t;
@@ -25,4 +25,4 @@ struct Clock {
 /// on every thread.
 ptrdiff_t running_clock_offset();
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -3,12 +3,11 @@
 #include "sim/core.hpp"
 
 #include <bit>
-#include <cstdarg>
-#include <cstdio>
 #include <exception>
-#include <stdexcept>
 
-namespace sunfleck::engine {
+#include "base/assert.hpp"
+
+namespace sunfleck::sim {
 
 ptrdiff_t running_clock_offset() {
     return reinterpret_cast<char*>(&Cpu::running_) - static_cast<char*>(__builtin_thread_pointer());
@@ -57,6 +56,7 @@ Cycles Core::run_until(Cycles end) {
 }
 
 void Core::run_private_code(Cpu& cpu, Cycles end) {
+    SUNFLECK_ASSERT(&cpu.core() == this && cpu.state() == Cpu::State::kRunnable);
     end_ = 0;  // Nothing else is picked, and the first shared access yields.
     running_ = &Cpu::running_;
     Context& context = hand_over_to(&cpu);
@@ -73,10 +73,12 @@ Cycles Core::next_time() const {
 }
 
 void Core::halt() {
+    SUNFLECK_ASSERT(Cpu::current() == nullptr);
     for (size_t index = 0; index < cpu_count_; ++index) {
         cpus_[index]->halt();
     }
     faulted_ = false;
+    fault_.reset();
 }
 
 void Core::wake_watchers(Cycles time) {
@@ -88,9 +90,9 @@ void Core::wake_watchers(Cycles time) {
     }
 }
 
-Fault& Core::begin_fault(Cpu& cpu, const char* rule) {
+Fault& Core::begin_fault(Cpu& cpu, Fault::Kind kind) {
     faulted_ = true;
-    return fault_.emplace(Fault{.cpu = &cpu, .time = cpu.now, .rule = rule});
+    return fault_.emplace(Fault{.cpu = &cpu, .time = cpu.now, .kind = kind});
 }
 
 Cpu::Cpu(Core& core, std::string name, size_t number)
@@ -126,6 +128,7 @@ void Cpu::skip_to(Cycles time) {
 }
 
 Backtrace Cpu::backtrace() {
+    SUNFLECK_ASSERT(current() == nullptr);
     Backtrace trace;
     if (core_.faulted_ && core_.fault_->cpu == this) {
         trace = core_.fault_->backtrace;
@@ -143,16 +146,14 @@ void Cpu::enter(void* argument) {
     while (cpu.wanted_backtrace_ != nullptr) {
         cpu.context_.switch_to(cpu.core_.worker_context_);
     }
-    const auto record = [&](const char* what) {
-        auto& message = cpu.core_.begin_fault(cpu, "exception").message;
-        std::snprintf(message.data(), message.size(), "%s", what);
-    };
     try {
         cpu.body_();
+    } catch (const InternalError& error) {
+        cpu.core_.begin_fault(cpu, Fault::Kind::kInternalError).what = error.what();
     } catch (const std::exception& error) {
-        record(error.what());
+        cpu.core_.begin_fault(cpu, Fault::Kind::kException).what = error.what();
     } catch (...) {
-        record("the kernel threw an exception");
+        cpu.core_.begin_fault(cpu, Fault::Kind::kException);
     }
     if (cpu.core_.faulted_) {
         cpu.abandon_core();
@@ -180,6 +181,7 @@ inline void Cpu::suspend(bool changed_something) {
 }
 
 void Cpu::yield() {
+    SUNFLECK_DEBUG_ASSERT(current() == this);
     private_since_ = kNever;
     *ready_at_ = now;
     suspend(true);
@@ -200,6 +202,7 @@ void Cpu::catch_up() {
 }
 
 void Cpu::park(const Wait& wait, Cycles until) {
+    SUNFLECK_DEBUG_ASSERT(current() == this && state_ == State::kRunnable);
     wait_ = wait;
     state_ = State::kParked;
     private_since_ = kNever;
@@ -221,13 +224,8 @@ void Cpu::park_on_activity(const Wait& wait, Cycles until) {
     core_.activity_watchers_ &= ~bit_;
 }
 
-void Cpu::fail(const char* rule, const char* format, ...) {
-    Fault& fault = core_.begin_fault(*this, rule);
-    va_list arguments;
-    va_start(arguments, format);
-    std::vsnprintf(fault.message.data(), fault.message.size(), format, arguments);
-    va_end(arguments);
-    fault.backtrace.capture();
+void Cpu::stop_core() {
+    core_.begin_fault(*this, Fault::Kind::kStopped).backtrace.capture();
     abandon_core();
 }
 
@@ -236,4 +234,4 @@ void Cpu::abandon_core() {
     __builtin_unreachable();
 }
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

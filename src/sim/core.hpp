@@ -2,22 +2,17 @@
 // a lock, and nothing inside it may touch another core.
 #pragma once
 
+#include <ucontext.h>
+
 #include <array>
 #include <optional>
-#include <vector>
 
 #include "sim/cpu.hpp"
+#include "sim/fault.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
-/// Why a core stopped. It holds no allocation because a signal handler fills it in.
-struct Fault {
-    Cpu* cpu = nullptr;
-    Cycles time = 0;
-    const char* rule = "";
-    std::array<char, 768> message{};
-    Backtrace backtrace;
-};
+class Simulation;
 
 class Core {
 public:
@@ -74,17 +69,26 @@ protected:
     virtual bool repair_access(uintptr_t /*address*/) { return false; }
     /// Why `address` cannot be touched, if the machine knows better than "invalid".
     virtual const char* explain_access(uintptr_t /*address*/) const { return nullptr; }
+    /// Called in a signal handler when a CPU divides by zero. True goes on from `context`.
+    virtual bool skip_division(ucontext_t& /*context*/) { return false; }
+
+    /// For a core that needs something of which the process has only one. Returns once no other
+    /// core of the simulation is running, and keeps it so until this one's step ends, which calls
+    /// `end_running_alone`. Safe in a signal handler.
+    void run_alone();
+    virtual void end_running_alone() {}
 
     Cycles event_at_ = kNever;
 
 private:
     friend class Cpu;
     friend class CrashGuard;
+    friend class Simulation;
 
     Cpu* pick();
     Context& hand_over_to(Cpu* next);
     void wake_watchers(Cycles time);
-    Fault& begin_fault(Cpu& cpu, const char* rule);
+    Fault& begin_fault(Cpu& cpu, Fault::Kind kind);
 
     Cycles end_ = 0;
     uint64_t changes_ = 0;
@@ -94,9 +98,13 @@ private:
     uint8_t word_watchers_ = 0;
     uint8_t activity_watchers_ = 0;
     bool faulted_ = false;
+    bool is_alone_ = false;
+    /// Who runs its present step.
+    uint16_t worker_ = 0;
+    Simulation* simulation_ = nullptr;
     std::array<Cycles, kMaxCpus> ready_at_;
     std::array<Cpu*, kMaxCpus> cpus_{};
     std::optional<Fault> fault_;
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -14,7 +14,7 @@
 #include "sim/clock.hpp"
 #include "sim/fiber.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 class Core;
 
@@ -89,9 +89,8 @@ public:
     /// The same, from code that has passed `private_limit`.
     void yield_from_private_code();
 
-    /// Stops this core for good and leaves a Fault. `rule` is a literal such as "l1-range".
-    [[noreturn, gnu::cold, gnu::format(printf, 3, 4)]] void fail(const char* rule,
-                                                                 const char* format, ...);
+    /// Stops this core for good, and leaves a Fault of the kind kStopped.
+    [[noreturn, gnu::cold]] void stop_core();
 
 private:
     friend class Core;
@@ -120,4 +119,4 @@ private:
     std::string name_;
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

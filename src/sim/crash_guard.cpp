@@ -5,13 +5,15 @@
 #include <ucontext.h>
 
 #include <array>
-#include <cinttypes>
-#include <cstdio>
 #include <mutex>
 
 #include "sim/core.hpp"
 
-namespace sunfleck::engine {
+#ifdef SUNFLECK_ASAN
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace sunfleck::sim {
 namespace {
 
 constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
@@ -33,6 +35,15 @@ void pass_on(int number, siginfo_t* info, void* context) {
     }
 }
 
+// The handler leaves by switching stacks, so the sanitizer still has the marks of its last frames.
+void clear_signal_stack() {
+#ifdef SUNFLECK_ASAN
+    stack_t stack{};
+    sigaltstack(nullptr, &stack);
+    __asan_unpoison_memory_region(stack.ss_sp, stack.ss_size);
+#endif
+}
+
 void trace_crash(const ucontext_t& context, Backtrace& trace) {
 #if defined(__x86_64__)
     const uintptr_t instruction = context.uc_mcontext.gregs[REG_RIP];
@@ -48,34 +59,24 @@ void trace_crash(const ucontext_t& context, Backtrace& trace) {
     }
 }
 
-void describe(int number, const siginfo_t& info, const char* explanation, Fault& fault) {
-    const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
-    const auto say = [&](const char* rule, const char* format, auto... values) {
-        fault.rule = rule;
-        std::snprintf(fault.message.data(), fault.message.size(), format, values...);
-    };
+Fault::Kind kind_of(int number, const siginfo_t& info, const Cpu& cpu) {
+    using Kind = Fault::Kind;
     if (number == SIGFPE) {
-        say("divide-by-zero", "%s",
-            "integer division by zero. RISC-V does not trap on it, so the card would go on with "
-            "a meaningless value; test the divisor first");
-    } else if (number == SIGABRT) {
-        say("abort", "%s", "the kernel called abort() or failed an assert()");
-    } else if (number == SIGILL || number == SIGTRAP) {
-        say("trap", "%s",
-            "the kernel ran into a trap, which compilers put where behaviour is undefined: a null "
-            "pointer, a division by zero, a missing return");
-    } else if (fault.cpu->stack().guards(info.si_addr)) {
-        say("stack-overflow",
-            "stack overflow: the kernel used more than %zu KiB of stack; look for endless "
-            "recursion or a large local array",
-            Stack::kBytes >> 10);
-    } else if (address < kNullPageBytes && info.si_code != SI_KERNEL) {
-        say("null-pointer", "segmentation fault: null pointer dereference (address 0x%" PRIxPTR ")",
-            address);
-    } else {
-        say("bad-address", "segmentation fault: address 0x%" PRIxPTR " %s", address,
-            explanation != nullptr ? explanation : "is not in any memory of this core");
+        return Kind::kZeroDivisor;
     }
+    if (number == SIGABRT) {
+        return Kind::kAbort;
+    }
+    if (number == SIGILL || number == SIGTRAP) {
+        return Kind::kTrap;
+    }
+    if (cpu.stack().guards(info.si_addr)) {
+        return Kind::kStackOverflow;
+    }
+    // The system gives address 0 for a pointer that is not even canonical.
+    const bool is_null =
+        reinterpret_cast<uintptr_t>(info.si_addr) < kNullPageBytes && info.si_code != SI_KERNEL;
+    return is_null ? Kind::kNullPointer : Kind::kBadAddress;
 }
 
 }  // namespace
@@ -117,18 +118,22 @@ void CrashGuard::on_signal(int number, siginfo_t* info, void* context) {
         pass_on(number, info, context);
         return;
     }
+    clear_signal_stack();
     Core& core = cpu->core();
     // With a fault already there, it is the unwinder that crashed, on a smashed stack.
     if (core.fault() == nullptr) {
         const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
-        if (number == SIGSEGV && core.repair_access(address)) {
+        auto& registers = *static_cast<ucontext_t*>(context);
+        if ((number == SIGSEGV && core.repair_access(address)) ||
+            (number == SIGFPE && info->si_code == FPE_INTDIV && core.skip_division(registers))) {
             return;
         }
-        Fault& fault = core.begin_fault(*cpu, "");
-        describe(number, *info, core.explain_access(address), fault);
-        trace_crash(*static_cast<ucontext_t*>(context), fault.backtrace);
+        Fault& fault = core.begin_fault(*cpu, kind_of(number, *info, *cpu));
+        fault.address = address;
+        fault.explanation = core.explain_access(address);
+        trace_crash(registers, fault.backtrace);
     }
     cpu->abandon_core();
 }
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -4,7 +4,7 @@
 
 #include "base/os/mapping.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 /// While one lives on a thread, a fiber of that thread that crashes leaves a Fault on its core
 /// and the process goes on. Any other crash goes to the handler that was there before, and that
@@ -28,4 +28,4 @@ private:
     stack_t previous_stack_{};
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -82,7 +82,7 @@ constexpr size_t kFrameWords = 20;
 constexpr size_t kReturnWord = 11;
 #endif
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 namespace {
 
 void unpoison([[maybe_unused]] const Stack& stack) {
@@ -130,4 +130,4 @@ void Context::entered() {
 }
 #endif
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

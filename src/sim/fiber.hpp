@@ -15,7 +15,7 @@
 
 extern "C" void sunfleck_switch_stack(void** save, void* resume);
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 /// A stack with a guard below it.
 class Stack {
@@ -66,4 +66,4 @@ private:
     void* stack_pointer_ = nullptr;
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -1,30 +1,21 @@
 #include "sim/simulation.hpp"
 
-#include <pthread.h>
-
 #include <bit>
-#include <new>
 #include <tuple>
+#include <utility>
 
-namespace sunfleck::engine {
+#include "base/assert.hpp"
+
+namespace sunfleck::sim {
 namespace {
 
 /// Below this, sharing a round out costs more than it saves.
 constexpr std::chrono::nanoseconds kWorthSharing{4000};
 constexpr uint64_t kRoundsPerSample = 16;
 
-std::mutex& process_turn() {
-    static std::mutex turn;
-    // The thread that held it does not exist in a forked child.
-    [[maybe_unused]] static const int fork_safe =
-        pthread_atfork(nullptr, nullptr, [] { new (&turn) std::mutex; });
-    return turn;
-}
-
 }  // namespace
 
-Simulation::Running::Running(Simulation& simulation)
-    : turn_(process_turn()), crash_guard_(simulation.signal_stack_) {}
+Simulation::Running::Running(Simulation& simulation) : crash_guard_(simulation.signal_stack_) {}
 
 Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
     : cores_(std::move(cores)),
@@ -36,6 +27,10 @@ Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
       active_(cores_.size()),
       workers_(outcomes_.size(), cores_.size(),
                [this](uint16_t core, unsigned worker) { run_core(core, worker); }) {
+    SUNFLECK_ASSERT_THAT(cores_.size(), <=, size_t{UINT16_MAX});
+    for (Core* core : cores_) {
+        core->simulation_ = this;
+    }
     refresh();
 }
 
@@ -68,6 +63,7 @@ Cycles Simulation::next_time() const {
 }
 
 Cycles Simulation::run_round(Cycles end) {
+    SUNFLECK_DEBUG_ASSERT(Cpu::current() == nullptr);
     end_ = end;
     size_t count = 0;
     const Cycles* next = next_.data();
@@ -120,9 +116,24 @@ void Simulation::run_active(std::span<const uint16_t> active) {
     }
 }
 
-void Simulation::run_core(uint16_t core, unsigned worker) {
-    const Cycles next = step_ ? step_(core, end_, worker) : cores_[core]->run_until(end_);
-    outcomes_[worker].entries.push_back({next, core, cores_[core]->fault() != nullptr});
+void Simulation::run_core(uint16_t index, unsigned worker) {
+    Core& core = *cores_[index];
+    core.worker_ = worker;
+    const Cycles next = step_ ? step_(index, end_, worker) : core.run_until(end_);
+    if (core.is_alone_) [[unlikely]] {
+        core.is_alone_ = false;
+        core.end_running_alone();
+        workers_.end_exclusive();
+    }
+    outcomes_[worker].entries.push_back({next, index, core.fault() != nullptr});
+}
+
+// It is likely to need this again, and sharing rounds out would then only cost time.
+void Core::run_alone() {
+    if (!std::exchange(is_alone_, true)) {
+        simulation_->one_worker_.store(true, std::memory_order_relaxed);
+        simulation_->workers_.begin_exclusive(worker_);
+    }
 }
 
 void Simulation::note_fault(size_t core) {
@@ -133,4 +144,4 @@ void Simulation::note_fault(size_t core) {
     }
 }
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

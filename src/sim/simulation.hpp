@@ -6,20 +6,18 @@
 // that got an answer. A machine's loop is:
 //
 //     const Simulation::Running running(simulation);
-//     while (const Cycles earliest = min(simulation.next_time(), own_next_time); earliest !=
-//     kNever)
+//     while ((earliest = min(simulation.next_time(), own_next_time)) != kNever)
 //         answer_requests_before(simulation.run_round(earliest + horizon));
 #pragma once
 
 #include <chrono>
-#include <mutex>
 #include <vector>
 
 #include "sim/core.hpp"
 #include "sim/crash_guard.hpp"
 #include "sim/workers.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 
 class Simulation {
 public:
@@ -30,14 +28,12 @@ public:
     /// `step` defaults to `Core::run_until`. The cores must outlive the simulation.
     Simulation(std::vector<Core*> cores, unsigned workers, Step step = nullptr);
 
-    /// Must live on the calling thread while rounds run. One simulation of a process runs at a
-    /// time, because a machine may borrow fixed addresses: hold it for milliseconds, not minutes.
+    /// Must live on the calling thread while rounds run. It takes over the signals of a crash.
     class Running {
     public:
         explicit Running(Simulation& simulation);
 
     private:
-        std::lock_guard<std::mutex> turn_;
         CrashGuard crash_guard_;
     };
 
@@ -63,11 +59,12 @@ public:
     const Fault* fault() const { return fault_; }
 
     unsigned worker_count() const { return workers_.count(); }
-    Workers& workers() { return workers_; }
-    /// Keeps rounds on the calling thread. May be called during a round.
-    void use_one_worker(bool on) { one_worker_.store(on, std::memory_order_relaxed); }
+    /// Rounds stay on the calling thread once a core has run alone. This ends that.
+    void share_rounds_again() { one_worker_.store(false, std::memory_order_relaxed); }
 
 private:
+    friend class Core;
+
     struct alignas(64) Outcomes {
         struct Entry {
             Cycles next;
@@ -80,7 +77,7 @@ private:
     void wake(size_t core) { awake_[core / 64] |= uint64_t{1} << core % 64; }
     template <class Visit>
     void for_each_awake(Visit visit) const;
-    void run_core(uint16_t core, unsigned worker);
+    void run_core(uint16_t index, unsigned worker);
     void run_active(std::span<const uint16_t> active);
     void note_fault(size_t core);
 
@@ -102,4 +99,4 @@ private:
     Workers workers_;
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

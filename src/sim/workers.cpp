@@ -1,37 +1,21 @@
 #include "sim/workers.hpp"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <csignal>
 
+#include "base/assert.hpp"
 #include "sim/crash_guard.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 namespace {
 
-constexpr unsigned kSpinsBeforeSleep = 4000;
+/// How often a waiter looks before it gives up its CPU.
+constexpr unsigned kSpins = 4000;
 
-void relax() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#else
-    asm volatile("yield");
-#endif
-}
-
-template <class Ready>
-void spin_until(Ready ready) {
-    for (unsigned spins = 0; !ready(); ++spins) {
-        spins < kSpinsBeforeSleep ? relax() : std::this_thread::yield();
-    }
-}
-
-void futex(std::atomic<uint32_t>& word, int operation, uint32_t value) {
-    syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
+base::Pause pause_between_rounds(unsigned tries) {
+    return tries <= kSpins ? base::Pause::kSpin : base::Pause::kSleep;
 }
 
 /// Takes one position from either end of a share's range; -1 if it is empty.
@@ -70,14 +54,15 @@ Workers::~Workers() {
         return;
     }
     closing_ = true;
-    ++round_;
-    futex(round_, FUTEX_WAKE_PRIVATE, INT_MAX);
+    ++round_.value;
+    round_.wake();
     for (std::thread& thread : *threads_) {
         thread.join();
     }
 }
 
 void Workers::run(std::span<const uint16_t> items) {
+    SUNFLECK_DEBUG_ASSERT_THAT(items.size(), <=, owners_.size());
     if (threads_ == nullptr) {
         process_ = getpid();
         threads_ = std::make_unique<std::vector<std::thread>>();
@@ -94,12 +79,10 @@ void Workers::run(std::span<const uint16_t> items) {
     for (unsigned worker = 0; worker < count_; ++worker) {
         shares_[worker].range.store(sizes_[worker] << 16, std::memory_order_release);
     }
-    ++round_;
-    if (sleepers_.load() != 0 && sleepers_.exchange(0) != 0) {
-        futex(round_, FUTEX_WAKE_PRIVATE, INT_MAX);
-    }
+    ++round_.value;
+    round_.wake();
     work(0);
-    spin_until([&] { return unfinished_.load(std::memory_order_acquire) == 0; });
+    base::spin_until([&] { return unfinished_.load(std::memory_order_acquire) == 0; }, kSpins);
 }
 
 void Workers::serve(unsigned worker) {
@@ -115,15 +98,8 @@ void Workers::serve(unsigned worker) {
     CrashGuard::use_signal_stack(signal_stack, &previous_stack);
 
     for (uint32_t seen = 0; !closing_;) {
-        for (unsigned spins = 0; round_.load(std::memory_order_acquire) == seen; ++spins) {
-            if (spins < kSpinsBeforeSleep) {
-                relax();
-            } else {
-                ++sleepers_;
-                futex(round_, FUTEX_WAIT_PRIVATE, seen);
-            }
-        }
-        seen = round_.load(std::memory_order_acquire);
+        seen =
+            round_.wait_until([=](uint32_t round) { return round != seen; }, pause_between_rounds);
         work(worker);
     }
     sigaltstack(&previous_stack, nullptr);
@@ -153,20 +129,20 @@ void Workers::wait_out_exclusive(Share& own) {
     while (exclusive_)
         [[unlikely]] {
             own.busy = false;
-            spin_until([&] { return !exclusive_; });
+            base::spin_until([&] { return !exclusive_; }, kSpins);
             own.busy = true;
         }
 }
 
 void Workers::begin_exclusive(unsigned worker) {
     const bool was_busy = shares_[worker].busy.exchange(false);
-    spin_until([&] { return !exclusive_.exchange(true); });
+    base::spin_until([&] { return !exclusive_.exchange(true); }, kSpins);
     for (unsigned other = 0; other < count_; ++other) {
-        spin_until([&] { return !shares_[other].busy; });
+        base::spin_until([&] { return !shares_[other].busy; }, kSpins);
     }
     shares_[worker].busy = was_busy;
 }
 
 void Workers::end_exclusive() { exclusive_ = false; }
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -16,7 +16,9 @@
 #include <thread>
 #include <vector>
 
-namespace sunfleck::engine {
+#include "base/thread_wait.hpp"
+
+namespace sunfleck::sim {
 
 class Workers {
 public:
@@ -56,11 +58,10 @@ private:
     std::vector<uint16_t> owners_;
     std::unique_ptr<std::vector<std::thread>> threads_;
     pid_t process_ = 0;
-    alignas(64) std::atomic<uint32_t> round_{0};
     std::atomic<bool> closing_{false};
+    base::WaitWord round_;
     alignas(64) std::atomic<bool> exclusive_{false};
-    std::atomic<unsigned> sleepers_{0};
     alignas(64) std::atomic<size_t> unfinished_{0};
 };
 
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

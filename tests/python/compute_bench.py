@@ -12,6 +12,7 @@ import ml_dtypes
 import numpy as np
 
 import komorebi as km
+from support import source_file
 
 KERNELS = Path(__file__).parent / "compute_kernels"
 PAGES = 8
@@ -87,10 +88,12 @@ class Bench:
         self.cases = list(cases)
         self.formats = formats
         self.memory = session.empty((3, ROW_BYTES), "uint8")
-        self.source = folder / "compute.cpp"
-        self.source.write_text(
-            kernel_source(includes, cases, "compute_kernel_hw_startup(0, 2);" if start_up else "")
-        )
+        text = kernel_source(includes, cases, "compute_kernel_hw_startup(0, 2);" * start_up)
+        if folder is None:  # Equal benches then share one build.
+            self.source = source_file(text, "compute.cpp")
+        else:
+            self.source = folder / "compute.cpp"
+            self.source.write_text(text)
         movers = {role: KERNELS / f"{role}.cpp" for role in ("reader", "writer")}
         self.program = km.Program(
             "bench",

@@ -5,8 +5,8 @@ import pytest
 import komorebi as km
 
 
-def seeds(quick, slow):
-    return [*range(quick), *(pytest.param(n, marks=pytest.mark.slow) for n in range(quick, slow))]
+def seeds(quick, soak):
+    return [*range(quick), *(pytest.param(n, marks=pytest.mark.soak) for n in range(quick, soak))]
 
 
 @pytest.fixture

@@ -5,9 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import komorebi as km
+import sunfleck
 from sunfleck._calibration.atlas import rows
+from support import sunfleck_command
 from test_matmul_programs import PREFIX, compile_source
 
 ROOT = Path(__file__).parents[2]
@@ -51,6 +55,59 @@ def test_another_librarys_names_compile_and_are_refused_when_used(compiler, tmp_
     ran = run_program(compiler, source, tmp_path, "-std=c++17")
     assert "Or: it is declared, but not modelled" in ran.stdout
     assert f"<stdin>:{line}" in ran.stdout
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """Stands for a CATLASS checkout's include folder."""
+    folder = tmp_path / "checkout"
+    (folder / "catlass/detail").mkdir(parents=True)
+    (folder / "catlass/detail/macros.hpp").touch()
+    (folder / "catlass/catlass.hpp").write_text("inline half theirs = CATLASS_ARCH - 2200;\n")
+    return folder
+
+
+def sees_our_templates(tmp_path, *flags):
+    source = tmp_path / "probe.cpp"
+    source.write_text('#if __has_include("catlass/gemm/gemm_type.hpp")\nour_templates\n#endif\n')
+    return "our_templates" in sunfleck_command("c++", "-E", *flags, source).stdout
+
+
+def test_a_checkout_hides_our_templates_however_it_is_named(checkout, tmp_path):
+    for flags in (["-I", checkout], [f"-I{checkout}"], ["-isystem", checkout]):
+        assert not sees_our_templates(tmp_path, *flags)
+
+
+def test_single_headers_and_copies_of_ours_hide_nothing(tmp_path):
+    (tmp_path / "catlass").mkdir()
+    (tmp_path / "catlass/status.hpp").touch()
+    assert sees_our_templates(tmp_path, "-I", tmp_path)
+    (tmp_path / "catlass/catlass.hpp").touch()
+    assert sees_our_templates(tmp_path, "-I", tmp_path)
+
+
+def test_a_program_on_a_checkout_launches_and_obeys_the_wall_limit(checkout, tmp_path):
+    source, program = tmp_path / "main.cpp", tmp_path / "program"
+    source.write_text("""
+        #include "catlass/catlass.hpp"
+        #include "sunfleck/ascend.hpp"
+        static_assert(__NPU_ARCH__ == 2201);
+        int main() {
+            sunfleck::ascend::launch(1, [] { while (theirs == 1) AscendC::PipeBarrier<PIPE_M>(); });
+        }
+    """)
+    sunfleck_command("c++", "-O0", "-I", checkout, source, "-o", program)
+    ran = sunfleck_command("run", "--wall-limit", "0.01", program, check=False)
+    assert ran.returncode != 0
+    assert "passed its wall limit" in ran.stderr
+    assert f"core 0: the cube kernel is in PipeBarrier at {source}:6" in ran.stderr
+
+
+def test_a_matmul_obeys_the_wall_limit(monkeypatch):
+    monkeypatch.setenv("SUNFLECK_WALL_LIMIT", "0.001")
+    a = np.ones((4096, 4096), np.float16)
+    with pytest.raises(km.WallLimitExceeded, match="the cube kernel is in"):
+        sunfleck.time_matmul(a, a, l1_tile=(16, 16, 16), cores=1, arithmetic=False)
 
 
 MISTAKES = {

@@ -133,6 +133,22 @@ def test_a_finding_fails_its_test_and_the_next_one_runs(tmp_path):
     assert "[race]" in done.stdout
 
 
+def test_the_fixture_fails_on_a_warning_and_not_on_what_is_off(tmp_path):
+    (tmp_path / "test_user.py").write_text(
+        "import pytest\nfrom check_cases import run_case\n"
+        "@pytest.mark.parametrize('case', ['race_two_cpus_of_a_core', 'print_format'])\n"
+        "def test_off(checked_session, case):\n"
+        "    run_case(checked_session, case, 1)\n"
+        "def test_lowered(checked_session):\n"
+        "    run_case(checked_session, 'assert', 1)\n"
+    )
+    rules = "race=off,print-format=off,assert=warn"
+    env = {"PYTHONPATH": str(SCRIPT.parent), "SUNFLECK_RULES": rules}
+    done = python("-m", "pytest", cwd=tmp_path, env=env, check=False)
+    assert "1 failed, 2 passed" in done.stdout
+    assert "warning [assert]" in done.stdout
+
+
 def test_commands_are_ordered_by_a_wait_or_by_exclusive():
     reader = role_file(
         "reader",
@@ -164,3 +180,24 @@ def test_globals_must_fit_the_private_memory(session, role, kibibytes):
         kernel = sunfleck.Kernel(source, defines={"BYTES": 1024 * kibibytes + 64})
         sunfleck.launch(session, **{role: kernel})
     sunfleck.launch(session, reader=sunfleck.Kernel(source, defines={"BYTES": 5000}))
+
+
+@pytest.mark.parametrize(("marked", "is_reported"), [("store", False), ("call", True)])
+def test_a_mark_excuses_its_own_line_and_not_what_that_line_calls(marked, is_reported):
+    store, call = ("// sunfleck: deliberate race" * (marked == line) for line in ("store", "call"))
+    kernel = source_file(f"""
+        #include "api/dataflow/dataflow_api.h"
+        [[gnu::noinline]] void fill(volatile uint64_t* word) {{
+            *word = 1; {store}
+        }}
+        void kernel_main() {{
+            fill(reinterpret_cast<volatile uint64_t*>(uintptr_t{{get_write_ptr(0)}})); {call}
+        }}
+    """)
+    findings = []
+    with km.Session(check=True, log=findings.append) as session:
+        buffers = [km.Buffer(0, "uint32", 64, 1)]
+        sunfleck.launch(
+            session, reader=sunfleck.Kernel(kernel), writer=sunfleck.Kernel(kernel), buffers=buffers
+        )
+    assert any("[race]" in text for text in findings) == is_reported

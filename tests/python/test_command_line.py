@@ -55,7 +55,10 @@ def test_a_cpp_host_program_builds_with_cmake(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("form", ["wheel", "git"])
-def test_an_installation_outside_the_checkout_runs_the_map(tmp_path, form):
+def test_an_installation_outside_the_checkout_runs_the_map(tmp_path, monkeypatch, form):
+    # The packaging is what is tested, and it is the same without the optimiser's minutes.
+    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")
+    monkeypatch.setenv("CMAKE_ARGS", "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
     target = f"git+file://{ROOT}"
     if form == "wheel":
         subprocess.run(

@@ -72,6 +72,10 @@ FATAL = {
         START + in_dst("add_bcast_rows_init(a, b); add_tiles_bcast_rows(a, b, 0, 0, 0, 32);"),
         "repeats row 32",
     ),
+    "column_outside_rows": (
+        START + "pack_untilize_init<1>(a, out); pack_untilize_block<1>(a, 1, out, 1);",
+        "tile 1 of rows that are only 1 tiles wide",
+    ),
     "bad_slice": ("DPRINT_UNPACK(DPRINT << TSLICE(a, 0, {0, 33, 1, 0, 1, 1}));", "ends at 32"),
 }
 WARNED = {
@@ -121,18 +125,16 @@ CASES = {
     "print_dst": START + in_dst(COPY + "dprint_tensix_dest_reg(0);"),
 }
 # By their older paths.
-HEADERS = "eltwise_binary bcast matmul reduce tilize tile_move_copy eltwise_unary/exp"
+HEADERS = "eltwise_binary bcast matmul reduce tilize pack_untilize tile_move_copy eltwise_unary/exp"
 INCLUDES = [f"compute_kernel_api/{name}.h" for name in HEADERS.split()]
 INCLUDES += ["compute_kernel_api.h", "debug/dprint_tensix.h"]
+FORMATS = ["bfloat16", "float32", "uint16", "bfp8_b"]
 A = small_integers(1)
 
 
 @pytest.fixture(scope="module")
-def shared_bench(tmp_path_factory):
-    formats = ["bfloat16", "float32", "uint16", "bfp8_b"]
-    with open_bench(
-        tmp_path_factory.mktemp("rules"), INCLUDES, CASES, formats, start_up=False
-    ) as opened:
+def shared_bench():
+    with open_bench(None, INCLUDES, CASES, FORMATS, start_up=False) as opened:
         yield opened
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import komorebi as km
+import sunfleck
 import support
 from support import result_of, time_of
 
@@ -122,3 +123,25 @@ def test_sources_from_windows_in_an_odd_folder_with_defines_and_swapped_nocs(ses
     options = {"defines": {"SCALE": 10}, "compile_args": {"writer": [4]}, "opt": {"writer": "O0"}}
     program = km.Program("odd", folder, noc={"reader": 1, "writer": 0}, **options)
     assert result_of(session.load(program)) == 41
+
+
+def test_the_compiler_may_rely_on_an_assert(session):
+    """The division becomes a shift, as it would if the failure's branch never came back."""
+
+    def cycles(check):
+        kernel = support.source_file(f"""
+            #include "api/dataflow/dataflow_api.h"
+            #include "api/debug/assert.h"
+            void kernel_main() {{
+                const uint32_t divisor = get_arg_val<uint32_t>(0);
+                {check};
+                for (volatile uint32_t sum = 0, turn = 0; turn < 1000; turn = turn + 1) {{
+                    sum = sum + turn / divisor;
+                }}
+            }}
+        """)
+        return sunfleck.launch(
+            session, reader=sunfleck.Kernel(kernel, args=lambda core: [32])
+        ).cycles
+
+    assert cycles("ASSERT(divisor == 32)") == pytest.approx(cycles("") - 15 * 1000, abs=1100)

@@ -217,7 +217,7 @@ BYTES = np.ones((8, 8), np.int8)
         (HALF, HALF, {"policy": "fast"}, "no policy 'fast'; choose one of 'pingpong'"),
         (HALF, HALF, {"cores": 25}, "1 to 24 cube cores, not 25"),
         (HALF, HALF, {"cores": 24, "chip": "910B4"}, "1 to 20 cube cores"),
-        (HALF, HALF, {"chip": "310"}, "must be 910B1"),
+        (HALF, HALF, {"chip": "310"}, "chip is '310'.* must be '910B1'"),
         (HALF, HALF, {"stages": 3, "policy": "preload"}, "stages is 3"),
         (HALF, HALF, {"scale": 2}, "needs int8"),
         (BYTES, BYTES, {"unit_flag": True}, "not for int8"),

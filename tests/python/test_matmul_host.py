@@ -235,16 +235,27 @@ class Foreign:
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("has_ml_dtypes", [True, False])
-def test_dlpack(dtype, has_ml_dtypes, monkeypatch):
-    if not has_ml_dtypes:
-        monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+def test_dlpack(dtype):
     a = random_array(np.random.default_rng(9), (20, 30), dtype)
     out = Foreign(np.zeros_like(matmul(a, a.T)))
     assert matmul(Foreign(a), Foreign(a.T), out=out) is out
     assert_product(out.array, a, a.T)
     biased = matmul(a.T, a, bias=Foreign(a[0]))
     assert np.array_equal(biased, matmul(a.T, a, bias=a[0]))
+
+
+def test_dlpack_that_is_read_only_or_unreadable():
+    class Fixed(Foreign):
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options)
+
+    fixed = Fixed(np.broadcast_to(np.float32(1), (3, 3)))
+    with pytest.raises(TypeError, match="a cannot be read through DLPack"):
+        matmul(Foreign(fixed.array), fixed.array)
+    if np.lib.NumpyVersion(np.__version__) >= "2.1.0":  # The first to export a read-only array.
+        assert (matmul(fixed, fixed) == 3).all()
+        with pytest.raises(ValueError, match="read-only"):
+            matmul(fixed.array, fixed.array, out=fixed)
 
 
 def test_views_are_not_copied_and_scratch_does_not_grow_with_the_problem():

@@ -1,4 +1,4 @@
-"""The host's matmul and templates in programs of the user's own, built against the installation."""
+"""The matmuls and the host's templates in programs built against the installation."""
 
 import re
 import shutil
@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from sunfleck import _matmul_host
+from sunfleck import _examples
 
-PREFIX = Path(_matmul_host.__file__).parent
-PAGE = Path(__file__).parents[2] / "docs" / "matmul.md"
-PROGRAMS = dict(re.findall(r"```cpp\n// FILE: (\S+)\n(.*?)```", PAGE.read_text(), re.DOTALL))
+PREFIX = _examples.prefix()
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = (DOCS / "matmul.md").read_text() + (DOCS / "workloads.md").read_text()
+PROGRAMS = dict(re.findall(r"```cpp\n// FILE: (\S+)\n(.*?)```", PAGES, re.DOTALL))
 
 
 def compile_source(compiler, source, *flags):
@@ -23,7 +24,7 @@ def compile_source(compiler, source, *flags):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-@pytest.mark.parametrize("name", ["product.cpp", "templates.cpp"])
+@pytest.mark.parametrize("name", ["product.cpp", "templates.cpp", "on_the_card.cpp"])
 def test_the_programs_in_the_docs(compiler, name, tmp_path):
     library, program = PREFIX / "lib", tmp_path / "program"
     flags = [f"-L{library}", f"-Wl,-rpath,{library}", "-lsunfleck", "-o", program]

@@ -1,4 +1,6 @@
 # ruff: noqa: F811
+import contextlib
+import platform
 import random
 from pathlib import Path
 
@@ -7,13 +9,14 @@ import pytest
 
 import komorebi as km
 from komorebi.program import Dynamic
-from support import line_of, source_file
+from support import ROOT, line_of, source_file, sunfleck_command
 from talk_support import seeds, session, warnings  # noqa: F401
 
 KERNELS = Path(__file__).parent / "talk_kernels"
 MISTAKES = KERNELS / "message_mistakes.cpp"
 STOCK = Path("/nowhere/src/komorebi_native/kernels")
 MOST_MESSAGES = 4096
+needs_probes = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes are x86-64 code")
 (
     NONE, LOSE_ODD, NEVER_END, FORGET_DONE, END_TWICE, BAD_DESTINATION, NO_QUOTA, LEAVE_EARLY,
     MULTIPLY, SEND_AFTER_END, LARGE_BODY, OUTSIDE_PACKET, DONE_TWICE,
@@ -71,8 +74,7 @@ class Courier:
         return notes[:, 1]
 
 
-@pytest.mark.parametrize("seed", seeds(10, 150))
-def test_any_runs_on_one_load_deliver_each_message_once(session, seed):
+def deliver_at_random(session, seed):
     choose = random.Random(seed)
     queue = choose.choice([128, 256, 4096, 1 << 17])
     courier = Courier(
@@ -96,6 +98,45 @@ def test_any_runs_on_one_load_deliver_each_message_once(session, seed):
         )
         courier.run.submit(9)
     courier.check()
+
+
+@pytest.mark.parametrize("seed", seeds(10, 150))
+def test_any_runs_on_one_load_deliver_each_message_once(session, seed):
+    deliver_at_random(session, seed)
+
+
+@needs_probes
+@pytest.mark.parametrize("seed", seeds(6, 30))
+def test_the_transport_has_no_race_of_its_own(seed):
+    findings = []
+    with km.Session(check=True, schedule=seed % 2 * seed, log=findings.append) as checked:
+        deliver_at_random(checked, seed)
+    assert findings == []
+
+
+@needs_probes
+def test_a_barrier_removed_from_our_own_writer_is_reported_as_a_race(tmp_path):
+    header = Path("komorebi/device/detail/km_message_writer.hpp")
+    barrier = "noc_async_write_barrier();"
+    text = (ROOT / "device" / header).read_text()
+    assert text.count(barrier) == 1
+    (tmp_path / header).parent.mkdir(parents=True)
+    (tmp_path / header).write_text(text.replace(barrier, ""))
+    # The mutant takes the header's place, and its lines pass for those of the installed one.
+    device = Path(sunfleck_command("c++", "--cmake-dir").stdout.strip()).parents[2] / "device"
+    compiler = f"g++ -iquote {tmp_path} -ffile-prefix-map={tmp_path}={device}"
+
+    findings = []
+    with km.Session(check=True, cxx=compiler, log=findings.append) as checked:
+        courier = Courier(checked)
+        # With no barrier a message may be read before it is written, which its reader can notice.
+        with contextlib.suppress(km.CommandTimeout):
+            courier.run.wait(courier.submit(0, 4, 8, 2))
+    write = line_of(tmp_path / header, "noc_async_write(address_of(piece)")
+    assert any(
+        "[race]" in text and f"{device / header.parent}/{write}" in text and "write_barrier" in text
+        for text in findings
+    ), findings
 
 
 @pytest.mark.parametrize(

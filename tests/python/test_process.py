@@ -141,7 +141,7 @@ def test_processes_share_one_cache_and_a_full_disk_raises(tmp_path):
     assert len(list(tmp_path.glob("*/*"))) == 5
 
 
-@pytest.mark.parametrize("loads", [40, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("loads", [40, pytest.param(1000, marks=pytest.mark.soak)])
 def test_loads_leave_memory_and_mappings_flat(session, loads):
     program = support.program(
         writer=support.role_file("writer", "k.result(++calls);", "int calls;")

@@ -1,8 +1,10 @@
 import collections
 import html
 import json
+import os
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -238,7 +240,7 @@ def test_names_stay_text_in_the_page_and_the_notebook(session, tmp_path):
     assert html.unescape(re.search(r'srcdoc="([^"]*)"', profile._repr_html_())[1]) == page
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_chromium_draws_the_page(session, tmp_path):
     def drawn(profile):
         profile.save_html(tmp_path / "page.html")
@@ -276,7 +278,7 @@ def test_the_command_reports_and_writes_both_files(tmp_path):
         ([], 3, "No run was recorded"),
         (["--html", "missing/page.html"], 1, "cannot write missing/page.html"),
         (["--trace", "script.py"], 1, "would be overwritten"),
-        (["--html", "page.html", "--events", "-1"], 1, "0 to 2,000,000 events"),
+        (["--html", "page.html", "--events", "-1"], 1, "--events is '-1'; it must be a whole"),
     ],
 )
 def test_the_command_explains_what_went_wrong(tmp_path, flags, status, message):
@@ -304,3 +306,11 @@ def test_a_full_file_only_counts_runs(session, tmp_path, monkeypatch):
     monkeypatch.setenv("SUNFLECK_PROFILE", str(tmp_path))
     with pytest.raises(ValueError, match="cannot be written"):
         pipeline(session)
+
+
+def test_a_full_disk_under_the_profile_and_stderr_does_not_end_the_run():
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, EXAMPLES / "ports" / "ports.py"]
+        environment = {**os.environ, "SUNFLECK_PROFILE": "/dev/full"}
+        done = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, stderr=full)
+    assert done.returncode == 0

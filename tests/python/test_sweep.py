@@ -134,7 +134,7 @@ def test_the_best_pattern_on_120_cores_is_aaab():
     assert [trial.status for trial in ranking] == ["ok"] * 4 + ["skipped"]
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_a_dask_cluster_runs_the_points():
     from distributed import Client, LocalCluster
 
@@ -164,7 +164,7 @@ def test_tune_prefers_the_tile_that_was_measured_faster(tmp_path):
     assert [row["status"] for row in rows_of(tmp_path / "r.csv")] == ["ok", "ok", "skipped"]
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_tunes_own_space_does_at_least_as_well(tmp_path):
     sunfleck_command(*A1, cwd=tmp_path)
     times = {(r["policy"], r["l1_tile"]): r["microseconds"] for r in rows_of(tmp_path / "r.csv")}

@@ -55,7 +55,7 @@ def test_matmul_is_exact_on_integers_of_any_shape(session, m, k, n):
         np.testing.assert_array_equal(product.read(), a @ b + (0 if add is None else add))
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_matmul_of_random_shapes(session):
     for m, k, n in np.exp(np.random.default_rng(0).uniform(0, 7.5, (60, 3))).astype(int):
         test_matmul_is_exact_on_integers_of_any_shape(session, m, k, n)
@@ -69,6 +69,21 @@ def test_matmul_keeps_the_matrix_units_busy_and_never_beats_them():
         assert (product.read() == 1920).all()
     least = 60**3 * 64 / 120 / 1350
     assert least < product.microseconds < 2 * least
+
+
+# All the cores; and one row of them, while the others only take the command.
+@pytest.mark.parametrize(("m", "k", "n"), [(640, 256, 768), (32, 2048, 160)])
+def test_the_reports_busy_times_are_those_of_a_profile(m, k, n):
+    a, b = integers(m, k), integers(k, n)
+    plain = sunfleck.time_matmul(a, b, arch="blackhole")
+    with sunfleck.profile() as profile:
+        profiled = sunfleck.time_matmul(a, b, arch="blackhole")
+    busy = {cpu: rows["busy"] for cpu, rows in profile.times().items()}
+    assert plain.busy == profiled.busy == pytest.approx(busy, rel=1e-9)
+    # A product of two tiles takes the matrix unit 64 cycles at HiFi4.
+    cores = min(m // 32, 10) * min(n // 32, 12)
+    assert m * k * n / 32**3 * 64 / cores / 1350 < plain.busy["math"] < plain.microseconds
+    assert "math" in str(plain)
 
 
 def test_times_and_bits_do_not_depend_on_the_workers():
@@ -100,20 +115,13 @@ def test_sunfleck_matmul_of_empty_matrices():
     assert sunfleck.matmul(empty.T, empty, arch="blackhole").shape == (0, 0)
 
 
-def test_sunfleck_matmul_refuses_what_the_card_does_not_do():
-    a = integers(4, 4)
-    for operands, options, error, text in [
-        ((a, a[:3]), {}, ValueError, r"\(4, 4\) by \(3, 4\)"),
-        ((a.astype(np.int8),) * 2, {}, TypeError, "int8"),
-        ((a, a.astype(np.float16)), {}, TypeError, "same"),
-        ((a, a), {"bias": a}, ValueError, "bias"),
-        ((a, a), {"out": a[:2]}, ValueError, "out"),
-        ((a, a), {"scale": a[0]}, TypeError, "scale"),
-        ((a, a), {"fidelity": "HiFi5"}, ValueError, "LoFi, HiFi2"),
-        ((a, a), {"format": "uint8"}, ValueError, "bfp8_b"),
-    ]:
-        with pytest.raises(error, match=text):
-            sunfleck.matmul(*operands, arch="blackhole", **options)
+def test_too_long_a_sum_is_refused_with_the_longest_there_can_be(session):
+    k = 32 * 8 * 32767 + 1
+    a, b = (
+        workloads.Matrix(session, session.empty(s, "bfp4_b", "tile"), s) for s in [(1, k), (k, 1)]
+    )
+    with pytest.raises(ValueError, match=f"K is {k}, but may be {k - 1} at most"):
+        workloads.matmul(a, b)
 
 
 @pytest.mark.parametrize("shape", [(3, 5), (700, 900)])
@@ -147,11 +155,14 @@ def test_attention(session, tokens, heads, width, sharpness):
 
 
 def test_bad_operands_are_named(session):
-    x = upload(session, integers(40, 96))
+    x, square, row = (upload(session, integers(*shape)) for shape in [(40, 96), (96, 96), (96,)])
     for call, error, text in [
         (lambda: upload(session, np.ones((2, 2, 2))), ValueError, "a matrix or a vector"),
         (lambda: upload(session, [1], "float16"), ValueError, "format must be one of"),
         (lambda: workloads.matmul(x, x), ValueError, "cannot multiply"),
+        (lambda: workloads.matmul(x, row), ValueError, r"give \(M, K\) and \(K, N\)"),
+        (lambda: workloads.matmul(x, square, square), ValueError, r"must be \(40, 96\) or \(96,\)"),
+        (lambda: workloads.matmul(x, square, fidelity="Hi"), ValueError, "LoFi, HiFi2"),
         (lambda: workloads.swiglu(x, np.ones((40, 96))), TypeError, "up is a ndarray.*upload"),
         (lambda: workloads.rms_norm(x, x), ValueError, r"\(M, N\) and \(N,\)"),
         (lambda: workloads.attention(x, x, x, heads=2), ValueError, "multiple of 32"),

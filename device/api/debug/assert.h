@@ -2,10 +2,10 @@
 
 #include "sunfleck_device/kernel.h"
 
-/// Always checked. A failure ends the run with the condition, the core and the line.
-#define ASSERT(condition, ...)                                                     \
-    do {                                                                           \
-        if (__builtin_expect(!(condition), 0)) {                                   \
-            ::sunfleck::device::fail("assert", {"ASSERT(" #condition ") failed"}); \
-        }                                                                          \
+/// Always checked. A failure is reported with the condition, the core and the line.
+#define ASSERT(condition, ...)                                                           \
+    do {                                                                                 \
+        if (__builtin_expect(!(condition), 0)) {                                         \
+            ::sunfleck::device::fail_check("assert", {"ASSERT(" #condition ") failed"}); \
+        }                                                                                \
     } while (false)

@@ -57,7 +57,7 @@ struct Printer {
     FORCE_INLINE void operator()(const char* format, const Values&... values) const {
         ((format = print_field(print_up_to_field(format), values)), ...);
         if (*print_up_to_field(format) != '\0') {
-            fail("print-format", {"DPRINT's format has more fields than values"});
+            fail_check("print-format", {"DPRINT's format has more fields than values"});
         }
     }
 
@@ -81,7 +81,8 @@ private:
     static const char* print_field(const char* field, const T& value) {
         const char* close = __builtin_strchr(field, '}');
         if (close == nullptr) {
-            fail("print-format", {"DPRINT's format has fewer fields than values"});
+            fail_check("print-format", {"DPRINT's format has fewer fields than values"});
+            return field;
         }
         if constexpr (PrintableValue<T> && !requires { __builtin_strlen(&value[0]); }) {
             const PrintItem item = print_item(value);

@@ -71,10 +71,10 @@ public:
 
     ~Broadcast() {
         if (ok_ && included() && !finished_ && blocks_ != 0 && !core_.stop()) {
-            detail::common().warn("broadcast-not-finished",
-                                  {"broadcast {} was left after {} blocks without finish()",
-                                   args_.broadcast, blocks_},
-                                  "call finish() after the last block, on every included core");
+            detail::common().report("broadcast-not-finished",
+                                    {"broadcast {} was left after {} blocks without finish()",
+                                     args_.broadcast, blocks_},
+                                    "call finish() after the last block, on every included core");
         }
     }
 

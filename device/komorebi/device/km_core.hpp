@@ -145,7 +145,7 @@ public:
 
 protected:
     explicit Role(uint32_t record) : record_(record), wait_limit_(args().wait_limit) {
-        common().set_stop_word(SUNFLECK_KM_CONTROL(stop));
+        common().cancel_waits_by(SUNFLECK_KM_CONTROL(stop));
     }
 
     /// Waits for a count that says that there is a command. The reader keeps the idle limit for
@@ -168,6 +168,7 @@ protected:
         for (uint32_t taken = 1; await_command(SUNFLECK_KM_CONTROL(accepted), taken, where);
              ++taken) {
             command_ = control().ring[(taken - 1) % KM_RING_SLOTS];
+            // The card can show a command half written. Here it lands whole, so this stays 0.
             control().torn_commands[cpu] += KM_LANDED(&command_) ? 0 : 1;
             common().store_word(started, taken + 1);
             if (handler(command_) == KM_HANDLER_EXIT) {

@@ -260,7 +260,7 @@ private:
     FORCE_INLINE void expect_one_end() const {
 #ifdef TRISC_UNPACK
         if (__builtin_expect(newer(counts_.forwarded + counts_.consumed, counts_.received), 0)) {
-            detail::common().warn(
+            detail::common().report(
                 "message-ended-twice",
                 {"this core has forwarded or consumed {} messages, but only {} have come to it",
                  counts_.forwarded + counts_.consumed, counts_.received},

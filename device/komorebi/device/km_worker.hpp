@@ -26,7 +26,7 @@ FORCE_INLINE TraceRecord* trace_of(const Core& core, const km_command_t& command
 
 FORCE_INLINE void mail_dispatcher(uint32_t local, uint32_t place, uint32_t bytes) {
     using namespace sunfleck::device;
-    noc_async_write(local, noc_address(kDispatcherX, kDispatcherY, place), bytes);
+    noc_async_write(local, noc_address(kX280X, x280_y(kDispatcherCluster), place), bytes);
 }
 
 }  // namespace detail
@@ -100,7 +100,8 @@ private:
         }
         command_ = control().ring[place];
         if (TraceRecord* trace = trace_of(*this, command_)) {
-            // The polls that the parked wait stands for, at 8 cycles for each slot of the ring.
+            // The reader was parked, and made no passes. This estimates the card's from the time
+            // waited, at 8 cycles for each slot of the ring.
             trace->taken = wall();
             trace->ring_passes = 1 + (wall64() - began) / (8 * KM_RING_SLOTS);
         }

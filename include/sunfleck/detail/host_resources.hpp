@@ -9,11 +9,15 @@
 
 namespace sunfleck::detail::host {
 
+/// The most threads that one job gets, however many are asked for.
 inline constexpr int kMaxThreads = 1024;
 inline constexpr std::size_t kScratchBytes = std::size_t{12} << 20;
 
+/// Throws std::invalid_argument unless `requested` is 0 or a value of the setting `threads`.
+SUNFLECK_API void check_threads(std::int64_t requested);
+
 /// `requested`, or for 0 the value of SUNFLECK_THREADS, or else one for each available CPU; but no
-/// more than are `useful`. Throws std::invalid_argument for a setting outside 1 to kMaxThreads.
+/// more than are `useful`. Throws as `check_threads` does.
 SUNFLECK_API int thread_count(int requested, std::int64_t useful);
 
 using Task = void (*)(const void* context, std::int64_t index);

@@ -79,7 +79,7 @@ void bind_headers(nb::module_& module) {
     module.def("handlers", &abi::handlers);
     module.def("headers", [] {
         const abi::Headers& headers = abi::headers();
-        return nb::make_tuple(headers.abi, headers.core, headers.device, headers.constants);
+        return std::tuple(headers.abi, headers.core, headers.device, headers.constants);
     });
 }
 
@@ -94,9 +94,9 @@ void bind_layout(nb::module_& module) {
     });
     module.def("group_rectangles", [](uint32_t first, uint32_t count, layout::XY grid,
                                       const std::vector<layout::Panel>& panels) {
-        nb::list corners;
+        std::vector<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>> corners;
         for (const auto& [x0, y0, x1, y1] : layout::Group{first, count}.rectangles(grid, panels)) {
-            corners.append(nb::make_tuple(x0, y0, x1, y1));
+            corners.emplace_back(x0, y0, x1, y1);
         }
         return corners;
     });

@@ -11,18 +11,21 @@ std::span<const std::byte> span_of(const nb::bytes& bytes) {
     return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
 }
 
-nb::tuple tuple_of(const engines::Submitted& command) {
-    return nb::make_tuple(command.node, command.run, command.handle, command.handler, command.first,
-                          command.count, command.flags, nb::tuple(nb::cast(command.args)),
-                          command.queued);
+auto tuple_of(const engines::Submitted& command) {
+    const nb::typed<nb::tuple, uint32_t, nb::ellipsis> args = nb::tuple(nb::cast(command.args));
+    return std::tuple(command.node, command.run, command.handle, command.handler, command.first,
+                      command.count, command.flags, args, command.queued);
 }
 
-nb::tuple tuple_of(const engines::Outcome& outcome) {
-    nb::list commands;
+using SubmittedTuple = decltype(tuple_of(engines::Submitted{}));
+
+auto tuple_of(const engines::Outcome& outcome) {
+    std::vector<SubmittedTuple> commands;
+    commands.reserve(outcome.commands.size());
     for (const engines::Submitted& command : outcome.commands) {
-        commands.append(tuple_of(command));
+        commands.push_back(tuple_of(command));
     }
-    return nb::make_tuple(outcome.runs, commands, outcome.events);
+    return std::tuple(outcome.runs, std::move(commands), outcome.events);
 }
 
 template <class Builder, class... Bases>
@@ -85,7 +88,7 @@ void bind_builders(nb::module_& module) {
         .def("halt", &Stream::halt)
         .def("options", [](const Stream& self) {
             const auto [deadline, max_steps, seed, req] = self.options();
-            return nb::make_tuple(deadline, max_steps, seed, req);
+            return std::tuple(deadline, max_steps, seed, req);
         });
     bind_builder<Graph>(module, "Graph")
         .def("__init__",
@@ -101,7 +104,7 @@ void bind_builders(nb::module_& module) {
         .def("binding_values", &Graph::binding_values)
         .def("options", [](const Graph& self) {
             const auto [deadline, max_runs, step_limit, req, keep] = self.options();
-            return nb::make_tuple(deadline, max_runs, step_limit, req, keep);
+            return std::tuple(deadline, max_runs, step_limit, req, keep);
         });
 }
 
@@ -112,17 +115,17 @@ void bind_engines(nb::module_& module, nb::class_<Run>& run) {
     bind_builders(module);
     nb::class_<engines::Event>(module, "EngineEvent")
         .def("fields", [](const engines::Event& event) {
-            return nb::make_tuple(
-                std::array{"progress", "end", "error"}[static_cast<int>(event.kind)], event.req,
-                event.value, static_cast<uint32_t>(event.reason), name_of(event.reason),
-                event.place, event.is_graph, event.registers, event.ticks);
+            return std::tuple(std::array{"progress", "end", "error"}[static_cast<int>(event.kind)],
+                              event.req, event.value, static_cast<uint32_t>(event.reason),
+                              name_of(event.reason), event.place, event.is_graph, event.registers,
+                              event.ticks);
         });
     module.def(
         "simulate",
-        [](const nb::bytes& encoded, const Words& registers, const nb::object& result_of,
-           uint32_t cores) {
+        [](const nb::bytes& encoded, const Words& registers,
+           const std::function<uint32_t(SubmittedTuple)>& result_of, uint32_t cores) {
             const auto ask = [&](const engines::Submitted& command) {
-                return result_of.is_none() ? 0 : nb::cast<uint32_t>(result_of(tuple_of(command)));
+                return result_of ? result_of(tuple_of(command)) : 0;
             };
             return tuple_of(engines::simulate(span_of(encoded), registers, ask, cores));
         },

@@ -1,4 +1,4 @@
-// The one mapping from the host API's exceptions to those of komorebi._errors.
+// The one mapping from the host API's exceptions to those of _sunfleck_native.errors.
 #include "bindings.hpp"
 
 namespace sunfleck::python {
@@ -6,7 +6,7 @@ namespace {
 
 template <class... Attributes>
 void raise(const char* class_name, const std::exception& error, const Attributes&... attributes) {
-    const nb::object type = nb::module_::import_("komorebi._errors").attr(class_name);
+    const nb::object type = nb::module_::import_("_sunfleck_native.errors").attr(class_name);
     const nb::object instance = type(text_of(error.what()));
     ((instance.attr(attributes.first) = nb::cast(attributes.second)), ...);
     PyErr_SetObject(type.ptr(), instance.ptr());
@@ -30,7 +30,7 @@ void translate(const std::exception_ptr& pointer, void* /*payload*/) {
         raise("EngineRejected", error, pair("reason", static_cast<uint32_t>(error.reason)),
               pair("reason_name", engines::name_of(error.reason)));
     } catch (const EngineError& error) {
-        raise("EngineError", error, pair("_native_event", error.event));
+        raise("EngineFailed", error, pair("event", error.event));
     } catch (const WaitTimeout& error) {
         raise("WaitTimeout", error, pair("pending", error.pending));
     } catch (const CommandRejected& error) {

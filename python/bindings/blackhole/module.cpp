@@ -6,6 +6,8 @@ NB_MODULE(_blackhole, module) {
     translate_errors();
     bind_talk(module);
     bind_descriptions(module);
+    bind_settings(module);
     bind_session(module);
     bind_run(module);
+    bind_findings(module);
 }

@@ -17,7 +17,7 @@ nb::object give_up_of(const CoreState::Kernel& kernel) {
     return record;
 }
 
-nb::list dicts_of(const std::vector<CoreState>& states) {
+nb::typed<nb::list, Record> dicts_of(const std::vector<CoreState>& states) {
     nb::list dicts;
     for (const CoreState& state : states) {
         nb::dict entry;
@@ -38,7 +38,7 @@ nb::list dicts_of(const std::vector<CoreState>& states) {
     return dicts;
 }
 
-nb::dict dict_of(const RunResult& result) {
+Record dict_of(const RunResult& result) {
     nb::dict entry;
     entry["error_name"] = result.error_name;
     entry["commands"] = result.commands;
@@ -48,7 +48,7 @@ nb::dict dict_of(const RunResult& result) {
     return entry;
 }
 
-nb::dict phases_of(const Trace& trace, Handle handle) {
+nb::typed<nb::dict, nb::str, double> phases_of(const Trace& trace, Handle handle) {
     const Trace::Phases phases = trace.phases(handle);
     nb::dict entry;
     entry["count"] = phases.count;
@@ -78,7 +78,7 @@ void bind_run(nb::module_& module) {
         });
     nb::class_<Event>(module, "Event").def("fields", [](const Event& event) {
         const char* kind = std::array{"done", "timeout", "rejected"}[static_cast<int>(event.kind)];
-        return nb::make_tuple(event.handle, kind, event.auxiliary, event.ticks, event.result);
+        return std::tuple(event.handle, kind, event.auxiliary, event.ticks, event.result);
     });
     nb::class_<Trace>(module, "Trace")
         .def("command", &Trace::command)

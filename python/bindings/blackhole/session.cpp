@@ -45,18 +45,6 @@ void bind_tensor(nb::module_& module) {
 }
 
 void bind_options(nb::module_& module) {
-    nb::class_<Settings>(module, "Settings")
-        .def(nb::init<>())
-        .def_rw("threads", &Settings::threads)
-        .def_rw("numerics", &Settings::numerics)
-        .def_rw("cache", &Settings::cache)
-        .def_rw("cache_mb", &Settings::cache_mb)
-        .def_rw("cxx", &Settings::cxx)
-        .def_rw("wall_limit", &Settings::wall_limit)
-        .def_rw("isa", &Settings::isa)
-        .def_rw("horizon", &Settings::horizon)
-        .def_rw("check", &Settings::check)
-        .def_rw("schedule", &Settings::schedule);
     nb::class_<LoadOptions>(module, "LoadOptions")
         .def(nb::init<std::optional<uint32_t>, uint32_t, double, double, double, double>(),
              nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
@@ -70,16 +58,19 @@ void bind_session(nb::module_& module) {
     nb::class_<Session>(module, "Session")
         .def(
             "__init__",
-            [](Session* self, const Settings& settings, std::optional<uint32_t> kernel_bytes,
-               double grid_timeout, std::function<void(nb::str)> log) {
-                SessionOptions options{.settings = settings,
-                                       .grid_timeout = grid_timeout,
+            [](Session* self, const std::map<std::string, nb::bytes>& settings,
+               std::optional<uint32_t> kernel_bytes, double grid_timeout,
+               std::function<nb::object(nb::str)> log) {
+                SessionOptions options{.grid_timeout = grid_timeout,
                                        .log =
                                            [log = std::move(log)](const std::string& line) {
                                                const nb::gil_scoped_acquire gil;
                                                log(text_of(line));
                                            },
                                        .on_wait = &raise_pending_signal};
+                for (const auto& [name, text] : settings) {
+                    options.settings.by_name[name].assign(text.c_str(), text.size());
+                }
                 options.kernel_bytes = kernel_bytes.value_or(options.kernel_bytes);
                 new (self) Session(std::move(options));
             },
@@ -91,7 +82,7 @@ void bind_session(nb::module_& module) {
         .def("nocs",
              [](const Session& self) {
                  const layout::Nocs nocs = self.nocs();
-                 return nb::make_tuple(nocs.grid, nocs.panels, nocs.noc0, nocs.noc_xy, nocs.words);
+                 return std::tuple(nocs.grid, nocs.panels, nocs.noc0, nocs.noc_xy, nocs.words);
              })
         .def("require_idle", &Session::require_idle)
         .def(
@@ -118,10 +109,10 @@ void bind_session(nb::module_& module) {
         .def("read_buffer",
              [](Session& self, uint32_t core, uint32_t index) {
                  const BufferContents contents = self.read_buffer(core, index);
-                 return nb::make_tuple(name_of(contents.buffer.format), contents.buffer.pages,
-                                       contents.front_page, contents.filled_pages,
-                                       nb::bytes(contents.bytes.data(), contents.bytes.size()),
-                                       nb::bytes(contents.tiles.data(), contents.tiles.size()));
+                 return std::tuple(name_of(contents.buffer.format), contents.buffer.pages,
+                                   contents.front_page, contents.filled_pages,
+                                   nb::bytes(contents.bytes.data(), contents.bytes.size()),
+                                   nb::bytes(contents.tiles.data(), contents.tiles.size()));
              })
         .def("load", &Session::load, WithoutGil())
         .def(

@@ -76,18 +76,18 @@ void bind_talk(nb::module_& module) {
              })
         .def("check", &Dynamic::check)
         .def("buffers", [](const Dynamic& self) {
-            nb::list shapes;
+            std::vector<std::tuple<uint32_t, uint32_t, uint32_t>> shapes;
             for (const Buffer& buffer : self.buffers()) {
-                shapes.append(nb::make_tuple(buffer.index, buffer.page_bytes, buffer.pages));
+                shapes.emplace_back(buffer.index, buffer.page_bytes, buffer.pages);
             }
             return shapes;
         });
     module.def("broadcasts", [](XY grid, const std::vector<Panel>& panels, const Four& area,
                                 bool by_rows, uint32_t noc) {
-        nb::list lines;
+        std::vector<std::vector<XY>> lines;
         for (const layout::Broadcast& line :
              layout::broadcasts(grid, panels, area_of(area), along(by_rows), noc)) {
-            lines.append(line.cores);
+            lines.push_back(line.cores);
         }
         return lines;
     });

@@ -4,13 +4,14 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, SupportsIndex, TypeVar
 
-from komorebi._coerce import whole, words
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import whole, words
 from komorebi.engines._results import HostfedResult, Submitted, result_of
-from sunfleck import _blackhole
 
 Label = _blackhole.Label
 Bindings = Mapping[str, int] | Iterable[int] | None
 _Native = TypeVar("_Native", _blackhole.Graph, _blackhole.Stream)
+_Builder = TypeVar("_Builder", bound="Builder[Any]")
 
 
 class Register:
@@ -81,69 +82,69 @@ def _label(label: Label) -> Label:
 class Code:
     """Operations on wrapping unsigned registers. The destination comes first."""
 
-    _code: _blackhole.Code
+    _native: _blackhole.Code
 
     def set(self, a: Register, value: int) -> None:
-        self._code.set(register_of(a), word_of(value))
+        self._native.set(register_of(a), word_of(value))
 
     def mov(self, a: Register, b: Register) -> None:
-        self._code.mov(register_of(a), register_of(b))
+        self._native.mov(register_of(a), register_of(b))
 
     def add(self, a: Register, b: Register, c: Register) -> None:
-        self._code.add(*map(register_of, (a, b, c)))
+        self._native.add(*map(register_of, (a, b, c)))
 
     def sub(self, a: Register, b: Register, c: Register) -> None:
-        self._code.sub(*map(register_of, (a, b, c)))
+        self._native.sub(*map(register_of, (a, b, c)))
 
     def mul(self, a: Register, b: Register, c: Register) -> None:
-        self._code.mul(*map(register_of, (a, b, c)))
+        self._native.mul(*map(register_of, (a, b, c)))
 
     def and_(self, a: Register, b: Register, c: Register) -> None:
-        self._code.and_(*map(register_of, (a, b, c)))
+        self._native.and_(*map(register_of, (a, b, c)))
 
     def mod(self, a: Register, b: Register, c: Register) -> None:
-        self._code.mod(*map(register_of, (a, b, c)))
+        self._native.mod(*map(register_of, (a, b, c)))
 
     def addi(self, a: Register, b: Register, value: int) -> None:
-        self._code.addi(register_of(a), register_of(b), word_of(value))
+        self._native.addi(register_of(a), register_of(b), word_of(value))
 
     def shr(self, a: Register, b: Register, amount: int) -> None:
         """Logical, by the low 5 bits of `amount`."""
-        self._code.shr(register_of(a), register_of(b), word_of(amount, "the amount"))
+        self._native.shr(register_of(a), register_of(b), word_of(amount, "the amount"))
 
     def rand(self, a: Register) -> None:
         """Steps the xorshift32 in register 15, and copies it to `a`."""
-        self._code.rand(register_of(a))
+        self._native.rand(register_of(a))
 
     def lt(self, d: Register, a: Register, b: Register) -> None:
         """`d` = 1 if a < b, else 0."""
-        self._code.lt(*map(register_of, (d, a, b)))
+        self._native.lt(*map(register_of, (d, a, b)))
 
     def ge(self, d: Register, a: Register, b: Register) -> None:
-        self._code.ge(*map(register_of, (d, a, b)))
+        self._native.ge(*map(register_of, (d, a, b)))
 
     def label(self) -> Label:
         """A label here."""
-        return _label(self._code.label())
+        return self._native.label()
 
     def forward(self) -> Label:
         """A label to `bind` later."""
-        return _label(self._code.forward())
+        return self._native.forward()
 
     def bind(self, label: Label) -> None:
-        self._code.bind(_label(label))
+        self._native.bind(_label(label))
 
     def jmp(self, label: Label) -> None:
-        self._code.jmp(_label(label))
+        self._native.jmp(_label(label))
 
     def jlt(self, a: Register, b: Register, label: Label) -> None:
-        self._code.jlt(register_of(a), register_of(b), _label(label))
+        self._native.jlt(register_of(a), register_of(b), _label(label))
 
     def jeq(self, a: Register, b: Register, label: Label) -> None:
-        self._code.jeq(register_of(a), register_of(b), _label(label))
+        self._native.jeq(register_of(a), register_of(b), _label(label))
 
     def jnz(self, a: Register, label: Label) -> None:
-        self._code.jnz(register_of(a), _label(label))
+        self._native.jnz(register_of(a), _label(label))
 
 
 class Builder(Generic[_Native]):
@@ -188,6 +189,12 @@ class Builder(Generic[_Native]):
     def encode(self) -> bytes:
         """What `Run.upload` sends, and `decode` reads."""
         return self._native.encode()
+
+    @classmethod
+    def decode(cls: Callable[[], _Builder], encoded: bytes) -> _Builder:
+        builder = cls()
+        builder._native = builder._native.decode(memoryview(encoded).tobytes())
+        return builder
 
     def simulate(
         self,

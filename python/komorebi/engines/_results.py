@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from komorebi._coerce import words
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import words
 from komorebi.engines._code import Bindings
 from komorebi.engines.graph import Graph
 from komorebi.engines.stream import Stream
-from sunfleck import _blackhole
 
 _Bytes = bytes
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from komorebi._coerce import whole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import whole
 from komorebi.engines._code import (
     Builder,
     Code,
@@ -15,7 +16,6 @@ from komorebi.engines._code import (
     word_of,
 )
 from komorebi.layout import Group
-from sunfleck import _blackhole
 
 __all__ = ["CpuNode", "Graph", "Node"]
 
@@ -39,7 +39,7 @@ class CpuNode(Node, Code):
 
     def __init__(self, native: _blackhole.CpuNode) -> None:
         super().__init__(native.node())
-        self._code = native
+        self._native = native
 
 
 _After = Iterable[Node] | Node
@@ -76,12 +76,6 @@ class Graph(Builder[_blackhole.Graph]):
         limits = whole(max_runs, "max_runs"), whole(step_limit, "step_limit")
         deadline = deadline_of(deadline_microseconds, deadline_us)
         super().__init__(_blackhole.Graph(deadline, *limits, whole(req, "req"), bool(keep)))
-
-    @classmethod
-    def decode(cls, encoded: bytes) -> "Graph":
-        graph = cls()
-        graph._native = _blackhole.Graph.decode(memoryview(encoded).tobytes())
-        return graph
 
     @property
     def max_runs(self) -> int:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from komorebi._coerce import whole
+from _sunfleck_native import _blackhole
+from _sunfleck_native.coerce import whole
 from komorebi.engines._code import (
     Builder,
     Code,
@@ -14,7 +15,6 @@ from komorebi.engines._code import (
     word_of,
 )
 from komorebi.layout import Group
-from sunfleck import _blackhole
 
 __all__ = ["Stream"]
 
@@ -24,6 +24,8 @@ class Stream(Builder[_blackhole.Stream], Code):
 
     `deadline_microseconds` is for each of its commands; 0 means the load's deadline.
     """
+
+    _native: _blackhole.Stream
 
     def __init__(
         self,
@@ -40,13 +42,6 @@ class Stream(Builder[_blackhole.Stream], Code):
                 deadline, whole(max_steps, "max_steps"), whole(seed, "seed"), whole(req, "req")
             )
         )
-        self._code = self._native
-
-    @classmethod
-    def decode(cls, encoded: bytes) -> "Stream":
-        stream = cls()
-        stream._code = stream._native = _blackhole.Stream.decode(memoryview(encoded).tobytes())
-        return stream
 
     @property
     def max_steps(self) -> int:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from sunfleck._calibration.row import Row
-from sunfleck._matmul_atlas import time_matmul
+from sunfleck._matmul import time_matmul
 from sunfleck._report import MatmulReport
 
-TOLERANCE = 0.15
+TOLERANCE = 0.07
 
 
 def _time(m: int, n: int, k: int, **tuning: Any) -> MatmulReport:

@@ -1,12 +1,16 @@
 """One checked run of a script, and the further runs that it is compared with."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sunfleck._check.journal import Finding, Journal, add_grouped
+from _sunfleck_native._blackhole import Finding, severity_of
+from sunfleck._check.journal import Journal, Sighting, add_sighting
+
+_DIFFERS = "schedule-dependent"
 
 
 class Check:
@@ -18,7 +22,10 @@ class Check:
         self._command = command
         self._environment = {**environment, "SUNFLECK_CHECK": "1"}
         self._schedule = _seed_in(environment)
+        # Before the first run, since this also refuses a bad setting.
+        severity = severity_of(_DIFFERS, os.fsencode(environment.get("SUNFLECK_RULES", "")))
         self._first = self._run(self._schedule, sys.stderr.fileno() if keep_stdout else None)
+        self._severity_of_differing = self._first.severities.get(_DIFFERS, severity)
         self.status = self._first.status
         self.findings = list(self._first.findings)
         self.notes: list[str] = []
@@ -32,15 +39,14 @@ class Check:
 
     def try_schedule(self, seed: int) -> None:
         again = self._run(seed, subprocess.DEVNULL)
-        for finding in again.findings:
-            add_grouped(self.findings, finding)
-        stopped = any(finding.severity == "error" for finding in again.findings)
-        if not stopped and (difference := self._difference(again)):
-            fix = "order the accesses or the commands that it depends on"
+        for sighting in again.findings:
+            add_sighting(self.findings, sighting)
+        severity = self._severity_of_differing
+        stopped = any(finding.severity == "error" for finding, _ in again.findings)
+        if severity != "off" and not stopped and (difference := self._difference(again)):
             message = f"with other latencies, {difference}"
-            add_grouped(
-                self.findings, Finding("error", "schedule-dependent", message, fix, schedule=seed)
-            )
+            finding = Finding(severity, _DIFFERS, message, fix="", cores=[], sites=[])
+            add_sighting(self.findings, Sighting(finding, seed))
 
     def _difference(self, again: Journal) -> str | None:
         output = self._first.changed_output(again)

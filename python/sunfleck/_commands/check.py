@@ -1,8 +1,9 @@
 import argparse
-import dataclasses
 import json
 import sys
+from typing import Any
 
+from sunfleck._check.journal import SITE_KEYS, Sighting
 from sunfleck._check.runs import Check
 from sunfleck._commands import script
 
@@ -13,6 +14,24 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
     return int(text)
+
+
+def _json_of(sighting: Sighting) -> dict[str, Any]:
+    finding = sighting.finding
+    return {
+        "severity": finding.severity,
+        "rule": finding.rule,
+        "message": finding.message,
+        "fix": finding.fix,
+        "cores": finding.cores,
+        "sites": [dict(zip(SITE_KEYS, site, strict=True)) for site in finding.sites],
+        "schedule": sighting.schedule,
+    }
+
+
+def _text_of(sighting: Sighting) -> str:
+    replay = f"\n  replay: sunfleck check --schedule {sighting.schedule} SCRIPT"
+    return str(sighting.finding) + (replay if sighting.schedule else "")
 
 
 def _summary(check: Check, schedules: int) -> str:
@@ -34,7 +53,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.add_argument(
         "--json", action="store_true", help="print JSON; the script's output goes to stderr"
     )
-    script.add_arguments(parser)
+    script.add_arguments(parser, own_settings=["check"])
     options = parser.parse_args(arguments)
     check = Check(script.command(options), script.environment(options), options.json)
     check.try_poison()
@@ -45,11 +64,12 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         report = {
             "version": _JSON_VERSION,
             "status": check.status,
-            "findings": [dataclasses.asdict(finding) for finding in check.findings],
+            "findings": [*map(_json_of, check.findings)],
             "notes": check.notes,
         }
         print(json.dumps(report, indent=2))
     else:
-        for line in [*map(str, check.findings), *check.notes, _summary(check, options.schedules)]:
+        summary = _summary(check, options.schedules)
+        for line in [*map(_text_of, check.findings), *check.notes, summary]:
             print(f"sunfleck check: {line}", file=sys.stderr)
     return 1 if check.findings or check.status else 0

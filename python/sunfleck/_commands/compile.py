@@ -1,11 +1,16 @@
 import argparse
 import os
 
-from sunfleck import _blackhole, _examples
+from _sunfleck_native import _blackhole
+from sunfleck import _examples
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.usage = "sunfleck c++ FILE... -o PROGRAM [COMPILER FLAGS]"
+    parser.epilog = (
+        "With a CATLASS checkout's include folder among the -I flags, its templates take the "
+        "place of Sunfleck's."
+    )
     parser.add_argument(
         "--cmake-dir", action="store_true", help="print the folder for find_package"
     )

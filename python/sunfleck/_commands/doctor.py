@@ -3,7 +3,7 @@ import platform
 
 import numpy as np
 
-from sunfleck import _blackhole
+from _sunfleck_native import _blackhole
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:

@@ -45,7 +45,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         metavar="US",
         help="begin the timeline this many microseconds into each run",
     )
-    script.add_arguments(parser)
+    script.add_arguments(parser, own_settings=["profile", "profile_events", "profile_from"])
     options = parser.parse_args(arguments)
     command = script.command(options)
     outputs = [name for name in (options.trace, options.html) if name is not None]
@@ -54,7 +54,8 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     if late := {"--trace", "--html"} & {word.partition("=")[0] for word in options.arguments}:
         print(f"sunfleck profile: {min(late)} after the script goes to the script", file=sys.stderr)
 
-    with _profile._recording(options.events if outputs else 0, options.start) as (path, variables):
+    events = options.events if outputs else 0
+    with _profile._recording(events, options.start, ("--events", "--from")) as (path, variables):
         status = run(command, script.environment(options) | variables)
         profile = _profile.Profile(path)
     if len(profile) == 0:

@@ -2,36 +2,47 @@
 
 import argparse
 import os
+import re
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
-SETTINGS = {
-    "threads": "worker threads (default: one for each CPU)",
-    "numerics": "'card' for the card's bits (default), or 'fast'",
-    "cache": "the kernel cache's folder",
-    "cache-mb": "the kernel cache's limit",
-    "cxx": "the compiler of kernels",
-    "wall-limit": "wall seconds after which a run is ended",
-    "isa": "the SIMD instruction set",
-    "horizon": "cycles within which transfers may be timed out of order",
-    "schedule": "the seed of changes to latency and order, as `sunfleck check` prints it",
-}
+from _sunfleck_native import _blackhole, settings
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for name, meaning in SETTINGS.items():
-        parser.add_argument(f"--{name}", help=meaning)
+def _flag_of(setting: _blackhole.Setting) -> str:
+    return "--" + setting.name.replace("_", "-")
+
+
+def _help_of(setting: _blackhole.Setting) -> str:
+    text = setting.help
+    if setting.kind != "switch":
+        text += f" Default: {setting.otherwise or setting.default_help}."
+    return re.sub(r"\[(.*?)\]\(.*?\)", r"docs/\1", text).replace("`", "").replace("%", "%%")
+
+
+def add_arguments(parser: argparse.ArgumentParser, own_settings: Collection[str] = ()) -> None:
+    """Adds the script, and a flag for each setting but those that the command itself sets."""
+    group = parser.add_argument_group("settings")
+    for setting in settings.TABLE.values():
+        if setting.name in own_settings:
+            continue
+        flag, meaning = _flag_of(setting), _help_of(setting)
+        if setting.kind == "switch":
+            group.add_argument(flag, action="store_const", const="1", help=meaning)
+        else:
+            group.add_argument(flag, help=meaning)
     parser.add_argument("script", metavar="SCRIPT", help="a Python script, or a built C++ program")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the script's own")
 
 
 def environment(options: argparse.Namespace) -> dict[str, str]:
-    """This process's, with the settings that were given as flags."""
-    flags = {name.replace("-", "_") for name in SETTINGS}
-    given = {
-        name: value for name, value in vars(options).items() if name in flags and value is not None
-    }
-    return {**os.environ, **{f"SUNFLECK_{name.upper()}": value for name, value in given.items()}}
+    """This process's, with the settings that were given as flags. Refuses a bad one."""
+    variables = dict(os.environ)
+    for name, setting in settings.TABLE.items():
+        if (text := getattr(options, name, None)) is not None:
+            variables |= settings.variable(name, text, _flag_of(setting))
+    return variables
 
 
 def command(options: argparse.Namespace) -> list[str]:

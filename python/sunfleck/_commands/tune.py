@@ -1,6 +1,5 @@
 import argparse
 import functools
-import importlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,12 +29,11 @@ class Problem(NamedTuple):
 @functools.cache
 def operands(problem: Problem) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """A, B and their product. Small integers make it exact in any order of summing."""
-    dtype = problem.dtype
+    dtype: Any = problem.dtype
     if dtype == "bfloat16":
-        try:
-            dtype = importlib.import_module("ml_dtypes").bfloat16
-        except ImportError:
-            raise RuntimeError("bfloat16 needs ml_dtypes: pip install ml_dtypes") from None
+        import ml_dtypes
+
+        dtype = ml_dtypes.bfloat16
     random = np.random.default_rng(0)
     a = random.integers(-2, 3, (problem.m, problem.k), np.int8)
     b = random.integers(-2, 3, (problem.k, problem.n), np.int8)

@@ -10,12 +10,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from _sunfleck_native import settings
 from sunfleck._profile import analysis, model, page, terminal, trace
 
 __all__ = ["Profile", "profile"]
 
-DEFAULT_EVENTS = 50_000
-MOST_EVENTS = 2_000_000
+DEFAULT_EVENTS = int(settings.TABLE["profile_events"].otherwise)
 #: Of a program with more runs than these, the longest are taken.
 RUNS_KEPT = 200
 RUNS_ON_PAGE = 20
@@ -122,21 +122,14 @@ def _length(run: model.Run) -> float:
 
 
 @contextlib.contextmanager
-def _recording(events: int, start: float) -> Iterator[tuple[Path, dict[str, str]]]:
+def _recording(
+    events: int, start: float, spellings: tuple[str, str] = ("events", "start")
+) -> Iterator[tuple[Path, dict[str, str]]]:
     """An empty file, and the environment that makes a process record into it."""
-    if not 0 <= events <= MOST_EVENTS:
-        raise ValueError(f"a timeline has 0 to {MOST_EVENTS:,} events, not {events}")
-    if not 0 <= start <= 1e12:
-        raise ValueError(f"a timeline starts at 0 to 1e12 microseconds, not at {start}")
+    timeline = settings.variable("profile_events", str(events), spellings[0])
+    timeline |= settings.variable("profile_from", str(start), spellings[1])
     with tempfile.NamedTemporaryFile(prefix="sunfleck-profile-") as file:
-        yield (
-            Path(file.name),
-            {
-                "SUNFLECK_PROFILE": file.name,
-                "SUNFLECK_PROFILE_EVENTS": str(events),
-                "SUNFLECK_PROFILE_FROM": str(start),
-            },
-        )
+        yield Path(file.name), timeline | settings.variable("profile", file.name)
 
 
 @contextlib.contextmanager

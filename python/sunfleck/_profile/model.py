@@ -8,16 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from _sunfleck_native import _blackhole
+
 VERSION = 1
 #: What a transfer does, by its number in the file.
-WAYS = (
-    "read from DRAM bank",
-    "read from core",
-    "write to DRAM bank",
-    "write to core",
-    "signal to core",
-    "multicast as far as core",
-)
+WAYS = _blackhole.transfer_ways()
 
 
 class Cause(NamedTuple):

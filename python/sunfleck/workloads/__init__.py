@@ -1,7 +1,7 @@
 """Real workloads for the Blackhole card, written as ordinary Komorebi programs.
 
-Each takes matrices in the card's DRAM and leaves one there. The kernels are in the folder `kernels`
-beside this file. ``python -m sunfleck.workloads`` runs a whole transformer block.
+Each takes matrices in the card's DRAM and leaves one there. The kernels are in the installation's
+folder `kernels`. ``python -m sunfleck.workloads`` runs a whole transformer block.
 """
 
 from sunfleck.workloads._layers import attention, rms_norm, swiglu

@@ -5,14 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import komorebi as km
+from sunfleck._examples import prefix
 
-KERNELS = Path(__file__).parent / "kernels"
+KERNELS = prefix() / "kernels"
 TILE = 32
 # The workloads sum in a 32-bit Dst, which the card does not allow beside float16 buffers.
 TILE_BYTES = {"bfloat16": 2048, "bfp8_b": 1088, "bfp4_b": 576, "float32": 4096}
@@ -52,15 +52,15 @@ def upload(session: km.Session, values: ArrayLike, format: str = "bfloat16") -> 
         raise ValueError(f"upload: needs a matrix or a vector with values, not shape {array.shape}")
     # A vector fills all the rows of its tiles, so that kernels need no broadcast to apply it.
     rows = array if array.ndim == 2 else np.tile(array, (TILE, 1))
-    return Matrix(session, session.tensor(rows, _known_format(format), "tile"), array.shape)
+    return Matrix(session, session.tensor(rows, known_format(format), "tile"), array.shape)
 
 
 def allocate(like: Matrix, shape: tuple[int, ...], format: str | None = None) -> Matrix:
-    dtype = like.format if format is None else _known_format(format)
+    dtype = like.format if format is None else known_format(format)
     return Matrix(like.session, like.session.empty(shape, dtype, "tile"), shape)
 
 
-def _known_format(format: str) -> str:
+def known_format(format: str) -> str:
     name = {"bfloat8_b": "bfp8_b", "bfloat4_b": "bfp4_b"}.get(format, format)
     if name not in TILE_BYTES:
         raise ValueError(f"format must be one of {', '.join(TILE_BYTES)}, not {format!r}")
@@ -81,10 +81,16 @@ def require_operands(workload: str, **operands: object) -> None:
         raise ValueError(f"{workload}: {', '.join(operands)} must be in the same session")
 
 
-def compute_options(fidelity: str, whole_floats: Iterable[int] = ()) -> dict[str, object]:
-    """Options for a 32-bit Dst. The buffers `whole_floats` reach it with all their bits."""
+def fidelity_phases(fidelity: str) -> int:
+    """How many times the matrix unit goes over its operands, or else ValueError."""
     if fidelity not in FIDELITIES:
         raise ValueError(f"fidelity must be one of {', '.join(FIDELITIES)}, not {fidelity!r}")
+    return FIDELITIES.index(fidelity) + 1
+
+
+def compute_options(fidelity: str, whole_floats: Iterable[int] = ()) -> dict[str, object]:
+    """Options for a 32-bit Dst. The buffers `whole_floats` reach it with all their bits."""
+    fidelity_phases(fidelity)
     return {
         "math_fidelity": fidelity,
         "fp32_dest_acc_en": True,

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/assert.hpp"
+
 namespace sunfleck::ascend {
 
 /// A queue that allocates nothing until it is used: a launch has thousands, nearly all idle.
@@ -24,7 +26,10 @@ public:
         }
         items_.push_back(std::move(item));
     }
-    T pop() { return std::move(items_[head_++]); }
+    T pop() {
+        SUNFLECK_DEBUG_ASSERT(!empty());
+        return std::move(items_[head_++]);
+    }
 
 private:
     std::vector<T> items_;

@@ -1,48 +1,37 @@
 #include "ascend/chip/findings.hpp"
 
-#include <cinttypes>
-#include <cstdarg>
-#include <cstdio>
+#include <fmt/format.h>
+
+#include "base/assert.hpp"
 
 namespace sunfleck::ascend {
-namespace {
 
-std::string format_list(const char* format, va_list arguments) {
-    char buffer[1024];
-    std::vsnprintf(buffer, sizeof buffer, format, arguments);
-    return buffer;
+report::Site site_of(const std::string& actor, const std::string& action, const Label& label) {
+    return {actor, {label.site.file, label.site.line}, fmt::format("{} ({})", action, label.name)};
 }
 
-}  // namespace
-
-std::string text(const char* format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    std::string result = format_list(format, arguments);
-    va_end(arguments);
-    return result;
+report::Finding refusal_of(const Label& label, report::Rule rule, std::string_view why) {
+    return {.rule = rule,
+            .message = fmt::format("{}: {}", label.name, why),
+            .sites = {{label.name, {label.site.file, label.site.line}}}};
 }
 
-std::string describe(Space space, const check::Footprint& at) {
-    return text("%s bytes 0x%" PRIx64 " to 0x%" PRIx64, facts(space).name, at.offset, at.end() - 1);
+void Findings::raise(report::Finding finding) {
+    if (severities_.of(finding.rule) == report::Severity::kError) {
+        fail(std::move(finding));
+    }
+    keep(std::move(finding));
 }
 
-std::string describe_flag(uint32_t flag) {
-    return text("%s id %u", kEvents[flag / kIdsPerEvent].name, flag % kIdsPerEvent);
+void Findings::fail(report::Finding finding) {
+    SUNFLECK_ASSERT(severities_.of(finding.rule) == report::Severity::kError);
+    keep(std::move(finding));
+    throw Unwind{};
 }
 
-check::Site site_of(const std::string& actor, const std::string& action, const Label& label) {
-    return {actor, {label.site.file, label.site.line}, action + " (" + label.name + ")"};
-}
-
-void refuse(const Label& label, const char* rule, const char* format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const std::string message = format_list(format, arguments);
-    va_end(arguments);
-    throw Stop{{.rule = rule,
-                .message = label.name + (": " + message),
-                .sites = {{label.name, {label.site.file, label.site.line}}}}};
+void Findings::keep(report::Finding finding) {
+    finding.cores = {block_};
+    report::add_grouped(kept_, std::move(finding));
 }
 
 }  // namespace sunfleck::ascend

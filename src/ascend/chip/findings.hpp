@@ -1,36 +1,50 @@
-// The parts that this machine's findings are written from.
+// How a core reports a broken rule, and the parts that its findings are written from.
+//
+// A core runs on a worker, and the run's sink belongs to the host's thread. So each core keeps its
+// findings until the round ends, and the card hands them over in the order of the cores.
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "ascend/chip/hardware.hpp"
 #include "report/finding.hpp"
 
 namespace sunfleck::ascend {
 
-/// An instruction, as a finding names it.
-struct Label {
-    const char* name = "";
-    Site site;
-};
-
-/// Thrown inside the machine to stop a core. It never passes through a kernel's frames.
-struct Stop {
-    check::Finding finding;
-};
-
-[[gnu::format(printf, 1, 2)]] std::string text(const char* format, ...);
-
-/// "L1 bytes 0x0 to 0xffff"
-std::string describe(Space space, const check::Footprint& at);
-/// "MTE2_MTE1 id 3"
-std::string describe_flag(uint32_t flag);
-
 /// "<actor> <action> (<instruction>) at <line>"
-check::Site site_of(const std::string& actor, const std::string& action, const Label& label);
+report::Site site_of(const std::string& actor, const std::string& action, const Label& label);
 
-/// Refuses an instruction as it is issued.
-[[noreturn, gnu::cold, gnu::format(printf, 3, 4)]] void refuse(const Label& label, const char* rule,
-                                                               const char* format, ...);
+/// "<instruction>: <why>", at its line.
+report::Finding refusal_of(const Label& label, report::Rule rule, std::string_view why);
+
+class Findings {
+public:
+    /// Thrown after an error, to leave the machine's own frames. `Core` catches it and parks the
+    /// kernel for good, so it never passes through a kernel's frames.
+    struct Unwind {};
+
+    Findings(const report::Severities& severities, uint32_t core)
+        : severities_(severities), block_(core / kCoresPerBlock) {}
+
+    /// If not, a finding need not be written.
+    bool wants(report::Rule rule) const { return severities_.of(rule) != report::Severity::kOff; }
+
+    /// From inside an instruction. Returns only if the rule's severity lets the kernel go on.
+    void raise(report::Finding finding);
+    /// The same for a rule that cannot be lowered.
+    [[noreturn]] void fail(report::Finding finding);
+    /// From between rounds, when there is no instruction to leave.
+    void keep(report::Finding finding);
+
+    std::vector<report::Finding> take() { return std::exchange(kept_, {}); }
+
+private:
+    const report::Severities& severities_;
+    const uint32_t block_;
+    std::vector<report::Finding> kept_;
+};
 
 }  // namespace sunfleck::ascend

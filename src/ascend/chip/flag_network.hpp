@@ -10,8 +10,6 @@
 
 namespace sunfleck::ascend {
 
-constexpr bool is_cube(uint32_t core) { return core % kCoresPerBlock == 0; }
-
 template <class Token>
 class FlagNetwork {
 public:

@@ -1,10 +1,11 @@
 #include "ascend/chip/global_memory.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cinttypes>
 #include <cstring>
 
-#include "ascend/chip/findings.hpp"
+#include "ascend/chip/hardware.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -19,8 +20,7 @@ uintptr_t end_of(const Allocation& allocation) { return begin_of(allocation) + a
 }  // namespace
 
 std::string Allocation::describe(const check::Footprint& at) const {
-    return text("%s of %s (%" PRId64 " bytes)", ascend::describe(Space::kGm, at).c_str(),
-                name.c_str(), bytes);
+    return fmt::format("{} of {} ({} bytes)", ascend::describe(Space::kGm, at), name, bytes);
 }
 
 void mark_unwritten(std::byte* data, size_t bytes) {

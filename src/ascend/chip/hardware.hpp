@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "ascendc/core.h"
 #include "check/vector_clock.hpp"
@@ -13,9 +14,17 @@ using detail::Site;
 using detail::Space;
 using detail::Type;
 
+/// An instruction, as a finding names it.
+struct Label {
+    const char* name = "";
+    Site site;
+};
+
 inline constexpr uint32_t kMaxBlocks = 24;
 /// A block is a cube core and its two vector cores, numbered in that order.
 inline constexpr uint32_t kCoresPerBlock = 3;
+
+constexpr bool is_cube(uint32_t core) { return core % kCoresPerBlock == 0; }
 
 inline constexpr size_t kPipes = PIPE_ALL;
 inline constexpr std::array<const char*, kPipes> kPipeNames{"S",    "V",    "M",  "MTE1",
@@ -44,6 +53,10 @@ inline constexpr std::array kEvents{SUNFLECK_ASCEND_EVENTS(SUNFLECK_EVENT_ROW)};
 /// A flag's number is `event * kIdsPerEvent + id`.
 inline constexpr uint32_t kIdsPerEvent = 8;
 inline constexpr size_t kFlags = kEvents.size() * kIdsPerEvent;
+constexpr const Event& event_of(uint32_t flag) { return kEvents[flag / kIdsPerEvent]; }
+/// "MTE2_MTE1 id 3"
+std::string describe_flag(uint32_t flag);
+
 inline constexpr uint32_t kCrossCoreIds = 16;
 inline constexpr size_t kCrossCoreCounterLimit = 15;
 
@@ -74,6 +87,8 @@ inline constexpr std::array<SpaceFacts, kSpaces + 1> kSpaceFacts{{
     {"no memory", 0, 1},
 }};
 constexpr const SpaceFacts& facts(Space space) { return kSpaceFacts[static_cast<size_t>(space)]; }
+/// "L1 bytes 0x0 to 0xffff"
+std::string describe(Space space, const check::Footprint& at);
 /// Libraries reserve this much of the Fixpipe buffer, though only its real size can be used.
 inline constexpr int64_t kReservableFixBytes = 7 << 10;
 

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <variant>
 
 #include "ascend/chip/costs.hpp"
-#include "ascend/chip/findings.hpp"
 #include "ascend/chip/global_memory.hpp"
+#include "ascend/chip/lanes.hpp"
 
 namespace sunfleck::ascend {
 
@@ -15,6 +16,7 @@ struct Access {
     Space space = Space::kNone;
     bool cached = true;
     const Allocation* allocation = nullptr;  ///< in GM
+    /// Exact, except that under a Strided effect it runs from the first byte to the last.
     check::Footprint at;
 
     explicit operator bool() const { return space != Space::kNone; }
@@ -98,19 +100,35 @@ struct StoreSums {
     int64_t group_pitch;
 };
 
+/// Adjacent elements. A source that the operation lacks is null.
+struct Elements {
+    std::byte* to;
+    const std::byte* first;
+    const std::byte* second;
+    uint64_t scalar;
+    int64_t count;
+};
+using Arithmetic = void (*)(const Elements&);
+
+/// Computes `count` adjacent elements from the first two reads, as far as they are there.
 struct Elementwise {
-    detail::VectorOp op;
+    Arithmetic compute;
     Type to_type;
     Type from_type;
     int64_t count;
     uint64_t scalar;
 };
 
-using Effect =
-    std::variant<Fill, CopyRows, TransposeSquares, LoadWindow, Multiply, StoreSums, Elementwise>;
+/// The same for the lanes of a mask, one repeat after the other. `operation.count` is unused.
+struct Strided {
+    Lanes lanes;
+    Elementwise operation;
+    Strides to;
+    std::array<Strides, 2> from;
+};
 
-/// What a pipe's queue holds.
-enum class Kind : uint8_t { kWork, kSet, kWait, kBarrier, kCrossCoreSet };
+using Effect = std::variant<Fill, CopyRows, TransposeSquares, LoadWindow, Multiply, StoreSums,
+                            Elementwise, Strided>;
 
 struct Instruction {
     Label label;
@@ -122,11 +140,47 @@ struct Instruction {
     /// 2 or 3: Mmad waits for the unit flags of its target to be down, Fixpipe for those of its
     /// source to be up. 3 then flips them.
     uint8_t unit_flag = 0;
-    bool atomic = false;
+    /// If set, a store to GM adds elements of `atomic_type` to what is there.
+    Arithmetic atomic_add = nullptr;
     Type atomic_type = Type::kF32;
 
     /// The part of L0C whose unit flags it uses.
     const Access& sums() const { return pipe == PIPE_M ? write : reads[0]; }
+
+    /// Calls `visit(access, footprint, writes)` for parts that together are exactly what it
+    /// touches, reads first.
+    template <class Visit>
+    void for_each_part(Visit visit) const {
+        const Strided* strided = std::get_if<Strided>(&effect);
+        const auto split = [&](const Access& access, size_t index, bool writes) {
+            if (strided == nullptr) {
+                visit(access, access.at, writes);
+            } else {
+                strided->lanes.for_each_footprint(
+                    writes ? strided->to : strided->from[index],
+                    [&](const check::Footprint& part) { visit(access, part, writes); });
+            }
+        };
+        for (size_t index = 0; index < reads.size(); ++index) {
+            if (reads[index]) {
+                split(reads[index], index, false);
+            }
+        }
+        if (write) {
+            split(write, 0, true);
+        }
+    }
+};
+
+/// An instruction that only orders others.
+struct Sync {
+    enum class What : uint8_t { kSet, kWait, kBarrier, kDrain, kCrossCoreSet, kCrossCoreWait };
+
+    What what;
+    pipe_t pipe = PIPE_S;  ///< of a barrier or a cross-core set
+    uint8_t mode = 0;      ///< of a cross-core set
+    uint16_t flag = 0;     ///< a flag's number, or a cross-core id
+    Label label;
 };
 
 }  // namespace sunfleck::ascend

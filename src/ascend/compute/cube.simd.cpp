@@ -8,10 +8,10 @@ namespace sunfleck::ascend::SUNFLECK_ISA {
 namespace {
 
 namespace simd = math::gemm::SUNFLECK_ISA;
-using simd::Floats;
-using simd::Ints;
+using simd::F32;
+using simd::I32;
 using simd::kLanes;
-using simd::Words;
+using simd::U32;
 
 constexpr int kSide = kFractalRows;
 constexpr int kVectorsPerStrip = kSide / kLanes;
@@ -45,10 +45,10 @@ SUNFLECK_INLINE inline void widen_unit(float* to, const std::byte* from) {
             if constexpr (kType == Type::kF16) {
                 simd::store(to + i, simd::load_halves(shorts + i));
             } else if constexpr (kType == Type::kBf16) {
-                simd::store(to + i, simd::load_widened(shorts + i) << 16);
+                simd::store(to + i, simd::load_shorts(shorts + i) << 16);
             } else {
-                const Words bytes = simd::load_widened(reinterpret_cast<const uint8_t*>(from) + i);
-                simd::store(to + i, __builtin_convertvector(Ints(bytes << 24) >> 24, Floats));
+                const U32 bytes = simd::load_bytes(from + i);
+                simd::store(to + i, __builtin_convertvector(I32(bytes << 24) >> 24, F32));
             }
         }
     }
@@ -108,12 +108,12 @@ void widen_b(Slabs& slabs, const Multiply& shape, const CubeOperands& operands, 
         }
         for (int k = 0; k < depth; k += kLanes) {
             for (int j = 0; j < kSide; j += kLanes) {
-                Words square[kLanes];
+                U32 square[kLanes];
                 SUNFLECK_UNROLL
                 for (int i = 0; i < kLanes; ++i) {
                     square[i] = simd::load(&columns[j + i][k]);
                 }
-                simd::transpose(square);
+                simd::transpose_square(square);
                 SUNFLECK_UNROLL
                 for (int i = 0; i < kLanes; ++i) {
                     simd::store(&slabs.b[k + i][strip * kSide + j], square[i]);
@@ -133,9 +133,9 @@ struct Target {
     bool integers;
 };
 
-SUNFLECK_INLINE inline Words add_saturating(Words a, Words b) {
-    const Words sum = a + b;
-    const auto overflowed = Words(Ints((a ^ sum) & (b ^ sum)) >> 31);
+SUNFLECK_INLINE inline U32 add_saturating(U32 a, U32 b) {
+    const U32 sum = a + b;
+    const auto overflowed = U32(I32((a ^ sum) & (b ^ sum)) >> 31);
     return (sum & ~overflowed) | (((a >> 31) + 0x7fffffffU) & overflowed);
 }
 
@@ -148,22 +148,22 @@ void multiply_block(const float* a, const float* b, int depth, const Target& tar
     const Target to = target;
     const auto start = [&](int i, int v) {
         return to.start == nullptr
-                   ? Words{}
+                   ? U32{}
                    : simd::load(to.start + offset(i, v, to.start_row_pitch, to.start_strip_pitch));
     };
-    Floats sums[kRows][kVectors];
+    F32 sums[kRows][kVectors];
     SUNFLECK_UNROLL
     for (int i = 0; i < kRows; ++i) {
         SUNFLECK_UNROLL
         for (int v = 0; v < kVectors; ++v) {
-            sums[i][v] = to.integers ? Floats{} : Floats(start(i, v));
+            sums[i][v] = to.integers ? F32{} : F32(start(i, v));
         }
     }
     a += row * kSlabDepth;
     for (int k = 0; k < depth; ++k) {
         SUNFLECK_UNROLL
         for (int i = 0; i < kRows; ++i) {
-            const Words factor = simd::broadcast(simd::load<uint32_t>(a + i * kSlabDepth + k));
+            const U32 factor = simd::splat(simd::load<uint32_t>(a + i * kSlabDepth + k));
             SUNFLECK_UNROLL
             for (int v = 0; v < kVectors; ++v) {
                 sums[i][v] = simd::FloatFma::add_product(
@@ -175,11 +175,10 @@ void multiply_block(const float* a, const float* b, int depth, const Target& tar
     for (int i = 0; i < kRows; ++i) {
         SUNFLECK_UNROLL
         for (int v = 0; v < kVectors; ++v) {
-            simd::store(
-                to.c + offset(i, v, kSumRowBytes, to.strip_pitch),
-                to.integers
-                    ? add_saturating(start(i, v), Words(__builtin_convertvector(sums[i][v], Ints)))
-                    : Words(sums[i][v]));
+            simd::store(to.c + offset(i, v, kSumRowBytes, to.strip_pitch),
+                        to.integers ? add_saturating(start(i, v),
+                                                     U32(__builtin_convertvector(sums[i][v], I32)))
+                                    : U32(sums[i][v]));
         }
     }
 }
@@ -224,12 +223,12 @@ void multiply(const Multiply& shape, const CubeOperands& operands) {
     const int64_t strip_pitch = all_rows * kSumRowBytes;
     Slabs slabs;
     for (int k = 0; k < shape.k; k += kSlabDepth) {
-        const int depth = simd::smaller(kSlabDepth, static_cast<int>(shape.k) - k);
+        const int depth = simd::min(kSlabDepth, static_cast<int>(shape.k) - k);
         for (int row = 0; row < all_rows; row += kSlabRows) {
-            const int rows = simd::smaller(kSlabRows, all_rows - row);
+            const int rows = simd::min(kSlabRows, all_rows - row);
             widen.a(slabs, shape, operands.a, row, rows, k, depth);
             for (int strip = 0; strip < all_strips; strip += kBlockStrips) {
-                const int strips = simd::smaller(kBlockStrips, all_strips - strip);
+                const int strips = simd::min(kBlockStrips, all_strips - strip);
                 widen.b(slabs, shape, operands, strip, strips, k, depth);
                 std::byte* c = operands.c + strip * strip_pitch + row * kSumRowBytes;
                 Target target{c,           strip_pitch,

@@ -6,6 +6,7 @@
 #include "ascend/compute/cube.hpp"
 #include "ascend/compute/elementwise.hpp"
 #include "ascend/compute/moves.hpp"
+#include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -108,13 +109,26 @@ Origin Datapath::origin_of(Cause cause, const Instruction& instruction, const Ac
 }
 
 void Datapath::expect_good(const Instruction& instruction, const std::byte* origins,
-                           int64_t bytes) const {
-    const auto origin = static_cast<Origin>(worst(origins, bytes));
-    if (origin == kGood) {
+                           int64_t bytes) {
+    // If a kernel may go on after one origin, another here may still be an error.
+    for (std::byte origin = worst(origins, bytes); origin != std::byte{kGood};) {
+        SUNFLECK_ASSERT(origin >= std::byte{kFirstSource});
+        report_use(instruction, sources_.at(static_cast<Origin>(origin) - kFirstSource));
+        std::byte next{kGood};
+        for (int64_t at = 0; at < bytes; ++at) {
+            next = origins[at] < origin ? std::max(next, origins[at]) : next;
+        }
+        origin = next;
+    }
+}
+
+void Datapath::report_use(const Instruction& instruction, const Source& source) {
+    const bool overrun = source.cause == Cause::kPastTheEnd;
+    const report::Rule rule =
+        overrun ? report::Rule("out-of-range") : report::Rule("unwritten-data");
+    if (!findings_.wants(rule)) {
         return;
     }
-    const Source& source = sources_.at(origin - kFirstSource);
-    const bool overrun = source.cause == Cause::kPastTheEnd;
     const std::string place = source.access.allocation != nullptr
                                   ? source.access.allocation->name + " in GM"
                                   : facts(source.access.space).name;
@@ -122,15 +136,14 @@ void Datapath::expect_good(const Instruction& instruction, const std::byte* orig
                              : source.cause == Cause::kPadding
                                  ? "unwritten padding that a copy left in " + place
                                  : "unwritten data from " + place;
-    throw Stop{
-        {.rule = overrun ? "out-of-range" : "unwritten-data",
+    findings_.raise(
+        {.rule = rule,
          .message = what + " reaches " +
                     (instruction.write ? instruction.write.describe() : "the scalar unit"),
-         .fix = overrun ? "copy only what the allocation holds"
-                        : "write it first, or store only the rows and columns that were loaded",
+         .fix = overrun ? "copy only what the allocation holds" : "",
          .sites = {site_of(kPipeNames[source.pipe], "picks it up", source.label),
                    site_of(kPipeNames[instruction.pipe],
-                           instruction.write ? "stores it" : "uses it", instruction.label)}}};
+                           instruction.write ? "stores it" : "uses it", instruction.label)}});
 }
 
 void Datapath::execute(const Instruction& instruction) {
@@ -155,7 +168,7 @@ uint64_t Datapath::read_element(const Instruction& instruction) {
 void Datapath::store(const Instruction& instruction, int64_t offset, const std::byte* from,
                      int64_t bytes) {
     std::byte* to = data(instruction.write) + offset;
-    if (!instruction.atomic) {
+    if (instruction.atomic_add == nullptr) {
         std::memcpy(to, from, bytes);
         return;
     }
@@ -163,8 +176,7 @@ void Datapath::store(const Instruction& instruction, int64_t offset, const std::
         const std::byte origin{origin_of(Cause::kUnwritten, instruction, instruction.write)};
         expect_good(instruction, &origin, 1);
     });
-    const Type type = instruction.atomic_type;
-    apply({detail::VectorOp::kAdd, type, type, bytes / size_of(type), 0}, to, to, from);
+    instruction.atomic_add({to, to, from, 0, bytes / size_of(instruction.atomic_type)});
 }
 
 void Datapath::run(const Instruction& instruction, const Fill& effect) {
@@ -393,12 +405,71 @@ void Datapath::run(const Instruction& instruction, const Elementwise& operation)
                 std::max(scratch_[i], worst(marks + read.at.offset + i * from_size, from_size));
         }
     }
-    apply(operation, start(instruction.write), start(reads[0]), start(reads[1]));
+    operation.compute({start(instruction.write), start(reads[0]), start(reads[1]), operation.scalar,
+                       operation.count});
     track(instruction, good, [&](std::byte* to) {
         for (int64_t i = 0; i < operation.count; ++i) {
             std::fill_n(to + instruction.write.at.offset + i * to_size, to_size, scratch_[i]);
         }
     });
+}
+
+// Each repeat packs its lanes, computes and unpacks them, so it sees what earlier repeats wrote.
+void Datapath::run(const Instruction& instruction, const Strided& strided) {
+    SUNFLECK_DEBUG_ASSERT(instruction.write.space == Space::kUb);
+    LocalMemory& ub = memory(Space::kUb);
+    const auto for_parts = [&](bool written, auto visit) {
+        instruction.for_each_part(
+            [&](const Access& /*access*/, const check::Footprint& part, bool writes) {
+                if (writes == written) {
+                    visit(part);
+                }
+            });
+    };
+    bool good = true;
+    for_parts(false, [&](const auto& part) { good = good && ub.is_good(part); });
+    if (!good) {
+        // The target first: where it shares a unit with a source, the source's origins must stay.
+        const Origin fresh = origin_of(Cause::kUnwritten, instruction, instruction.reads[0]);
+        for_parts(true, [&](const auto& part) { ub.expose(part, kUnwritten); });
+        for_parts(false, [&](const auto& part) { ub.expose(part, fresh); });
+    }
+    alignas(float) std::byte packed[3][kRepeatBytes];
+    for (int64_t repeat = 0; repeat < strided.lanes.repeats; ++repeat) {
+        const LaneMask lanes = strided.lanes.of(repeat);
+        std::array<const std::byte*, 2> sources{};
+        for (size_t index = 0; index < sources.size() && instruction.reads[index]; ++index) {
+            pack(packed[index], ub.data(), strided.from[index], repeat, lanes);
+            sources[index] = packed[index];
+        }
+        strided.operation.compute(
+            {packed[2], sources[0], sources[1], strided.operation.scalar, count_lanes(lanes)});
+        unpack(ub.data(), packed[2], strided.to, repeat, lanes);
+        if (!good) {
+            trace_repeat(instruction, strided, repeat);
+        }
+    }
+    for_parts(true, [&](const auto& part) { good ? ub.make_good(part) : ub.settle(part); });
+}
+
+void Datapath::trace_repeat(const Instruction& instruction, const Strided& strided,
+                            int64_t repeat) {
+    std::byte* marks = memory(Space::kUb).origins();
+    const LaneMask lanes = strided.lanes.of(repeat);
+    const int64_t count = count_lanes(lanes);
+    std::byte packed[kRepeatBytes];
+    std::byte of_lane[kMaskBits] = {};
+    for (size_t index = 0; index < strided.from.size() && instruction.reads[index]; ++index) {
+        const int64_t size = strided.from[index].element_bytes;
+        pack(packed, marks, strided.from[index], repeat, lanes);
+        for (int64_t i = 0; i < count; ++i) {
+            of_lane[i] = std::max(of_lane[i], worst(packed + i * size, size));
+        }
+    }
+    for (int64_t i = 0; i < count; ++i) {
+        std::fill_n(packed + i * strided.to.element_bytes, strided.to.element_bytes, of_lane[i]);
+    }
+    unpack(marks, packed, strided.to, repeat, lanes);
 }
 
 }  // namespace sunfleck::ascend

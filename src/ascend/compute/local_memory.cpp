@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/assert.hpp"
+
 namespace sunfleck::ascend {
 namespace {
 
@@ -27,6 +29,7 @@ LocalMemory::LocalMemory(int64_t bytes)
     : bytes_(bytes), mapping_(os::Mapping::anonymous(2 * bytes + bytes / kUnitBytes)) {}
 
 bool LocalMemory::is_good(const check::Footprint& at) const {
+    SUNFLECK_DEBUG_ASSERT(at.offset >= 0 && at.end() <= bytes_);
     bool good = true;
     for_each_span(at, [&](int64_t first, int64_t count) {
         good = good && all_equal(summaries() + first, count, kAllGood);
@@ -35,6 +38,7 @@ bool LocalMemory::is_good(const check::Footprint& at) const {
 }
 
 void LocalMemory::make_good(const check::Footprint& at) {
+    SUNFLECK_DEBUG_ASSERT(at.offset >= 0 && at.end() <= bytes_);
     if ((at.offset | at.bytes | at.pitch | at.outer_pitch) % kUnitBytes == 0) {
         for_each_span(at, [&](int64_t first, int64_t count) {
             std::memset(summaries() + first, kAllGood, count);

@@ -78,7 +78,36 @@ void transpose_window(const LoadWindow& window, std::byte* to, const std::byte* 
     }
 }
 
+/// Calls `visit(address, bytes)` for the lanes' elements, in order and cut at blocks.
+template <class Visit>
+void for_each_piece(const Strides& operand, int64_t repeat, LaneMask lanes, Visit visit) {
+    const int64_t start = operand.address(repeat, 0);
+    Lanes::for_each_run(lanes, [&](int64_t first, int64_t count) {
+        const int64_t end = (first + count) * operand.element_bytes;
+        for (int64_t byte = first * operand.element_bytes; byte < end;) {
+            const int64_t bytes = std::min(end - byte, kUnitBytes - byte % kUnitBytes);
+            visit(start + byte / kUnitBytes * operand.block_pitch + byte % kUnitBytes, bytes);
+            byte += bytes;
+        }
+    });
+}
+
 }  // namespace
+
+void pack(std::byte* packed, const std::byte* from, const Strides& operand, int64_t repeat,
+          LaneMask lanes) {
+    for_each_piece(operand, repeat, lanes, [&](int64_t at, int64_t bytes) {
+        packed = std::copy_n(from + at, bytes, packed);
+    });
+}
+
+void unpack(std::byte* to, const std::byte* packed, const Strides& operand, int64_t repeat,
+            LaneMask lanes) {
+    for_each_piece(operand, repeat, lanes, [&](int64_t at, int64_t bytes) {
+        std::copy_n(packed, bytes, to + at);
+        packed += bytes;
+    });
+}
 
 void fill(std::byte* to, int64_t bytes, uint64_t pattern) {
     for (int64_t at = 0; at < bytes; at += sizeof pattern) {

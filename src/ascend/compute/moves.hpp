@@ -15,6 +15,12 @@ void move(const TransposeSquares& squares, std::byte* to, const std::byte* from,
 /// Leaves the rest of a partly filled fractal as it was.
 void move(const LoadWindow& window, std::byte* to, const std::byte* from);
 
+/// Puts an operand's elements for some lanes of a repeat next to each other, and back.
+void pack(std::byte* packed, const std::byte* from, const Strides& operand, int64_t repeat,
+          LaneMask lanes);
+void unpack(std::byte* to, const std::byte* packed, const Strides& operand, int64_t repeat,
+            LaneMask lanes);
+
 void fill(std::byte* to, int64_t bytes, uint64_t pattern);
 
 }  // namespace sunfleck::ascend

@@ -1,6 +1,5 @@
 // DataCopy in its forms, DataCopyPad and InitConstValue.
-#include <cinttypes>
-
+#include "ascend/compute/elementwise.hpp"
 #include "ascend/decode/decoder.hpp"
 
 namespace sunfleck::ascend {
@@ -34,8 +33,8 @@ void Decoder::emit_rows(pipe_t pipe, const Place& to, const Place& from, CopyRow
     emit(instruction);
 }
 
-void Decoder::copy(In to, In from, const AscendC::DataCopyParams& params, Site site) {
-    label_ = {"DataCopy", site};
+void Decoder::decode(const op::Copy& call) {
+    const auto& [to, from, params] = call;
     expect_range("blockCount", params.blockCount, 0, kMaxBlockCount);
     if (params.blockCount == 0 || params.blockLen == 0) {
         return;
@@ -71,8 +70,8 @@ void Decoder::copy_to_table(In to, In from, const AscendC::DataCopyParams& param
     if (to.space == Space::kBias && !widens &&
         (to.type != from.type || !is_any(to.type, Type::kF32, Type::kI32))) {
         refuse(
-            label_, "wrong-type",
-            "the bias table takes float from float or half, and int32 from int32; not %s from %s",
+            "wrong-type",
+            "the bias table takes float from float or half, and int32 from int32; not {} from {}",
             facts(to.type).name, facts(from.type).name);
     }
     const Place target = place(to, "target");
@@ -91,30 +90,29 @@ void Decoder::copy_to_table(In to, In from, const AscendC::DataCopyParams& param
             .effect = CopyRows{at, start, from_bytes}};
         if (widens) {
             instruction.effect =
-                Elementwise{detail::VectorOp::kCast, to.type, from.type, from_bytes / 2, 0};
+                Elementwise{&convert<float, detail::Half>, to.type, from.type, from_bytes / 2, 0};
         }
         emit(instruction);
     }
 }
 
-void Decoder::copy_count(In to, In from, uint32_t elements, Site site) {
-    label_ = {"DataCopy", site};
+void Decoder::decode(const op::CopyCount& call) {
+    const auto& [to, from, elements] = call;
     const int64_t bytes = size_of(from.type, elements);
     const int64_t unit =
         is_any(to.space, Space::kBias, Space::kFix) ? facts(to.space).alignment : kUnitBytes;
     if (bytes % unit != 0) {
-        refuse(label_, "misaligned",
-               "the length is misaligned: %u elements are %" PRId64
-               " bytes, not a multiple of %" PRId64
-               ", and the card would drop the rest; use DataCopyPad",
+        refuse("misaligned",
+               "the length is misaligned: {} elements are {} bytes, not a multiple of {}, and the "
+               "card would drop the rest; use DataCopyPad",
                elements, bytes, unit);
     }
     expect_range("the length in blocks", bytes / unit, 0, UINT16_MAX);
-    copy(to, from, {1, static_cast<uint16_t>(bytes / unit), 0, 0}, site);
+    decode(op::Copy{to, from, {1, static_cast<uint16_t>(bytes / unit), 0, 0}});
 }
 
-void Decoder::copy_nd2nz(In to, In from, const AscendC::Nd2NzParams& params, Site site) {
-    label_ = {"DataCopy", site};
+void Decoder::decode(const op::CopyNd2Nz& call) {
+    const auto& [to, from, params] = call;
     if (params.ndNum == 0 || params.nValue == 0 || params.dValue == 0) {
         return;
     }
@@ -144,9 +142,8 @@ void Decoder::copy_nd2nz(In to, In from, const AscendC::Nd2NzParams& params, Sit
     }
 }
 
-void Decoder::copy_padded(In to, In from, const AscendC::DataCopyExtParams& params,
-                          const detail::Padding& padding, Site site) {
-    label_ = {"DataCopyPad", site};
+void Decoder::decode(const op::CopyPadded& call) {
+    const auto& [to, from, params, padding] = call;
     expect_range("blockCount", params.blockCount, 0, kMaxBlockCount);
     if (params.blockCount == 0 || params.blockLen == 0) {
         return;
@@ -157,22 +154,22 @@ void Decoder::copy_padded(In to, In from, const AscendC::DataCopyExtParams& para
     }
     const int64_t bytes = params.blockLen;
     const int64_t whole = round_up(bytes, kUnitBytes);
-    if (padding.left != 0 || bytes + size_of(to.type, padding.right) > whole) {
-        refuse(label_, "not-modelled",
+    if (padding.leftPadding != 0 || bytes + size_of(to.type, padding.rightPadding) > whole) {
+        refuse("not-modelled",
                "leftPadding, and rightPadding beyond the last 32 bytes, are not modelled");
     }
     CopyRows rows{.bytes = bytes, .rows = params.blockCount};
     rows.to_pitch = inward ? whole + params.dstStride * kUnitBytes : bytes + params.dstStride;
     rows.from_pitch = inward ? bytes + params.srcStride : whole + params.srcStride * kUnitBytes;
     if (inward && whole != bytes) {
-        rows.tail = padding.fill ? CopyRows::Tail::kFilled : CopyRows::Tail::kMeaningless;
-        rows.pattern = repeated(to.type, padding.value);
+        rows.tail = padding.isPad ? CopyRows::Tail::kFilled : CopyRows::Tail::kMeaningless;
+        rows.pattern = repeated(to.type, padding.paddingValue);
     }
     emit_rows(inward ? PIPE_MTE2 : PIPE_MTE3, place(to, "target"), place(from, "source"), rows);
 }
 
-void Decoder::fill(In to, const AscendC::InitConstValueParams<uint64_t>& params, Site site) {
-    label_ = {"InitConstValue", site};
+void Decoder::decode(const op::InitConstValue& call) {
+    const auto& [to, params] = call;
     if (params.repeatTimes == 0 || params.blockNum == 0) {
         return;
     }
@@ -191,19 +188,6 @@ void Decoder::fill(In to, const AscendC::InitConstValueParams<uint64_t>& params,
     emit(instruction);
 }
 
-Access Decoder::element(In operand, bool writing, const Label& label) {
-    label_ = label;
-    if (operand.space != Space::kGm) {
-        expect_space(operand, "element", Space::kUb);
-    }
-    const Place where = place(operand, "element", 1);
-    const Footprint at = Footprint::of(where.offset, size_of(operand.type));
-    const Access access = writing ? write(where, at) : read(where, at);
-    if (where.allocation != nullptr && at.end() > where.allocation->bytes) {
-        refuse(label_, "out-of-range", "it reads %s, which is out of range",
-               access.describe().c_str());
-    }
-    return access;
-}
+void Decoder::decode(const op::SetAtomicAdd& call) { atomic_ = call; }
 
 }  // namespace sunfleck::ascend

@@ -17,12 +17,6 @@ bool loads_l0(const detail::Operand& to, const detail::Operand& from) {
     return from.space == Space::kL1 && is_any(to.space, Space::kL0A, Space::kL0B);
 }
 
-void check_unit_flag(const Label& label, uint8_t value) {
-    if (!is_any(value, 0, 2, 3)) {
-        refuse(label, "bad-parameter", "unitFlag is %d, but must be 0, 2 or 3", value);
-    }
-}
-
 bool converts(QuantMode_t mode, Type from, Type to) {
     const bool to_byte = is_any(to, Type::kI8, Type::kU8);
     switch (mode) {
@@ -47,10 +41,10 @@ bool converts(QuantMode_t mode, Type from, Type to) {
 
 }  // namespace
 
-void Decoder::load_2d(In to, In from, In index, const AscendC::LoadData2DParams& params,
-                      Site site) {
+void Decoder::decode(const op::Load2d& call) {
+    const auto& [to, from, index, params] = call;
     const bool sparse = index.space != Space::kNone;
-    label_ = {sparse ? "LoadDataWithSparse" : "LoadData", site};
+    label_.name = sparse ? "LoadDataWithSparse" : label_.name;
     if (params.repeatTimes == 0) {
         return;
     }
@@ -71,8 +65,8 @@ void Decoder::load_2d(In to, In from, In index, const AscendC::LoadData2DParams&
         .from_pitch = (params.addrMode == 0 ? 1 : -1) * params.srcStride * kFractalBytes};
     if (params.ifTranspose) {
         if (from_gm || size_of(to.type) != 2) {
-            refuse(label_, "bad-parameter",
-                   "ifTranspose is for 16-bit elements from L1, not %s from %s; see "
+            refuse("bad-parameter",
+                   "ifTranspose is for 16-bit elements from L1, not {} from {}; see "
                    "LoadDataWithTranspose",
                    facts(to.type).name, facts(from.space).name);
         }
@@ -101,9 +95,8 @@ void Decoder::load_2d(In to, In from, In index, const AscendC::LoadData2DParams&
     }
 }
 
-void Decoder::load_transposed(In to, In from, const AscendC::LoadData2dTransposeParams& params,
-                              Site site) {
-    label_ = {"LoadDataWithTranspose", site};
+void Decoder::decode(const op::LoadTransposed& call) {
+    const auto& [to, from, params] = call;
     if (params.repeatTimes == 0) {
         return;
     }
@@ -112,7 +105,7 @@ void Decoder::load_transposed(In to, In from, const AscendC::LoadData2dTranspose
     }
     const int64_t bits = facts(to.type).bits;
     if (bits == 64 || (bits == 4 && to.space != Space::kL0B)) {
-        refuse(label_, "wrong-type", "%s cannot be transposed into %s", facts(to.type).name,
+        refuse("wrong-type", "{} cannot be transposed into {}", facts(to.type).name,
                facts(to.space).name);
     }
     expect_range("addrMode", params.addrMode, 0, 1);
@@ -138,8 +131,13 @@ void Decoder::load_transposed(In to, In from, const AscendC::LoadData2dTranspose
     emit(instruction);
 }
 
-void Decoder::load_3d(In to, In from, const AscendC::LoadData3DGeometry& params, Site site) {
-    label_ = {"LoadData", site};
+void Decoder::decode(const op::SetFmatrix& call) {
+    const bool padded = (call.pads[0] | call.pads[1] | call.pads[2] | call.pads[3]) != 0;
+    fmatrix_[call.right ? 1 : 0] = {int64_t{call.height} * call.width, padded};
+}
+
+void Decoder::decode(const op::Load3d& call) {
+    const auto& [to, from, params] = call;
     if (params.mExtension == 0 || params.kExtension == 0) {
         return;
     }
@@ -149,12 +147,12 @@ void Decoder::load_3d(In to, In from, const AscendC::LoadData3DGeometry& params,
     const Fmatrix& fmatrix = fmatrix_[params.fMatrixCtrl ? 1 : 0];
     if (fmatrix.padded || params.filterW != 1 || params.filterH != 1 || params.strideW != 1 ||
         params.strideH != 1 || params.enSmallK || params.filterSizeW || params.filterSizeH) {
-        refuse(label_, "not-modelled",
+        refuse("not-modelled",
                "a 3D load with padding, a stride, enSmallK or a filter other than 1 x 1 is not "
                "modelled");
     }
     if (fmatrix.positions == 0) {
-        refuse(label_, "bad-parameter", "l1H x l1W is 0; set them here or with SetFmatrix");
+        refuse("bad-parameter", "l1H x l1W is 0; set them here or with SetFmatrix");
     }
     using Form = LoadWindow::Form;
     const Form form = to.space == Space::kL0B ? Form::kNz
@@ -162,12 +160,11 @@ void Decoder::load_3d(In to, In from, const AscendC::LoadData3DGeometry& params,
                                               : Form::kZz;
     const int64_t bits = facts(to.type).bits;
     if (!is_any(bits, 16, 32) && (bits != 8 || form != Form::kZz)) {
-        refuse(label_, "wrong-type", "this 3D load does not take %s", facts(to.type).name);
+        refuse("wrong-type", "this 3D load does not take {}", facts(to.type).name);
     }
     const int64_t c0 = c0_of(to.type);
     if (params.kStartPt % c0 != 0) {
-        refuse(label_, "misaligned",
-               "kStartPt is misaligned: %d elements are not a multiple of 32 bytes",
+        refuse("misaligned", "kStartPt is misaligned: {} elements are not a multiple of 32 bytes",
                params.kStartPt);
     }
     const Place target = place(to, "target");
@@ -195,16 +192,22 @@ void Decoder::load_3d(In to, In from, const AscendC::LoadData3DGeometry& params,
     emit(instruction);
 }
 
-void Decoder::mmad(In c, In a, In b, const detail::Operand* bias, const AscendC::MmadParams& params,
-                   bool sparse, Site site) {
-    label_ = {sparse ? "MmadWithSparse" : "Mmad", site};
+void Decoder::expect_unit_flag(uint8_t value) const {
+    if (!is_any(value, 0, 2, 3)) {
+        refuse("bad-parameter", "unitFlag is {}, but must be 0, 2 or 3", value);
+    }
+}
+
+void Decoder::decode(const op::Mmad& call) {
+    const auto& [c, a, b, bias, params, sparse] = call;
+    label_.name = sparse ? "MmadWithSparse" : label_.name;
     expect_range("m", params.m, 0, kMaxExtent);
     expect_range("n", params.n, 0, kMaxExtent);
     expect_range("k", params.k, 0, kMaxExtent);
-    check_unit_flag(label_, params.unitFlag);
+    expect_unit_flag(params.unitFlag);
     if (params.isBias || params.fmOffset != 0 || params.enSsparse || params.enWinogradA ||
         params.enWinogradB) {
-        refuse(label_, "not-modelled",
+        refuse("not-modelled",
                "isBias, fmOffset, enSsparse and enWinograd are obsolete, and not modelled");
     }
     if (params.m == 0 || params.n == 0 || params.k == 0) {
@@ -217,7 +220,7 @@ void Decoder::mmad(In c, In a, In b, const detail::Operand* bias, const AscendC:
     const bool floats = is_any(a.type, Type::kF16, Type::kBf16, Type::kF32) && c.type == Type::kF32;
     const bool integers = is_any(a.type, Type::kI8, Type::kI4) && c.type == Type::kI32;
     if (sparse ? a.type != Type::kI8 || !integers : !floats && !integers) {
-        refuse(label_, "wrong-type", "it cannot multiply %s into %s", facts(a.type).name,
+        refuse("wrong-type", "it cannot multiply {} into {}", facts(a.type).name,
                facts(c.type).name);
     }
 
@@ -270,12 +273,14 @@ void Decoder::mmad(In c, In a, In b, const detail::Operand* bias, const AscendC:
     emit(instruction);
 }
 
+void Decoder::decode(const op::SetFixpipeScales& call) { scales_ = call.scales; }
+
 Access Decoder::fixpipe_scales(const AscendC::FixpipeParamsV220& params) const {
     if (!is_any(params.quantPre, VDEQF16, VREQ8, VQF322B8_PRE)) {
         return {};
     }
     if (scales_.space != Space::kFix) {
-        refuse(label_, "bad-parameter",
+        refuse("bad-parameter",
                "this quantPre takes a scale for each column: first call SetFixPipeConfig with a "
                "tensor in the Fixpipe buffer");
     }
@@ -283,10 +288,9 @@ Access Decoder::fixpipe_scales(const AscendC::FixpipeParamsV220& params) const {
     return read(table, Footprint::of(table.offset, size_of(Type::kU64, params.nSize)));
 }
 
-void Decoder::fixpipe(In to, In from, const AscendC::FixpipeParamsV220& params, bool row_major,
-                      Site site) {
-    label_ = {"Fixpipe", site};
-    check_unit_flag(label_, params.unitFlag);
+void Decoder::decode(const op::Fixpipe& call) {
+    const auto& [to, from, params, row_major] = call;
+    expect_unit_flag(params.unitFlag);
     if (params.nSize == 0 || params.mSize == 0 || params.ndNum == 0) {
         return;
     }
@@ -298,12 +302,11 @@ void Decoder::fixpipe(In to, In from, const AscendC::FixpipeParamsV220& params, 
     expect_range("dstStride", params.dstStride, 1, UINT32_MAX);
     expect_range("srcNdStride", params.srcNdStride, 0, 512);
     if (!converts(params.quantPre, from.type, to.type)) {
-        refuse(label_, "wrong-type", "its quantPre does not turn %s into %s", facts(from.type).name,
+        refuse("wrong-type", "its quantPre does not turn {} into {}", facts(from.type).name,
                facts(to.type).name);
     }
     if (params.isChannelSplit && (row_major || to.type != Type::kF32 || params.unitFlag != 0)) {
-        refuse(label_, "bad-parameter",
-               "isChannelSplit needs CFG_NZ, float output and no unit flag");
+        refuse("bad-parameter", "isChannelSplit needs CFG_NZ, float output and no unit flag");
     }
     const int64_t size = size_of(to.type);
     const int64_t nz_group = params.isChannelSplit ? 8 : size == 1 ? 32 : 16;
@@ -320,7 +323,7 @@ void Decoder::fixpipe(In to, In from, const AscendC::FixpipeParamsV220& params, 
         .group = row_major ? params.nSize : std::min<int64_t>(nz_group, params.nSize),
         .group_pitch = params.dstStride * kUnitBytes};
     if (store.columns % store.group != 0) {
-        refuse(label_, "misaligned", "nSize is misaligned: with CFG_NZ it is a multiple of %d",
+        refuse("misaligned", "nSize is misaligned: with CFG_NZ it is a multiple of {}",
                static_cast<int>(nz_group));
     }
     const Place target = place(to, "target");

@@ -1,57 +1,42 @@
-// Checks the parameters of AscendC's instructions, and lowers them to Instructions. Every method
-// throws Stop for what the card would fault on or what is not modelled, and emits nothing for an
-// empty extent.
+// Checks the descriptors that AscendC's functions fill in, and lowers them to Instructions and
+// Syncs. It also holds the core's registers, which only change how later descriptors are lowered.
+//
+// What it emits can be run without further checks: every access lies inside its memory, except a
+// copy's read from GM, which is judged by where its bytes go. It emits nothing for an empty extent.
+// What the card would fault on, or what is not modelled, ends the kernel.
 #pragma once
 
-#include <functional>
+#include <fmt/format.h>
 
+#include "ascend/chip/findings.hpp"
 #include "ascend/chip/instruction.hpp"
+#include "ascendc/descriptors.h"
 
 namespace sunfleck::ascend {
 
+namespace op = detail::op;
+
 class Decoder {
 public:
-    using In = const detail::Operand&;
-    using Emit = std::function<void(const Instruction&)>;
+    class Output {
+    public:
+        virtual void submit(const Instruction& instruction) = 0;
+        virtual void submit(const Sync& sync) = 0;
 
-    Decoder(const GlobalMemory& memory, bool cube, Emit emit)
-        : memory_(memory), cube_(cube), emit_(std::move(emit)) {}
+    protected:
+        ~Output() = default;
+    };
 
-    // The core's registers.
-    void set_fmatrix(int64_t positions, bool padded, bool right) {
-        fmatrix_[right ? 1 : 0] = {positions, padded};
-    }
-    void set_fixpipe_scales(In scales) { scales_ = scales; }
-    void set_atomic_add(bool on, Type type) {
-        atomic_ = on;
-        atomic_type_ = type;
-    }
+    Decoder(const GlobalMemory& memory, bool cube, Output& output, Findings& findings)
+        : memory_(memory), cube_(cube), output_(output), findings_(findings) {}
 
-    // decode_copies.cpp
-    void copy(In to, In from, const AscendC::DataCopyParams& params, Site site);
-    void copy_count(In to, In from, uint32_t elements, Site site);
-    void copy_nd2nz(In to, In from, const AscendC::Nd2NzParams& params, Site site);
-    void copy_padded(In to, In from, const AscendC::DataCopyExtParams& params,
-                     const detail::Padding& padding, Site site);
-    void fill(In to, const AscendC::InitConstValueParams<uint64_t>& params, Site site);
-    /// One element, for the scalar unit.
-    Access element(In operand, bool writing, const Label& label);
-
-    // decode_cube.cpp
-    void load_2d(In to, In from, In index, const AscendC::LoadData2DParams& params, Site site);
-    void load_transposed(In to, In from, const AscendC::LoadData2dTransposeParams& params,
-                         Site site);
-    void load_3d(In to, In from, const AscendC::LoadData3DGeometry& params, Site site);
-    void mmad(In c, In a, In b, const detail::Operand* bias, const AscendC::MmadParams& params,
-              bool sparse, Site site);
-    void fixpipe(In to, In from, const AscendC::FixpipeParamsV220& params, bool row_major,
-                 Site site);
-
-    // decoder.cpp
-    void vector(detail::VectorOp op, In to, In first, In second, uint64_t scalar, int64_t count,
-                AscendC::RoundMode mode, Site site);
+    void decode(const detail::Descriptor& descriptor);
+    /// Of the descriptor that is being decoded, or else of the last one.
+    const Label& label() const { return label_; }
 
 private:
+    using In = const detail::Operand&;
+
     /// An operand whose memory is known.
     struct Place {
         Space space;
@@ -64,27 +49,62 @@ private:
         bool padded = false;
     };
 
+    // One for each descriptor, in scalar.cpp, copies.cpp, cube.cpp and vector.cpp.
+#define SUNFLECK_DECLARE_DECODE(Fields, name) void decode(const op::Fields& call);
+    SUNFLECK_ASCEND_DESCRIPTORS(SUNFLECK_DECLARE_DECODE)
+#undef SUNFLECK_DECLARE_DECODE
+
+    // decoder.cpp
+    template <class... Values>
+    [[noreturn, gnu::cold]] void refuse(report::Rule rule, fmt::format_string<Values...> format,
+                                        Values&&... values) const {
+        refuse_with(rule, format.get(), fmt::make_format_args(values...));
+    }
+    [[noreturn, gnu::cold]] void refuse_with(report::Rule rule, fmt::string_view format,
+                                             fmt::format_args values) const;
+    [[noreturn]] void refuse_route(In to, In from) const;
     Place place(In operand, const char* role, int64_t alignment = 0) const;
     Access read(const Place& place, const check::Footprint& at) const;
     Access write(const Place& place, const check::Footprint& at) const;
     void expect_space(In operand, const char* role, Space space) const;
     void expect_range(const char* field, int64_t value, int64_t least, int64_t most) const;
     void expect_same_type(In to, In from) const;
-    [[noreturn]] void refuse_route(In to, In from) const;
+    void emit(Instruction& instruction);
+
+    // scalar.cpp
+    uint16_t flag_number(AscendC::HardEvent event, int32_t id) const;
+    void expect_pipe(pipe_t pipe) const;
+    Access element(In operand, bool writing) const;
+
+    // copies.cpp
     /// `rows` counts its offsets from the starts of the two places.
     void emit_rows(pipe_t pipe, const Place& to, const Place& from, CopyRows rows, Cost cost = {});
-    void emit(Instruction& instruction);
     void copy_to_table(In to, In from, const AscendC::DataCopyParams& params);
+
+    // cube.cpp
+    void expect_unit_flag(uint8_t value) const;
     Access fixpipe_scales(const AscendC::FixpipeParamsV220& params) const;
+
+    // vector.cpp
+    /// Applies the call's mask to the registers. No repeats means that nothing is to be done.
+    Lanes take_lanes(const op::Vector& call, int64_t lanes_per_repeat);
+    Access adjacent_operand(In operand, const char* role, int64_t count) const;
+    /// Fills in `strides`.
+    Access strided_operand(const op::Vector::Tensor& tensor, const char* role, const Lanes& lanes,
+                           Strides& strides) const;
 
     const GlobalMemory& memory_;
     const bool cube_;
-    const Emit emit_;
-    Label label_;  // of the instruction being decoded
+    Output& output_;
+    Findings& findings_;
+    Label label_;
+
+    // The registers.
     std::array<Fmatrix, 2> fmatrix_;
     detail::Operand scales_;
-    bool atomic_ = false;
-    Type atomic_type_ = Type::kF32;
+    op::SetAtomicAdd atomic_{false, Type::kF32};
+    LaneMask mask_ = first_lanes(kMaskBits);
+    AscendC::MaskMode mask_mode_ = AscendC::MaskMode::NORMAL;
 };
 
 /// `bits`, the value of one element, repeated to fill a word.

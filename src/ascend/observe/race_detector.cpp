@@ -1,9 +1,11 @@
 #include "ascend/observe/race_detector.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
-#include "ascend/chip/flag_network.hpp"
+#include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -13,38 +15,44 @@ constexpr int64_t kLeastRangeBytes = 16 << 10;
 
 std::string ordering_advice(size_t first, size_t second) {
     if (first == second) {
-        return text("put PipeBarrier<PIPE_%s>() between them", kPipeNames[first]);
+        return fmt::format("put PipeBarrier<PIPE_{}>() between them", kPipeNames[first]);
     }
     for (const Event& event : kEvents) {
         if (event.source == first && event.target == second) {
-            return text(
-                "put SetFlag<HardEvent::%s> after the first, and its WaitFlag before the second",
+            return fmt::format(
+                "put SetFlag<HardEvent::{}> after the first, and its WaitFlag before the second",
                 event.name);
         }
     }
     return "put PipeBarrier<PIPE_ALL>() between them";
 }
 
+/// "MTE2", or "MTE2 of vector core 1".
+std::string pipe_name(uint32_t core, size_t pipe) {
+    return is_cube(core)
+               ? kPipeNames[pipe]
+               : fmt::format("{} of vector core {}", kPipeNames[pipe], core % kCoresPerBlock - 1);
+}
+
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
 
-check::Finding global_race(const GlobalAccess& first, const GlobalAccess& second) {
+report::Finding global_race(const GlobalAccess& first, const GlobalAccess& second) {
     const auto verb_of = [](const GlobalAccess& access) {
         return access.use == GlobalAccess::Use::kAdd
                    ? "adds to"
                    : verb(access.use == GlobalAccess::Use::kWrite);
     };
     const auto site = [&](const GlobalAccess& access) {
-        return site_of(pipe_name(access.core, access.pipe), text("%s it", verb_of(access)),
+        return site_of(pipe_name(access.core, access.pipe), fmt::format("{} it", verb_of(access)),
                        access.label);
     };
-    check::Finding finding{
+    report::Finding finding{
         .rule = "race",
-        .message = text(
-            "race on %s: %s of core %u %s it and %s of core %u %s it, with nothing to order them",
-            second.allocation->describe(second.at).c_str(),
-            pipe_name(first.core, first.pipe).c_str(), first.core / kCoresPerBlock, verb_of(first),
-            pipe_name(second.core, second.pipe).c_str(), second.core / kCoresPerBlock,
-            verb_of(second)),
+        .message = fmt::format(
+            "race on {}: {} of core {} {} it and {} of core {} {} it, with nothing to order them",
+            second.allocation->describe(second.at), pipe_name(first.core, first.pipe),
+            first.core / kCoresPerBlock, verb_of(first), pipe_name(second.core, second.pipe),
+            second.core / kCoresPerBlock, verb_of(second)),
         .fix = first.core == second.core ? ordering_advice(first.pipe, second.pipe)
                                          : "give each core its own part, or order them with "
                                            "CrossCoreSetFlag and CrossCoreWaitFlag",
@@ -57,56 +65,50 @@ check::Finding global_race(const GlobalAccess& first, const GlobalAccess& second
 
 }  // namespace
 
-std::string pipe_name(uint32_t core, size_t pipe) {
-    return is_cube(core)
-               ? kPipeNames[pipe]
-               : text("%s of vector core %u", kPipeNames[pipe], core % kCoresPerBlock - 1);
-}
-
-void LocalRaces::check(const Instruction& instruction, const Access& access, bool writes,
-                       const PipeClock& clock) const {
-    const Logs& logs = spaces_[static_cast<size_t>(access.space)];
+void LocalRaces::check(const Execution& execution, Space space, const check::Footprint& at,
+                       bool writes) const {
+    const Instruction& instruction = execution.instruction;
+    const Logs& logs = spaces_[static_cast<size_t>(space)];
     // Reads first: a buffer that is refilled too soon also races with its last filling, but the
     // flag from its reader is what cures both.
     for (int wrote = writes ? 0 : 1; wrote <= 1; ++wrote) {
         for (unsigned left = logs.pipes[wrote]; left != 0; left &= left - 1) {
             const size_t pipe = std::countr_zero(left);
             const Log::Entry* earlier =
-                logs.by_writing[wrote][pipe].find_unordered(clock[pipe], access.at);
+                logs.by_writing[wrote][pipe].find_unordered(execution.clock[pipe], at);
             if (earlier == nullptr) {
                 continue;
             }
             const char* second = kPipeNames[instruction.pipe];
-            throw Stop{
+            execution.findings.raise(
                 {.rule = "race",
-                 .message = text("race on %s: %s %s it and %s %s it, with nothing to order them",
-                                 access.describe().c_str(), kPipeNames[pipe], verb(wrote != 0),
-                                 second, verb(writes)),
+                 .message = fmt::format(
+                     "race on {}: {} {} it and {} {} it, with nothing to order them",
+                     describe(space, at), kPipeNames[pipe], verb(wrote != 0), second, verb(writes)),
                  .fix = ordering_advice(pipe, instruction.pipe),
                  .sites = {
-                     site_of(kPipeNames[pipe], text("%s it", verb(wrote != 0)), earlier->label),
-                     site_of(second, text("%s it", verb(writes)), instruction.label)}}};
+                     site_of(kPipeNames[pipe], fmt::format("{} it", verb(wrote != 0)),
+                             earlier->label),
+                     site_of(second, fmt::format("{} it", verb(writes)), instruction.label)}});
         }
     }
 }
 
-void LocalRaces::check(const Instruction& instruction, uint32_t step, const PipeClock& clock) {
-    const auto for_each_local = [&](auto visit) {
-        for (const Access& read : instruction.reads) {
-            if (read && read.space != Space::kGm) {
-                visit(read, false);
-            }
+// All parts are checked before any is logged, so that an instruction does not race with itself.
+void LocalRaces::check(const Execution& execution) {
+    const Instruction& instruction = execution.instruction;
+    instruction.for_each_part([&](const Access& access, const check::Footprint& at, bool writes) {
+        if (access.space != Space::kGm) {
+            check(execution, access.space, at, writes);
         }
-        if (instruction.write && instruction.write.space != Space::kGm) {
-            visit(instruction.write, true);
+    });
+    instruction.for_each_part([&](const Access& access, const check::Footprint& at, bool writes) {
+        if (access.space != Space::kGm) {
+            Logs& logs = spaces_[static_cast<size_t>(access.space)];
+            logs.by_writing[writes ? 1 : 0][instruction.pipe].add(
+                {execution.step, at, instruction.label});
+            logs.pipes[writes ? 1 : 0] |= 1U << instruction.pipe;
         }
-    };
-    for_each_local(
-        [&](const Access& access, bool writes) { check(instruction, access, writes, clock); });
-    for_each_local([&](const Access& access, bool writes) {
-        Logs& logs = spaces_[static_cast<size_t>(access.space)];
-        logs.by_writing[writes ? 1 : 0][instruction.pipe].add({step, access.at, instruction.label});
-        logs.pipes[writes ? 1 : 0] |= 1U << instruction.pipe;
     });
 }
 
@@ -119,8 +121,8 @@ void GlobalRaces::enter(History& history, uint32_t index) {
     }
 }
 
-std::optional<check::Finding> GlobalRaces::check(const GlobalAccess& access,
-                                                 const Follows& follows) {
+std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
+                                                  const Follows& follows) {
     using Use = GlobalAccess::Use;
     History& history = histories_[memory_.index_of(*access.allocation)];
     const int64_t bytes = access.allocation->bytes;
@@ -157,6 +159,48 @@ std::optional<check::Finding> GlobalRaces::check(const GlobalAccess& access,
     }
     enter(history, history.accesses.size() - 1);
     return rival != nullptr ? std::optional(global_race(*rival, access)) : std::nullopt;
+}
+
+bool RaceDetector::Pending::follows(const GlobalAccess& earlier) const {
+    if (earlier.core == access.core) {
+        return clock[earlier.pipe] >= earlier.step;
+    }
+    return card_clock != nullptr &&
+           (*card_clock)[earlier.core * kPipes + earlier.pipe] >= earlier.step;
+}
+
+void RaceDetector::on_execution(const Execution& execution) {
+    using Use = GlobalAccess::Use;
+    const Instruction& instruction = execution.instruction;
+    OfCore& core = cores_[execution.core];
+    core.local.check(execution);
+    const auto list = [&](const Access& access, Use use) {
+        if (access.allocation != nullptr && !access.allocation->read_only) {
+            core.pending.push_back({{access.allocation, access.at, instruction.label,
+                                     execution.step, static_cast<uint8_t>(execution.core),
+                                     static_cast<uint8_t>(instruction.pipe), use},
+                                    execution.clock,
+                                    execution.card_clock});
+        }
+    };
+    SUNFLECK_DEBUG_ASSERT(instruction.reads[1].allocation == nullptr);
+    list(instruction.reads[0], Use::kRead);
+    list(instruction.write, instruction.atomic_add != nullptr ? Use::kAdd : Use::kWrite);
+}
+
+void RaceDetector::on_round_end(report::Sink& sink) {
+    for (OfCore& core : cores_) {
+        for (const Pending& pending : core.pending) {
+            std::optional<report::Finding> race = global_.check(
+                pending.access,
+                [&](const GlobalAccess& earlier) { return pending.follows(earlier); });
+            // After an error, a core's later races are most likely the same mistake.
+            if (race && sink.add(std::move(*race)) == report::Severity::kError) {
+                break;
+            }
+        }
+        core.pending.clear();
+    }
 }
 
 }  // namespace sunfleck::ascend

@@ -1,5 +1,9 @@
 // Two accesses race if they overlap, one writes, and neither happens before the other. No time
 // enters into that, so a race is found however a run happens to fall out.
+//
+// A core's own memories are checked as each instruction runs. Its accesses to GM are listed, and
+// checked when the round ends. Cross-core flags arrive only between rounds, so nothing in a round
+// can follow another core's access of that round, and any order of the cores is a possible one.
 #pragma once
 
 #include <array>
@@ -7,15 +11,14 @@
 #include <optional>
 #include <vector>
 
-#include "ascend/chip/instruction.hpp"
+#include "ascend/chip/observer.hpp"
 
 namespace sunfleck::ascend {
 
 /// Among the pipes of one core, in its own memories.
 class LocalRaces {
 public:
-    /// `clock` is what the instruction knows as it starts. Throws Stop.
-    void check(const Instruction& instruction, uint32_t step, const PipeClock& clock);
+    void check(const Execution& execution);
 
 private:
     using Log = check::AccessLog<Label>;
@@ -24,8 +27,8 @@ private:
         std::array<uint8_t, 2> pipes{};  // a bit for each log in use
     };
 
-    void check(const Instruction& instruction, const Access& access, bool writes,
-               const PipeClock& clock) const;
+    void check(const Execution& execution, Space space, const check::Footprint& at,
+               bool writes) const;
 
     std::array<Logs, kSpaces> spaces_;
 };
@@ -50,7 +53,7 @@ public:
     explicit GlobalRaces(const GlobalMemory& memory) : memory_(memory), histories_(memory.size()) {}
 
     /// Accesses must come in an order that they could have happened in.
-    std::optional<check::Finding> check(const GlobalAccess& access, const Follows& follows);
+    std::optional<report::Finding> check(const GlobalAccess& access, const Follows& follows);
 
 private:
     /// An allocation is cut into ranges once it is written; until then its reads are only listed.
@@ -66,7 +69,30 @@ private:
     std::vector<History> histories_;
 };
 
-/// "MTE2", or "MTE2 of vector core 1".
-std::string pipe_name(uint32_t core, size_t pipe);
+class RaceDetector final : public Observer {
+public:
+    RaceDetector(const GlobalMemory& memory, uint32_t blocks)
+        : cores_(size_t{blocks} * kCoresPerBlock), global_(memory) {}
+
+    void on_execution(const Execution& execution) override;
+    void on_round_end(report::Sink& sink) override;
+
+private:
+    /// An access to GM, with what it knew to be over.
+    struct Pending {
+        GlobalAccess access;
+        PipeClock clock;
+        const CardClock* card_clock;
+
+        bool follows(const GlobalAccess& earlier) const;
+    };
+    struct alignas(64) OfCore {
+        LocalRaces local;
+        std::vector<Pending> pending;
+    };
+
+    std::vector<OfCore> cores_;
+    GlobalRaces global_;
+};
 
 }  // namespace sunfleck::ascend

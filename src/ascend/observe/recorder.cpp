@@ -1,5 +1,7 @@
 #include "ascend/observe/recorder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,13 +13,13 @@ constexpr uint64_t kCubeOperations = 2 * 16 * 16 * 16;
 
 uint64_t whole(double cycles) { return static_cast<uint64_t>(std::llrint(cycles)); }
 
-profile::Cause describe(const Timing::Span& span) {
+profile::Cause describe(const PipeSpan& span) {
     profile::Cause cause{span.waits ? "wait" : "busy",
                          span.label.name,
                          "",
                          {span.label.site.file, span.label.site.line}};
     if (span.flag >= 0) {
-        const auto& event = kEvents[span.flag / kIdsPerEvent];
+        const auto& event = event_of(span.flag);
         cause.text = std::string("flag ") + event.name;
         cause.peer = kPipeNames[event.source];
     } else if (span.waits && span.pipe != PIPE_S) {
@@ -41,7 +43,7 @@ Recorder::Recorder(profile::Options options, const Chip& chip, uint32_t blocks)
     record_.peak_bytes = cost::kHbmBytesPerMicrosecond / chip.megahertz;
 }
 
-uint32_t Recorder::total_for(Pipe& pipe, const Timing::Span& span) {
+uint32_t Recorder::total_for(Pipe& pipe, const PipeSpan& span) {
     const Key key{span.label.name, span.label.site.file, span.label.site.line,
                   span.flag < 0 ? -1 : span.flag / static_cast<int>(kIdsPerEvent)};
     const size_t total = std::find(pipe.keys.begin(), pipe.keys.end(), key) - pipe.keys.begin();
@@ -56,7 +58,7 @@ uint32_t Recorder::total_for(Pipe& pipe, const Timing::Span& span) {
     return total;
 }
 
-void Recorder::add(const Timing::Span& span) {
+void Recorder::on_span(const PipeSpan& span) {
     if (span.pipe == PIPE_M && !span.waits) {
         record_.operations +=
             (span.cycles - std::min(span.cycles, cost::kMmadGap)) * kCubeOperations;
@@ -77,7 +79,7 @@ void Recorder::finish(const Timing& timing) {
         record_.end = std::max({record_.end, whole(timing.end_of(core)), pipes_[index].end});
         if (!track.totals.empty()) {
             track.core = core / kCoresPerBlock;
-            track.name = is_cube(core) ? "" : text("vector %u ", core % kCoresPerBlock - 1);
+            track.name = is_cube(core) ? "" : fmt::format("vector {} ", core % kCoresPerBlock - 1);
             track.name += kPipeNames[index % kPipes];
             track.rest = index % kPipes == PIPE_S ? "issuing" : "idle";
             record_.tracks.push_back(std::move(track));

@@ -8,12 +8,11 @@
 
 namespace sunfleck::ascend {
 
-class Recorder {
+class Recorder final : public Observer {
 public:
     Recorder(profile::Options options, const Chip& chip, uint32_t blocks);
 
-    /// The spans of each pipe come in order of time.
-    void add(const Timing::Span& span);
+    void on_span(const PipeSpan& span) override;
     /// Appends the launch to the profile.
     void finish(const Timing& timing);
 
@@ -26,7 +25,7 @@ private:
         uint64_t end = 0;
     };
 
-    uint32_t total_for(Pipe& pipe, const Timing::Span& span);
+    uint32_t total_for(Pipe& pipe, const PipeSpan& span);
 
     const profile::Options options_;
     const uint64_t from_;

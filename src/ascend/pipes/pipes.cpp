@@ -1,6 +1,10 @@
 #include "ascend/pipes/pipes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -32,8 +36,6 @@ void for_each_fractal(const check::Footprint& at, Visit visit) {
     });
 }
 
-const Event& event_of(uint16_t flag) { return kEvents[flag / kIdsPerEvent]; }
-
 }  // namespace
 
 Pipes::Touched Pipes::touched_by(const Instruction& instruction) {
@@ -54,30 +56,44 @@ void Pipes::issue(const Instruction& instruction) {
            {{.cost = instruction.cost, .label = instruction.label}, scalar_clock()}, &instruction);
 }
 
-void Pipes::issue(pipe_t pipe, const Step& step) { submit(pipe, {step, scalar_clock()}, nullptr); }
+void Pipes::issue(const Sync& sync) {
+    const auto enqueue = [&](pipe_t pipe, Kind kind, int64_t ordinal = 0) {
+        const Step step{.kind = kind, .mode = sync.mode, .flag = sync.flag, .label = sync.label};
+        submit(pipe, {step, scalar_clock(), ordinal}, nullptr);
+    };
+    switch (sync.what) {
+        case Sync::What::kSet:
+            count_set(sync);
+            return enqueue(event_of(sync.flag).source, Kind::kSet);
+        case Sync::What::kWait:
+            return enqueue(event_of(sync.flag).target, Kind::kWait, ++flag_state(sync.flag).waits);
+        case Sync::What::kBarrier:
+            return enqueue(sync.pipe, Kind::kBarrier);
+        case Sync::What::kCrossCoreSet:
+            return enqueue(sync.pipe, Kind::kCrossCoreSet);
+        default:
+            SUNFLECK_ASSERT(sync.what == Sync::What::kDrain);
+            drain(sync.label);
+    }
+}
 
 // Sets are judged in program order: a pipe may well reach its next set before the other has taken
 // the last, and then waits its turn.
-void Pipes::set_flag(uint16_t flag, Site site) {
-    Flag& state = flag_state(flag);
-    state.before_set = pipes_[event_of(flag).source].last_touched;
+void Pipes::count_set(const Sync& set) {
+    Flag& state = flag_state(set.flag);
+    state.before_set = pipes_[event_of(set.flag).source].last_touched;
     if (state.sets > state.waits) {
-        flag_left_set(state, &site);
+        flag_left_set(state, &set.label.site);
     }
     ++state.sets;
-    state.last_set = site;
-    issue(event_of(flag).source, {.kind = Kind::kSet, .flag = flag, .label = {"SetFlag", site}});
-}
-
-void Pipes::wait_flag(uint16_t flag, Site site) {
-    const Step step{.kind = Kind::kWait, .flag = flag, .label = {"WaitFlag", site}};
-    submit(event_of(flag).target, {step, scalar_clock(), ++flag_state(flag).waits}, nullptr);
+    state.last_set = set.label.site;
 }
 
 void Pipes::submit(pipe_t pipe, const Queued& entry, const Instruction* instruction) {
     Pipe& state = pipes_[pipe];
     if (state.queue.size() >= cost::queue_depth(pipe)) {
-        deadlock(entry.step.label, text("waits for room in the queue of %s", kPipeNames[pipe]));
+        deadlock(entry.step.label,
+                 fmt::format("waits for room in the queue of {}", kPipeNames[pipe]));
     }
     trace_.issues.push({Issue::What::kQueue, static_cast<uint8_t>(pipe), entry.step.label.site});
     if (state.queue.empty() && try_run(pipe, entry, instruction)) {
@@ -122,6 +138,7 @@ PipeClock Pipes::all_done(pipe_t pipe) const {
 bool Pipes::try_run(pipe_t pipe, const Queued& entry, const Instruction* instruction) {
     Pipe& state = pipes_[pipe];
     Step step = entry.step;
+    SUNFLECK_DEBUG_ASSERT((step.kind == Kind::kWork) == (instruction != nullptr));
     state.known.join(entry.known_at_issue);
     switch (step.kind) {
         case Kind::kWork:
@@ -167,8 +184,7 @@ bool Pipes::try_work(const Instruction& instruction, Step& step) {
     }
 
     const PipeClock clock = keeps_order(pipe) ? all_done(pipe) : state.known;
-    races_.check(instruction, ++state.steps, clock);
-    owner_.execute(instruction, state.steps, clock);
+    owner_.execute(instruction, ++state.steps, clock);
 
     if (pipe == PIPE_M) {
         const auto& shape = std::get<Multiply>(instruction.effect);
@@ -213,12 +229,13 @@ void Pipes::finish() {
     for (size_t fractal = 0; fractal < unit_flags_.size(); ++fractal) {
         if (unit_flags_[fractal].up) {
             const auto at = check::Footprint::of(fractal * kSumFractalBytes, kSumFractalBytes);
-            throw Stop{{.rule = "flag-left-set",
-                        .message = "flag left set: the unit flags of " + describe(Space::kL0C, at) +
-                                   " are up when the kernel ends, and would disturb the next one",
-                        .fix = "drain all that Mmad computed, with a Fixpipe whose unitFlag is 3",
-                        .sites = {site_of("M", "raises them",
-                                          flips_[unit_flags_[fractal].flip - 1].label)}}};
+            findings_.raise(
+                {.rule = "flag-left-set",
+                 .message = "flag left set: the unit flags of " + describe(Space::kL0C, at) +
+                            " are up when the kernel ends, and would disturb the next one",
+                 .fix = "drain all that Mmad computed, with a Fixpipe whose unitFlag is 3",
+                 .sites = {
+                     site_of("M", "raises them", flips_[unit_flags_[fractal].flip - 1].label)}});
         }
     }
 }
@@ -237,23 +254,23 @@ std::string Pipes::guarded_memory(const Touched& touched, pipe_t other_pipe) {
 void Pipes::flag_left_set(const Flag& flag, const Site* set_again) const {
     const Event& event = event_of(flag.number);
     const char* source = kPipeNames[event.source];
-    check::Finding finding{
+    report::Finding finding{
         .rule = "flag-left-set",
-        .message = text("flag left set: %s%s %s", describe_flag(flag.number).c_str(),
-                        guarded_memory(flag.before_set, event.target).c_str(),
-                        set_again != nullptr
-                            ? "is set again with no wait between, which is undefined"
-                            : "is up when the kernel ends, and would disturb the next one"),
-        .fix = text("give each SetFlag<HardEvent::%s> one WaitFlag, which holds %s back",
-                    event.name, kPipeNames[event.target]),
+        .message = fmt::format("flag left set: {}{} {}", describe_flag(flag.number),
+                               guarded_memory(flag.before_set, event.target),
+                               set_again != nullptr
+                                   ? "is set again with no wait between, which is undefined"
+                                   : "is up when the kernel ends, and would disturb the next one"),
+        .fix = fmt::format("give each SetFlag<HardEvent::{}> one WaitFlag, which holds {} back",
+                           event.name, kPipeNames[event.target]),
         .sites = {site_of(source, "sets it", {"SetFlag", flag.last_set})}};
     if (set_again != nullptr) {
         finding.sites.push_back(site_of(source, "sets it again", {"SetFlag", *set_again}));
     }
-    throw Stop{std::move(finding)};
+    findings_.raise(std::move(finding));
 }
 
-std::string Pipes::explain_blocked(check::Finding& finding) const {
+std::string Pipes::explain_blocked(report::Finding& finding) const {
     std::string cause;
     int cause_rank = -1;
     for (size_t pipe = 0; pipe < kPipes; ++pipe) {
@@ -276,16 +293,17 @@ std::string Pipes::explain_blocked(check::Finding& finding) const {
             detail = guarded_memory(
                 state.work.empty() ? state.last_touched : touched_by(state.work.front()), source);
             if (flag_state(head.step.flag).sets < head.ordinal) {
-                detail += text(", which %s never sets", kPipeNames[source]);
+                detail += fmt::format(", which {} never sets", kPipeNames[source]);
                 rank = 2;
             } else {
-                detail += text(", whose SetFlag is held up in %s", kPipeNames[source]);
+                detail += fmt::format(", whose SetFlag is held up in {}", kPipeNames[source]);
             }
         }
-        const check::Site site = site_of(kPipeNames[pipe], "waits for " + awaited, head.step.label);
+        const report::Site site =
+            site_of(kPipeNames[pipe], "waits for " + awaited, head.step.label);
         finding.sites.insert(rank > cause_rank ? finding.sites.begin() : finding.sites.end(), site);
         if (rank > cause_rank) {
-            cause = text("%s waits for %s%s", kPipeNames[pipe], awaited.c_str(), detail.c_str());
+            cause = fmt::format("{} waits for {}{}", kPipeNames[pipe], awaited, detail);
             cause_rank = rank;
         }
     }
@@ -293,13 +311,13 @@ std::string Pipes::explain_blocked(check::Finding& finding) const {
 }
 
 void Pipes::deadlock(const Label& label, const std::string& scalar_action) const {
-    check::Finding finding{.rule = "deadlock",
-                           .fix = "every wait needs its own earlier set, also the first of a loop"};
+    SUNFLECK_ASSERT(queued_ != 0);
+    report::Finding finding{.rule = "deadlock"};
     finding.message = "deadlock: " + explain_blocked(finding);
     if (label.site.line != 0) {
         finding.sites.push_back(site_of("the scalar unit", scalar_action, label));
     }
-    throw Stop{std::move(finding)};
+    findings_.fail(std::move(finding));
 }
 
 }  // namespace sunfleck::ascend

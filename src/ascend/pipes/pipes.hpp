@@ -2,12 +2,16 @@
 //
 // An instruction runs as soon as its pipe is not blocked, which is nearly always as it is issued.
 // That is one of the orders that the card could take; the clocks show whether another would have
-// given a different result. Every method throws Stop for a race, a deadlock or a misused flag.
+// given a different result.
+//
+// After every call, the head of each queue is blocked, `queued_` counts all queues' entries, and
+// the scalar unit's own queue is empty. A pipe's `work` holds the instructions of its queued work
+// steps, in their order. A step enters the trace when it runs.
 #pragma once
 
 #include <vector>
 
-#include "ascend/observe/race_detector.hpp"
+#include "ascend/chip/findings.hpp"
 #include "ascend/pipes/trace.hpp"
 
 namespace sunfleck::ascend {
@@ -27,15 +31,12 @@ public:
         ~Owner() = default;
     };
 
-    Pipes(Owner& owner, Trace& trace) : owner_(owner), trace_(trace) {}
+    Pipes(Owner& owner, Trace& trace, Findings& findings)
+        : owner_(owner), trace_(trace), findings_(findings) {}
 
     void issue(const Instruction& instruction);
-    void set_flag(uint16_t flag, Site site);
-    void wait_flag(uint16_t flag, Site site);
-    /// A barrier or a cross-core set.
-    void issue(pipe_t pipe, const Step& step);
-    /// The scalar unit waits until every pipe is idle.
-    void drain(const Label& label);
+    /// Any but a cross-core wait, which holds back the scalar unit and no pipe.
+    void issue(const Sync& sync);
     /// Drains, then checks that no flag is up.
     void finish();
 
@@ -43,7 +44,7 @@ public:
     PipeClock& scalar_clock() { return pipes_[PIPE_S].known; }
     /// Adds a site for each blocked pipe, and returns the likeliest cause; empty if none is
     /// blocked.
-    std::string explain_blocked(check::Finding& finding) const;
+    std::string explain_blocked(report::Finding& finding) const;
 
 private:
     /// The memory that an instruction writes, and the first two that it reads.
@@ -78,6 +79,9 @@ private:
         Label label;
     };
 
+    void count_set(const Sync& set);
+    /// The scalar unit waits until every pipe is idle.
+    void drain(const Label& label);
     Flag& flag_state(uint16_t flag);
     const Flag& flag_state(uint16_t flag) const { return flags_[flag_slots_[flag] - 1]; }
     void submit(pipe_t pipe, const Queued& entry, const Instruction* instruction);
@@ -87,19 +91,19 @@ private:
     PipeClock all_done(pipe_t pipe) const;
 
     [[noreturn]] void deadlock(const Label& label, const std::string& scalar_action) const;
-    [[noreturn]] void flag_left_set(const Flag& flag, const Site* set_again) const;
+    void flag_left_set(const Flag& flag, const Site* set_again) const;
     static std::string guarded_memory(const Touched& touched, pipe_t other_pipe);
     static Touched touched_by(const Instruction& instruction);
 
     Owner& owner_;
     Trace& trace_;
+    Findings& findings_;
     std::array<Pipe, kPipes> pipes_;
     size_t queued_ = 0;
     std::array<uint16_t, kFlags> flag_slots_{};  // 0, or one more than the index in flags_
     std::vector<Flag> flags_;
     std::array<UnitFlag, facts(Space::kL0C).bytes / kSumFractalBytes> unit_flags_;
     std::vector<Flip> flips_;
-    LocalRaces races_;
 };
 
 }  // namespace sunfleck::ascend

@@ -18,6 +18,8 @@ struct Issue {
     Site site;
 };
 
+enum class Kind : uint8_t { kWork, kSet, kWait, kBarrier, kCrossCoreSet };
+
 /// An entry of a pipe's queue.
 struct Step {
     Kind kind = Kind::kWork;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/assert.hpp"
+
 namespace sunfleck::ascend {
 namespace {
 
@@ -52,6 +54,7 @@ bool MemorySystem::touch(Line& line, unsigned sectors) {
 double MemorySystem::burst(const Transfer& transfer, Progress& progress, double now) {
     const Access& access = transfer.access;
     const check::Footprint& at = access.at;
+    SUNFLECK_DEBUG_ASSERT(access.allocation != nullptr && !is_done(transfer, progress));
     std::vector<Line>& lines = lines_[memory_.index_of(*access.allocation)];
     lines.resize(divide_up(access.allocation->bytes, cost::kLineBytes));
 

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
+
 namespace sunfleck::ascend {
 
 Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
-               size_t span_limit, Observer observer)
-    : memory_(chip, memory),
-      network_(traces.size()),
-      cores_(traces.size()),
-      span_limit_(span_limit),
-      observer_(std::move(observer)) {
+               Observers observers)
+    : memory_(chip, memory), network_(traces.size()), cores_(traces.size()), observers_(observers) {
     for (size_t core = 0; core < traces.size(); ++core) {
         cores_[core].trace = traces[core];
     }
@@ -45,17 +43,9 @@ void Timing::settle() {
     }
 }
 
-void Timing::note(const Span& span) {
-    if (observer_) {
-        observer_(span);
-    }
-    if (span_limit_ == 0 || span.end <= span.start) {
-        return;
-    }
-    if (spans_.size() < span_limit_) {
-        spans_.push_back(span);
-    } else {
-        ++spans_left_out_;
+void Timing::note(const PipeSpan& span) {
+    for (Observer* observer : observers_) {
+        observer->on_span(span);
     }
 }
 
@@ -195,6 +185,7 @@ void Timing::finish_work(uint32_t core, pipe_t pipe, Interval interval, double l
     Core& owner = cores_[core];
     Pipe& state = owner.pipes[pipe];
     const Step& step = owner.trace->steps[pipe].front();
+    SUNFLECK_DEBUG_ASSERT(step.kind == Kind::kWork && interval.start <= interval.end);
     const double done_before = state.done_at;
     state.free_at = interval.end;
     state.done_at = std::max(done_before, interval.end + latency);
@@ -212,6 +203,7 @@ void Timing::send_burst(Event event) {
     const auto pipe = static_cast<pipe_t>(event.second % kPipes);
     Trace& trace = *cores_[core].trace;
     Pipe& state = cores_[core].pipes[pipe];
+    SUNFLECK_DEBUG_ASSERT(state.transferring && !trace.transfers[pipe].empty());
     const Transfer& transfer = trace.transfers[pipe].front();
     const double end = memory_.burst(transfer, state.progress, event.first);
     if (!MemorySystem::is_done(transfer, state.progress)) {

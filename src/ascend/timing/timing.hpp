@@ -3,6 +3,9 @@
 // Within a core every time is a maximum of earlier times plus a cost, so each core runs ahead until
 // it needs a copy to or from GM to end. Only those copies compete, and they go through one queue of
 // events in order of time.
+//
+// Traces arrive a round at a time. No event is taken while a core that has not ended has run out of
+// trace, since it might yet start an earlier copy. So the times do not depend on where rounds end.
 #pragma once
 
 #include <functional>
@@ -10,40 +13,25 @@
 #include <vector>
 
 #include "ascend/chip/flag_network.hpp"
+#include "ascend/chip/observer.hpp"
 #include "ascend/timing/memory_system.hpp"
 
 namespace sunfleck::ascend {
 
 class Timing {
 public:
-    /// An instruction at work, or a pipe held up by a wait.
-    struct Span {
-        uint32_t core;
-        pipe_t pipe;
-        bool waits;
-        int flag;  ///< the one that a WaitFlag waits for, or -1
-        Label label;
-        double start;
-        double end;
-        uint32_t cycles = 0;  ///< what the instruction costs
-    };
-    using Observer = std::function<void(const Span&)>;
-
-    /// The traces, one for each core, must outlive it. It keeps the first `span_limit` spans,
-    /// and shows all to `observer`, if that is set.
+    /// The traces, one for each core, must outlive it.
     Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
-           size_t span_limit, Observer observer);
+           Observers observers);
 
     /// Consumes the traces until one runs dry that has not ended.
     void advance();
 
-    // In cycles, once all traces have been consumed.
+    // In cycles. They are final once all traces have been consumed.
     double end_of(uint32_t core) const { return cores_[core].now; }
     double busy(uint32_t core, pipe_t pipe) const { return cores_[core].pipes[pipe].busy; }
 
     const MemorySystem::Traffic& traffic() const { return memory_.traffic(); }
-    const std::vector<Span>& spans() const { return spans_; }
-    size_t spans_left_out() const { return spans_left_out_; }
 
 private:
     struct Moment {
@@ -82,7 +70,7 @@ private:
     bool try_step(uint32_t core, pipe_t pipe, const Step& step, double& start);
     void finish_work(uint32_t core, pipe_t pipe, Interval interval, double latency);
     void send_burst(Event event);
-    void note(const Span& span);
+    void note(const PipeSpan& span);
 
     MemorySystem memory_;
     FlagNetwork<Moment> network_;
@@ -90,10 +78,7 @@ private:
     std::vector<uint32_t> unsettled_;  // cores that may be able to go on
     bool starved_ = false;
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-    const size_t span_limit_;
-    const Observer observer_;
-    std::vector<Span> spans_;
-    size_t spans_left_out_ = 0;
+    const Observers observers_;
 };
 
 }  // namespace sunfleck::ascend

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -71,7 +72,7 @@ MemoryFile::MemoryFile(std::string_view bytes)
 MemoryFile::~MemoryFile() { close(descriptor_); }
 
 std::string MemoryFile::path() const {
-    return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(descriptor_);
+    return fmt::format("/proc/{}/fd/{}", getpid(), descriptor_);
 }
 
 const std::filesystem::path& installation_prefix() {

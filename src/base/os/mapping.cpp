@@ -1,11 +1,14 @@
 #include "base/os/mapping.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <string>
 #include <system_error>
+
+#include "base/assert.hpp"
 
 namespace sunfleck::os {
 namespace {
@@ -40,9 +43,10 @@ Mapping Mapping::anonymous(size_t bytes) {
     void* data =
         mmap(nullptr, bytes, kReadWrite, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED) {
-        throw std::system_error(errno, std::generic_category(),
-                                "cannot reserve " + std::to_string(bytes >> 20) +
-                                    " MiB of address space (is `ulimit -v` set?)");
+        throw std::system_error(
+            errno, std::generic_category(),
+            fmt::format("cannot reserve {} MiB of address space (is `ulimit -v` set?)",
+                        bytes >> 20));
     }
     return {data, bytes};
 }
@@ -79,6 +83,7 @@ Mapping Mapping::alias(size_t offset, size_t bytes, uintptr_t address) const {
 }
 
 void Mapping::forbid(size_t offset, size_t bytes) const {
+    SUNFLECK_ASSERT_THAT(offset + bytes, <=, size_);
     if (mprotect(data_ + offset, bytes, PROT_NONE) != 0) {
         throw std::system_error(errno, std::generic_category(),
                                 "cannot place a guard page (is vm.max_map_count too low?)");
@@ -86,6 +91,7 @@ void Mapping::forbid(size_t offset, size_t bytes) const {
 }
 
 void Mapping::discard(size_t offset, size_t bytes) const {
+    SUNFLECK_ASSERT_THAT(offset + bytes, <=, size_);
     const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
     const size_t first = (offset + page - 1) / page * page;
     const size_t last = (offset + bytes) / page * page;

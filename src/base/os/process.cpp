@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <sstream>
@@ -29,6 +30,22 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
 bool is_executable(const std::filesystem::path& path) {
     std::error_code ignored;
     return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+}
+
+/// The CPUs that this process's container may use. It is read once, since matmul asks on every
+/// call.
+long cpu_quota() {
+    // Not a guarded static, whose lock a forked child could inherit.
+    static std::atomic<long> cpus{0};
+    if (cpus.load(std::memory_order_relaxed) == 0) {
+        std::istringstream limit(read_file("/sys/fs/cgroup/cpu.max").value_or(""));
+        long quota = 0;
+        long period = 0;
+        const bool is_limited = limit >> quota >> period && quota > 0 && period > 0;
+        cpus.store(is_limited ? (quota + period - 1) / period : CPU_SETSIZE,
+                   std::memory_order_relaxed);
+    }
+    return cpus.load(std::memory_order_relaxed);
 }
 
 }  // namespace
@@ -82,14 +99,10 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
 
 unsigned available_cpus() {
     cpu_set_t allowed;
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : sysconf(_SC_NPROCESSORS_ONLN);
-    std::istringstream limit(read_file("/sys/fs/cgroup/cpu.max").value_or(""));
-    if (long quota = 0, period = 0; limit >> quota >> period && quota > 0 && period > 0) {
-        count = std::min(count, (quota + period - 1) / period);
-    }
-    return static_cast<unsigned>(std::max(count, 1L));
+    const long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                           ? CPU_COUNT(&allowed)
+                           : sysconf(_SC_NPROCESSORS_ONLN);
+    return static_cast<unsigned>(std::clamp(count, 1L, cpu_quota()));
 }
 
 bool is_being_debugged() {

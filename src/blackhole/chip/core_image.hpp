@@ -1,4 +1,5 @@
-// A program as the card sees it: built kernels, buffers in L1 and words for each core.
+// What one Tensix core is loaded with: built kernels, buffers in L1, and words. Cores that run one
+// program have images that differ only in their arguments, but nothing here depends on that.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "base/format.hpp"
+#include "blackhole/chip/topology.hpp"
 #include "jit/binary.hpp"
 
 namespace sunfleck::blackhole {
@@ -16,6 +18,9 @@ namespace sunfleck::blackhole {
 enum class Role : uint8_t { kReader, kWriter, kUnpack, kMath, kPack };
 constexpr unsigned kRoles = 5;
 constexpr std::array<const char*, kRoles> kRoleNames{"reader", "writer", "unpack", "math", "pack"};
+/// As reports name them.
+constexpr std::array<const char*, kRoles> kRoleTitles{"reader", "writer", "compute (unpack)",
+                                                      "compute (math)", "compute (pack)"};
 
 struct BufferLayout {
     uint32_t index = 0;
@@ -36,20 +41,20 @@ struct ComputeConfig {
 };
 
 struct CoreImage {
-    unsigned core = 0;
-    /// For the reader, the writer and compute.
-    std::array<std::vector<uint32_t>, 3> arguments;
-};
-
-struct ProgramImage {
+    TileId core = 0;
+    /// Of the program, for a profile.
+    std::string name;
     /// By role; a CPU whose binary has no image stays off.
     std::array<jit::Binary, kRoles> kernels;
     std::vector<BufferLayout> buffers;
     ComputeConfig compute;
+    /// For the reader, the writer and compute.
+    std::array<std::vector<uint32_t>, 3> arguments;
     std::vector<uint32_t> common_arguments;
     std::vector<uint32_t> semaphores;
-    std::vector<CoreImage> cores;
-    std::string name;
+    /// The core from which its kernels count their relative coordinates.
+    uint8_t first_column = 0;
+    uint8_t first_row = 0;
 };
 
 }  // namespace sunfleck::blackhole

@@ -1,5 +1,5 @@
-// Every constant of the Blackhole time model outside the compute units, in cycles unless named
-// otherwise. docs/timing.md explains the model.
+// The constants of the Blackhole time model, in cycles unless named otherwise. docs/timing.md
+// explains the model, lists the costs that are kept elsewhere, and has a table made from this file.
 //
 // Sources: ISA, Tenstorrent's ISA documentation; LAT, tt-metal's table of measured NoC transfers;
 // KM, Komorebi's published times. "Fitted" constants were chosen to match the named figures.
@@ -11,55 +11,55 @@
 
 namespace sunfleck::blackhole {
 
-using engine::Cycles;
-using engine::kNever;
+using sim::Cycles;
+using sim::kNever;
 
 namespace costs {
 
-constexpr Cycles kCyclesPerMicrosecond = 1350;  // KM
+// Clocks.
+constexpr Cycles kCyclesPerMicrosecond = 1350;  // KM.
 constexpr Cycles kCyclesPerTick = 27;           // KM: the dispatcher's timer runs at 50 MHz.
 
-// Issuing a call, beside the instructions at its call site, which are metered. Fitted to the slopes
-// of LAT's 64-byte rows.
-constexpr Cycles kIssueL1Read = 29;
-constexpr Cycles kIssueL1Write = 17;
-constexpr Cycles kIssueDramRead = 16;
-constexpr Cycles kIssueDramWrite = 20;
+// Issuing a call, beside the instructions at its call site, which are metered.
+constexpr Cycles kIssueL1Read = 29;     // Fitted to the slopes of LAT's 64-byte rows.
+constexpr Cycles kIssueL1Write = 17;    // Likewise.
+constexpr Cycles kIssueDramRead = 16;   // Likewise.
+constexpr Cycles kIssueDramWrite = 20;  // Likewise.
 /// A page call shares this much with the arithmetic that finds the page, which is metered.
-constexpr Cycles kPageCallSaving = 8;
+constexpr Cycles kPageCallSaving = 8;           // Fitted likewise.
 constexpr Cycles kIssueAtomic = kIssueL1Write;  // Not published.
 constexpr Cycles kBarrier = 10;                 // ISA: a NoC register's load, and a branch.
 
-// Circular buffers and L1 words: an L1 load of 8 cycles (ISA) and the arithmetic around it.
-constexpr Cycles kBufferWait = 14;
-constexpr Cycles kBufferAdvance = 10;
-/// What a wait with a limit adds: the clock, the stop flag and the ring's end. Fitted to KM's map.
-constexpr Cycles kTimedWait = 64;
-constexpr Cycles kL1Load = 8;
-constexpr Cycles kL1Store = 5;
-constexpr Cycles kMailbox = 4;
-constexpr Cycles kClockRead = 7;  // ISA: a register's load.
+// Circular buffers and words in L1.
+constexpr Cycles kBufferWait = 14;     // Estimated from ISA: a load, and the arithmetic around it.
+constexpr Cycles kBufferAdvance = 10;  // A push or a pop. Estimated likewise.
+/// What a wait with a limit adds: the clock, the stop flag and the ring's end.
+constexpr Cycles kTimedWait = 64;  // Fitted to C4 and C5.
+constexpr Cycles kL1Load = 8;      // ISA.
+constexpr Cycles kL1Store = 5;     // ISA.
+constexpr Cycles kMailbox = 4;     // Estimated from ISA.
+constexpr Cycles kClockRead = 7;   // ISA: a register's load.
 
 // The network.
-constexpr Cycles kHop = 9;               // ISA
-constexpr Cycles kEnterAndLeave = 30;    // Fitted to LAT's single transfers; each way.
-constexpr uint32_t kFlitBytes = 64;      // ISA
+constexpr Cycles kHop = 9;               // ISA.
+constexpr Cycles kEnterAndLeave = 30;    // Each way. Fitted to LAT's single transfers.
+constexpr uint32_t kFlitBytes = 64;      // ISA.
 constexpr double kCyclesPerFlit = 1.03;  // LAT: slopes of the 2 KiB and 16 KiB rows.
-// Reserving a tree takes about a round trip to its farthest core. Fitted to LAT.
-constexpr Cycles kMulticastSetUp = 6;
-constexpr Cycles kMulticastSetUpPerHop = 16;
+/// Reserving a tree takes about a round trip to its farthest core.
+constexpr Cycles kMulticastSetUp = 6;              // Fitted to LAT.
+constexpr Cycles kMulticastSetUpPerHop = 16;       // Likewise.
 constexpr double kCyclesPerAcknowledgement = 0.4;  // Fitted to LAT's multicast to 110 cores.
 
-// Congestion, all fitted to KM's rates on 120 cores. Writes share one virtual channel and replies
-// have several, so writes stall more and are buffered less.
+// Congestion, all fitted to V1 and V4.
 /// What a link loses when a packet has to stop for it, as a share of that packet's time.
 constexpr double kWriteStall = 0.5;
+/// Writes share one virtual channel and replies have several, so replies stall less.
 constexpr double kReplyStall = 0.1;
 /// The loss grows with the crowd, and is whole once the link is this many packets behind.
 constexpr unsigned kPacketsForFullStall = 12;
 /// How much of a packet's wait the routers absorb before its sender is held up.
 constexpr double kWriteBuffering = 34;
-constexpr double kReplyBuffering = 400;
+constexpr double kReplyBuffering = 400;  // Likewise.
 /// For each hop of a read request: the share of its target's queue that later requests get ahead.
 constexpr double kOvertakenPerHop = 0.025;
 
@@ -71,13 +71,14 @@ constexpr double kBankWriteQueue = 280;        // Fitted to LAT's runs of 16 wri
 constexpr Cycles kDramReadLatency = 116;       // Fitted to LAT's single transfers.
 constexpr Cycles kDramWriteLatency = 16;       // Likewise.
 
-// The dispatcher, an X280 core. Fitted to KM's empty commands.
-constexpr Cycles kDispatchIssue = 900;
-constexpr Cycles kDispatchRetire = 920;
-constexpr Cycles kDispatchSendLatency = 600;
-constexpr Cycles kDispatchReceiveLatency = 830;
-constexpr Cycles kColdHandler = 700;   // Instruction-cache misses in a handler's first command.
-constexpr Cycles kHostLatency = 1350;  // One way over PCIe; part of no command's time.
+// The dispatcher, an X280 core.
+constexpr Cycles kDispatchIssue = 900;           // Fitted to C1 and C2.
+constexpr Cycles kDispatchRetire = 920;          // Likewise.
+constexpr Cycles kDispatchSendLatency = 600;     // Likewise.
+constexpr Cycles kDispatchReceiveLatency = 830;  // Likewise.
+/// Instruction-cache misses in a handler's first command.
+constexpr Cycles kColdHandler = 700;   // Fitted to C1.
+constexpr Cycles kHostLatency = 1350;  // One way over PCIe; part of no command's time. Estimated.
 
 }  // namespace costs
 }  // namespace sunfleck::blackhole

@@ -1,12 +1,21 @@
 // Printing, assertions and waypoints. They cost no card time beyond their call sites, so adding a
 // print hardly moves the bug that it is looking for.
+#include <fmt/format.h>
+
 #include <bit>
 #include <cctype>
 #include <charconv>
-#include <cstdio>
 
-#include "blackhole/observe/recorder.hpp"
-#include "blackhole/tensix/calls.hpp"
+#include "blackhole/chip/cpu_calls.hpp"
+#include "blackhole/chip/kernel_cpu.hpp"
+
+// A string made by the caller of KernelCpu::fail would never be freed.
+template <>
+struct fmt::formatter<sunfleck::device::WaitLabel> : fmt::formatter<std::string> {
+    auto format(const sunfleck::device::WaitLabel& label, format_context& context) const {
+        return formatter<std::string>::format(sunfleck::blackhole::text_of(label), context);
+    }
+};
 
 namespace sunfleck::blackhole {
 namespace {
@@ -51,22 +60,22 @@ Field parse_field(std::string_view text) {
 }
 
 std::string formatted(Printed kind, uint64_t bits, const Field& field) {
-    char digits[600];
     std::string lead;
-    char* end = digits;
+    std::string text;
     if (kind == Printed::kCharacter) {
-        *end++ = static_cast<char>(bits);
+        text = static_cast<char>(bits);
     } else if (kind == Printed::kFloat) {
-        const char format[] = {'%', '.', '*', field.notation, '\0'};
-        end += std::snprintf(digits, sizeof digits, format, field.precision,
-                             std::bit_cast<double>(bits));
+        const char format[] = {'{', ':', '.', '{', '}', field.notation, '}', '\0'};
+        text = fmt::format(fmt::runtime(format), std::bit_cast<double>(bits), field.precision);
     } else {
         const bool negative = kind == Printed::kSigned && static_cast<int64_t>(bits) < 0;
-        end = std::to_chars(digits, std::end(digits), negative ? -bits : bits, field.base).ptr;
+        char digits[64];
+        text.assign(
+            digits,
+            std::to_chars(digits, std::end(digits), negative ? -bits : bits, field.base).ptr);
         lead = negative ? "-" : "";
         lead += !field.prefix ? "" : field.base == 16 ? "0x" : field.base == 2 ? "0b" : "";
     }
-    std::string text(digits, end);
     if (field.upper) {
         std::transform(text.begin(), text.end(), text.begin(), ::toupper);
     }
@@ -78,8 +87,8 @@ std::string formatted(Printed kind, uint64_t bits, const Field& field) {
 }
 
 void print_value(Printed kind, uint64_t bits, const char* format, uint32_t length) {
-    Processor& cpu = Processor::enter();
-    PrintState& stream = cpu.printing;
+    KernelCpu& cpu = KernelCpu::enter();
+    PrintState& stream = cpu.printing();
     const auto setting = static_cast<int>(std::min<uint64_t>(bits, kWidest));
     switch (kind) {
         case Printed::kWidth:
@@ -103,33 +112,24 @@ void print_value(Printed kind, uint64_t bits, const char* format, uint32_t lengt
     }
 }
 
-void fail(const char* rule, const WaitLabel& message) {
-    Processor& cpu = Processor::enter();
-    char text[700];
-    std::snprintf(text, sizeof text, "%s", text_of(message).c_str());
-    cpu.fail(rule, "%s", text);
-}
-
 }  // namespace
 
 void add_debug_calls(device::CommonCalls& calls) {
     calls.print_text = [](const char* text, uint32_t length) {
-        Processor::enter().print({text, length});
+        KernelCpu::enter().print({text, length});
     };
     calls.print_value = &print_value;
-    calls.waypoint = [](const char* text) { Processor::enter().waypoint = text; };
-    calls.fail = &fail;
-    calls.warn = [](const char* rule, const WaitLabel& message, const char* fix) {
-        Processor::enter().warn(rule, {}, fix, "%s", text_of(message).c_str());
+    calls.waypoint = [](const char* text) { KernelCpu::enter().set_waypoint(text); };
+    calls.fail = [](const char* rule, const WaitLabel& message) {
+        KernelCpu::enter().fail(report::Rule::named(rule), "{}", message);
+    };
+    calls.report = [](const char* rule, const WaitLabel& message, const char* fix) {
+        KernelCpu::enter().report(report::Rule::named(rule), {.fix = fix}, "{}", message);
     };
     calls.explain_give_up = [](const WaitLabel& reason) {
-        Processor::enter().note_give_up("because " + text_of(reason));
+        KernelCpu::enter().note_give_up("because " + text_of(reason));
     };
-    calls.zone = [](const char* name) {
-        if (Tape* tape = Processor::enter().tape) {
-            tape->add_zone(name);
-        }
-    };
+    calls.zone = [](const char* name) { KernelCpu::enter().tell(&Observer::entered_zone, name); };
 }
 
 }  // namespace sunfleck::blackhole

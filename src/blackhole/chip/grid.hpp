@@ -17,7 +17,14 @@ struct Place {
 
 constexpr unsigned kTorusWidth = 17;
 constexpr unsigned kTorusHeight = 12;
-constexpr Place kDispatcherPlace{8, 3};
+
+/// The four clusters lie in the middle column.
+constexpr Place x280_place(unsigned cluster) { return {8, static_cast<uint8_t>(3 + 2 * cluster)}; }
+
+/// They lie above the Tensix columns, and are taken from the two edges inwards.
+constexpr Place ethernet_place(unsigned tile) {
+    return {static_cast<uint8_t>(tile % 2 == 0 ? 1 + tile / 2 : 16 - tile / 2), 1};
+}
 
 /// The tile through which a NoC reaches a DRAM bank.
 constexpr Place dram_place(unsigned bank, unsigned noc) {

@@ -1,13 +1,15 @@
 #include "blackhole/compute/compute_engine.hpp"
 
+#include <cstring>
+
 #include "blackhole/compute/units.hpp"
 
 namespace sunfleck::blackhole {
 
-void ComputeEngine::reset(const ProgramImage& program) {
-    config = program.compute;
+void ComputeEngine::reset(const CoreImage& image) {
+    config = image.compute;
     const bool halves = std::any_of(
-        program.buffers.begin(), program.buffers.end(),
+        image.buffers.begin(), image.buffers.end(),
         [](const BufferLayout& buffer) { return buffer.format == math::Format::kFloat16; });
     dst_kind = config.dst_32bit ? math::DstKind::kFloat32
                : halves         ? math::DstKind::kFloat16
@@ -22,8 +24,8 @@ void ComputeEngine::reset(const ProgramImage& program) {
 }
 
 void ComputeEngine::before_pop(Processor& cpu) {
-    if (cpu.unit_done + compute_costs::kUnpackDrain > cpu.now && sources.produced != 0) {
-        cpu.now = cpu.unit_done + compute_costs::kUnpackDrain;
+    if (cpu.unit_done() + compute_costs::kUnpackDrain > cpu.now && sources.produced != 0) {
+        cpu.now = cpu.unit_done() + compute_costs::kUnpackDrain;
     }
     if (!sources.empty()) {
         // Math is earlier in time, so unless it waits for Dst it now takes its operands.
@@ -65,7 +67,7 @@ std::byte* ComputeEngine::spare_room(const SourceBank& bank, size_t bytes) {
 
 void ComputeEngine::fail_dst_index(Processor& cpu, const char* name, uint32_t index) const {
     cpu.fail("dst-index",
-             "%s uses Dst tile %u, but one acquire gives tiles 0 to %u of this %s Dst%s. Work on "
+             "{} uses Dst tile {}, but one acquire gives tiles 0 to {} of this {} Dst{}. Work on "
              "fewer tiles at a time",
              name, index, dst_capacity - 1, config.dst_32bit ? "32-bit" : "16-bit",
              config.dst_full_sync ? "" : " (twice as many with dst_full_sync_en)");

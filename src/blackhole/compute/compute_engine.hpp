@@ -1,9 +1,8 @@
 // A core's unpacker, matrix and vector units, Dst registers and packer.
 //
 // Each of the three compute CPUs drives one unit, through the calls in unpack.cpp, math.cpp and
-// pack.cpp. A call books its time on its unit, whose
-// Processor::unit_done so runs ahead of the CPU. The units meet in the two rings below, where
-// everything handed over carries the time at which it is ready.
+// pack.cpp. A call books its time on its unit, which so runs ahead of the CPU. The units meet in
+// the two rings below, where everything handed over carries the time at which it is ready.
 #pragma once
 
 #include <array>
@@ -12,7 +11,7 @@
 #include <vector>
 
 #include "blackhole/compute/backlog.hpp"
-#include "blackhole/tensix/processor.hpp"
+#include "blackhole/tensix/tensix.hpp"
 #include "math/tile.hpp"
 #include "sunfleck_device/compute_calls.h"
 
@@ -61,16 +60,13 @@ struct Ring {
     Slot& front() { return slots[consumed & (depth - 1)]; }
 };
 
-class ComputeEngine {
+class ComputeEngine final : public ComputeUnits {
 public:
     static constexpr uint32_t kMostDstTiles = 16;
 
-    /// Forgets the last program.
-    void reset(const ProgramImage& program);
-
-    /// Unpack's CPU calls this before it pops any buffer, and pack's the other before it pushes.
-    void before_pop(Processor& cpu);
-    void before_push() { backlog.settle(); }
+    void reset(const CoreImage& image) override;
+    void before_pop(Processor& cpu) override;
+    void settle() override { backlog.settle(); }
 
     /// Tile `index` of a section, or else `cpu` fails, in the call of that name.
     math::DstTile dst_tile(Processor& cpu, const char* name, const DstSection& section,
@@ -133,12 +129,10 @@ private:
     std::array<std::vector<std::byte>, 2> spare_;
 };
 
-/// Gives `cpu`'s unit a job that cannot start before `earliest`, and returns when it starts.
-inline Cycles book_unit(Processor& cpu, Cycles cycles, Cycles earliest = 0) {
-    const Cycles start = std::max(cpu.effect_time(), earliest);
-    cpu.unit_done = start + cycles;
-    return start;
+inline ComputeEngine& engine_of(const Tensix& core) {
+    return static_cast<ComputeEngine&>(core.units());
 }
+inline ComputeEngine& engine_of(const Processor& cpu) { return engine_of(cpu.tensix); }
 
 /// What compute kernels call.
 const device::ComputeCalls* compute_calls();

@@ -1,6 +1,5 @@
 // The calls of pack's CPU: taking Dst from math, and writing its tiles to buffers.
 #include "blackhole/compute/units.hpp"
-#include "blackhole/observe/checker.hpp"
 
 namespace sunfleck::blackhole::compute {
 namespace {
@@ -11,50 +10,48 @@ constexpr const char* kReconfigureFirst = "Call pack_reconfig_data_format first.
 
 void start_up(uint32_t buffer) {
     Processor& cpu = Processor::enter();
-    auto& packer = cpu.tensix.compute->packer;
+    auto& packer = engine_of(cpu).packer;
     packer.format = cpu.tensix.buffer(cpu, buffer).format;
     packer.options = {.precise = packer.options.precise};
-    cpu.advance_to(book_unit(cpu, costs::kStartUp));
+    cpu.advance_to(cpu.book_unit(costs::kStartUp));
 }
 
 void reconfigure(uint32_t old, uint32_t buffer) {
     Processor& cpu = Processor::enter();
-    auto& packer = cpu.tensix.compute->packer;
+    auto& packer = engine_of(cpu).packer;
     const math::Format format = cpu.tensix.buffer(cpu, buffer).format;
     if (!packer.format) {
         fail_without_start_up(cpu, "pack_reconfig_data_format");
     }
     if (old == device::kNotGiven || cpu.tensix.buffer(cpu, old).format != format) {
         packer.format = format;
-        cpu.advance_to(book_unit(cpu, costs::kReconfigure));
+        cpu.advance_to(cpu.book_unit(costs::kReconfigure));
     }
 }
 
 void wait() {
     Processor& cpu = Processor::enter();
-    ComputeEngine& engine = *cpu.tensix.compute;
+    ComputeEngine& engine = engine_of(cpu);
     if (engine.packer.holds_dst) [[unlikely]] {
-        cpu.warn("dst-order", {}, "Call tile_regs_release after packing.",
-                 "tile_regs_wait comes twice with no tile_regs_release between, so pack sees the "
-                 "same tiles again");
+        cpu.report("dst-order", {.fix = "Call tile_regs_release after packing."},
+                   "tile_regs_wait comes twice with no tile_regs_release between, so pack sees the "
+                   "same tiles again");
     }
     const char* const what = "math to hand over Dst with tile_regs_commit";
     cpu.await({what}, [&] { return !engine.dst.empty(); });
     engine.packer.holds_dst = true;
-    if (cpu.tensix.checker != nullptr) [[unlikely]] {
-        cpu.tensix.checker->passed_dst(cpu, engine.dst.consumed);
-    }
+    cpu.tell(&Observer::passed_dst, engine.dst.consumed);
     cpu.note_wait(engine.dst.front().ready_at, what);
     cpu.advance_to(engine.dst.front().ready_at);
 }
 
 /// The section that pack works on.
 DstSection& awaited_section(Processor& cpu, const char* name) {
-    ComputeEngine& engine = *cpu.tensix.compute;
+    ComputeEngine& engine = engine_of(cpu);
     if (!engine.packer.holds_dst) [[unlikely]] {
         cpu.fail(
             "dst-order",
-            "%s comes without tile_regs_wait, so math has not finished with Dst. The order is "
+            "{} comes without tile_regs_wait, so math has not finished with Dst. The order is "
             "tile_regs_acquire, math, tile_regs_commit, tile_regs_wait, pack, tile_regs_release",
             name);
     }
@@ -63,7 +60,7 @@ DstSection& awaited_section(Processor& cpu, const char* name) {
 
 void release() {
     Processor& cpu = Processor::enter();
-    ComputeEngine& engine = *cpu.tensix.compute;
+    ComputeEngine& engine = engine_of(cpu);
     awaited_section(cpu, "tile_regs_release").ready_at = cpu.effect_time();
     engine.packer.holds_dst = false;
     ++engine.dst.consumed;
@@ -72,7 +69,7 @@ void release() {
 
 /// The Dst tile to pack, once the packer's settings are known to suit it.
 math::DstTile tile_to_pack(Processor& cpu, const char* name, uint32_t index) {
-    ComputeEngine& engine = *cpu.tensix.compute;
+    ComputeEngine& engine = engine_of(cpu);
     const auto& packer = engine.packer;
     if (!packer.format) [[unlikely]] {
         fail_without_start_up(cpu, name);
@@ -83,23 +80,25 @@ math::DstTile tile_to_pack(Processor& cpu, const char* name, uint32_t index) {
     if (packer.options.accumulate && (!math::is_float(format) || math::is_block_float(format))) {
         cpu.fail(
             "l1-accumulation",
-            "%s adds to a %s buffer, but L1 accumulation is modelled for float32, bfloat16 and "
+            "{} adds to a {} buffer, but L1 accumulation is modelled for float32, bfloat16 and "
             "float16 only. Keep partial sums in one of those, or call pack_reconfig_l1_acc(0)",
             name, name_of(format));
     }
     if (packer.options.keep != math::Reduction::kNone && !section.holds_reduction) [[unlikely]] {
-        cpu.warn("missing-uninit", {packer.reduction_site, Role::kPack},
-                 "Call reduce_uninit once the reduction's results are packed.",
-                 "%s writes zeros over most of its tile, because reduce_init is still in force",
-                 name);
+        cpu.report("missing-uninit",
+                   {.fix = "Call reduce_uninit once the reduction's results are packed.",
+                    .earlier_cpu = &cpu,
+                    .earlier_site = packer.reduction_site},
+                   "{} writes zeros over most of its tile, because reduce_init is still in force",
+                   name);
     }
     return engine.dst_tile(cpu, name, section, index);
 }
 
 std::byte* bytes_to_write(Processor& cpu, const PageAccess& access) {
     std::byte* bytes = granted_bytes(cpu, access);
-    if (const math::Format format = *cpu.tensix.compute->packer.format;
-        format != access.buffer.format) [[unlikely]] {
+    if (const math::Format format = *engine_of(cpu).packer.format; format != access.buffer.format)
+        [[unlikely]] {
         report_stale_format(cpu, access, "the packer", format, kReconfigureFirst);
     }
     return bytes;
@@ -111,7 +110,7 @@ Cycles streaming_cycles(math::Format format) {
 
 void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
     Processor& cpu = Processor::enter();
-    const auto& packer = cpu.tensix.compute->packer;
+    const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     const uint32_t bytes = math::tile_bytes(buffer.format);
@@ -120,24 +119,24 @@ void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
                                 ? uint64_t{buffer.packed++} * std::max(buffer.page_bytes, bytes)
                                 : uint64_t{page} * buffer.page_bytes;
     std::byte* target = bytes_to_write(cpu, {name, id, buffer, buffer.back, offset, bytes});
-    Backlog& backlog = cpu.tensix.compute->backlog;
+    Backlog& backlog = engine_of(cpu).backlog;
     if (packer.options.accumulate && !backlog.empty()) {
         backlog.add(OwedPack{dst, *packer.format, packer.options, target});
     } else {
         backlog.settle();
         math::pack(dst, *packer.format, packer.options, target);
     }
-    cpu.advance_to(book_unit(cpu, streaming_cycles(*packer.format) + costs::kPackStart));
+    cpu.advance_to(cpu.book_unit(streaming_cycles(*packer.format) + costs::kPackStart));
 }
 
 void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t columns,
           uint32_t column) {
     Processor& cpu = Processor::enter();
-    const auto& packer = cpu.tensix.compute->packer;
+    const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     const math::Format format = *packer.format;
     if (column >= columns) {
-        cpu.fail("untilize-column", "%s writes tile %u of rows that are only %u tiles wide", name,
+        cpu.fail("untilize-column", "{} writes tile {} of rows that are only {} tiles wide", name,
                  column, columns);
     }
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
@@ -145,7 +144,7 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
     const uint64_t bytes = pitch * math::kTileSide;
     std::byte* first = bytes_to_write(cpu, {name, id, buffer, buffer.back, band * bytes, bytes}) +
                        pitch / columns * column;
-    cpu.tensix.compute->backlog.settle();
+    engine_of(cpu).backlog.settle();
     math::TileSpace page;
     if (packer.options.accumulate) {
         math::tilize(format, first, pitch, page.bytes);
@@ -153,27 +152,27 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
     math::pack(dst, format, packer.options, page.bytes);
     math::untilize(format, page.bytes, first, pitch);
     const Cycles start = index == 0 ? costs::kUntilizeStart : 0;
-    cpu.advance_to(book_unit(cpu, streaming_cycles(format) * costs::kUntilizeSlowdown + start));
+    cpu.advance_to(cpu.book_unit(streaming_cycles(format) * costs::kUntilizeSlowdown + start));
 }
 
 /// The packer's options, for a call that changes one.
 math::PackOptions& options_to_change(Processor& cpu) {
-    book_unit(cpu, costs::kInit);
-    return cpu.tensix.compute->packer.options;
+    cpu.book_unit(costs::kInit);
+    return engine_of(cpu).packer.options;
 }
 
 void set_accumulating(bool on) {
     Processor& cpu = Processor::enter();
     options_to_change(cpu).accumulate = on;
     if (!on) {
-        cpu.tensix.compute->backlog.settle();
+        engine_of(cpu).backlog.settle();
     }
 }
 
 void set_relu(uint32_t word) {
     Processor& cpu = Processor::enter();
     math::PackOptions& options = options_to_change(cpu);
-    const bool half = cpu.tensix.compute->dst_kind == math::DstKind::kFloat16;
+    const bool half = engine_of(cpu).dst_kind == math::DstKind::kFloat16;
     options.relu = static_cast<math::Relu>(word % 4);
     options.relu_threshold = (half ? math::half_value : math::bf16_value)(word >> 16);
 }
@@ -181,7 +180,7 @@ void set_relu(uint32_t word) {
 void set_reduction(uint8_t reduction) {
     Processor& cpu = Processor::enter();
     options_to_change(cpu).keep = static_cast<math::Reduction>(reduction);
-    cpu.tensix.compute->packer.reduction_site = cpu.site;
+    engine_of(cpu).packer.reduction_site = cpu.site();
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Tiles as text, for TSLICE and dprint_tensix_dest_reg.
-#include <cstdio>
+#include <fmt/format.h>
+
+#include <cstring>
 
 #include "blackhole/compute/units.hpp"
 #include "math/host_codec.hpp"
@@ -23,11 +25,9 @@ void print_values(Processor& cpu, Format format, const std::byte* values, device
                                                             : double(bits);
             const bool first = column == range.columns[0] &&
                                ((flags & device::kEndRows) != 0 || row == range.rows[0]);
-            char text[32];
-            std::snprintf(text, sizeof text, "%s%.*g", first ? "" : " ",
-                          math::is_float(format) ? std::clamp(cpu.printing.precision, 1, 17) : 10,
-                          value);
-            cpu.print(text);
+            const int digits =
+                math::is_float(format) ? std::clamp(cpu.printing().precision, 1, 17) : 10;
+            cpu.print(fmt::format("{}{:.{}g}", first ? "" : " ", value, digits));
         }
         if ((flags & device::kEndRows) != 0) {
             cpu.print("\n");
@@ -41,23 +41,25 @@ void print_tile(uint32_t id, uint32_t tile, device::TileRange range, uint32_t fl
     Processor& cpu = Processor::enter();
     for (const uint8_t* axis : {range.rows, range.columns}) {
         if (axis[1] > math::kTileSide || axis[2] == 0) {
-            cpu.fail("tile-slice",
-                     "TSLICE goes from %u up to %u in steps of %u, but a range ends at 32 at most "
-                     "and steps by at least 1",
-                     axis[0], axis[1], axis[2]);
+            return cpu.report(
+                "tile-slice", {},
+                "TSLICE goes from {} up to {} in steps of {}, but a range ends at 32 at most "
+                "and steps by at least 1",
+                axis[0], axis[1], axis[2]);
         }
     }
     cpu.catch_up();
-    cpu.tensix.compute->backlog.settle();
+    engine_of(cpu).backlog.settle();
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     // Looking at any page of the buffer is harmless, whoever holds it.
     const CircularBuffer::End& end =
         (flags & device::kAtWritePointer) != 0 ? buffer.back : buffer.front;
     const uint64_t offset = (end.page + uint64_t{tile}) * buffer.page_bytes;
     if (offset + math::tile_bytes(buffer.format) > uint64_t{buffer.pages} * buffer.page_bytes) {
-        cpu.fail("tile-slice",
-                 "TSLICE shows tile %u after page %u of buffer %u, which has %u pages of %u bytes",
-                 tile, end.page, id, buffer.pages, buffer.page_bytes);
+        return cpu.report(
+            "tile-slice", {},
+            "TSLICE shows tile {} after page {} of buffer {}, which has {} pages of {} bytes", tile,
+            end.page, id, buffer.pages, buffer.page_bytes);
     }
     const std::byte* page = cpu.tensix.l1(buffer.address) + offset;
     math::TileSpace values;

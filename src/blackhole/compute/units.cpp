@@ -1,40 +1,29 @@
 #include "blackhole/compute/units.hpp"
 
-#include "blackhole/observe/checker.hpp"
-
 namespace sunfleck::blackhole::compute {
 
 void report_beyond_grant(Processor& cpu, const PageAccess& access) {
     const CircularBuffer& buffer = access.buffer;
     const bool reads = &access.end == &buffer.front;
-    const unsigned long long page = (access.offset + access.bytes - 1) / buffer.page_bytes;
+    const uint64_t page = (access.offset + access.bytes - 1) / buffer.page_bytes;
     if (access.end.page + page >= buffer.pages) {
         cpu.fail("buffer-end",
-                 "%s reaches page %llu after the %s pointer of buffer %u, which is past the "
-                 "buffer's end: the pointer is at page %u of %u, of %u bytes each. Indices do not "
+                 "{} reaches page {} after the {} pointer of buffer {}, which is past the "
+                 "buffer's end: the pointer is at page {} of {}, of {} bytes each. Indices do not "
                  "wrap around: make the buffer a whole number of blocks of whole tiles",
                  access.name, page, reads ? "read" : "write", access.id, access.end.page,
                  buffer.pages, buffer.page_bytes);
     }
-    cpu.warn(
-        reads ? "index-beyond-wait" : "pack-beyond-reserve", {},
-        reads ? "Wait for that many pages first. Waits count from the last pop: they do not add up."
-              : "Reserve that many pages first. Reserves count from the last push: they do not add "
-                "up.",
-        "%s %s page %llu of buffer %u, but has %s %u", access.name, reads ? "reads" : "writes",
-        page, access.id, reads ? "waited for" : "reserved", access.end.granted);
-}
-
-void tell_checker(Processor& cpu, const PageAccess& access) {
-    cpu.tensix.checker->unit_access(cpu, access.buffer.address_at(access.end) + access.offset,
-                                    access.bytes);
+    cpu.report(reads ? report::Rule("index-beyond-wait") : report::Rule("pack-beyond-reserve"), {},
+               "{} {} page {} of buffer {}, but has {} {}", access.name, reads ? "reads" : "writes",
+               page, access.id, reads ? "waited for" : "reserved", access.end.granted);
 }
 
 void report_stale_format(Processor& cpu, const PageAccess& access, const char* unit,
                          math::Format configured, const char* fix) {
-    cpu.warn("stale-format", {}, fix,
-             "%s takes buffer %u to be %s, the format that %s was last given, but it is %s",
-             access.name, access.id, name_of(configured), unit, name_of(access.buffer.format));
+    cpu.report("stale-format", {.fix = fix},
+               "{} takes buffer {} to be {}, the format that {} was last given, but it is {}",
+               access.name, access.id, name_of(configured), unit, name_of(access.buffer.format));
     // In a wider format the access runs on beyond its pages, as on the card, but never beyond L1.
     const uint64_t more =
         math::tile_bytes(configured) -
@@ -45,7 +34,7 @@ void report_stale_format(Processor& cpu, const PageAccess& access, const char* u
 
 void fail_without_start_up(Processor& cpu, const char* name) {
     cpu.fail("missing-start-up",
-             "%s comes before the compute units have any formats. Call compute_kernel_hw_startup "
+             "{} comes before the compute units have any formats. Call compute_kernel_hw_startup "
              "once, before any other compute call",
              name);
 }
@@ -53,11 +42,11 @@ void fail_without_start_up(Processor& cpu, const char* name) {
 uint64_t row_bytes(Processor& cpu, const char* name, math::Format format, uint32_t columns) {
     if (math::is_block_float(format)) {
         cpu.fail("block-float-rows",
-                 "%s: %s exists only as tiles, so a buffer of rows needs another format", name,
+                 "{}: {} exists only as tiles, so a buffer of rows needs another format", name,
                  name_of(format));
     }
     if (columns > device::kL1Bytes / math::tile_bytes(format)) {
-        cpu.fail("buffer-end", "%s: rows that are %u tiles wide do not fit in L1", name, columns);
+        cpu.fail("buffer-end", "{}: rows that are {} tiles wide do not fit in L1", name, columns);
     }
     return uint64_t{columns} * math::kTileSide * math::element_bytes(format);
 }

@@ -10,6 +10,12 @@ namespace sunfleck::blackhole::compute {
 device::UnpackCalls unpack_calls();
 device::MathCalls math_calls();
 device::PackCalls pack_calls();
+void vector_init(const char* name);
+void vector(const device::VectorRequest& request);
+/// The section that math works on.
+DstSection& held_section(Processor& cpu, const char* name);
+void mark_written(DstSection& section, uint32_t first, uint32_t tiles, bool integers);
+
 void print_tile(uint32_t buffer, uint32_t tile, device::TileRange range, uint32_t flags);
 /// Prints a tile of Dst as 32 rows.
 void print_dst_tile(Processor& cpu, math::DstTile tile, bool integers);
@@ -28,7 +34,6 @@ struct PageAccess {
 };
 
 [[gnu::cold]] void report_beyond_grant(Processor& cpu, const PageAccess& access);
-[[gnu::cold]] void tell_checker(Processor& cpu, const PageAccess& access);
 
 /// Where those bytes are. Warns if they were not waited for or reserved, and fails if they lie past
 /// the buffer's end.
@@ -38,10 +43,9 @@ inline std::byte* granted_bytes(Processor& cpu, const PageAccess& access) {
     if (access.offset + access.bytes > pages * buffer.page_bytes) [[unlikely]] {
         report_beyond_grant(cpu, access);
     }
-    if (cpu.tensix.checker != nullptr) [[unlikely]] {
-        tell_checker(cpu, access);
-    }
-    return cpu.tensix.l1(buffer.address_at(access.end)) + access.offset;
+    const uint32_t address = buffer.address_at(access.end) + access.offset;
+    cpu.tell(&Observer::unit_touching, address, access.bytes);
+    return cpu.tensix.l1(address);
 }
 
 /// For a unit that takes the tiles to be in the format `configured`, which is not their buffer's.
@@ -54,9 +58,9 @@ inline std::byte* granted_bytes(Processor& cpu, const PageAccess& access) {
 /// Fails unless Dst can hold that format.
 inline void require_room_in_dst(Processor& cpu, const char* name, math::Format format) {
     if ((format == math::Format::kInt32 || format == math::Format::kUint32) &&
-        !cpu.tensix.compute->config.dst_32bit) [[unlikely]] {
+        !engine_of(cpu).config.dst_32bit) [[unlikely]] {
         cpu.fail("dst-width",
-                 "%s: %s does not fit the 16-bit Dst registers. Set fp32_dest_acc_en in the "
+                 "{}: {} does not fit the 16-bit Dst registers. Set fp32_dest_acc_en in the "
                  "program's compute options",
                  name, name_of(format));
     }

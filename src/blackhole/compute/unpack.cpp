@@ -15,56 +15,56 @@ constexpr bool only_moves(Operation operation) { return operation <= Operation::
 
 void start_up(uint32_t src_a, uint32_t src_b, bool only_once) {
     Processor& cpu = Processor::enter();
-    auto& unpacker = cpu.tensix.compute->unpacker;
+    auto& unpacker = engine_of(cpu).unpacker;
     if (only_once && (unpacker.started || unpacker.init != nullptr)) {
-        cpu.warn("late-start-up", {},
-                 "Call it once, first. To change formats later, use reconfig_data_format and "
-                 "pack_reconfig_data_format.",
-                 "compute_kernel_hw_startup follows %s, and may change settings that are in use",
-                 unpacker.started ? "another start-up" : unpacker.init);
+        cpu.report("late-start-up", {},
+                   "compute_kernel_hw_startup follows {}, and may change settings that are in use",
+                   unpacker.started ? "another start-up" : unpacker.init);
     }
     unpacker.started = true;
     unpacker.formats = {cpu.tensix.buffer(cpu, src_a).format, cpu.tensix.buffer(cpu, src_b).format};
-    cpu.advance_to(book_unit(cpu, costs::kStartUp));
+    cpu.advance_to(cpu.book_unit(costs::kStartUp));
 }
 
 void reconfigure(uint32_t source, uint32_t old, uint32_t buffer) {
     Processor& cpu = Processor::enter();
     const math::Format format = cpu.tensix.buffer(cpu, buffer).format;
     if (old == device::kNotGiven || cpu.tensix.buffer(cpu, old).format != format) {
-        cpu.tensix.compute->unpacker.formats[source] = format;
-        cpu.advance_to(book_unit(cpu, costs::kReconfigure));
+        engine_of(cpu).unpacker.formats[source] = format;
+        cpu.advance_to(cpu.book_unit(costs::kReconfigure));
     }
 }
 
 void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
     Processor& cpu = Processor::enter();
-    auto& unpacker = cpu.tensix.compute->unpacker;
+    auto& unpacker = engine_of(cpu).unpacker;
     const Operation before = unpacker.mode.operation;
     if ((before == Operation::kTilize || before == Operation::kUntilize) &&
         mode.operation != before) {
-        cpu.warn(
-            "missing-uninit", {unpacker.init_site, Role::kUnpack},
-            "End a tilize or an untilize with its own _uninit call.",
-            "%s follows %s with no uninit between them: the card would scramble the next tiles",
+        cpu.report(
+            "missing-uninit",
+            {.fix = "End a tilize or an untilize with its own _uninit call.",
+             .earlier_cpu = &cpu,
+             .earlier_site = unpacker.init_site},
+            "{} follows {} with no uninit between them: the card would scramble the next tiles",
             name, unpacker.init);
     }
     unpacker.mode = mode;
     unpacker.flags = flags;
     unpacker.shape = shape;
     unpacker.init = name;
-    unpacker.init_site = cpu.site;
-    cpu.advance_to(book_unit(cpu, costs::kInit));
+    unpacker.init_site = cpu.site();
+    cpu.advance_to(cpu.book_unit(costs::kInit));
 }
 
 void uninit() {
     Processor& cpu = Processor::enter();
-    auto& unpacker = cpu.tensix.compute->unpacker;
+    auto& unpacker = engine_of(cpu).unpacker;
     if (unpacker.mode.operation == Operation::kTilize ||
         unpacker.mode.operation == Operation::kUntilize) {
         unpacker.mode = {};
     }
-    cpu.advance_to(book_unit(cpu, costs::kInit));
+    cpu.advance_to(cpu.book_unit(costs::kInit));
 }
 
 /// The init that selects `mode`, in pieces.
@@ -80,7 +80,7 @@ std::array<const char*, 2> init_for(Mode mode) {
 }
 
 [[noreturn, gnu::cold]] void fail_without_init(Processor& cpu, const char* name, Mode mode) {
-    const auto& unpacker = cpu.tensix.compute->unpacker;
+    const auto& unpacker = engine_of(cpu).unpacker;
     if (!unpacker.started) {
         fail_without_start_up(cpu, name);
     }
@@ -88,14 +88,14 @@ std::array<const char*, 2> init_for(Mode mode) {
     const bool none = unpacker.mode.operation == Operation::kNone;
     const bool templated = mode.reduction != 0 || mode.reuse != 0;
     cpu.fail("missing-init",
-             "%s runs while %s%s is in force, so the card would compute garbage or hang. Call "
-             "%s%s_init%s before it, and again after any other kind of operation",
+             "{} runs while {}{} is in force, so the card would compute garbage or hang. Call "
+             "{}{}_init{} before it, and again after any other kind of operation",
              name, none ? "no init" : "an earlier ", none ? "" : unpacker.init, operation, variant,
              templated ? ", with the same template arguments," : "");
 }
 
 void require_init(Processor& cpu, const char* name, Mode mode) {
-    const auto& unpacker = cpu.tensix.compute->unpacker;
+    const auto& unpacker = engine_of(cpu).unpacker;
     if (unpacker.mode != mode || !unpacker.started) [[unlikely]] {
         fail_without_init(cpu, name, mode);
     }
@@ -103,7 +103,7 @@ void require_init(Processor& cpu, const char* name, Mode mode) {
 
 /// Checks what the unpacker reads, and returns where it is and in which format it is taken to be.
 Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
-    const auto& unpacker = cpu.tensix.compute->unpacker;
+    const auto& unpacker = engine_of(cpu).unpacker;
     const math::Format format = unpacker.formats[source];
     const std::byte* bytes = granted_bytes(cpu, access);
     if (format != access.buffer.format) [[unlikely]] {
@@ -115,7 +115,7 @@ Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
         require_room_in_dst(cpu, access.name, format);
         if (!only_moves(unpacker.mode.operation)) {
             cpu.fail("integer-operand",
-                     "%s: buffer %u is %s, but the matrix unit is modelled for floats only. Copy "
+                     "{}: buffer {} is {}, but the matrix unit is modelled for floats only. Copy "
                      "the tiles to Dst, and use add_int_tile, mul_int_tile or typecast_tile",
                      access.name, access.id, name_of(format));
         }
@@ -140,7 +140,7 @@ constexpr const char* kWaitForBank = "math to take the tiles that it has unpacke
 
 /// The bank that unpack fills next, once math has emptied it.
 SourceBank& free_bank(Processor& cpu) {
-    ComputeEngine& engine = *cpu.tensix.compute;
+    ComputeEngine& engine = engine_of(cpu);
     cpu.await({kWaitForBank}, [&] { return !engine.sources.full(); });
     SourceBank& bank = engine.sources.back();
     bank = {.mode = engine.unpacker.mode,
@@ -155,9 +155,9 @@ void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
                            bank.b.tiles * math::tile_bytes(bank.b.format);
     const Cycles cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;
     cpu.note_wait(bank.ready_at, kWaitForBank);
-    const Cycles start = book_unit(cpu, cycles, bank.ready_at);
-    bank.ready_at = cpu.unit_done;
-    ++cpu.tensix.compute->sources.produced;
+    const Cycles start = cpu.book_unit(cycles, bank.ready_at);
+    bank.ready_at = cpu.unit_done();
+    ++engine_of(cpu).sources.produced;
     cpu.tensix.cpu(Role::kMath).wake(start);
     cpu.advance_to(start);
 }
@@ -176,7 +176,7 @@ void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
     } else {
         bank.a = tiles_of(cpu, name, kSrcA, buffer, tile);
     }
-    bank.bypasses_sources = bypasses_sources(*cpu.tensix.compute, buffer, bank);
+    bank.bypasses_sources = bypasses_sources(engine_of(cpu), buffer, bank);
     deliver(cpu, bank, 1);
 }
 
@@ -185,7 +185,7 @@ void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_
     Processor& cpu = Processor::enter();
     require_init(cpu, name, mode);
     if (row >= math::kTileSide) {
-        cpu.fail("broadcast-row", "%s repeats row %u, but a tile has rows 0 to 31", name, row);
+        cpu.fail("broadcast-row", "{} repeats row {}, but a tile has rows 0 to 31", name, row);
     }
     SourceBank& bank = free_bank(cpu);
     bank.a = tiles_of(cpu, name, kSrcA, a, a_tile);
@@ -197,23 +197,22 @@ void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_
 void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uint32_t in1_tile,
             BlockShape shape, uint32_t in0_step, bool transposed) {
     Processor& cpu = Processor::enter();
-    const ComputeEngine& engine = *cpu.tensix.compute;
+    const ComputeEngine& engine = engine_of(cpu);
     const auto& unpacker = engine.unpacker;
     require_init(cpu, name, {Operation::kMatmul});
     const uint64_t tiles = uint64_t{shape.rows} * shape.columns;
     if (tiles == 0 || tiles > engine.dst_capacity) {
         cpu.fail("dst-index",
-                 "%s makes a block of %u x %u tiles, but a block has from 1 to %u, as many as one "
+                 "{} makes a block of {} x {} tiles, but a block has from 1 to {}, as many as one "
                  "acquire of Dst gives",
                  name, shape.rows, shape.columns, engine.dst_capacity);
     }
     if (shape != unpacker.shape || (transposed && unpacker.flags == 0)) [[unlikely]] {
-        cpu.warn("init-mismatch", {unpacker.init_site, Role::kUnpack},
-                 "Give the init the same transpose, ct and rt as the call.",
-                 "%s makes %u x %u tiles%s, but %s prepared %u x %u%s", name, shape.rows,
-                 shape.columns, transposed ? " with in1 transposed" : "", unpacker.init,
-                 unpacker.shape.rows, unpacker.shape.columns,
-                 unpacker.flags != 0 ? " with in1 transposed" : "");
+        cpu.report("init-mismatch", {.earlier_cpu = &cpu, .earlier_site = unpacker.init_site},
+                   "{} makes {} x {} tiles{}, but {} prepared {} x {}{}", name, shape.rows,
+                   shape.columns, transposed ? " with in1 transposed" : "", unpacker.init,
+                   unpacker.shape.rows, unpacker.shape.columns,
+                   unpacker.flags != 0 ? " with in1 transposed" : "");
     }
     SourceBank& bank = free_bank(cpu);
     bank.a = tiles_of(cpu, name, kSrcA, in1, in1_tile, shape.columns, 1);
@@ -223,7 +222,7 @@ void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uin
 
 void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint32_t column) {
     Processor& cpu = Processor::enter();
-    ComputeEngine& engine = *cpu.tensix.compute;
+    ComputeEngine& engine = engine_of(cpu);
     require_init(cpu, name, {Operation::kTilize});
     SourceBank& bank = free_bank(cpu);
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);

@@ -1,40 +1,41 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <vector>
 
+#include "base/assert.hpp"
 #include "blackhole/noc/transfer.hpp"
 #include "sim/simulation.hpp"
 
 namespace sunfleck::blackhole {
 
-/// What the network has for each core, written between rounds and read by the workers in the next.
-/// One array for all cores keeps the serial step off the cores' own cache lines.
+/// What the networks have for each L1Tile, written between rounds and read by the workers in the
+/// next. One array for all tiles keeps the serial step off the tiles' own cache lines.
 class Deliveries {
 public:
-    Deliveries(engine::Simulation& simulation, unsigned cores)
-        : simulation_(simulation), first_(cores, kNone), last_(cores) {}
+    explicit Deliveries(unsigned tiles) : first_(tiles, kNone), last_(tiles) {}
+    /// Before the first `post`. It numbers the tiles as they number themselves.
+    void wake_tiles_in(sim::Simulation& simulation) { simulation_ = &simulation; }
 
     /// Returns the delivery's number. Inlined, the delivery is built in its place: a copy of fields
     /// that have only just been stored stalls the host.
-    [[gnu::always_inline]] uint32_t post(unsigned core, const Delivery& delivery) {
+    [[gnu::always_inline]] uint32_t post(unsigned tile, const Delivery& delivery) {
+        SUNFLECK_DEBUG_ASSERT_THAT(tile, <, first_.size());
         const auto number = static_cast<uint32_t>(entries_.size());
         entries_.emplace_back().delivery = delivery;
-        (first_[core] == kNone ? first_[core] : entries_[last_[core]].next) = number;
-        last_[core] = number;
+        (first_[tile] == kNone ? first_[tile] : entries_[last_[tile]].next) = number;
+        last_[tile] = number;
         first_landing_ = std::min(first_landing_, delivery.time);
-        simulation_.include(core);
-        simulation_.schedule(core, delivery.kind < Delivery::Kind::kWriteSent
-                                       ? delivery.time
-                                       : delivery.time - delivery.value);
+        simulation_->include(tile);
+        simulation_->schedule(tile, delivery.due());
         return number;
     }
 
     Delivery& operator[](uint32_t number) { return entries_[number].delivery; }
 
     template <class Visit>
-    void for_each(unsigned core, Visit visit) const {
-        for (uint32_t number = first_[core]; number != kNone; number = entries_[number].next) {
+    void for_each(unsigned tile, Visit visit) const {
+        for (uint32_t number = first_[tile]; number != kNone; number = entries_[number].next) {
             visit(entries_[number].delivery);
         }
     }
@@ -43,8 +44,8 @@ public:
     Cycles first_landing() const { return first_landing_; }
     /// For a worker at the start of a round: these lines are all in another CPU's cache.
     void prefetch() const {
-        for (size_t core = 0; core < first_.size(); core += 16) {
-            __builtin_prefetch(&first_[core]);
+        for (size_t tile = 0; tile < first_.size(); tile += 16) {
+            __builtin_prefetch(&first_[tile]);
         }
         for (size_t number = 0; number < std::min<size_t>(entries_.size(), 128); ++number) {
             __builtin_prefetch(&entries_[number]);
@@ -69,7 +70,7 @@ private:
         uint32_t next = kNone;
     };
 
-    engine::Simulation& simulation_;
+    sim::Simulation* simulation_ = nullptr;
     std::vector<Entry> entries_;
     std::vector<uint32_t> first_;
     std::vector<uint32_t> last_;

@@ -9,39 +9,36 @@
 #include <cstring>
 #include <vector>
 
-#include "blackhole/chip/memories.hpp"
 #include "blackhole/noc/deliveries.hpp"
 
 namespace sunfleck::blackhole {
 
 class DramOrder {
 public:
-    DramOrder(const Memories& memories, Deliveries& deliveries)
-        : memories_(memories), deliveries_(deliveries) {}
-
     void note_read(uint32_t tensor, Cycles lands_at) {
         read_until(tensor) = std::max(read_until(tensor), lands_at);
     }
 
-    void note_write(const Request& request, uint32_t delivery) {
-        writes_.push_back({delivery, request.value, request.core});
+    /// `delivery` is the number of the one that tells the sender, whose memory is `l1`, to copy.
+    void note_write(const Request& request, unsigned bank, const std::byte* l1, uint32_t delivery) {
+        writes_.push_back({l1, delivery, request.tensor});
         for (uint32_t granule = request.remote / kGranuleBytes;
              granule <= (request.remote + request.bytes - 1) / kGranuleBytes; ++granule) {
             uint32_t& stamp =
-                written_in_[(granule * device::kDramBanks + request.index) * kScatter >>
-                            (32 - kTableBits)];
+                written_in_[(granule * device::kDramBanks + bank) * kScatter >> (32 - kTableBits)];
             writes_may_overlap_ |= stamp == batch_;
             stamp = batch_;
         }
     }
 
     /// Ends a batch of departures. Reads that land before `landed_before` are done with.
-    void settle(Cycles landed_before) {
+    void settle(Cycles landed_before, Deliveries& deliveries) {
+        const bool a_read_strays = read_until(Request::kAnyTensor) >= landed_before;
         for (const Write& write : writes_) {
-            if (writes_may_overlap_ || read_until(write.tensor) >= landed_before) {
-                Delivery& delivery = deliveries_[write.delivery];
-                std::memcpy(delivery.data, memories_.l1(write.core) + delivery.address,
-                            delivery.bytes);
+            if (writes_may_overlap_ || a_read_strays || write.tensor == Request::kAnyTensor ||
+                read_until(write.tensor) >= landed_before) {
+                Delivery& delivery = deliveries[write.delivery];
+                std::memcpy(delivery.data, write.l1 + delivery.address, delivery.bytes);
                 delivery.data = nullptr;
             }
         }
@@ -56,16 +53,14 @@ private:
     static constexpr uint32_t kScatter = 0x9E3779B1;
 
     struct Write {
+        const std::byte* l1;
         uint32_t delivery;
         uint32_t tensor;
-        uint8_t core;
     };
 
     /// Both tables are hashed. A collision only costs a copy on one thread.
     Cycles& read_until(uint32_t tensor) { return read_until_[tensor * kScatter >> 24]; }
 
-    const Memories& memories_;
-    Deliveries& deliveries_;
     std::array<Cycles, 256> read_until_{};
     std::vector<Write> writes_;
     std::array<uint32_t, 1 << kTableBits> written_in_{};

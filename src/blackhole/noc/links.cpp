@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "blackhole/observe/traffic.hpp"
-
 namespace sunfleck::blackhole {
 namespace {
 
@@ -83,12 +81,12 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
     for (const uint16_t* link = route; link != end; ++link) {
         const Fine free = std::max(links[*link], now);
         const Fine stall = std::min(free - now, long_wait) * stall_in_4096ths / 4096;
-        links[*link] = free + length + (stall & -Fine{free > start});  // Without a branch.
+        // Only a link that holds the packet up stalls. That is a mask, since the host cannot
+        // predict it.
+        links[*link] = free + length + (stall & -Fine{free > start});
         start = std::max(start, free);
     }
-    if (traffic != nullptr) [[unlikely]] {
-        traffic->add_route(packet.noc, {route, end}, length);
-    }
+    observers_.tell(&Observer::routed, packet.noc, std::span<const uint16_t>(route, end), length);
 
     Fine sent = start + length;
     Fine own_time = length;
@@ -145,9 +143,7 @@ Links::Passage Links::multicast(const Packet& packet, Place far_corner, Fine set
         start = std::max(start, links[*link]);
         links[*link] = std::max(links[*link], now) + length;
     }
-    if (traffic != nullptr) [[unlikely]] {
-        traffic->add_route(packet.noc, {tree, end}, length);
-    }
+    observers_.tell(&Observer::routed, packet.noc, std::span<const uint16_t>(tree, end), length);
     return {start + length, start + length};
 }
 

@@ -12,6 +12,7 @@
 
 #include "blackhole/chip/costs.hpp"
 #include "blackhole/chip/grid.hpp"
+#include "blackhole/chip/observer.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -23,8 +24,6 @@ constexpr Fine fine(double cycles) {
     return (static_cast<Fine>(2 * cycles * kFinePerCycle) + 1) / 2;
 }
 constexpr Cycles whole_cycles(Fine time) { return (time + kFinePerCycle - 1) / kFinePerCycle; }
-
-class Traffic;
 
 class Links {
 public:
@@ -47,16 +46,17 @@ public:
         Fine sent;         ///< When the packet's tail would arrive, if distance took no time.
     };
 
+    explicit Links(const Observers& observers = {}) : observers_(observers) {}
+
     Passage send(const Packet& packet, Fine now);
     /// To every router from `packet.to` to `far_corner`, after `set_up`.
     Passage multicast(const Packet& packet, Place far_corner, Fine set_up, Fine now);
-
-    Traffic* traffic = nullptr;  ///< Null unless the run is profiled.
 
 private:
     static constexpr unsigned kRouters = kTorusWidth * kTorusHeight;
     static constexpr unsigned kLongestRoute = kTorusWidth + kTorusHeight;
 
+    Observers observers_;
     std::array<std::array<Fine, kLinks>, 2> links_{};
     std::array<Fine, device::kDramBanks> banks_{};
     /// For writes. Replies leave an endpoint one at a time anyway.

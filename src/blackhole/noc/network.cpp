@@ -1,13 +1,12 @@
 #include "blackhole/noc/network.hpp"
 
-#include "blackhole/observe/traffic.hpp"
+#include "base/assert.hpp"
 #include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {
 namespace {
 
 using Kind = Request::Kind;
-using Target = Request::Target;
 
 Cycles latency(Place from, Place to, unsigned noc) {
     return costs::kEnterAndLeave + costs::kHop * hops(from, to, noc);
@@ -17,40 +16,51 @@ unsigned port_at(Place place, unsigned noc) {
     return (noc * kTorusHeight + place.y) * kTorusWidth + place.x;
 }
 
-/// Among equal times: ports first, then by core, then in the order of issue.
-uint32_t order_of(const Request& request) {
-    return (request.core + 1U) << 24 | (request.serial & 0xFFFFFF);
-}
-
 }  // namespace
 
-Network::Network(Grid grid, const Memories& memories, Deliveries& deliveries)
-    : grid_(grid), memories_(memories), deliveries_(deliveries), dram_order_(memories, deliveries) {
-    for (unsigned core = 0; core < grid.cores(); ++core) {
-        places_.push_back(grid.place(core));
+Network::Network(const CardMap& card, std::span<const Tile> tiles, Deliveries& deliveries)
+    : card_(card), tiles_(tiles.data()), deliveries_(deliveries) {}
+
+void Network::restart(const Observers& observers) {
+    observers_ = observers;
+    round_end_ = 0;
+    agenda_ = {};
+    queued_ = {};
+    free_slot_ = kNone;
+    ports_ = {};
+    links_ = Links(observers);
+    payloads_ = {};
+    dram_order_ = {};
+}
+
+void Network::drop_requests_of(const TileSet& halted) {
+    for (Queued& queued : queued_) {
+        const Request& request = queued.request;
+        queued.is_dropped |=
+            halted[request.kind == Kind::kOldValue ? request.target : request.sender];
     }
 }
 
-inline Place Network::target_of(const Request& request) const {
-    return request.target == Target::kBank         ? dram_place(request.index, request.noc())
-           : request.target == Target::kDispatcher ? kDispatcherPlace
-                                                   : places_[request.index];
+inline Place Network::source_of(const Request& request) const {
+    return place_of(request.kind == Kind::kRead ? request.target : request.sender, request);
 }
 
-inline Place Network::source_of(const Request& request) const {
-    return request.kind == Kind::kRead ? target_of(request) : places_[request.core];
+// Ports have the orders below these, and so go first.
+inline uint32_t Network::order_of(const Request& request) const {
+    return uint32_t{tiles_[request.sender].rank} << 24 | (request.serial & 0xFFFFFF);
 }
 
 void Network::accept(const Request& request) {
+    SUNFLECK_DEBUG_ASSERT_THAT(request.bytes, <=, device::kPacketBytes);
     if (free_slot_ == kNone) {
         free_slot_ = queued_.size();
         queued_.emplace_back();
     }
     const uint32_t slot = std::exchange(free_slot_, queued_[free_slot_].next);
     queued_[slot] = {request, kNone};
-    const Cycles travel = request.kind == Kind::kRead
-                              ? latency(places_[request.core], target_of(request), request.noc())
-                              : 0;
+    const Cycles travel = request.kind == Kind::kRead ? latency(place_of(request.sender, request),
+                                                                source_of(request), request.noc())
+                                                      : 0;
     agenda_.push({request.time + travel, order_of(request), kPorts + slot});
 }
 
@@ -60,11 +70,11 @@ void Network::resolve(Cycles round_end, Cycles horizon) {
     const Cycles end = first < round_end ? std::min(round_end, first + horizon) : round_end;
     // What lands may make a core issue more, which has to be ordered with the rest.
     while (agenda_.next_time() < end && agenda_.next_time() <= deliveries_.first_landing()) {
-        const engine::Agenda::Entry entry = agenda_.pop();
+        const sim::Agenda::Entry entry = agenda_.pop();
         entry.item < kPorts ? serve(entry.item) : arrive_at_port(entry.item - kPorts, entry.time);
     }
     agenda_.turn_to(std::min(end, agenda_.next_time()));
-    dram_order_.settle(round_end);
+    dram_order_.settle(round_end, deliveries_);
 }
 
 inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
@@ -75,8 +85,8 @@ inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
         !std::exchange(queued_[slot].was_held_back, true)) {
         // Requests for a busy tile queue back into the network. Routers take their inputs in turn,
         // so the farther a request comes, the more others get ahead of it.
-        const double share = costs::kOvertakenPerHop *
-                             hops(places_[request.core], source_of(request), request.noc());
+        const double share = costs::kOvertakenPerHop * hops(place_of(request.sender, request),
+                                                            source_of(request), request.noc());
         agenda_.push({time + static_cast<Cycles>(share * port.queued_bytes / costs::kFlitBytes),
                       order_of(request), kPorts + slot});
         return;
@@ -107,10 +117,14 @@ inline void Network::serve(unsigned port_number) {
 
 void Network::depart(uint32_t slot, Port& port, Fine now) {
     const Request& request = queued_[slot].request;
+    SUNFLECK_DEBUG_ASSERT_THAT(port.queued_bytes, >=, request.bytes);
     port.queued_bytes -= request.bytes;
-    if (request.kind == Kind::kRead || request.kind == Kind::kOldValue) {
+    if (queued_[slot].is_dropped) [[unlikely]] {
+        port.free_at = now;
+        port.linked = false;
+    } else if (request.kind == Kind::kRead || request.kind == Kind::kOldValue) {
         port.free_at = send_reply(request, now);
-    } else if (request.target == Target::kRectangle) {
+    } else if (request.is_multicast) {
         port.free_at = send_multicast(request, port.linked, now);
         port.linked = (request.flags & device::kLinked) != 0;
     } else {
@@ -119,65 +133,54 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
     queued_[slot].next = std::exchange(free_slot_, slot);
 }
 
-inline void Network::note_packet(const Request& request, Fine now, Cycles arrival) const {
-    if (links_.traffic != nullptr) [[unlikely]] {
-        links_.traffic->add_packet(request, now / kFinePerCycle, arrival);
-    }
-}
-
 inline Fine Network::send_reply(const Request& request, Fine now) {
     const bool is_read = request.kind == Kind::kRead;
-    const bool from_dram = request.target == Target::kBank;
-    const unsigned core = is_read ? request.core : request.index;
-    const Links::Packet packet{request.noc(), source_of(request),
-                               places_[core], request.bytes,
-                               true,          from_dram ? request.index : -1};
+    const Tile& source = tiles_[is_read ? request.target : request.sender];
+    const TileId asker = is_read ? request.sender : request.target;
+    const Links::Packet packet{
+        request.noc(), source.places[request.noc()], place_of(asker, request), request.bytes, true,
+        source.bank};
     const Links::Passage passage = links_.send(packet, now);
     Delivery delivery{
         .time = whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc),
         .address = is_read ? request.local : request.remote,
         .bytes = request.bytes,
-        .value = request.value,
+        .word = request.word,
         .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
         .cpu = request.cpu,
         .flags = request.flags,
-        .tag = request.tag};
-    if (from_dram) {
+        .read_tag = request.read_tag};
+    if (source.bank != Tile::kNoBank) {
         delivery.time += costs::kDramReadLatency;
-        delivery.data = memories_.bank(request.index) + request.remote;
-        dram_order_.note_read(request.value, std::max(delivery.time, round_end_));
+        delivery.data = source.memory + request.remote;
+        dram_order_.note_read(request.tensor, std::max(delivery.time, round_end_));
     } else if (is_read) {
-        delivery.data = payloads_.keep(memories_.l1(request.index) + request.remote, request.bytes,
-                                       delivery.time, round_end_);
+        delivery.data = payloads_.keep(source.memory + request.remote, request.bytes, delivery.time,
+                                       round_end_);
     }
-    note_packet(request, now, delivery.time);
-    deliveries_.post(core, delivery);
+    observers_.tell(&Observer::departed, request, now / kFinePerCycle, delivery.time);
+    deliveries_.post(asker, delivery);
     return passage.sender_free;
 }
 
 inline Fine Network::send_write(const Request& request, Fine now) {
-    const bool to_dram = request.target == Target::kBank;
-    const Links::Packet packet{
-        request.noc(), places_[request.core],       target_of(request), request.bytes,
-        false,         to_dram ? request.index : -1};
+    const Tile& sender = tiles_[request.sender];
+    const Tile& target = tiles_[request.target];
+    const unsigned noc = request.noc();
+    const Links::Packet packet{noc,   sender.places[noc], target.places[noc], request.bytes,
+                               false, target.bank};
     const Links::Passage passage = links_.send(packet, now);
-    const Cycles arrival = whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc);
+    const Cycles arrival = whole_cycles(passage.sent) + latency(packet.from, packet.to, noc);
     const Cycles left = whole_cycles(passage.sender_free);
-    const Cycles acknowledged = arrival + latency(packet.to, packet.from, packet.noc);
-    note_packet(request, now, arrival);
-    if (to_dram) {
-        dram_order_.note_write(request,
-                               tell_sender(request, left, acknowledged + costs::kDramWriteLatency,
-                                           memories_.bank(request.index) + request.remote));
+    const Cycles acknowledged = arrival + latency(packet.to, packet.from, noc);
+    observers_.tell(&Observer::departed, request, now / kFinePerCycle, arrival);
+    if (target.bank != Tile::kNoBank) {
+        const uint32_t delivery = tell_sender(
+            request, left, acknowledged + costs::kDramWriteLatency, target.memory + request.remote);
+        dram_order_.note_write(request, target.bank, sender.memory, delivery);
         return passage.sender_free;
     }
-    if (request.target == Target::kDispatcher) {
-        std::vector<uint32_t> words((request.bytes + 3) / 4);
-        std::memcpy(words.data(), memories_.l1(request.core) + request.local, request.bytes);
-        dispatcher_mail.push_back({arrival, request.core, request.remote, std::move(words)});
-    } else {
-        deliveries_.post(request.index, landing_of(request, arrival));
-    }
+    deliver(request.target, landing_of(request, arrival));
     // An addition that returns the old value is acknowledged by that reply.
     if (request.kind != Kind::kAdd || request.local == 0) {
         tell_sender(request, left, acknowledged, nullptr);
@@ -188,26 +191,18 @@ inline Fine Network::send_write(const Request& request, Fine now) {
 Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now) {
     const CoreRange& range = request.rectangle;
     const unsigned noc = request.noc();
-    const Place from = places_[request.core];
-    const auto for_each_receiver = [&](auto visit) {
-        for (unsigned row = range.first_row; row <= range.last_row; ++row) {
-            for (unsigned column = range.first_column; column <= range.last_column; ++column) {
-                const unsigned core = row * grid_.columns + column;
-                if (core != request.core || (request.flags & device::kLoopback) != 0) {
-                    visit(core, hops(from, places_[core], noc));
-                }
-            }
-        }
-    };
+    const Place from = place_of(request.sender, request);
     unsigned depth = 0;
     unsigned round_trip = 0;
-    for_each_receiver([&](unsigned core, unsigned distance) {
+    request.for_each_target(card_, [&](TileId core) {
+        const unsigned distance = hops(from, place_of(core, request), noc);
         depth = std::max(depth, distance);
-        round_trip = std::max(round_trip, distance + hops(places_[core], from, noc));
+        round_trip = std::max(round_trip, distance + hops(place_of(core, request), from, noc));
     });
 
-    Place near = places_[range.first_row * grid_.columns + range.first_column];
-    Place far = places_[range.last_row * grid_.columns + range.last_column];
+    const Grid grid = card_.grid;
+    Place near = grid.place(range.first_row * grid.columns + range.first_column);
+    Place far = grid.place(range.last_row * grid.columns + range.last_column);
     if (noc == 1) {
         std::swap(near, far);
     }
@@ -217,10 +212,10 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
         links_.multicast({noc, from, near, request.bytes}, far, set_up * kFinePerCycle, now);
     const Cycles entered = whole_cycles(passage.sent) + costs::kEnterAndLeave;
     Delivery delivery = landing_of(request, entered + costs::kHop * depth);
-    note_packet(request, now, delivery.time);
-    for_each_receiver([&](unsigned core, unsigned distance) {
-        delivery.time = entered + costs::kHop * distance;
-        deliveries_.post(core, delivery);
+    observers_.tell(&Observer::departed, request, now / kFinePerCycle, delivery.time);
+    request.for_each_target(card_, [&](TileId core) {
+        delivery.time = entered + costs::kHop * hops(from, place_of(core, request), noc);
+        deliver(core, delivery);
     });
     tell_sender(request, whole_cycles(passage.sender_free),
                 entered + costs::kHop * round_trip + costs::kEnterAndLeave +
@@ -232,49 +227,57 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
 [[gnu::always_inline]] inline Delivery Network::landing_of(const Request& request, Cycles latest) {
     Delivery delivery{.time = latest,
                       .address = request.remote,
-                      .value = request.value,
-                      .sender = request.core,
+                      .bytes = request.bytes,
+                      .word = request.word,
+                      .sender = request.sender,
                       .cpu = request.cpu,
                       .flags = request.flags,
-                      .tag = request.tag};
+                      .byte_enables = request.byte_enables};
     if (request.kind == Kind::kWrite) {
         delivery.kind = Delivery::Kind::kWriteData;
-        delivery.bytes = request.bytes;
-        delivery.data = payloads_.keep(memories_.l1(request.core) + request.local, request.bytes,
+        delivery.data = payloads_.keep(tiles_[request.sender].memory + request.local, request.bytes,
                                        latest, round_end_);
     } else if (request.kind == Kind::kAdd) {
         delivery.kind = Delivery::Kind::kAdd;
-        delivery.bytes = request.local;
+        delivery.old_value_address = request.local;
     } else {
         delivery.kind = Delivery::Kind::kWriteWord;
     }
     return delivery;
 }
 
+[[gnu::always_inline]] inline void Network::deliver(TileId tile, const Delivery& delivery) {
+    if (Receiver* receiver = tiles_[tile].receiver) [[unlikely]] {
+        receiver->receive(Delivery(delivery));  // A copy, so that the other can stay in registers.
+    } else {
+        deliveries_.post(tile, delivery);
+    }
+}
+
 inline uint32_t Network::tell_sender(const Request& request, Cycles left, Cycles acknowledged,
                                      std::byte* dram) {
     return deliveries_.post(
-        request.core,
+        request.sender,
         {.time = acknowledged,
          .data = dram,
          .address = request.local,
          .bytes = request.bytes,
-         .value = static_cast<uint32_t>(acknowledged - left),
+         .cycles_in_flight = static_cast<uint32_t>(acknowledged - left),
          .kind = request.kind == Kind::kAdd ? Delivery::Kind::kAddSent : Delivery::Kind::kWriteSent,
          .cpu = request.cpu,
          .flags = request.flags});
 }
 
-void Network::write_from_dispatcher(Cycles time, unsigned core, uint32_t address,
-                                    std::span<const uint32_t> words) {
-    time += latency(kDispatcherPlace, places_[core], 0);
-    const auto bytes = static_cast<uint32_t>(words.size_bytes());
-    deliveries_.post(core,
-                     {.time = time,
-                      .data = payloads_.keep(std::as_bytes(words).data(), bytes, time, round_end_),
-                      .address = address,
-                      .bytes = bytes,
-                      .kind = Delivery::Kind::kWriteData});
+void Network::write_unqueued(Cycles time, TileId sender, TileId target, uint32_t address,
+                             std::span<const std::byte> bytes) {
+    SUNFLECK_ASSERT_THAT(tiles_[target].card, ==, tiles_[sender].card);
+    time += latency(tiles_[sender].places[0], tiles_[target].places[0], 0);
+    deliver(target, {.time = time,
+                     .data = payloads_.keep(bytes.data(), bytes.size(), time, round_end_),
+                     .address = address,
+                     .bytes = static_cast<uint32_t>(bytes.size()),
+                     .sender = sender,
+                     .kind = Delivery::Kind::kWriteData});
 }
 
 }  // namespace sunfleck::blackhole

@@ -1,43 +1,44 @@
-// The two NoCs: turns the cores' requests into deliveries, between rounds, in (time, core) order.
+// The two NoCs of a card: turns tiles' requests into deliveries, between rounds.
 //
 // Data leaves a tile through its port on that NoC, one packet after another. A write joins its
 // sender's port at once; a read first travels to the tile that has the data. When a packet reaches
 // the head of its port it departs: its source is sampled, and Links says how long it takes.
+//
+// Requests are served by time, then by sender, then in the order of issue, whichever worker brought
+// them. That is what makes a run the same on any number of workers.
 #pragma once
 
 #include <span>
 
+#include "blackhole/chip/observer.hpp"
+#include "blackhole/noc/deliveries.hpp"
 #include "blackhole/noc/dram_order.hpp"
 #include "blackhole/noc/links.hpp"
 #include "blackhole/noc/payloads.hpp"
+#include "blackhole/noc/tile.hpp"
 #include "sim/agenda.hpp"
 
 namespace sunfleck::blackhole {
 
-/// A write from a core to the dispatcher.
-struct DispatcherMail {
-    Cycles time;
-    unsigned core;
-    uint32_t address;
-    std::vector<uint32_t> words;
-};
-
 class Network {
 public:
-    Network(Grid grid, const Memories& memories, Deliveries& deliveries);
+    /// `tiles` are all of the system's, by number, and must outlive it.
+    Network(const CardMap& card, std::span<const Tile> tiles, Deliveries& deliveries);
+
+    /// Drops all that is in flight, for a new run from time 0 with these observers.
+    void restart(const Observers& observers);
+    /// Drops what has not departed of these tiles' requests, and of the answers to them.
+    void drop_requests_of(const TileSet& halted);
 
     Cycles next_time() const { return agenda_.next_time(); }
     void accept(const Request& request);
-    /// `traffic` hears of every later packet.
-    void report_to(Traffic& traffic) { links_.traffic = &traffic; }
     /// Sends whatever departs before the end of the round, and within `horizon` of the first.
     void resolve(Cycles round_end, Cycles horizon);
 
-    /// The dispatcher's write into a core's L1, which lands at `time` plus the distance.
-    void write_from_dispatcher(Cycles time, unsigned core, uint32_t address,
-                               std::span<const uint32_t> words);
-    /// Not in time order. The dispatcher takes them out.
-    std::vector<DispatcherMail> dispatcher_mail;
+    /// A write on NoC 0 from a tile that runs between rounds. It takes only the time of its
+    /// distance: it waits for no port or link, and nothing acknowledges it.
+    void write_unqueued(Cycles time, TileId sender, TileId target, uint32_t address,
+                        std::span<const std::byte> bytes);
 
 private:
     static constexpr uint32_t kNone = ~uint32_t{0};
@@ -47,6 +48,7 @@ private:
         Request request;
         uint32_t next = kNone;
         bool was_held_back = false;
+        bool is_dropped = false;
     };
     struct Port {
         Fine free_at = 0;
@@ -56,8 +58,12 @@ private:
         bool linked = false;  ///< Its last packet was a multicast that keeps the tree.
     };
 
-    Place target_of(const Request& request) const;
+    Place place_of(TileId tile, const Request& request) const {
+        return tiles_[tile].places[request.noc()];
+    }
+    /// The router at which its data enters the NoC.
     Place source_of(const Request& request) const;
+    uint32_t order_of(const Request& request) const;
     void arrive_at_port(uint32_t slot, Cycles time);
     void serve(unsigned port_number);
     void schedule(unsigned port_number);
@@ -65,17 +71,17 @@ private:
     Fine send_reply(const Request& request, Fine now);
     Fine send_write(const Request& request, Fine now);
     Fine send_multicast(const Request& request, bool tree_is_kept, Fine now);
-    void note_packet(const Request& request, Fine now, Cycles arrival) const;
     Delivery landing_of(const Request& request, Cycles latest);
+    void deliver(TileId tile, const Delivery& delivery);
     uint32_t tell_sender(const Request& request, Cycles left, Cycles acknowledged, std::byte* dram);
 
-    const Grid grid_;
-    const Memories& memories_;
+    const CardMap card_;
+    const Tile* const tiles_;
     Deliveries& deliveries_;
-    std::vector<Place> places_;
+    Observers observers_;
     Cycles round_end_ = 0;
     /// Its items are the ports, then the slots of `queued_`.
-    engine::Agenda agenda_;
+    sim::Agenda agenda_;
     std::vector<Queued> queued_;
     uint32_t free_slot_ = kNone;
     std::array<Port, kPorts> ports_;

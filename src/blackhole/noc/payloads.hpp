@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 
+#include "base/assert.hpp"
 #include "blackhole/chip/costs.hpp"
 
 namespace sunfleck::blackhole {
@@ -13,6 +14,7 @@ class Payloads {
 public:
     /// A copy that stays until a round has ended after `needed_until`. At most one packet.
     std::byte* keep(const std::byte* bytes, size_t size, Cycles needed_until, Cycles round_end) {
+        SUNFLECK_DEBUG_ASSERT_THAT(size, <=, kChunkBytes);
         if (chunks_.empty() || used_ + size > kChunkBytes) {
             if (!chunks_.empty() && chunks_.front().needed_until < round_end) {
                 chunks_.push_back(std::move(chunks_.front()));

@@ -1,14 +1,16 @@
-// What passes between the cores and the network.
+// What passes between the tiles and the network.
 #pragma once
 
 #include <cstddef>
 #include <vector>
 
 #include "blackhole/chip/costs.hpp"
+#include "blackhole/chip/topology.hpp"
+#include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {
 
-/// A rectangle of cores, by column and row, corners included.
+/// A rectangle of a card's cores, by column and row, corners included.
 struct CoreRange {
     uint8_t first_column = 0, first_row = 0, last_column = 0, last_row = 0;
 
@@ -19,7 +21,8 @@ struct CoreRange {
     }
 };
 
-/// One packet that a CPU has issued, with its addresses checked and in the card's form.
+/// One packet that a tile has issued, with its addresses checked and in the card's form. It stays
+/// on the sender's card.
 struct Request {
     enum class Kind : uint8_t {
         kRead,
@@ -28,34 +31,59 @@ struct Request {
         kAdd,
         kOldValue  ///< The reply to an addition that asked for it.
     };
-    enum class Target : uint8_t { kCore, kBank, kDispatcher, kRectangle };
+
+    /// A `tensor` for bytes that have strayed outside theirs.
+    static constexpr uint32_t kAnyTensor = 0;
 
     Cycles time = 0;
+    /// The sender's end. For an addition, where the old value goes, or 0 if it is not wanted.
     uint32_t local = 0;
     uint32_t remote = 0;
     uint32_t bytes = 0;
-    uint32_t value = 0;   ///< The word or the amount; for a bank, the tensor's address.
-    uint32_t serial = 0;  ///< Counts the core's requests.
-    CoreRange rectangle;
-    uint8_t core = 0;
-    uint8_t cpu = 0;
+    uint32_t word = 0;    ///< What a packet of one word carries.
+    uint32_t tensor = 0;  ///< For DRAM: the address of the tensor that `remote` is in.
+    uint32_t serial = 0;  ///< Counts the sender's requests.
+    CoreRange rectangle;  ///< In place of `target`, for a multicast.
+    TileId sender = 0;
+    TileId target = 0;
+    TileKind target_kind = TileKind::kTensix;
+    bool is_multicast = false;
     Kind kind = Kind::kRead;
-    Target target = Target::kCore;
-    uint8_t index = 0;  ///< Of the core or the bank.
+    uint8_t cpu = 0;    ///< The one that gets the answer.
     uint8_t flags = 0;  ///< device::TransferFlag
-    uint8_t tag = 0;    ///< A read's tag, or a word's byte enables.
+    uint8_t read_tag = 0;
+    uint8_t byte_enables = 0;
 
-    unsigned noc() const { return flags & 1U; }
+    unsigned noc() const { return flags & device::kOnNoc1; }
+    bool is_for_dram() const { return target_kind == TileKind::kDram; }
+
+    /// Calls `visit(tile)` for each tile that it goes to. `card` is the sender's.
+    template <class Visit>
+    void for_each_target(const CardMap& card, Visit visit) const {
+        if (!is_multicast) {
+            return visit(target);
+        }
+        for (unsigned row = rectangle.first_row; row <= rectangle.last_row; ++row) {
+            for (unsigned column = rectangle.first_column; column <= rectangle.last_column;
+                 ++column) {
+                const TileId core = card.tile(TileKind::kTensix, row * card.grid.columns + column);
+                if (core != sender || (flags & device::kLoopback) != 0) {
+                    visit(core);
+                }
+            }
+        }
+    }
 };
 
-/// Something that the network does to a core.
+/// Something that the network does to a tile.
 struct Delivery {
     enum class Kind : uint8_t {
-        // These happen at `time`.
-        kReadData,
+        // Another tile's packet lands at `time`.
         kWriteData,
         kWriteWord,
         kAdd,
+        // The answer to a request of this tile's lands at `time`.
+        kReadData,
         kOldValue,
         // These are taken in at once: they tell when a transfer will be over.
         kWriteSent,
@@ -66,22 +94,35 @@ struct Delivery {
     Cycles time = 0;
     /// The bytes to land; for kWriteSent, where in DRAM to copy to, or null.
     std::byte* data = nullptr;
+    /// In this tile: where it lands, or where a write was sent from.
     uint32_t address = 0;
-    uint32_t bytes = 0;  ///< For kAdd, where in the sender the old value goes, or 0.
-    /// The word or the amount; for kWriteSent, how long before `time` the source was left.
-    uint32_t value = 0;
+    uint32_t bytes = 0;
+    uint32_t word = 0;
+    /// For kAdd: where in the sender the old value goes, or 0.
+    uint32_t old_value_address = 0;
+    /// For the last two kinds: how long before `time` the packet had left this tile.
+    uint32_t cycles_in_flight = 0;
+    TileId sender = 0;
     Kind kind = Kind::kReadData;
-    uint8_t sender = 0;
-    uint8_t cpu = 0;
+    uint8_t cpu = 0;  ///< The one that made the request.
     uint8_t flags = 0;
-    uint8_t tag = 0;
+    uint8_t read_tag = 0;
+    uint8_t byte_enables = 0;
+
+    bool is_answer() const { return kind >= Kind::kReadData; }
+    bool lands() const { return kind < Kind::kWriteSent; }
+    /// When the tile first has something to do with it.
+    Cycles due() const { return time - cycles_in_flight; }
 };
 
-/// What one worker's cores leave behind in a round.
+/// What one worker's tiles leave behind in a round.
 struct alignas(64) Outbox {
     std::vector<Request> requests;
-    std::vector<uint8_t> cores_with_output;
+    std::vector<TileId> tiles_with_output;
     Cycles round_end = 0;  ///< Of the latest round in which the worker took part.
 };
+
+/// Whether each tile of a system is in some set.
+using TileSet = std::vector<bool>;
 
 }  // namespace sunfleck::blackhole

@@ -1,13 +1,25 @@
-// The checker's state. accesses.cpp, transfers.cpp and reports.cpp each define a part.
+// The checker's state. race_accesses.cpp, race_transfers.cpp, race_loads.cpp and race_reports.cpp
+// each define a part.
+//
+// Every byte of L1 and DRAM has a Cell with the stamps of its latest accesses. Every CPU has a
+// Knowledge: for each actor, the last of its steps that is certain to be over. An access races with
+// an earlier one whose stamp its CPU does not know. These hold throughout:
+//
+// - Knowledge passes only through a hand-over that the card guarantees: a buffer's pages, a word
+//   that is signalled, the compute mailbox, Dst, a barrier, mail to an X280 and its writes, or the
+//   host's halting one core and then loading another.
+// - A CPU advances its own step whenever it publishes, so that what it does later stays unknown.
+// - A stamp that is in flight is known to nobody, not even to its own CPU. It has an entry in that
+//   CPU's `flights`, through which a barrier or a signal replaces it with an ordinary stamp.
+// - Within a run a core's steps only grow, also across loads, so a step tells which load it is of.
 #pragma once
 
 #include <deque>
 #include <map>
-#include <random>
 #include <set>
 
-#include "blackhole/card.hpp"
 #include "blackhole/observe/checker.hpp"
+#include "blackhole/tensix/tensix.hpp"
 #include "check/knowledge.hpp"
 #include "check/shadow.hpp"
 
@@ -33,13 +45,15 @@ enum class Use : uint8_t {
 /// each signal, and that step is over when the signal lands: with it, the writes that went ahead.
 struct Stamp {
     static constexpr int32_t kLastStep = (1 << 29) - 1;
-    static constexpr uint32_t kLastSite = (1 << 21) - 1;
+    static constexpr uint32_t kLastSite = (1 << 19) - 1;
+    static constexpr unsigned kMostCores = (1 << 12) / Knowledge::kActorsPerCore;
 
     uint64_t step : 29 = 0;  ///< 0 for no access. While in flight, the transfer's number.
     uint64_t in_flight : 1 = 0;
-    uint64_t actor : 10 = 0;
+    uint64_t actor : 12 = 0;
     uint64_t use : 3 = 0;
-    uint64_t site : 21 = 0;  ///< From the start of the kernel's image.
+    /// Half the distance from the start of the kernel: no call is shorter than two bytes.
+    uint64_t site : 19 = 0;
 
     bool operator==(const Stamp& other) const {
         return std::bit_cast<uint64_t>(*this) == std::bit_cast<uint64_t>(other);
@@ -61,25 +75,24 @@ struct Cell {
     bool operator==(const Cell&) const = default;
 };
 
-/// Bytes of a core's L1, or of a bank.
+/// Bytes of a tile's memory.
 struct Span {
-    uint32_t memory;  ///< A core, or kFirstBank + a bank.
+    TileId tile;
     uint32_t address;
     uint32_t bytes;
-
-    static constexpr uint32_t kFirstBank = Knowledge::kMostCores;
-    bool in_dram() const { return memory >= kFirstBank; }
 };
 
 class RaceChecker final : public Checker {
 public:
-    RaceChecker(Card& card, const CheckOptions& options);
+    RaceChecker(const Topology& topology, std::span<Tensix* const> cores, bool poison);
 
-    void reset() override;
-    void set_blank(uint32_t address, bool blank) override;
-    bool has_findings() const override { return !reports_.empty(); }
-    std::vector<check::Finding> take_findings() override;
-    Cycles delay() override;
+    void note_tensor(unsigned card, uint32_t address, bool is_blank) override;
+    bool has_findings() const override { return !findings_.empty() || !suspicions_.empty(); }
+    void publish(report::Sink& sink) override;
+
+    void loaded(std::span<Tensix* const> cores) override;
+    void halting(std::span<Tensix* const> cores) override;
+    void run_ended() override;
     void got_pages(Processor& cpu, uint32_t id, bool back, uint32_t pages) override;
     void gave_pages(Processor& cpu, uint32_t id, bool back) override;
     void stored_word(Processor& cpu, uint32_t address) override;
@@ -88,11 +101,11 @@ public:
     void got_mail(Processor& cpu, uint32_t slot) override;
     void passed_dst(Processor& cpu, uint32_t section) override;
     void passed_barrier(Processor& cpu, uint32_t flags, uint32_t tag) override;
-    void unit_access(Processor& cpu, uint32_t address, uint32_t bytes) override;
-    void issue(Processor& cpu, Request& request) override;
-    void land(unsigned core, const Delivery& delivery) override;
-
-    static void probe(uintptr_t pointer, uint64_t bytes, jit::Probed kind, uintptr_t site);
+    void touching(Processor& cpu, uint32_t address, uint32_t bytes, jit::Probed kind,
+                  uintptr_t site) override;
+    void unit_touching(Processor& cpu, uint32_t address, uint32_t bytes) override;
+    void issuing(Processor& cpu, Request& request) override;
+    void landing(TileId tile, const Delivery& delivery) override;
 
 private:
     /// A write of at most this size may be a flag.
@@ -104,7 +117,7 @@ private:
         Stamp stamp;
         uint8_t noc;
         uint8_t tag;
-        uint8_t target;  ///< Of a write: the memory that it goes to.
+        TileId target;  ///< Of a write.
     };
 
     struct CpuState {
@@ -115,8 +128,6 @@ private:
         /// By NoC: what its small reads and the answers to its additions bring.
         std::array<std::vector<Span>, 2> polled;
         std::vector<Knowledge> answers;
-        /// By NoC and target: when the schedule lets the route's latest packet go.
-        std::map<std::pair<unsigned, unsigned>, Cycles> departures;
     };
 
     /// A word that may carry a signal, with what was known when it was written.
@@ -126,7 +137,7 @@ private:
         bool is_flag = false;
     };
 
-    /// A core's words, in blocks that are made at their first use.
+    /// A tile's words, in blocks that are made at their first use.
     class Words {
     public:
         /// Null if nothing has signalled through it.
@@ -136,7 +147,8 @@ private:
                        ? (*blocks_[block])[address % kBlockBytes / 4].get()
                        : nullptr;
         }
-        Word& add(uint32_t address, unsigned core);
+        Word& add(uint32_t address, const Knowledge& nothing);
+        void forget_below(uint32_t address);
 
     private:
         static constexpr uint32_t kBlockBytes = 1024;
@@ -155,10 +167,22 @@ private:
     /// The pushes or the pops of a buffer that the other end may yet need, by the count reached.
     using HandOvers = std::deque<std::pair<uint32_t, Knowledge>>;
 
-    struct CoreState {
-        std::array<CpuState, kRoles> cpus;
+    /// The kernels of one load of a core, which stay loaded so that their lines can be found.
+    struct Load {
+        std::array<KernelCode, kRoles> code;
+        /// By an actor's place in the core: its first step in this load.
+        std::array<int32_t, Knowledge::kActorsPerCore> first_steps;
+    };
+
+    struct L1State {
         Words words;
         std::vector<Signal> arriving;
+    };
+
+    struct CoreState {
+        std::array<CpuState, kRoles> cpus;
+        /// The latest few, the present one last.
+        std::vector<Load> loads;
         std::map<std::pair<uint32_t, bool>, HandOvers> hand_overs;
         std::array<Knowledge, Mailbox::kDepth> mail;
         /// By the number of source banks that unpack had filled before.
@@ -166,23 +190,32 @@ private:
         std::array<Knowledge, 2> dst;
     };
 
-    struct Report {
-        enum class Kind { kRace, kBlankOutput, kBlankRead } kind;
-        std::string place;
-        Stamp access;
-        Stamp earlier;
-        engine::Backtrace backtrace;
-    };
+    enum class Problem { kRace, kBlankOutput, kBlankRead };
+    /// A card, and an address on it.
+    using TensorKey = std::pair<unsigned, uint32_t>;
 
+    /// What a tile knows before anything has happened.
+    Knowledge nothing_known(TileId tile) const {
+        const unsigned cores = topology_.cores();
+        return Knowledge(std::min<unsigned>(tile, cores), cores + 1);
+    }
+    bool in_dram(const Span& span) const { return span.tile >= first_bank_; }
+    /// The firmware's part of a core's L1 has no cells: it only signals.
+    bool is_shadowed(const Span& span) const {
+        return span.address >= device::kFirmwareBytes || span.tile >= cores_.size();
+    }
+    const Memories& memories_of(unsigned card) const {
+        return tensix_[card * topology_.grid.cores()]->memories;
+    }
     CpuState& state_of(const Processor& cpu) {
-        return cores_[cpu.tensix.index].cpus[static_cast<int>(cpu.role)];
+        return cores_[cpu.tile()].cpus[static_cast<int>(cpu.role)];
     }
     static void advance(int32_t& step) { step += step < Stamp::kLastStep ? 1 : 0; }
     /// What the CPU knows, for another to learn. Its later accesses are no part of that.
-    Knowledge publish(const Processor& cpu);
+    Knowledge share(const Processor& cpu);
     Stamp stamp_of(const Processor& cpu, Use use, uintptr_t site);
-    Word& word_at(unsigned core, uint32_t address);
-    void learn_from(Processor& cpu, unsigned core, uint32_t address);
+    Word& word_at(TileId tile, uint32_t address);
+    void learn_from(Processor& cpu, TileId tile, uint32_t address);
     /// Math learns of the unpacking of the operands that it has used.
     void take_operands(const Tensix& core);
 
@@ -194,27 +227,40 @@ private:
     void judge(Processor& cpu, const Span& span, Stamp stamp, Stamp earlier);
     void judge_unwritten(Processor& cpu, const Span& span, Stamp stamp, bool is_output);
 
-    void fly(Processor& cpu, const Request& request, const Span& span, Use use, unsigned target);
+    void fly(Processor& cpu, const Request& request, const Span& span, Use use, TileId target);
     void restamp(Flight& flight, unsigned actor, int32_t step);
-    void send_signal(Processor& cpu, const Request& request, const std::vector<unsigned>& targets);
-    void postpone(Processor& cpu, Request& request);
+    void send_signal(Processor& cpu, const Request& request);
 
     const Region* tensor_at(const Span& span) const;
     std::string name_of(const Span& span) const;
-    [[gnu::cold]] void report(Report::Kind kind, const Span& span, Stamp access, Stamp earlier);
+    /// Where in its kernel an access was made, or 0 if that kernel is long gone.
+    uintptr_t code_of(Stamp stamp) const;
+    [[gnu::cold]] void report(Problem problem, const Span& span, Stamp access, Stamp earlier);
+    void start_afresh();
+    void forget_contents(const Tensix& core);
 
-    Card& card_;
-    const CheckOptions options_;
-    std::mt19937_64 random_;
+    const Topology topology_;
+    const TileId first_bank_;
+    const std::span<Tensix* const> tensix_;
+    const bool poison_;
     std::vector<CoreState> cores_;
+    /// By tile, for those that have an L1.
+    std::vector<L1State> l1s_;
+    /// By tile.
     std::vector<check::Shadow<Cell>> shadows_;
-    Knowledge dispatcher_;
-    std::vector<unsigned> targets_;
-    /// Tensors that nothing had written when this program began, and those it has written to.
-    std::set<uint32_t> blank_tensors_;
-    std::set<uint32_t> written_tensors_;
-    std::vector<Report> reports_;
-    std::set<std::pair<uint64_t, uint64_t>> reported_;
+    /// What each X280 cluster has been told, and what the host has learned by halting cores.
+    std::map<TileId, Knowledge> clusters_;
+    Knowledge host_;
+    /// Of the request that is being issued.
+    std::vector<TileId> targets_;
+    /// Tensors that nothing had written when this run began, and those that it has written to.
+    std::set<TensorKey> blank_tensors_;
+    std::set<TensorKey> written_tensors_;
+    std::vector<UnlocatedFinding> findings_;
+    /// Reads of memory that was never written, which matter only if an output depends on them.
+    std::vector<UnlocatedFinding> suspicions_;
+    /// A core, and what tells one of its findings from another.
+    std::set<std::tuple<unsigned, uint64_t, uint64_t>> reported_;
 };
 
 }  // namespace sunfleck::blackhole::checker

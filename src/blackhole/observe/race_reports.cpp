@@ -1,21 +1,17 @@
 // From pairs of accesses to findings that people can act on.
+#include <fmt/format.h>
+
 #include <sstream>
 
 #include "base/os/files.hpp"
 #include "blackhole/observe/race_checker.hpp"
-#include "blackhole/observe/whereabouts.hpp"
-#include "report/journal.hpp"
 
 namespace sunfleck::blackhole::checker {
 namespace {
 
 constexpr const char* kDeliberateMark = "sunfleck: deliberate race";
 
-std::string hexadecimal(uint32_t number) {
-    std::ostringstream text;
-    text << "0x" << std::hex << number;
-    return text.str();
-}
+std::string title_of(Stamp stamp) { return kRoleTitles[static_cast<int>(stamp.role())]; }
 
 const char* action_of(Stamp stamp) {
     constexpr std::array kActions{"loads it",
@@ -53,7 +49,7 @@ const char* fix_for(Stamp access, Stamp earlier) {
                  "the later command exclusive";
 }
 
-bool is_marked_deliberate(const check::SourceLocation& location) {
+bool is_marked_deliberate(const report::SourceLocation& location) {
     std::istringstream source(os::read_file(location.file).value_or(""));
     std::string line;
     for (unsigned number = 0; number < location.line && std::getline(source, line);) {
@@ -62,102 +58,108 @@ bool is_marked_deliberate(const check::SourceLocation& location) {
     return source && line.find(kDeliberateMark) != std::string::npos;
 }
 
-bool is_users(const check::SourceLocation& location) {
-    const std::filesystem::path device = os::installation_prefix() / "device" / "";
-    return !location.file.starts_with(device.string()) &&
-           !location.file.starts_with(std::filesystem::weakly_canonical(device).string());
+/// The findings with their lines, but for those that have the mark on any line of either access:
+/// the one that a report would show, or that of a function which it calls.
+std::vector<report::Finding> locate_unexcused(std::vector<UnlocatedFinding> findings) {
+    std::vector<sim::Backtrace> backtraces;
+    for (const UnlocatedFinding& found : findings) {
+        backtraces.insert(backtraces.end(), found.backtraces.begin(), found.backtraces.end());
+    }
+    const std::vector<report::CallChain> chains = report::call_chains(backtraces);
+    std::map<report::SourceLocation, bool> marks;
+    const auto is_marked = [&](const report::SourceLocation& line) {
+        const auto [entry, is_new] = marks.try_emplace(line);
+        if (is_new) {
+            entry->second = is_marked_deliberate(line);
+        }
+        return entry->second;
+    };
+    std::vector<report::Finding> kept;
+    auto chain = chains.begin();
+    for (UnlocatedFinding& found : findings) {
+        bool is_excused = false;
+        for (report::Site& site : found.finding.sites) {
+            site.location = report::shown_line(*chain);
+            const auto shown = std::find(chain->begin(), chain->end(), site.location);
+            is_excused |= is_marked(site.location) || std::any_of(chain->begin(), shown, is_marked);
+            ++chain;
+        }
+        if (!is_excused) {
+            report::add_grouped(kept, std::move(found.finding));
+        }
+    }
+    return kept;
 }
 
 }  // namespace
 
 std::string RaceChecker::name_of(const Span& span) const {
     const Region* tensor = tensor_at(span);
-    if (span.in_dram() && tensor != nullptr) {
+    const auto [kind, card, index] = topology_.name_of(span.tile);
+    const std::string of_card = topology_.cards > 1 ? fmt::format(" on card {}", card) : "";
+    if (kind == TileKind::kEthernet) {
+        return fmt::format("L1 address {:#x} of Ethernet tile {}{}", span.address, index, of_card);
+    }
+    if (kind == TileKind::kDram && tensor != nullptr) {
         const uint32_t round = (span.address - tensor->address) / tensor->page_stride;
-        const uint64_t page = uint64_t{round} * device::kDramBanks + span.memory - Span::kFirstBank;
-        return "page " + std::to_string(page) + " of the tensor at " + hexadecimal(tensor->address);
+        return fmt::format("page {} of the tensor at {:#x}{}",
+                           uint64_t{round} * device::kDramBanks + index, tensor->address, of_card);
     }
-    if (span.in_dram()) {
-        return "DRAM address " + hexadecimal(span.address);
+    if (kind == TileKind::kDram) {
+        return fmt::format("DRAM address {:#x}{}", span.address, of_card);
     }
-    const std::string where = " on core " + std::to_string(span.memory);
     for (uint32_t id = 0; id < device::kBuffers; ++id) {
-        const CircularBuffer* buffer = card_.core(span.memory).find_buffer(id);
+        const CircularBuffer* buffer = tensix_[span.tile]->find_buffer(id);
         if (buffer != nullptr &&
             span.address - buffer->address < buffer->pages * buffer->page_bytes) {
             const uint32_t offset = span.address - buffer->address;
-            return "byte " + std::to_string(offset % buffer->page_bytes) + " of page " +
-                   std::to_string(offset / buffer->page_bytes) + " of buffer " +
-                   std::to_string(id) + where;
+            return fmt::format("byte {} of page {} of buffer {} on core {}",
+                               offset % buffer->page_bytes, offset / buffer->page_bytes, id,
+                               span.tile);
         }
     }
-    return (tensor != nullptr ? "byte " + std::to_string(span.address - tensor->address) +
-                                    " of the sharded tensor at " + hexadecimal(tensor->address)
-                              : "L1 address " + hexadecimal(span.address)) +
-           where;
+    return tensor != nullptr
+               ? fmt::format("byte {} of the sharded tensor at {:#x} on core {}",
+                             span.address - tensor->address, tensor->address, span.tile)
+               : fmt::format("L1 address {:#x} on core {}", span.address, span.tile);
 }
 
-void RaceChecker::report(Report::Kind kind, const Span& span, Stamp access, Stamp earlier) {
+void RaceChecker::report(Problem problem, const Span& span, Stamp access, Stamp earlier) {
     // Once for each core and pair of sites.
-    const auto key_of = [](Stamp stamp, unsigned core) {
-        return uint64_t{stamp.site} << 32 | core << 8 | static_cast<unsigned>(stamp.role()) << 4;
+    const auto key_of = [](Stamp stamp) {
+        return uint64_t{stamp.site} << 8 | static_cast<unsigned>(stamp.role()) << 4;
     };
-    if (reported_
-            .emplace(key_of(access, access.core()),
-                     key_of(earlier, 0) | static_cast<unsigned>(kind))
-            .second) {
-        reports_.emplace_back(Report{kind, name_of(span), access, earlier}).backtrace.capture();
+    if (!reported_
+             .insert(
+                 {access.core(), key_of(access), key_of(earlier) | static_cast<unsigned>(problem)})
+             .second) {
+        return;
     }
+    const bool is_race = problem == Problem::kRace;
+    UnlocatedFinding found{
+        .finding = {.rule = is_race ? report::Rule("race") : report::Rule("never-written"),
+                    .message = is_race
+                                   ? "nothing orders two accesses to " + name_of(span)
+                                   : name_of(span) +
+                                         " was never written, and what it holds reaches an output",
+                    .fix = is_race ? fix_for(access, earlier) : "",
+                    .cores = {access.core()}}};
+    found.add_site(title_of(access), sim::Backtrace{}, action_of(access));
+    found.backtraces.back().capture();
+    if (is_race) {
+        const char* whose = earlier.core() == access.core() ? "" : "another core's ";
+        found.add_site(whose + title_of(earlier), code_of(earlier), action_of(earlier));
+    }
+    (problem == Problem::kBlankRead ? suspicions_ : findings_).push_back(std::move(found));
 }
 
-std::vector<check::Finding> RaceChecker::take_findings() {
-    std::vector<engine::Backtrace> backtraces;
-    for (const Report& report : reports_) {
-        backtraces.push_back(report.backtrace);
-        engine::Backtrace& earlier = backtraces.emplace_back();
-        if (report.kind == Report::Kind::kRace) {
-            earlier.push(card_.core(report.earlier.core()).cpu(report.earlier.role()).image_start +
-                         report.earlier.site);
-        }
+void RaceChecker::publish(report::Sink& sink) {
+    for (report::Finding& finding : locate_unexcused(std::exchange(suspicions_, {}))) {
+        sink.add_suspicion(std::move(finding));
     }
-    const std::vector<check::SourceLocation> lines = check::locate(backtraces);
-    std::vector<check::Finding> findings;
-    std::vector<check::Finding> suspicions;
-    for (size_t index = 0; index < reports_.size(); ++index) {
-        const auto& [kind, place, access, earlier, backtrace] = reports_[index];
-        check::Finding finding{
-            .severity = check::Severity::kWarning,
-            .rule = "never-written",
-            .message = place + " was never written, and what it holds reaches an output",
-            .fix = "write the bytes first: on the card they hold whatever was there before",
-            .cores = {access.core()},
-            .sites = {{title_of(access.role()), lines[2 * index], action_of(access)}}};
-        if (kind == Report::Kind::kRace) {
-            finding.rule = "race";
-            finding.message = "nothing orders two accesses to " + place;
-            finding.fix = fix_for(access, earlier);
-            const char* whose = earlier.core() == access.core() ? "" : "another core's ";
-            finding.sites.push_back(
-                {whose + title_of(earlier.role()), lines[2 * index + 1], action_of(earlier)});
-        }
-        check::add_grouped(kind == Report::Kind::kBlankRead ? suspicions : findings,
-                           std::move(finding));
+    for (report::Finding& finding : locate_unexcused(std::exchange(findings_, {}))) {
+        sink.add(std::move(finding));
     }
-    reports_.clear();
-
-    // The runtime's own kernels rely on counts, such as the quota of messages, that no clock shows.
-    const auto is_excused = [](const check::Finding& finding) {
-        const std::vector<check::Site>& sites = finding.sites;
-        return std::none_of(sites.begin(), sites.end(),
-                            [](const check::Site& site) { return is_users(site.location); }) ||
-               std::any_of(sites.begin(), sites.end(), [](const check::Site& site) {
-                   return is_marked_deliberate(site.location);
-               });
-    };
-    std::erase_if(findings, is_excused);
-    std::erase_if(suspicions, is_excused);
-    std::for_each(suspicions.begin(), suspicions.end(), check::record_suspicion);
-    return findings;
 }
 
 }  // namespace sunfleck::blackhole::checker

@@ -6,105 +6,54 @@ namespace {
 
 using namespace device;
 using Kind = Request::Kind;
-using Target = Request::Target;
 
 /// Beyond this many ends of transfers without a barrier, the older half counts as over.
 constexpr size_t kMostFlights = 4096;
 
-void list_targets(const Request& request, unsigned sender, Grid grid, std::vector<unsigned>& list) {
-    list.clear();
-    if (request.target == Target::kCore) {
-        list.push_back(request.index);
-    } else if (request.target == Target::kBank) {
-        list.push_back(Span::kFirstBank + request.index);
-    } else if (request.target == Target::kRectangle) {
-        const CoreRange& range = request.rectangle;
-        for (unsigned row = range.first_row; row <= range.last_row; ++row) {
-            for (unsigned column = range.first_column; column <= range.last_column; ++column) {
-                if (const unsigned core = row * grid.columns + column;
-                    core != sender || (request.flags & kLoopback) != 0) {
-                    list.push_back(core);
-                }
-            }
-        }
-    }
-}
-
-bool is_shadowed(const Span& span) { return span.address >= kFirmwareBytes; }
-
 }  // namespace
 
-// Mostly nothing, sometimes about a transfer's latency, and now and then far longer.
-Cycles RaceChecker::delay() {
-    if (options_.schedule == 0) {
-        return 0;
+void RaceChecker::issuing(Processor& cpu, Request& request) {
+    if (request.target_kind == TileKind::kX280) {
+        return clusters_.at(request.target).join(share(cpu));
     }
-    const uint64_t bits = random_();
-    return (bits >> 8) % (bits % 32 == 0 ? 16384 : bits % 4 == 1 ? 1024 : 1);
-}
-
-// Packets keep their order on a route, and only there. A multicast shares the routes of all.
-void RaceChecker::postpone(Processor& cpu, Request& request) {
-    cpu.now += delay();
-    request.time = cpu.now + delay();
-    auto& departures = state_of(cpu).departures;
-    for (const unsigned target : targets_) {
-        request.time = std::max(request.time, departures[{request.noc(), target}] + 1);
-    }
-    if (targets_.empty()) {
-        request.time = cpu.now;
-    }
-    for (const unsigned target : targets_) {
-        departures[{request.noc(), target}] = request.time;
-    }
-}
-
-void RaceChecker::issue(Processor& cpu, Request& request) {
-    const unsigned core = cpu.tensix.index;
-    list_targets(request, core, card_.grid(), targets_);
-    if (options_.schedule != 0) {
-        postpone(cpu, request);
-    }
+    const TileId core = cpu.tile();
     const Span local{core, request.local, request.bytes};
-    const auto remote = [&](unsigned target) {
-        return Span{target, request.remote, request.bytes};
-    };
-    if (request.target == Target::kDispatcher) {
-        dispatcher_.join(publish(cpu));
-    } else if (request.kind == Kind::kRead) {
-        const Span source = remote(targets_[0]);
-        if (request.bytes <= kSignalBytes && !source.in_dram()) {
+    if (request.kind == Kind::kRead) {
+        const Span source{request.target, request.remote, request.bytes};
+        if (request.bytes <= kSignalBytes && !in_dram(source)) {
             std::vector<Span>& polled = state_of(cpu).polled[request.noc()];
             polled.resize(std::min(polled.size(), kMostFlights));
             polled.push_back(source);
         }
         fly(cpu, request, source, Use::kReadSource, core);
         fly(cpu, request, local, Use::kReadTarget, core);
-    } else if (!targets_.empty()) {
-        if (request.kind == Kind::kWrite) {
-            fly(cpu, request, local, Use::kWriteSource, targets_[0]);
-        } else if (request.local != 0 && is_shadowed(local)) {
-            write(cpu, local, stamp_of(cpu, Use::kStore, cpu.site));
+        return;
+    }
+    targets_.clear();
+    request.for_each_target(cpu.tensix.map, [&](TileId target) { targets_.push_back(target); });
+    if (request.kind == Kind::kWrite) {
+        fly(cpu, request, local, Use::kWriteSource, targets_.front());
+    } else if (request.local != 0 && is_shadowed(local)) {
+        write(cpu, local, stamp_of(cpu, Use::kStore, cpu.site()));
+    }
+    for (const TileId target : targets_) {
+        if (request.kind == Kind::kAdd) {
+            word_at(target, request.remote).is_flag = true;
         }
-        for (const unsigned target : targets_) {
-            if (request.kind == Kind::kAdd) {
-                word_at(target, request.remote).is_flag = true;
-            }
-            fly(cpu, request, remote(target), Use::kWriteTarget, target);
-        }
-        if (request.target != Target::kBank && request.bytes <= kSignalBytes) {
-            send_signal(cpu, request, targets_);
-        }
+        fly(cpu, request, {target, request.remote, request.bytes}, Use::kWriteTarget, target);
+    }
+    if (!request.is_for_dram() && request.bytes <= kSignalBytes) {
+        send_signal(cpu, request);
     }
 }
 
 void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, Use use,
-                      unsigned target) {
+                      TileId target) {
     if (!is_shadowed(span)) {
         return;
     }
     CpuState& state = state_of(cpu);
-    Stamp stamp = stamp_of(cpu, use, cpu.site);
+    Stamp stamp = stamp_of(cpu, use, cpu.site());
     if (state.flights.size() == kMostFlights) {
         const auto kept = state.flights.begin() + kMostFlights / 2;
         std::for_each(state.flights.begin(), kept,
@@ -115,15 +64,15 @@ void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, 
     stamp.step = state.transfers = state.transfers % Stamp::kLastStep + 1;
     if (use == Use::kReadTarget || use == Use::kWriteTarget) {
         write(cpu, span, stamp);
-        if (use == Use::kWriteTarget && span.in_dram()) {
-            written_tensors_.insert(request.value);
+        if (use == Use::kWriteTarget && in_dram(span)) {
+            written_tensors_.insert({(span.tile - first_bank_) / kDramBanks, request.tensor});
         }
     } else if (const uint32_t unwritten = read(cpu, span, stamp); unwritten != 0) {
-        const bool is_output = use == Use::kWriteSource && request.target == Target::kBank;
+        const bool is_output = use == Use::kWriteSource && request.is_for_dram();
         judge_unwritten(cpu, span, stamp, is_output && unwritten == span.bytes);
     }
     state.flights.push_back(
-        {span, stamp, static_cast<uint8_t>(request.noc()), request.tag, uint8_t(target)});
+        {span, stamp, static_cast<uint8_t>(request.noc()), request.read_tag, target});
 }
 
 void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
@@ -133,7 +82,7 @@ void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
     flight.stamp.step = step;
     const Stamp fresh = flight.stamp;
     const bool writes = old.is(Use::kReadTarget) || old.is(Use::kWriteTarget);
-    shadows_[flight.span.memory].for_each(
+    shadows_[flight.span.tile].for_each(
         flight.span.address, flight.span.bytes, [&](Cell& cell, uint32_t, uint32_t) {
             if (writes) {
                 cell.write = cell.write == old ? fresh : cell.write;
@@ -144,8 +93,7 @@ void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
 }
 
 // Whoever sees the signal knows that the earlier writes on its route, and its own, have landed.
-void RaceChecker::send_signal(Processor& cpu, const Request& request,
-                              const std::vector<unsigned>& targets) {
+void RaceChecker::send_signal(Processor& cpu, const Request& request) {
     CpuState& state = state_of(cpu);
     const unsigned route = kRoles + static_cast<unsigned>(cpu.role);
     advance(state.route_step);
@@ -153,41 +101,45 @@ void RaceChecker::send_signal(Processor& cpu, const Request& request,
         const bool lands = flight.stamp.is(Use::kWriteTarget);
         if (flight.stamp.in_flight == 0 || (!lands && !flight.stamp.is(Use::kWriteSource)) ||
             flight.noc != request.noc() ||
-            std::find(targets.begin(), targets.end(), flight.target) == targets.end()) {
+            std::find(targets_.begin(), targets_.end(), flight.target) == targets_.end()) {
             return false;
         }
-        restamp(flight, cpu.tensix.index * Knowledge::kActorsPerCore + route, state.route_step);
+        restamp(flight, cpu.tile() * Knowledge::kActorsPerCore + route, state.route_step);
         return lands;  // A source stays, since a flush frees it too.
     });
-    Knowledge knows = publish(cpu);
+    Knowledge knows = share(cpu);
     knows.at(route) = state.route_step;
-    for (const unsigned target : targets) {
+    for (const TileId target : targets_) {
         for (uint32_t offset = 0; offset < request.bytes; offset += 4) {
             word_at(target, request.remote + offset);
         }
-        cores_[target].arriving.push_back({cpu.tensix.index, request.cpu, request.remote, knows});
+        l1s_[target].arriving.push_back({cpu.tile(), request.cpu, request.remote, knows});
     }
 }
 
-void RaceChecker::land(unsigned core, const Delivery& delivery) {
+void RaceChecker::landing(TileId tile, const Delivery& delivery) {
     const bool is_data = delivery.kind == Delivery::Kind::kWriteData;
-    if (delivery.kind == Delivery::Kind::kReadData || delivery.kind == Delivery::Kind::kOldValue ||
-        (is_data && delivery.bytes > kSignalBytes && delivery.address >= kFirmwareBytes)) {
+    if (delivery.is_answer() || (is_data && delivery.bytes > kSignalBytes &&
+                                 is_shadowed({tile, delivery.address, delivery.bytes}))) {
         return;
     }
-    std::vector<Signal>& arriving = cores_[core].arriving;
+    std::vector<Signal>& arriving = l1s_[tile].arriving;
     const auto signal = std::find_if(arriving.begin(), arriving.end(), [&](const Signal& sent) {
         return sent.core == delivery.sender && sent.cpu == delivery.cpu &&
                sent.address == delivery.address;
     });
     if (signal == arriving.end()) {
-        word_at(core, delivery.address).knows = dispatcher_;
+        // A core's own write here is too long to be a signal, or else the core has been halted
+        // since.
+        const auto cluster = clusters_.find(delivery.sender);
+        word_at(tile, delivery.address).knows =
+            cluster != clusters_.end() ? cluster->second : host_;
         return;
     }
     if (delivery.kind == Delivery::Kind::kAdd) {
-        Knowledge& counted = word_at(core, delivery.address).knows;
+        Knowledge& counted = word_at(tile, delivery.address).knows;
         // An addition that returns the old value may be taking a lock.
-        if (delivery.bytes != 0) {
+        if (delivery.old_value_address != 0) {
             std::vector<Knowledge>& answers = cores_[signal->core].cpus[signal->cpu].answers;
             answers.resize(std::min(answers.size(), kMostFlights));
             answers.push_back(counted);
@@ -195,7 +147,7 @@ void RaceChecker::land(unsigned core, const Delivery& delivery) {
         counted.join(signal->knows);
     } else {
         for (uint32_t offset = 0; offset < (is_data ? delivery.bytes : 4); offset += 4) {
-            word_at(core, delivery.address + offset).knows = signal->knows;
+            word_at(tile, delivery.address + offset).knows = signal->knows;
         }
     }
     arriving.erase(signal);
@@ -233,12 +185,11 @@ void RaceChecker::passed_barrier(Processor& cpu, uint32_t flags, uint32_t tag) {
     if ((flags & kReadsLanded) != 0) {
         for (const Span& span : state.polled[noc]) {
             for (uint32_t offset = 0; offset < span.bytes; offset += 4) {
-                learn_from(cpu, span.memory, span.address + offset);
+                learn_from(cpu, span.tile, span.address + offset);
             }
         }
         state.polled[noc].clear();
     }
-    cpu.now += delay();
 }
 
 }  // namespace sunfleck::blackhole::checker

@@ -1,5 +1,6 @@
 #include "blackhole/observe/recorder.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "blackhole/compute/compute_engine.hpp"
@@ -12,6 +13,7 @@ namespace {
 constexpr uint16_t kZone = 100;
 constexpr uint16_t kIdle = 101;
 constexpr uint16_t kReturned = 102;
+constexpr uint16_t kUnloaded = 103;
 
 /// A label with no particular numbers in it.
 std::string general_text(const char* label) {
@@ -25,7 +27,7 @@ std::string general_text(const char* label) {
 }
 
 profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
-    const std::string noc = "NoC " + std::to_string(object & device::kOnNoc1);
+    const std::string noc = fmt::format("NoC {}", object & device::kOnNoc1);
     switch (kind) {
         case kZone:
             return {"zone", text};
@@ -33,10 +35,12 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
             return {"idle", "awaiting " + general_text(text)};
         case kReturned:
             return {"idle", "after its end"};
+        case kUnloaded:
+            return {"idle", "with no kernel"};
         case kWaitPages:
-            return {"buffer", "pages in buffer " + std::to_string(object)};
+            return {"buffer", fmt::format("pages in buffer {}", object)};
         case kWaitSpace:
-            return {"buffer", "room in buffer " + std::to_string(object)};
+            return {"buffer", fmt::format("room in buffer {}", object)};
         case kWaitBarrier:
             return {
                 "transfer",
@@ -56,16 +60,16 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
 }
 
 bool is_at_rest(const Processor& cpu) {
-    if (cpu.state() != engine::Cpu::State::kParked) {
-        return cpu.state() == engine::Cpu::State::kFinished;
+    if (cpu.state() != sim::Cpu::State::kParked) {
+        return cpu.state() == sim::Cpu::State::kFinished;
     }
-    return (cpu.wait().kind == kWaitWord || cpu.wait().kind == kWaitLabelled) && cpu.label.is_idle;
+    return cpu.wait_is_idle();
 }
 
 /// Lines by kernel and call. Looking one up takes a process, and programs are often loaded again.
 struct KnownLines {
     std::mutex mutex;
-    std::map<std::tuple<size_t, uintptr_t, std::string>, check::SourceLocation> lines;
+    std::map<std::tuple<size_t, uintptr_t, std::string>, report::SourceLocation> lines;
 };
 
 KnownLines& known_lines() {
@@ -75,25 +79,20 @@ KnownLines& known_lines() {
 
 }  // namespace
 
-void Processor::record_wait(const engine::Wait& wait, const char* what, Cycles start, Cycles end) {
-    tape->add_wait(wait, what, start, end);
-}
+Tape::Tape(Recorder& recorder, Processor& cpu, unsigned core, size_t& room)
+    : recorder_(recorder), cpu_(cpu), room_(room), track_{core, cpu.name()} {}
 
-Tape::Tape(Recorder& recorder, Processor& cpu, size_t& room)
-    : recorder_(recorder), cpu_(cpu), room_(room), track_{cpu.tensix.index, cpu.name()} {}
-
-void Tape::add_wait(const engine::Wait& wait, const char* what, Cycles start, Cycles end) {
-    start = std::max(start, cpu_.unit_done);
+void Tape::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
     if (end <= start) {
         return;
     }
-    Key key{cpu_.site, nullptr, wait.kind, wait.object};
+    Key key{cpu_.site(), nullptr, wait.kind, wait.object};
     if (wait.kind == kWaitWord || wait.kind == kWaitLabelled) {
-        key = what == nullptr && cpu_.label.is_idle
-                  ? Key{0, cpu_.label.text, kIdle, 0}
-                  : Key{cpu_.site, what != nullptr ? what : cpu_.label.text, kWaitLabelled, 0};
+        key = what == nullptr && cpu_.label().is_idle
+                  ? Key{0, cpu_.label().text, kIdle, 0}
+                  : Key{cpu_.site(), what != nullptr ? what : cpu_.label().text, kWaitLabelled, 0};
     } else if (wait.kind == kWaitSpin) {
-        key.site = cpu_.spin_site - 1;
+        key.site = cpu_.spin_site() - 1;
     }
     const uint32_t total = total_for(key);
     // A wait may come in parts: asleep, and then up to a time stamp.
@@ -110,7 +109,7 @@ void Tape::add_wait(const engine::Wait& wait, const char* what, Cycles start, Cy
 
 void Tape::add_zone(const char* name) {
     if (name != nullptr) {
-        open_zones_.emplace_back(total_for({cpu_.site, name, kZone, 0}), cpu_.effect_time());
+        open_zones_.emplace_back(total_for({cpu_.site(), name, kZone, 0}), cpu_.effect_time());
     } else if (!open_zones_.empty()) {
         add(open_zones_.back().first, open_zones_.back().second, cpu_.effect_time());
         open_zones_.pop_back();
@@ -123,75 +122,115 @@ void Tape::add(uint32_t total, Cycles start, Cycles end) {
 
 uint32_t Tape::total_for(const Key& key) {
     // Kernels loop, so the next cause is most often just after the latest.
-    const auto latest = keys_.begin() + latest_total_;
-    auto found = std::find(latest, keys_.end(), key);
-    if (found != keys_.end() || (found = std::find(keys_.begin(), latest, key)) != latest) {
-        return found - keys_.begin();
+    const auto is_it = [&](const std::pair<Key, uint32_t>& entry) { return entry.first == key; };
+    const auto latest = keys_.begin() + latest_key_;
+    auto found = std::find_if(latest, keys_.end(), is_it);
+    if (found != keys_.end() || (found = std::find_if(keys_.begin(), latest, is_it)) != latest) {
+        latest_key_ = found - keys_.begin();
+        return found->second;
     }
-    track_.totals.push_back({recorder_.cause_for(cpu_, key)});
-    keys_.push_back(key);
-    return keys_.size() - 1;
+    const uint32_t cause = recorder_.cause_for(cpu_, key);
+    std::vector<profile::Track::Total>& totals = track_.totals;
+    const uint32_t total = std::find_if(totals.begin(), totals.end(),
+                                        [&](const auto& known) { return known.cause == cause; }) -
+                           totals.begin();
+    if (total == totals.size()) {
+        totals.push_back({cause});
+    }
+    return keys_.emplace_back(key, total).second;
 }
 
-profile::Track Tape::finish(Cycles end) {
-    const bool returned = cpu_.state() == engine::Cpu::State::kFinished;
-    if (cpu_.state() == engine::Cpu::State::kParked) {
-        add_wait(cpu_.wait(), nullptr, cpu_.now, end);
-    } else if (returned && cpu_.effect_time() < end) {
+void Tape::pause(Cycles end) {
+    if (cpu_.state() == sim::Cpu::State::kParked) {
+        add_wait(cpu_.wait(), nullptr, cpu_.effect_time(), end);
+    } else if (cpu_.state() == sim::Cpu::State::kFinished && cpu_.effect_time() < end) {
         add(total_for({0, nullptr, kReturned, 0}), cpu_.effect_time(), end);
     }
     for (; !open_zones_.empty(); open_zones_.pop_back()) {
         add(open_zones_.back().first, open_zones_.back().second, end);
     }
-    cpu_.tape = nullptr;
-    return std::move(track_);
+    keys_.clear();
+    latest_key_ = 0;
+    paused_at_ = end;
 }
 
-Recorder::Recorder(profile::Options options, const ProgramImage& program, std::deque<Tensix>& cores)
+void Tape::resume(Cycles time) {
+    if (paused_at_ < time) {
+        add(total_for({0, nullptr, kUnloaded, 0}), paused_at_, time);
+    }
+}
+
+Recorder::Recorder(profile::Options options, const CardMap& card)
     : options_(std::move(options)),
+      card_(card),
       from_(static_cast<Cycles>(options_.from_microseconds * costs::kCyclesPerMicrosecond)),
       process_(getpid()),
-      record_{"Blackhole", program.name, costs::kCyclesPerMicrosecond},
-      traffic_(record_, cores.front().grid, from_) {
-    for (unsigned role = 0; role < kRoles; ++role) {
-        if (const auto& image = program.kernels[role].image) {
-            kernel_hashes_[role] = std::hash<std::string>{}(*image);
-        }
-    }
-    for (const CoreImage& image : program.cores) {
-        const size_t events = options_.events_for(rooms_.empty(), program.cores.size());
-        const size_t transfers = events / 3;
-        rooms_.push_back(events - transfers);
-        traffic_.allow(image.core, transfers);
-        for (unsigned role = 0; role < kRoles; ++role) {
-            if (program.kernels[role].image != nullptr) {
-                Processor& cpu = cores[image.core].cpu(static_cast<Role>(role));
-                traffic_.name_track(image.core, role, tapes_.size());
-                cpu.tape = &tapes_.emplace_back(*this, cpu, rooms_.back());
-            }
-        }
-    }
-    record_.peak_operations = static_cast<double>(program.cores.size() * kMatmulOperations) /
-                              compute_costs::kMatmulPhase / program.compute.fidelity_phases;
+      record_{"Blackhole", "", costs::kCyclesPerMicrosecond},
+      cores_(card.grid.cores()),
+      traffic_(record_, card, from_) {
     record_.peak_bytes = device::kDramBanks * costs::kBankBytesPerCycle;
+}
+
+void Recorder::loaded(std::span<Tensix* const> cores) {
+    // The first load cannot know of later ones, which so get no more than an even share.
+    const size_t sharers = tapes_.empty() ? cores.size() : cores_.size();
+    if (tapes_.empty()) {
+        record_.name = cores.front()->image().name;
+    }
+    std::map<const std::string*, size_t> hashes;
+    for (Tensix* core : cores) {
+        const unsigned index = card_.index_of(TileKind::kTensix, core->id);
+        CoreTapes& own = cores_[index];
+        if (!own.room) {
+            const size_t events = options_.events_for(tapes_.empty(), sharers);
+            const size_t transfers = events / 3;
+            own.room = events - transfers;
+            traffic_.allow(index, transfers);
+            record_.peak_operations += static_cast<double>(kMatmulOperations) /
+                                       compute_costs::kMatmulPhase /
+                                       core->image().compute.fidelity_phases;
+        }
+        for (unsigned role = 0; role < kRoles; ++role) {
+            Processor& cpu = core->cpus()[role];
+            const std::string* image = cpu.code().binary.image.get();
+            if (image == nullptr) {
+                continue;
+            }
+            if (!hashes.contains(image)) {
+                hashes[image] = std::hash<std::string>{}(*image);
+            }
+            own.kernel_hashes[role] = hashes[image];
+            if (own.tapes[role] == nullptr) {
+                traffic_.name_track(index, role, tapes_.size());
+                own.tapes[role] = &tapes_.emplace_back(*this, cpu, index, *own.room);
+            }
+            own.tapes[role]->resume(cpu.loaded_at());
+        }
+    }
+}
+
+void Recorder::waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
+                      Cycles end) {
+    tape_of(cpu).add_wait(wait, what, start, end);
 }
 
 uint32_t Recorder::cause_for(Processor& cpu, const Tape::Key& key) {
     profile::Cause cause = describe(key.kind, key.object, key.text);
-    const uintptr_t offset = key.site == 0 ? 0 : key.site - cpu.image_start;
+    const uintptr_t offset = key.site == 0 ? 0 : key.site - cpu.code_start();
+    const size_t kernel_hash = tapes_of(cpu.tile()).kernel_hashes[static_cast<int>(cpu.role)];
     const std::lock_guard lock(mutex_);
-    const auto [entry, is_new] =
-        cause_numbers_.try_emplace({cpu.role, offset, cause.text}, sources_.size());
+    const auto [entry, is_new] = cause_numbers_.try_emplace(
+        {cpu.role, kernel_hash, offset, cause.text}, record_.causes.size());
     if (is_new) {
         record_.causes.push_back(std::move(cause));
-        Source& source = sources_.emplace_back(Source{cpu.role, offset, nullptr});
+        Source& source = sources_.emplace_back(Source{entry->second, kernel_hash, offset, nullptr});
         if (key.kind == kWaitPages || key.kind == kWaitSpace) {
             const CircularBuffer& buffer = *cpu.tensix.find_buffer(key.object);
             source.other_end = key.kind == kWaitPages ? &buffer.back : &buffer.front;
         }
         if (key.site != 0) {
             source.backtrace.push(key.site);
-            if (engine::Cpu::current() == &cpu) {
+            if (sim::Cpu::current() == &cpu) {
                 source.backtrace.capture();
             }
         }
@@ -202,46 +241,64 @@ uint32_t Recorder::cause_for(Processor& cpu, const Tape::Key& key) {
 void Recorder::locate_causes() {
     KnownLines& known = known_lines();
     const std::lock_guard lock(known.mutex);
-    std::vector<check::SourceLocation*> places;
-    std::vector<check::SourceLocation*> unknown;
-    std::vector<engine::Backtrace> backtraces;
-    for (size_t cause = 0; cause < sources_.size(); ++cause) {
-        const Source& source = sources_[cause];
-        const auto [entry, is_new] =
-            known.lines.try_emplace({kernel_hashes_[static_cast<int>(source.role)], source.offset,
-                                     record_.causes[cause].text});
+    std::vector<report::SourceLocation*> places;
+    std::vector<report::SourceLocation*> unknown;
+    std::vector<sim::Backtrace> backtraces;
+    for (const Source& source : sources_) {
+        const auto [entry, is_new] = known.lines.try_emplace(
+            {source.kernel_hash, source.offset, record_.causes[source.cause].text});
         places.push_back(&entry->second);
         if (is_new) {
             unknown.push_back(&entry->second);
             backtraces.push_back(source.backtrace);
         }
     }
-    const std::vector<check::SourceLocation> found = check::locate(backtraces);
+    const std::vector<report::SourceLocation> found = report::locate(backtraces);
     for (size_t index = 0; index < found.size(); ++index) {
         *unknown[index] = found[index];
     }
-    for (size_t cause = 0; cause < sources_.size(); ++cause) {
-        record_.causes[cause].location = *places[cause];
-        if (const CircularBuffer::End* end = sources_[cause].other_end;
+    for (size_t index = 0; index < sources_.size(); ++index) {
+        profile::Cause& cause = record_.causes[sources_[index].cause];
+        cause.location = *places[index];
+        if (const CircularBuffer::End* end = sources_[index].other_end;
             end != nullptr && end->cpu != nullptr) {
-            record_.causes[cause].peer = end->cpu->name();
+            cause.peer = end->cpu->name();
         }
     }
+    sources_.clear();
 }
 
-void Recorder::finish() {
+void Recorder::halting(std::span<Tensix* const> cores) {
     if (getpid() != process_) {
         return;
     }
-    for (const Tape& tape : tapes_) {
-        record_.end = std::max(record_.end, tape.cpu_.effect_time());
-        record_.operations += tape.cpu_.operations;
-        record_.cut_short |= !is_at_rest(tape.cpu_);
+    std::vector<Processor*> cpus;
+    Cycles end = 0;
+    for (Tensix* core : cores) {
+        for (Processor& cpu : core->cpus()) {
+            if (cpu.state() != sim::Cpu::State::kOff) {
+                cpus.push_back(&cpu);
+                end = std::max(end, cpu.effect_time());
+            }
+        }
+    }
+    for (Processor* cpu : cpus) {
+        record_.operations += cpu->operations();
+        record_.cut_short |= !is_at_rest(*cpu);
+        tape_of(*cpu).pause(end);
+    }
+    record_.end = std::max(record_.end, end);
+    locate_causes();
+}
+
+void Recorder::run_ended() {
+    if (getpid() != process_ || tapes_.empty()) {
+        return;
     }
     for (Tape& tape : tapes_) {
-        record_.tracks.push_back(tape.finish(record_.end));
+        tape.resume(record_.end);
+        record_.tracks.push_back(std::move(tape.track()));
     }
-    locate_causes();
     traffic_.finish();
     profile::append(options_, std::move(record_));
 }

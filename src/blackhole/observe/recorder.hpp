@@ -1,5 +1,8 @@
-// Records where a loaded program's time goes. It exists only while SUNFLECK_PROFILE is set, and
+// Records where one card's time goes in a run. It exists only while a profile is asked for, and
 // only looks: no result or time depends on it.
+//
+// Each CPU has a tape, which only that CPU's worker writes to. Only the list of causes is shared,
+// and locked; a tape goes there once for each new cause.
 #pragma once
 
 #include <deque>
@@ -17,17 +20,20 @@ class Recorder;
 /// One CPU's waits and zones. The rest of its time, it or its unit is busy.
 class Tape {
 public:
-    Tape(Recorder& recorder, Processor& cpu, size_t& room);
+    Tape(Recorder& recorder, Processor& cpu, unsigned core, size_t& room);
 
     /// `what` is the label of a wait that has one.
-    void add_wait(const engine::Wait& wait, const char* what, Cycles start, Cycles end);
+    void add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end);
     /// Opens a zone, or with null closes the innermost.
     void add_zone(const char* name);
+    /// The CPU is halted: what is open ends at `end`.
+    void pause(Cycles end);
+    /// The CPU has had no kernel from the pause, or from time 0, until `time`.
+    void resume(Cycles time);
 
-private:
-    friend class Recorder;
+    profile::Track& track() { return track_; }
 
-    /// What tells one cause from another.
+    /// What tells one cause from another, within one load.
     struct Key {
         uintptr_t site;
         const char* text;
@@ -37,56 +43,83 @@ private:
         bool operator==(const Key&) const = default;
     };
 
+private:
     uint32_t total_for(const Key& key);
     void add(uint32_t total, Cycles start, Cycles end);
-    /// Ends what is open, and returns the track.
-    profile::Track finish(Cycles end);
 
     Recorder& recorder_;
     Processor& cpu_;
     size_t& room_;
     profile::Track track_;
-    std::vector<Key> keys_;  ///< For each of the track's totals.
+    /// Those of the present load, each with the number of its total.
+    std::vector<std::pair<Key, uint32_t>> keys_;
+    size_t latest_key_ = 0;
     uint32_t latest_total_ = 0;
     Cycles latest_end_ = kNever;
+    Cycles paused_at_ = 0;
     std::vector<std::pair<uint32_t, Cycles>> open_zones_;
 };
 
-class Recorder {
+class Recorder final : public Observer {
 public:
-    /// Attaches a tape to each CPU that has been started.
-    Recorder(profile::Options options, const ProgramImage& program, std::deque<Tensix>& cores);
+    Recorder(profile::Options options, const CardMap& card);
 
-    Traffic& traffic() { return traffic_; }
-    /// Appends the run to the profile. The kernels must still be loaded.
-    void finish();
+    /// Appends the run to the profile.
+    void run_ended() override;
 
 private:
     friend class Tape;
 
+    /// Where a cause is, until its line has been looked up.
     struct Source {
-        Role role;
+        uint32_t cause;
+        size_t kernel_hash;
         uintptr_t offset;  ///< Of the call, in its kernel.
         /// The end of a buffer at which the other side works.
         const CircularBuffer::End* other_end;
-        engine::Backtrace backtrace;
+        sim::Backtrace backtrace;
     };
 
+    struct CoreTapes {
+        /// How many more spans its timeline takes; nothing until it is first loaded.
+        std::optional<size_t> room;
+        std::array<Tape*, kRoles> tapes{};
+        std::array<size_t, kRoles> kernel_hashes{};
+    };
+
+    void loaded(std::span<Tensix* const> cores) override;
+    void halting(std::span<Tensix* const> cores) override;
+    void waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
+                Cycles end) override;
+    void entered_zone(KernelCpu& cpu, const char* name) override { tape_of(cpu).add_zone(name); }
+    void routed(unsigned noc, std::span<const uint16_t> links, uint64_t length) override {
+        traffic_.add_route(noc, links, length);
+    }
+    void departed(const Request& request, Cycles departure, Cycles arrival) override {
+        traffic_.add_packet(request, departure, arrival);
+    }
+
+    CoreTapes& tapes_of(TileId core) { return cores_[card_.index_of(TileKind::kTensix, core)]; }
+    Tape& tape_of(KernelCpu& cpu) {
+        return *tapes_of(cpu.tile()).tapes[static_cast<int>(Processor::of(cpu).role)];
+    }
     /// Any worker may call it.
     uint32_t cause_for(Processor& cpu, const Tape::Key& key);
+    /// The kernels of the causes that have no line yet must still be loaded.
     void locate_causes();
 
     const profile::Options options_;
+    const CardMap card_;
     const Cycles from_;
     const int process_;
-    std::array<size_t, kRoles> kernel_hashes_{};
     profile::Record record_;
-    std::deque<size_t> rooms_;
+    std::vector<CoreTapes> cores_;
     std::deque<Tape> tapes_;
     Traffic traffic_;
     std::mutex mutex_;
-    std::map<std::tuple<Role, uintptr_t, std::string>, uint32_t> cause_numbers_;
-    std::vector<Source> sources_;  ///< For each cause.
+    /// By role, kernel, offset and text.
+    std::map<std::tuple<Role, size_t, uintptr_t, std::string>, uint32_t> cause_numbers_;
+    std::vector<Source> sources_;
 };
 
 }  // namespace sunfleck::blackhole

@@ -5,15 +5,13 @@
 namespace sunfleck::blackhole {
 namespace {
 
-/// As WAYS in python/sunfleck/_profile/model.py.
-enum Way : uint8_t { kReadBank, kReadCore, kWriteBank, kWriteCore, kSignalCore, kMulticast };
-
-Way way_of(const Request& request) {
-    const bool bank = request.target == Request::Target::kBank;
+profile::Way way_of(const Request& request) {
+    using enum profile::Way;
+    const bool bank = request.is_for_dram();
     if (request.kind == Request::Kind::kRead) {
         return bank ? kReadBank : kReadCore;
     }
-    if (request.target == Request::Target::kRectangle) {
+    if (request.is_multicast) {
         return kMulticast;
     }
     return bank ? kWriteBank : request.kind == Request::Kind::kWrite ? kWriteCore : kSignalCore;
@@ -21,8 +19,9 @@ Way way_of(const Request& request) {
 
 }  // namespace
 
-Traffic::Traffic(profile::Record& record, Grid grid, Cycles from)
-    : record_(record), grid_(grid), from_(from), cores_(grid.cores()) {
+Traffic::Traffic(profile::Record& record, const CardMap& card, Cycles from)
+    : record_(record), card_(card), from_(from), cores_(card.grid.cores()) {
+    const Grid grid = card.grid;
     for (unsigned core = 0; core < grid.cores(); ++core) {
         record.places.push_back({grid.place(core).x, grid.place(core).y});
     }
@@ -35,23 +34,24 @@ void Traffic::add_packet(const Request& request, Cycles departure, Cycles arriva
         load.active += arrival - std::max(departure, load.active_until);
         load.active_until = arrival;
     }
-    if (request.target == Request::Target::kBank) {
-        load.bank_bytes[request.index] += request.bytes;
+    if (request.is_for_dram()) {
+        load.bank_bytes[card_.index_of(TileKind::kDram, request.target)] += request.bytes;
     }
     if (arrival <= from_ || request.kind == Request::Kind::kOldValue ||
-        request.target == Request::Target::kDispatcher) {
+        (request.target_kind != TileKind::kTensix && !request.is_for_dram())) {
         return;
     }
-    Issuer& issuer = cores_[request.core];
+    Issuer& issuer = cores_[card_.index_of(TileKind::kTensix, request.sender)];
     if (issuer.room == 0) {
         ++record_.transfers_left_out;
         return;
     }
     --issuer.room;
-    const Way way = way_of(request);
+    const profile::Way way = way_of(request);
     const CoreRange& range = request.rectangle;
-    const unsigned other =
-        way == kMulticast ? range.last_row * grid_.columns + range.last_column : request.index;
+    const unsigned other = way == profile::kMulticast
+                               ? range.last_row * card_.grid.columns + range.last_column
+                               : card_.index_of(request.target_kind, request.target);
     record_.transfers.push_back(
         {issuer.tracks[request.cpu], way, other, request.bytes, request.time, arrival});
 }

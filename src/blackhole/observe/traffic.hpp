@@ -13,7 +13,7 @@ namespace sunfleck::blackhole {
 class Traffic {
 public:
     /// Transfers that end by `from` stay out of the timeline.
-    Traffic(profile::Record& record, Grid grid, Cycles from);
+    Traffic(profile::Record& record, const CardMap& card, Cycles from);
 
     /// The timeline takes this many of the core's transfers.
     void allow(unsigned core, size_t transfers) { cores_[core].room = transfers; }
@@ -47,7 +47,7 @@ private:
     };
 
     profile::Record& record_;
-    const Grid grid_;
+    const CardMap card_;
     const Cycles from_;
     std::vector<Issuer> cores_;
     std::array<Load, 2> nocs_;

@@ -1,20 +1,20 @@
 #include "blackhole/observe/whereabouts.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
 namespace sunfleck::blackhole {
 namespace {
 
-using State = engine::Cpu::State;
+using State = sim::Cpu::State;
 
 constexpr size_t kMostLines = 24;
 // Ranks order the report: running kernels, then chains of waits by length, then the idle.
 constexpr unsigned kIdleRank = 100;
 
 bool is_idle(const Processor& cpu) {
-    const bool labelled = cpu.wait().kind == kWaitWord || cpu.wait().kind == kWaitLabelled;
-    return cpu.state() != State::kRunnable &&
-           (cpu.state() != State::kParked || (labelled && cpu.label.is_idle));
+    return cpu.state() != State::kRunnable && (cpu.state() != State::kParked || cpu.wait_is_idle());
 }
 
 bool waits_on_buffer(const Processor& cpu) {
@@ -48,8 +48,8 @@ unsigned rank_of(const Processor& cpu) {
 }
 
 std::string doing_of(const Processor& cpu) {
-    if (cpu.give_up != nullptr) {
-        return "gave up " + cpu.give_up->text;
+    if (cpu.give_up() != nullptr) {
+        return "gave up " + cpu.give_up()->text;
     }
     if (cpu.state() == State::kParked) {
         return cpu.wait().kind == kWaitForever ? "is in an endless loop"
@@ -69,49 +69,44 @@ std::string because_of(const Processor& cpu) {
         } else if (other == nullptr) {
             text = for_pages ? "; nothing has pushed to it" : "; nothing has popped from it";
         } else if (is_idle(*other)) {
-            text = "; " + title_of(other->role) + " has finished after " +
-                   (for_pages ? "pushing " + std::to_string(buffer.back.count)
-                              : "popping " + std::to_string(buffer.front.count)) +
-                   ": do the kernels' loop counts agree?";
+            text = fmt::format("; {} has finished after {} {}: do the kernels' loop counts agree?",
+                               other->title(), for_pages ? "pushing" : "popping",
+                               for_pages ? buffer.back.count : buffer.front.count);
         }
     }
-    return cpu.waypoint != nullptr ? text + "; last waypoint " + cpu.waypoint : text;
+    return cpu.waypoint() != nullptr ? text + "; last waypoint " + cpu.waypoint() : text;
 }
 
 }  // namespace
 
-std::string title_of(Role role) {
-    const std::string name = kRoleNames[static_cast<int>(role)];
-    return role >= Role::kUnpack ? "compute (" + name + ")" : name;
-}
-
-Whereabouts::Whereabouts(Card& card, const std::vector<unsigned>& cores) {
-    for (const unsigned core : cores) {
-        for (unsigned role = 0; role < kRoles; ++role) {
-            Processor& cpu = card.core(core).cpu(static_cast<Role>(role));
+Whereabouts::Whereabouts(std::span<Tensix* const> cores) {
+    for (Tensix* core : cores) {
+        for (Processor& cpu : core->cpus()) {
             if (cpu.state() == State::kOff) {
                 continue;
             }
-            const bool gave_up = cpu.give_up != nullptr;
+            const bool gave_up = cpu.give_up() != nullptr;
             deadlock_ &= cpu.state() != State::kRunnable &&
                          (cpu.state() != State::kParked ||
                           (cpu.wait().kind != kWaitBarrier && cpu.wait().kind != kWaitForever));
             if (cpu.state() != State::kParked || cpu.wait().kind != kWaitMailbox) {
-                entries_.push_back({core, cpu.role, gave_up ? 1 : rank_of(cpu), doing_of(cpu),
+                const unsigned rank = gave_up ? 1 : rank_of(cpu);
+                const bool as_one = rank == kIdleRank && cpu.role >= Role::kUnpack;
+                entries_.push_back({core->id, as_one ? "compute" : cpu.title(), rank, doing_of(cpu),
                                     because_of(cpu),
-                                    gave_up ? cpu.give_up->backtrace : cpu.backtrace()});
+                                    gave_up ? cpu.give_up()->backtrace : cpu.backtrace()});
             }
         }
     }
 }
 
 std::string Whereabouts::text() const {
-    std::vector<engine::Backtrace> backtraces;
+    std::vector<sim::Backtrace> backtraces;
     backtraces.reserve(entries_.size());
     for (const Entry& entry : entries_) {
         backtraces.push_back(entry.backtrace);
     }
-    const std::vector<check::SourceLocation> locations = check::locate(backtraces);
+    const std::vector<report::SourceLocation> locations = report::locate(backtraces);
 
     struct Line {
         unsigned rank;
@@ -122,11 +117,10 @@ std::string Whereabouts::text() const {
     std::map<std::string, size_t> line_of;
     for (size_t index = 0; index < entries_.size(); ++index) {
         const Entry& entry = entries_[index];
-        const bool idle = entry.rank == kIdleRank;
+        const std::string at =
+            locations[index].file.empty() ? "" : ", at " + locations[index].text();
         const std::string text =
-            (idle && entry.role >= Role::kUnpack ? "compute" : title_of(entry.role)) + " " +
-            entry.doing + (locations[index].file.empty() ? "" : ", at " + locations[index].text()) +
-            entry.because;
+            fmt::format("{} {}{}{}", entry.title, entry.doing, at, entry.because);
         const auto [place, is_new] = line_of.try_emplace(text, lines.size());
         if (is_new) {
             lines.push_back({entry.rank, text});
@@ -140,36 +134,11 @@ std::string Whereabouts::text() const {
                      [](const Line& a, const Line& b) { return a.rank < b.rank; });
     std::string text;
     for (size_t index = 0; index < std::min(lines.size(), kMostLines); ++index) {
-        text += "\n  " + check::cores_text(lines[index].cores) + ": " + lines[index].text;
+        text += "\n  " + report::cores_text(lines[index].cores) + ": " + lines[index].text;
     }
     return lines.size() <= kMostLines
                ? text
-               : text + "\n  and " + std::to_string(lines.size() - kMostLines) + " more";
-}
-
-std::vector<check::Finding> findings_of(const std::vector<Warning>& warnings) {
-    std::vector<engine::Backtrace> backtraces;
-    for (const Warning& warning : warnings) {
-        backtraces.push_back(warning.backtrace);
-        backtraces.emplace_back().push(warning.other_site);
-    }
-    const std::vector<check::SourceLocation> locations = check::locate(backtraces);
-    std::vector<check::Finding> findings;
-    for (size_t index = 0; index < warnings.size(); ++index) {
-        const Warning& warning = warnings[index];
-        check::Finding finding{check::Severity::kWarning,
-                               warning.rule,
-                               warning.message,
-                               warning.fix,
-                               {warning.core},
-                               {{title_of(warning.role), locations[2 * index]}}};
-        if (warning.other_site != 0) {
-            finding.sites.push_back(
-                {title_of(warning.other_role), locations[2 * index + 1], "earlier"});
-        }
-        check::add_grouped(findings, std::move(finding));
-    }
-    return findings;
+               : fmt::format("{}\n  and {} more", text, lines.size() - kMostLines);
 }
 
 }  // namespace sunfleck::blackhole

@@ -1,20 +1,19 @@
 // Says where every kernel is and what it waits for: the report of a hang.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
-#include "blackhole/card.hpp"
-#include "report/finding.hpp"
+#include "blackhole/tensix/tensix.hpp"
 
 namespace sunfleck::blackhole {
 
 /// What all the kernels of some cores were doing at one moment.
 class Whereabouts {
 public:
-    Whereabouts() = default;
     /// Call between rounds.
-    Whereabouts(Card& card, const std::vector<unsigned>& cores);
+    explicit Whereabouts(std::span<Tensix* const> cores);
 
     /// A line for each kernel, identical cores together. A kernel comes after the one that it
     /// waits for, so the root cause is first. The kernels must still be loaded.
@@ -25,21 +24,15 @@ public:
 private:
     struct Entry {
         unsigned core;
-        Role role;
+        const char* title;
         unsigned rank;
         std::string doing;
         std::string because;
-        engine::Backtrace backtrace;
+        sim::Backtrace backtrace;
     };
 
     std::vector<Entry> entries_;
     bool deadlock_ = true;
 };
-
-/// "reader", or "compute (math)".
-std::string title_of(Role role);
-
-/// The warnings with their lines looked up, and identical cores together.
-std::vector<check::Finding> findings_of(const std::vector<Warning>& warnings);
 
 }  // namespace sunfleck::blackhole

@@ -1,7 +1,8 @@
 // Circular buffers. Each page carries the time of its last push or pop, so the two ends need not
 // run in time order: whoever gets a page moves its own clock up to that time.
-#include "blackhole/compute/compute_engine.hpp"
-#include "blackhole/observe/checker.hpp"
+#include <fmt/format.h>
+
+#include "base/assert.hpp"
 #include "blackhole/tensix/calls.hpp"
 #include "blackhole/tensix/tensix.hpp"
 
@@ -20,11 +21,11 @@ struct Back {
     static constexpr WaitKind kWait = kWaitSpace;
     static constexpr const char* kAdvance = "pushed to";
     static constexpr const char* kOffered = "free";
-    static constexpr const char* kUngrantedRule = "push-without-reserve";
+    static constexpr report::Rule kUngrantedRule = "push-without-reserve";
     static constexpr const char* kGranted = "reserved";
     static constexpr const char* kUngrantedFix = "reserve the pages before pushing them";
-    static constexpr const char* kSharedRule = "two-producers";
-    static constexpr const char* kUnfencedRule = "push-before-barrier";
+    static constexpr report::Rule kSharedRule = "two-producers";
+    static constexpr report::Rule kUnfencedRule = "push-before-barrier";
     static constexpr const char* kUnfenced = "a read into them may not have landed";
     static constexpr const char* kUnfencedFix = "call noc_async_read_barrier() before the push";
 };
@@ -38,11 +39,11 @@ struct Front {
     static constexpr WaitKind kWait = kWaitPages;
     static constexpr const char* kAdvance = "popped from";
     static constexpr const char* kOffered = "filled";
-    static constexpr const char* kUngrantedRule = "pop-without-wait";
+    static constexpr report::Rule kUngrantedRule = "pop-without-wait";
     static constexpr const char* kGranted = "waited for";
     static constexpr const char* kUngrantedFix = "wait for the pages before popping them";
-    static constexpr const char* kSharedRule = "two-consumers";
-    static constexpr const char* kUnfencedRule = "pop-before-flush";
+    static constexpr report::Rule kSharedRule = "two-consumers";
+    static constexpr report::Rule kUnfencedRule = "pop-before-flush";
     static constexpr const char* kUnfenced = "a write from them may not have left";
     static constexpr const char* kUnfencedFix =
         "call noc_async_writes_flushed() or noc_async_write_barrier() before the pop";
@@ -58,24 +59,23 @@ template <class Side>
 [[gnu::always_inline]] inline void grant(Processor& cpu, CircularBuffer::End& end, uint32_t id,
                                          uint32_t pages) {
     end.granted = std::max(end.granted, pages);
-    if (cpu.tensix.checker != nullptr) [[unlikely]] {
-        cpu.tensix.checker->got_pages(cpu, id, std::is_same_v<Side, Back>, pages);
-    }
+    cpu.tell(&Observer::got_pages, id, std::is_same_v<Side, Back>, pages);
 }
 
+/// With `may_wrap`, the pages may run past the buffer's end although the wait has a limit.
 template <class Side>
 [[gnu::always_inline]] inline WaitEnd await_pages_on(Processor& cpu, uint32_t id, uint32_t pages,
-                                                     uint64_t limit) {
+                                                     const WaitLimit& limit, bool may_wrap) {
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     CircularBuffer::End& end = Side::own(buffer);
-    if (limit != device::kUntimed && pages > buffer.pages - end.page && !cpu.label_is_for_space)
-        [[unlikely]] {
-        cpu.note_give_up("because " + std::to_string(pages) + " pages from page " +
-                         std::to_string(end.page) + " run past the end of buffer " +
-                         std::to_string(id) + ", which has " + std::to_string(buffer.pages));
+    const bool is_timed = limit.cycles != device::kUntimed;
+    if (is_timed && pages > buffer.pages - end.page && !may_wrap) [[unlikely]] {
+        cpu.note_give_up(
+            fmt::format("because {} pages from page {} run past the end of buffer {}, which has {}",
+                        pages, end.page, id, buffer.pages));
         return WaitEnd::kWrapsAround;
     }
-    cpu.now += limit != device::kUntimed ? costs::kTimedWait : 0;
+    cpu.now += is_timed ? costs::kTimedWait : 0;
     if (Side::offered(buffer) < pages) {
         const WaitEnd outcome = cpu.await(
             limit, [&] { return Side::offered(buffer) >= pages; },
@@ -97,15 +97,17 @@ template <class Side>
 
 template <class Side>
 WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
-    return await_pages_on<Side>(Processor::enter(), id, pages, limit);
+    Processor& cpu = Processor::enter();
+    return await_pages_on<Side>(cpu, id, pages, cpu.tensix.wait_limit(cpu, limit), false);
 }
 
 WaitEnd reserve_for(uint32_t id, uint32_t pages, uint64_t limit, const device::WaitLabel& label) {
     Processor& cpu = Processor::enter();
-    cpu.label = label;
-    cpu.label_is_for_space = true;
-    const WaitEnd outcome = await_pages_on<Back>(cpu, id, pages, limit);
-    cpu.label_is_for_space = false;
+    cpu.set_label(label);
+    cpu.set_space_is_labelled(true);
+    const WaitEnd outcome =
+        await_pages_on<Back>(cpu, id, pages, cpu.tensix.wait_limit(cpu, limit), true);
+    cpu.set_space_is_labelled(false);
     return outcome;
 }
 
@@ -120,7 +122,7 @@ bool test_pages(uint32_t id, uint32_t pages) {
         return false;
     }
     if (const Cycles stamp = stamp_of(buffer, end, pages); stamp > cpu.now) {
-        cpu.polling.retry_at = std::min(cpu.polling.retry_at, stamp);
+        cpu.poll_again_at(stamp);
         return false;
     }
     grant<Side>(cpu, end, id, pages);
@@ -133,24 +135,23 @@ template <class Side>
     CircularBuffer::End& end = Side::own(buffer);
     if (pages > buffer.pages - end.page) {
         cpu.fail("crosses-buffer-end",
-                 "%u pages were %s buffer %u at page %u of %u, across its end; the counts of each "
+                 "{} pages were {} buffer {} at page {} of {}, across its end; the counts of each "
                  "lap must add up to the buffer's size",
                  pages, Side::kAdvance, id, end.page, buffer.pages);
     }
     if (end.cpu != nullptr && end.cpu != &cpu) {
-        cpu.warn(Side::kSharedRule, {end.site, end.cpu->role},
-                 "give each buffer one producer and one consumer for the whole load",
-                 "pages were %s buffer %u by two CPUs, which keep separate counts on the card",
-                 Side::kAdvance, id);
+        cpu.report(Side::kSharedRule, {.earlier_cpu = end.cpu, .earlier_site = end.site},
+                   "pages were {} buffer {} by two CPUs, which keep separate counts on the card",
+                   Side::kAdvance, id);
     } else if (pages > end.granted) {
-        cpu.warn(Side::kUngrantedRule, {}, Side::kUngrantedFix,
-                 "%u pages were %s buffer %u, but %u were %s", pages, Side::kAdvance, id,
-                 end.granted, Side::kGranted);
+        cpu.report(Side::kUngrantedRule, {.fix = Side::kUngrantedFix},
+                   "{} pages were {} buffer {}, but {} were {}", pages, Side::kAdvance, id,
+                   end.granted, Side::kGranted);
     }
     if (pages > end.granted) {
         cpu.catch_up();
         if (pages > Side::offered(buffer)) {
-            cpu.fail(Side::kUngrantedRule, "%u pages were %s buffer %u, but only %u were %s; %s",
+            cpu.fail(Side::kUngrantedRule, "{} pages were {} buffer {}, but only {} were {}; {}",
                      pages, Side::kAdvance, id, Side::offered(buffer), Side::kOffered,
                      Side::kUngrantedFix);
         }
@@ -163,13 +164,16 @@ template <class Side>
 [[gnu::cold, gnu::noinline]] void warn_unfenced(Processor& cpu, uint32_t id,
                                                 const UnfencedRanges::Range& transfer) {
     if (transfer.missed_by != 0) {
-        cpu.warn("wrong-barrier", {transfer.missed_by, cpu.role}, Side::kUnfencedFix,
-                 "pages were %s buffer %u while %s: the barrier before is for another kind of "
-                 "transfer, another NoC or another id",
-                 Side::kAdvance, id, Side::kUnfenced);
+        cpu.report(
+            "wrong-barrier",
+            {.fix = Side::kUnfencedFix, .earlier_cpu = &cpu, .earlier_site = transfer.missed_by},
+            "pages were {} buffer {} while {}: the barrier before is for another kind of "
+            "transfer, another NoC or another id",
+            Side::kAdvance, id, Side::kUnfenced);
     } else {
-        cpu.warn(Side::kUnfencedRule, {transfer.site, cpu.role}, Side::kUnfencedFix,
-                 "pages were %s buffer %u while %s", Side::kAdvance, id, Side::kUnfenced);
+        cpu.report(Side::kUnfencedRule,
+                   {.fix = Side::kUnfencedFix, .earlier_cpu = &cpu, .earlier_site = transfer.site},
+                   "pages were {} buffer {} while {}", Side::kAdvance, id, Side::kUnfenced);
     }
 }
 
@@ -188,9 +192,9 @@ void advance(uint32_t id, uint32_t pages) {
     }
 
     if (cpu.role == Role::kUnpack) {
-        core.compute->before_pop(cpu);
+        core.units().before_pop(cpu);
     } else if (cpu.role == Role::kPack) {
-        core.compute->before_push();
+        core.units().settle();
     }
     cpu.now += costs::kBufferAdvance;
     const Cycles time = cpu.effect_time();
@@ -198,7 +202,8 @@ void advance(uint32_t id, uint32_t pages) {
     end.page = end.page + pages == buffer.pages ? 0 : end.page + pages;
     end.count += pages;
     end.granted -= pages;
-    end.site = cpu.site;
+    end.site = cpu.site();
+    SUNFLECK_DEBUG_ASSERT_THAT(buffer.filled(), <=, buffer.pages);
     if constexpr (std::is_same_v<Side, Back>) {
         buffer.packed = 0;
     }
@@ -208,9 +213,7 @@ void advance(uint32_t id, uint32_t pages) {
             waiter.wake(time);
         }
     }
-    if (core.checker != nullptr) [[unlikely]] {
-        core.checker->gave_pages(cpu, id, std::is_same_v<Side, Back>);
-    }
+    cpu.tell(&Observer::gave_pages, id, std::is_same_v<Side, Back>);
     core.notify(time);
 }
 
@@ -218,7 +221,7 @@ template <class Side>
 uint32_t pointer(uint32_t id) {
     Processor& cpu = Processor::enter();
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
-    return cpu.tensix.pointer_to(buffer.address_at(Side::own(buffer)));
+    return cpu.tensix.window().pointer_to(buffer.address_at(Side::own(buffer)));
 }
 
 device::BufferShape shape(uint32_t id) {

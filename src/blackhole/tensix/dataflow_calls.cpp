@@ -1,5 +1,4 @@
 // Issuing transfers, and waiting at barriers.
-#include "blackhole/observe/checker.hpp"
 #include "blackhole/tensix/calls.hpp"
 #include "blackhole/tensix/noc_addresses.hpp"
 
@@ -8,14 +7,15 @@ namespace {
 
 using namespace device;
 using Kind = Request::Kind;
-using Target = Request::Target;
 
 /// Bounds the memory of a kernel that issues faster than the NoC drains.
 constexpr uint32_t kMostOutstanding = 1024;
 
 [[gnu::always_inline]] inline Request begin(Processor& cpu, Kind kind, uint32_t flags) {
-    return {
-        .cpu = static_cast<uint8_t>(cpu.role), .kind = kind, .flags = static_cast<uint8_t>(flags)};
+    return {.sender = cpu.tile(),
+            .kind = kind,
+            .cpu = static_cast<uint8_t>(cpu.role),
+            .flags = static_cast<uint8_t>(flags)};
 }
 
 [[gnu::always_inline]] inline void issue(Processor& cpu, Request& request, uint32_t& outstanding,
@@ -24,25 +24,24 @@ constexpr uint32_t kMostOutstanding = 1024;
         [[unlikely]] { cpu.park({kWaitNetwork}); }
     ++outstanding;
     request.time = cpu.now += cost;
-    if (cpu.tensix.checker != nullptr) [[unlikely]] {
-        cpu.tensix.checker->issue(cpu, request);
-    }
+    cpu.tell(&Observer::issuing, request);
     cpu.tensix.send(request);
 }
 
 [[gnu::cold, gnu::noinline]] void judge_shape(Processor& cpu, const Request& request,
                                               uint32_t bytes, uint32_t alignment) {
     if ((request.flags & kOnePacket) != 0 && bytes > kPacketBytes) {
-        cpu.fail("packet-size",
-                 "a one_packet call moves at most %u bytes, not %u; use the plain call",
-                 kPacketBytes, bytes);
+        cpu.report("packet-size", {},
+                   "a one_packet call moves at most {} bytes, not {}; use the plain call",
+                   kPacketBytes, bytes);
     }
     if ((request.local - request.remote) % alignment != 0) {
-        cpu.fail("misaligned",
-                 "misaligned %s: local address 0x%x and %s address 0x%x must agree modulo %u, or "
-                 "the card moves the wrong bytes",
-                 request.kind == Kind::kRead ? "read" : "write", request.local,
-                 request.target == Target::kBank ? "DRAM" : "remote", request.remote, alignment);
+        cpu.report(
+            "misaligned", {},
+            "misaligned {}: local address {:#x} and {} address {:#x} must agree modulo {}, or "
+            "the card moves the wrong bytes",
+            request.kind == Kind::kRead ? "read" : "write", request.local,
+            request.is_for_dram() ? "DRAM" : "remote", request.remote, alignment);
     }
 }
 
@@ -51,7 +50,7 @@ template <Kind kKind>
 [[gnu::always_inline]] inline void move(Processor& cpu, Request& request, uint32_t local,
                                         uint32_t bytes, Cycles saving = 0) {
     constexpr bool kReads = kKind == Kind::kRead;
-    const bool dram = request.target == Target::kBank;
+    const bool dram = request.is_for_dram();
     request.local = cpu.tensix.checked_address(cpu, local, bytes);
     const uint32_t alignment = kReads && dram ? 64 : 16;
     if (bytes > kPacketBytes || ((request.local - request.remote) & (alignment - 1)) != 0)
@@ -59,17 +58,17 @@ template <Kind kKind>
         judge_shape(cpu, request, bytes, alignment);
     }
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
-    request.tag = kReads ? noc.read_tag : 0;
+    request.read_tag = kReads ? noc.read_tag : 0;
     (kReads ? cpu.transfers.read_targets : cpu.transfers.write_sources)
-        .add({request.local, request.local + bytes, cpu.site, static_cast<uint8_t>(request.noc()),
-              request.tag});
+        .add({request.local, request.local + bytes, cpu.site(), static_cast<uint8_t>(request.noc()),
+              request.read_tag});
     const Cycles cost = kReads ? (dram ? costs::kIssueDramRead : costs::kIssueL1Read)
                                : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
     for (; bytes != 0; bytes -= request.bytes) {
         request.bytes = std::min(bytes, kPacketBytes);
         issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
         if (kReads) {
-            ++noc.reads_by_tag[request.tag];
+            ++noc.reads_by_tag[request.read_tag];
         }
         request.local += request.bytes;
         request.remote += request.bytes;
@@ -115,15 +114,15 @@ void multicast(uint32_t local, uint64_t targets, uint32_t bytes, uint32_t receiv
 
 /// Issues an aimed request that carries its word with it.
 void issue_word(Processor& cpu, Request& request, uint32_t value) {
-    if (request.target == Target::kBank) {
+    if (request.is_for_dram()) {
         cpu.fail("word-to-dram", "inline writes and atomic additions reach only L1, not DRAM");
     }
     if (request.remote % sizeof value != 0) {
-        cpu.fail("misaligned", "the word at remote address 0x%x is not on a multiple of 4",
+        cpu.fail("misaligned", "the word at remote address {:#x} is not on a multiple of 4",
                  request.remote);
     }
     request.bytes = sizeof value;
-    request.value = value;
+    request.word = value;
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
     issue(cpu, request, request.kind == Kind::kAdd ? noc.additions : noc.writes,
           costs::kIssueAtomic);
@@ -133,7 +132,7 @@ void write_word(uint64_t target, uint32_t value, uint32_t byte_enable, uint32_t 
     Processor& cpu = Processor::enter();
     Request request = begin(cpu, Kind::kWriteWord, flags);
     aim(cpu, request, target, sizeof value);
-    request.tag = byte_enable;
+    request.byte_enables = byte_enable;
     issue_word(cpu, request, value);
 }
 
@@ -156,7 +155,7 @@ void multicast_add(uint64_t targets, uint32_t amount, uint32_t receivers, uint32
 
 void check_tag(Processor& cpu, uint32_t tag) {
     if (tag >= NocCounters::kTags) {
-        cpu.fail("bad-tag", "transaction id %u is not between 0 and 15", tag);
+        cpu.fail("bad-tag", "transaction id {} is not between 0 and 15", tag);
     }
 }
 
@@ -181,15 +180,13 @@ void barrier(uint32_t flags, uint32_t tag) {
             [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
     }
     if (covered == 0) {
-        ledger.read_targets.note_idle_barrier(cpu.site);
-        ledger.write_sources.note_idle_barrier(cpu.site);
+        ledger.read_targets.note_idle_barrier(cpu.site());
+        ledger.write_sources.note_idle_barrier(cpu.site());
     }
     const Cycles over_at = ledger.over_at(flags, tag);
     cpu.note_wait(over_at, {kWaitBarrier, flags});
     cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
-    if (cpu.tensix.checker != nullptr) [[unlikely]] {
-        cpu.tensix.checker->passed_barrier(cpu, flags, tag);
-    }
+    cpu.tell(&Observer::passed_barrier, flags, tag);
 }
 
 void set_read_tag(uint32_t tag, uint32_t flags) {

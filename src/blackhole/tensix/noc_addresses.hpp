@@ -11,7 +11,7 @@ struct PageOf {
     uint32_t page = 0;
 };
 
-/// Sets the request's target, index and remote address (and, for DRAM, its value) for `bytes`
+/// Sets the request's target and remote address (and, for DRAM, its tensor) for `bytes`
 /// at `address`, or else `cpu` fails.
 void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes,
          const PageOf* page = nullptr);

@@ -1,34 +1,18 @@
 // One Tensix core: L1, five CPUs, circular buffers and the compute units.
+//
+// It is loaded or halted between rounds, whatever the other cores are doing. L1 keeps its contents
+// through both.
 #pragma once
 
-#include <cstring>
 #include <memory>
 #include <span>
 
 #include "blackhole/chip/memories.hpp"
-#include "blackhole/noc/transfer.hpp"
+#include "blackhole/noc/l1_tile.hpp"
 #include "blackhole/tensix/circular_buffer.hpp"
 #include "blackhole/tensix/processor.hpp"
-#include "sim/core.hpp"
-#include "sim/simulation.hpp"
 
 namespace sunfleck::blackhole {
-
-class Checker;
-class ComputeEngine;
-
-struct PrintedLine {
-    Cycles time;
-    unsigned core;
-    Role role;
-    std::string text;
-};
-
-/// What kernels have said, until the host collects it.
-struct CoreOutput {
-    std::vector<PrintedLine> lines;
-    std::vector<Warning> warnings;
-};
 
 /// Words from unpack to math and pack, each with the time that it was sent.
 struct Mailbox {
@@ -41,104 +25,134 @@ struct Mailbox {
     std::array<Cycles, kDepth> taken_at{};
 };
 
-class Tensix final : public engine::Core {
+/// What a core and its buffers need of the compute units. blackhole/compute has the rest.
+class ComputeUnits {
 public:
-    Tensix(unsigned core_index, Grid card_grid, const Memories& card_memories);
-    ~Tensix() override;
+    virtual ~ComputeUnits() = default;
+    /// Forgets the last program.
+    virtual void reset(const CoreImage& image) = 0;
+    /// Unpack's CPU is about to pop a buffer.
+    virtual void before_pop(Processor& cpu) = 0;
+    /// Makes L1 hold all that has been packed.
+    virtual void settle() = 0;
+};
 
-    // For the card.
+class Tensix final : public L1Tile {
+public:
+    /// What the cores of a card share. All of it must outlive them.
+    struct Card {
+        CardMap map;
+        const Memories& memories;
+        const report::Severities& severities;
+    };
 
-    /// Halts the CPUs and lays out a program's buffers and units; starts nothing.
-    void reset(const ProgramImage& program);
-    void receive(const Delivery& delivery);
-    /// Runs up to `end` on a worker of `simulation`, leaving requests in `outbox`.
-    Cycles step(Cycles end, Outbox& outbox, engine::Simulation& simulation, unsigned worker);
-    CoreOutput take_output() { return std::exchange(output_, {}); }
+    /// `index` counts from the card's first core.
+    Tensix(const Card& card, unsigned index, std::unique_ptr<ComputeUnits> units);
 
-    /// Adds a warning for each buffer that still holds pages.
-    void find_leftover_pages(std::vector<Warning>& warnings) const;
+    // For the system.
+
+    /// Starts the image's kernels, whose code is given by role, at `time`.
+    void load(CoreImage image, std::array<KernelCode, kRoles> code, const Observers& observers,
+              Cycles time);
+    /// Abandons the kernels. The buffers can still be looked at.
+    void unload();
+    /// Forgets the buffers. With `firmware`, also zeroes the semaphores, arguments and control
+    /// words.
+    void wipe(bool firmware);
+    bool is_loaded() const { return is_loaded_; }
+    /// The latest that it was loaded with.
+    const CoreImage& image() const { return *image_; }
+    KernelOutput& output() { return output_; }
+    /// Adds a finding for each buffer that still holds pages.
+    void find_leftover_pages(std::vector<UnlocatedFinding>& findings) const;
 
     // For calls from kernels.
 
     Processor& cpu(Role role) { return processors_[static_cast<int>(role)]; }
     const Processor& cpu(Role role) const { return processors_[static_cast<int>(role)]; }
+    std::span<Processor, kRoles> cpus() { return processors_; }
+    std::span<const Processor, kRoles> cpus() const { return processors_; }
+    ComputeUnits& units() const { return *units_; }
 
     /// Null if the program has no such buffer.
-    const CircularBuffer* find_buffer(uint32_t id) const {
-        return id < device::kBuffers ? buffer_by_id_[id] : nullptr;
+    const CircularBuffer* find_buffer(uint32_t buffer_id) const {
+        return buffer_id < device::kBuffers ? buffer_by_id_[buffer_id] : nullptr;
     }
     /// The buffer, or else `caller` fails.
-    CircularBuffer& buffer(Processor& caller, uint32_t id) {
-        if (find_buffer(id) == nullptr) [[unlikely]] {
-            fail_no_buffer(caller, id);
+    CircularBuffer& buffer(Processor& caller, uint32_t buffer_id) {
+        if (find_buffer(buffer_id) == nullptr) [[unlikely]] {
+            fail_no_buffer(caller, buffer_id);
         }
-        return *buffer_by_id_[id];
+        return *buffer_by_id_[buffer_id];
     }
 
+    const AddressSpace::Window& window() const { return window_; }
     /// The card's form of a local address, or else `caller` fails: all `bytes` must lie in L1.
     uint32_t checked_address(Processor& caller, uint32_t local, uint32_t bytes) const {
-        const uint32_t address = local >= pointer_ ? local - pointer_ : local;
+        const uint32_t address = window_.own_address(local);
         if (address >= device::kZerosAddress && uint64_t{address} + bytes <= device::kL1Bytes)
             [[likely]] {
             return address;
         }
         return check_unusual_address(caller, local, bytes);
     }
-    /// The pointer form of the card's address.
-    uint32_t pointer_to(uint32_t address) const { return pointer_ + address; }
-    std::byte* l1(uint32_t address = 0) const { return bytes_ + address; }
-    volatile uint32_t& word(uint32_t address) const {
-        return *reinterpret_cast<volatile uint32_t*>(l1(address));
+    /// The same for a word, which must be aligned too.
+    uint32_t checked_word(Processor& caller, uint32_t local) const {
+        const uint32_t address = checked_address(caller, local, sizeof(uint32_t));
+        if (address % sizeof(uint32_t) != 0) [[unlikely]] {
+            caller.fail("misaligned", "the word at L1 address {:#x} is not on a multiple of 4",
+                        address);
+        }
+        return address;
     }
 
-    /// Timed waits end once this word is not 0.
-    void set_stop_word(uint32_t address) { stop_word_ = &word(address); }
-    bool stop_requested() const { return stop_word_ != nullptr && *stop_word_ != 0; }
+    void set_cancel_word(Processor& caller, uint32_t local) {
+        cancel_words_[static_cast<int>(caller.role)] = &word(checked_word(caller, local));
+    }
+    /// A limit that `caller` has passed, with its cancel word if the wait is timed.
+    WaitLimit wait_limit(const Processor& caller, uint64_t cycles) const {
+        return {cycles, cycles != device::kUntimed ? cancel_words_[static_cast<int>(caller.role)]
+                                                   : nullptr};
+    }
+    /// Whether some CPU's cancel word is set. The kernels have then been told to leave, and are not
+    /// blamed for what they leave unfinished.
+    bool is_cancelled() const {
+        return std::any_of(
+            cancel_words_.begin(), cancel_words_.end(),
+            [](const volatile uint32_t* cancel) { return cancel != nullptr && *cancel != 0; });
+    }
     /// Wakes whoever waits for a word that was stored at `time`.
-    void notify_store(Cycles time);
+    void notify_store(Cycles time) override;
 
-    [[gnu::always_inline]] void send(const Request& request) {
-        Request& sent = outbox_->requests.emplace_back(request);
-        sent.core = index;
-        sent.serial = requests_++;
-    }
-    CoreOutput& output();
-
-    const unsigned index;
-    const Grid grid;
+    const CardMap map;
     const Memories& memories;
-    std::unique_ptr<ComputeEngine> compute;
     Mailbox mailbox;
-    /// Null unless the run is checked.
-    Checker* checker = nullptr;
 
 private:
-    void handle_event() override;
+    void take_answer(const Delivery& delivery) override;
     bool repair_access(uintptr_t address) override;
-    const char* explain_access(uintptr_t address) const override;
+    void end_running_alone() override { window_.give_back(); }
+    const char* explain_access(uintptr_t address) const override {
+        return window_.explain(address);
+    }
 
-    void land(const Delivery& delivery);
-    void wake_at_barrier(Processor& cpu, Cycles time);
-    [[noreturn, gnu::cold]] static void fail_no_buffer(Processor& caller, uint32_t id);
+    void lay_out_buffers();
+    uint32_t store_arguments(unsigned list, const std::vector<uint32_t>& words);
+    [[noreturn, gnu::cold]] static void fail_no_buffer(Processor& caller, uint32_t buffer_id);
     [[gnu::cold]] uint32_t check_unusual_address(Processor& caller, uint32_t local,
                                                  uint32_t bytes) const;
 
-    const uint32_t pointer_;
-    std::byte* const bytes_;
-    uint32_t requests_ = 0;
-    const volatile uint32_t* stop_word_ = nullptr;
-    Outbox* outbox_ = nullptr;
-    engine::Simulation* simulation_ = nullptr;
-    unsigned worker_ = 0;
-    os::Mapping alias_;
-    /// Sorted by time, from `next_landing_` on.
-    std::vector<Delivery> landings_;
-    size_t next_landing_ = 0;
+    AddressSpace::Window window_;
+    /// By role; null for a CPU that has named none.
+    std::array<const volatile uint32_t*, kRoles> cancel_words_{};
+    bool is_loaded_ = false;
+    const std::unique_ptr<ComputeUnits> units_;
+    const std::unique_ptr<CoreImage> image_ = std::make_unique<CoreImage>();
     std::array<CircularBuffer*, device::kBuffers> buffer_by_id_{};
     std::vector<CircularBuffer> buffers_;
     std::vector<Cycles> stamps_;
+    KernelOutput output_;
     std::array<Processor, kRoles> processors_;
-    CoreOutput output_;
 };
 
 }  // namespace sunfleck::blackhole

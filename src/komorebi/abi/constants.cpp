@@ -1,5 +1,7 @@
 #include "komorebi/abi/constants.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -186,8 +188,8 @@ private:
             return scan_.known[name.text] = value;
         } catch (const Unreadable& unreadable) {
             if (scan_.is_required(name.text)) {
-                throw HeaderError(source_.path + ":" + std::to_string(name.line) +
-                                  ": cannot read " + name.text + ": " + unreadable.why);
+                throw HeaderError(fmt::format("{}:{}: cannot read {}: {}", source_.path, name.line,
+                                              name.text, unreadable.why));
             }
             found_.erase(name.text);
             return std::nullopt;

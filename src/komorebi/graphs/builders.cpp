@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -8,7 +10,6 @@ namespace sunfleck::engines {
 namespace {
 
 using namespace detail;
-using std::to_string;
 using Kind = ScriptNode::Kind;
 
 void require(bool holds, const std::string& otherwise) {
@@ -57,8 +58,9 @@ struct detail::Draft {
     }
 
     Register new_register() {
-        require(registers_left() != 0, "a " + kind() + " has " + to_string(script.registers_made) +
-                                           " registers for its own use, constants included");
+        require(registers_left() != 0,
+                fmt::format("a {} has {} registers for its own use, constants included", kind(),
+                            script.registers_made));
         script.initial[script.registers_made] = 0;
         return {script.registers_made++, owner};
     }
@@ -78,7 +80,7 @@ struct detail::Draft {
     void require_room(uint32_t more) const {
         const uint32_t most = script.is_graph ? kMostGraphOperations : kMostStreamOperations;
         require(operations + more <= most,
-                "a " + kind() + " has at most " + to_string(most) + " operations; use a loop");
+                fmt::format("a {} has at most {} operations; use a loop", kind(), most));
     }
 
     void emit(uint32_t node, Opcode opcode, std::initializer_list<Register> registers,
@@ -100,9 +102,9 @@ struct detail::Draft {
 
     uint32_t template_of(const Call& call, bool wants_result) {
         require(call.handler != 0 && call.handler <= KM_HANDLER_USER_MAX,
-                "handler " + to_string(call.handler) + " is not in 1..239");
+                fmt::format("handler {} is not in 1..239", call.handler));
         require(call.args.size() <= KM_COMMAND_ARGS,
-                to_string(call.args.size()) + " arguments; a command has 10");
+                fmt::format("{} arguments; a command has 10", call.args.size()));
         Template command{call.handler, (call.exclusive ? KM_FLAG_EXCLUSIVE : 0U) |
                                            (wants_result ? KM_FLAG_RESULT : 0U) |
                                            (call.first ? 0U : KM_FLAG_QUEUE)};
@@ -153,7 +155,7 @@ struct detail::Draft {
         for (size_t index = 0; index < whole.nodes.size(); ++index) {
             ScriptNode& node = whole.nodes[index];
             const std::string name =
-                script.is_graph ? "cpu node " + to_string(index) : "the stream";
+                script.is_graph ? fmt::format("cpu node {}", index) : "the stream";
             require(node.kind != Kind::kCpu || !node.code.empty(), name + " has no operations");
             for (Operation& operation : node.code) {
                 if (is_jump(operation.opcode)) {

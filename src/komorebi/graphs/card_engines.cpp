@@ -1,5 +1,7 @@
 #include "komorebi/graphs/card_engines.hpp"
 
+#include <fmt/format.h>
+
 #include <atomic>
 
 namespace sunfleck::detail {
@@ -7,7 +9,6 @@ namespace {
 
 namespace costs = blackhole::costs;
 using engines::Reason;
-using std::to_string;
 
 /// An operation or a node, interpreted on the X280. No figure is published: this is an estimate.
 constexpr Cycles kCyclesPerOperation = 16;
@@ -75,8 +76,7 @@ Handle CardEngines::start(engines::Upload upload, std::span<const uint32_t> regi
 Handle CardEngines::restart(uint32_t req, std::span<const uint32_t> registers, Cycles time) {
     const auto found = kept_.find(req);
     if (found == kept_.end()) {
-        reject(Reason::kReq,
-               "no graph with req " + to_string(req) + " is kept; start it with keep");
+        reject(Reason::kReq, fmt::format("no graph with req {} is kept; start it with keep", req));
     }
     return begin(found->second.script, registers, time);
 }
@@ -86,14 +86,15 @@ Handle CardEngines::begin(const Script& script, std::span<const uint32_t> regist
     size_t of_its_kind = 0;
     for (const auto& [handle, engine] : running_) {
         if (engine.interpreter.script().req == script->req) {
-            reject(Reason::kReq, "a graph or stream with req " + to_string(script->req) +
-                                     " is running; wait for it, or give each its own req");
+            reject(Reason::kReq, fmt::format("a graph or stream with req {} is running; wait for "
+                                             "it, or give each its own req",
+                                             script->req));
         }
         of_its_kind += engine.interpreter.script().is_graph == script->is_graph ? 1 : 0;
     }
     if (of_its_kind == (script->is_graph ? kMostGraphs : kMostStreams)) {
-        reject(Reason::kBusy, to_string(of_its_kind) + (script->is_graph ? " graphs" : " streams") +
-                                  " are running, which is the most; wait for one");
+        reject(Reason::kBusy, fmt::format("{}{} are running, which is the most; wait for one",
+                                          of_its_kind, script->is_graph ? " graphs" : " streams"));
     }
     running_.emplace(++last_handle_, Engine{{script, first, cores_}, time});
     events_[last_handle_];
@@ -118,13 +119,13 @@ void CardEngines::fail(Engine& engine, Reason reason, uint32_t place) {
 const std::vector<engines::Event>& CardEngines::events_of(Handle handle) const {
     const auto found = events_.find(handle);
     if (found == events_.end()) {
-        throw std::invalid_argument("handle " + to_string(handle) +
-                                    " is not that of a graph or stream, or has been waited for");
+        throw std::invalid_argument(fmt::format(
+            "handle {} is not that of a graph or stream, or has been waited for", handle));
     }
     return found->second;
 }
 
-std::vector<Handle> CardEngines::running() const {
+std::vector<Handle> CardEngines::unfinished() const {
     std::vector<Handle> handles;
     handles.reserve(running_.size());
     for (const auto& [handle, engine] : running_) {
@@ -134,6 +135,9 @@ std::vector<Handle> CardEngines::running() const {
 }
 
 void CardEngines::on_event(const Job& job, const Event& event, Cycles time) {
+    if (job.engine == 0) {
+        return;
+    }
     Engine& engine = running_.at(job.engine);
     if (event.kind == Event::Kind::kTimeout) {
         events_[job.engine].push_back(

@@ -24,12 +24,11 @@ public:
     /// So far. The last is its end or its error, once it is no longer running.
     const std::vector<engines::Event>& events_of(Handle handle) const;
     bool is_running(Handle handle) const { return running_.contains(handle); }
-    std::vector<Handle> running() const;
-    bool is_idle() const { return running_.empty(); }
+    std::vector<Handle> unfinished() const override;
+    bool is_idle() const override { return running_.empty(); }
     void forget(Handle handle) { events_.erase(handle); }
 
-    /// For a job with an `engine`.
-    void on_event(const Job& job, const Event& event, Cycles time);
+    void on_event(const Job& job, const Event& event, Cycles time) override;
     Cycles ready_at(const Dispatcher& dispatcher) const override;
     void act(Dispatcher& dispatcher, Cycles time) override;
 

@@ -1,4 +1,6 @@
 // The bytes of a graph or stream: little-endian words, in the order in which `encode` writes them.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -7,8 +9,6 @@
 
 namespace sunfleck::engines::detail {
 namespace {
-
-using std::to_string;
 
 constexpr uint32_t kGraphMagic = 0x52474653;   // "SFGR"
 constexpr uint32_t kStreamMagic = 0x54534653;  // "SFST"
@@ -72,9 +72,10 @@ private:
         require(magic == kGraphMagic || magic == kStreamMagic, Reason::kHeader,
                 "it does not begin as one");
         if (const uint32_t version = word(); version != kVersion) {
-            throw Malformed(Reason::kHeader, "this graph or stream has version " +
-                                                 to_string(version) +
-                                                 " of the encoding; this Sunfleck reads version 1");
+            throw Malformed(Reason::kHeader,
+                            fmt::format("this graph or stream has version {} of the encoding; this "
+                                        "Sunfleck reads version 1",
+                                        version));
         }
         script_.is_graph = magic == kGraphMagic;
         script_.keep = count(script_.is_graph ? 1 : 0, Reason::kHeader) != 0;
@@ -210,7 +211,7 @@ Script decode(std::span<const std::byte> bytes) { return Decoder(bytes).read(); 
 
 Registers first_registers(const Script& script, std::span<const uint32_t> given) {
     if (given.size() > kRegisters) {
-        throw std::invalid_argument(to_string(given.size()) + " values for 16 registers");
+        throw std::invalid_argument(fmt::format("{} values for 16 registers", given.size()));
     }
     for (const auto& [name, index] : script.bindings) {
         if (index >= given.size()) {

@@ -1,5 +1,7 @@
 #include "komorebi/graphs/interpreter.hpp"
 
+#include <fmt/format.h>
+
 namespace sunfleck::engines {
 namespace {
 
@@ -75,9 +77,9 @@ uint32_t xorshift(uint32_t state) {
 }  // namespace
 
 std::string text_of(const Event& error) {
-    return (error.is_graph ? "graph " : "stream ") + std::to_string(error.req) + " failed at " +
-           (error.is_graph ? "node " : "operation ") + std::to_string(error.place) + " (" +
-           name_of(error.reason) + "): " + kReasons[static_cast<size_t>(error.reason)].meaning;
+    return fmt::format("{}{} failed at {}{} ({}): {}", error.is_graph ? "graph " : "stream ",
+                       error.req, error.is_graph ? "node " : "operation ", error.place,
+                       name_of(error.reason), kReasons[static_cast<size_t>(error.reason)].meaning);
 }
 
 Interpreter::Interpreter(std::shared_ptr<const Script> script, const Registers& registers,

@@ -1,4 +1,7 @@
 // The calls of Run that drive graphs and streams.
+#include <fmt/format.h>
+
+#include "komorebi/graphs/card_engines.hpp"
 #include "komorebi/live_run.hpp"
 
 namespace sunfleck {
@@ -19,7 +22,7 @@ public:
           script_(
               std::make_shared<const engines::detail::Script>(engines::detail::decode(encoded))),
           interpreter_(script_, engines::detail::first_registers(*script_, registers),
-                       run.device->grid.cores()),
+                       run.device->topology.grid.cores()),
           timeout_(timeout),
           until_(run.host_time() + detail::cycles_of(timeout, "timeout")) {}
 
@@ -29,7 +32,7 @@ public:
              outcome_.events.empty() || outcome_.events.back().kind == Kind::kProgress; ++steps) {
             auto request = interpreter_.step(ticks());
             if (auto* command = std::get_if<engines::Submitted>(&request)) {
-                command->handle = run_.submit(detail::job_of(*command, *script_));
+                command->handle = run_.ledger.submit(detail::job_of(*command, *script_));
                 unfinished_.push_back(outcome_.commands.size());
                 outcome_.commands.push_back(std::move(*command));
             } else if (const auto* event = std::get_if<engines::Event>(&request)) {
@@ -50,7 +53,8 @@ private:
     /// The unfinished command whose event came first, or the end.
     std::vector<size_t>::iterator first_with_event() {
         const auto time_of = [&](size_t index) {
-            const LiveRun::Record& record = run_.record(outcome_.commands[index].handle);
+            const detail::CommandLedger::Record& record =
+                run_.ledger.record(outcome_.commands[index].handle);
             return record.event ? record.time : detail::kNever;
         };
         const auto first =
@@ -71,19 +75,20 @@ private:
     void await_one() {
         try {
             const Cycles left = until_ - std::min(until_, run_.host_time());
-            const uint64_t events = run_.result.events;
+            const uint64_t events = run_.ledger.totals().events;
             const bool has_one = first_with_event() != unfinished_.end();
             run_.wait(
                 1e-6 * static_cast<double>(left) / costs::kCyclesPerMicrosecond,
                 [&] {
-                    return has_one || (run_.result.events != events &&
+                    return has_one || (run_.ledger.totals().events != events &&
                                        first_with_event() != unfinished_.end());
                 },
                 [&] { return pending(); });
         } catch (const WaitTimeout& error) {
-            WaitTimeout timed_out("the host-fed graph or stream was not done after " +
-                                  detail::number_text(timeout_) +
-                                  " s of card time; the commands that it has submitted go on");
+            WaitTimeout timed_out(
+                fmt::format("the host-fed graph or stream was not done after {:.10g} s of card "
+                            "time; the commands that it has submitted go on",
+                            timeout_));
             timed_out.pending = error.pending;
             throw timed_out;
         } catch (const CommandTimeout& error) {
@@ -92,8 +97,8 @@ private:
         const auto first = first_with_event();
         engines::Submitted& command = outcome_.commands[*first];
         unfinished_.erase(first);
-        const Event event = run_.record(command.handle).event.value();
-        run_.records.erase(command.handle);
+        const Event event = run_.ledger.record(command.handle).event.value();
+        run_.ledger.forget(command.handle);
         if (event.kind == Event::Kind::kRejected) {
             interpreter_.withdraw(command.flags);
             interpreter_.fail(Reason::kTemplate, command.node);
@@ -153,40 +158,42 @@ engines::Outcome Run::run_hostfed(std::span<const std::byte> encoded,
 
 engines::Upload Run::upload(std::span<const std::byte> encoded) {
     const LiveAccess access(*run_);
-    return run_->engines.upload(encoded);
+    return run_->agent<detail::CardEngines>().upload(encoded);
 }
 
 void Run::release(engines::Upload upload) {
     const detail::Device::Access access(*run_->device, true);
-    run_->engines.release(upload);
+    run_->agent<detail::CardEngines>().release(upload);
 }
 
 Handle Run::start(engines::Upload upload, std::span<const uint32_t> registers,
                   std::optional<bool> kept) {
-    return tell_card(
-        *run_, [&](Cycles time) { return run_->engines.start(upload, registers, kept, time); });
+    return tell_card(*run_, [&](Cycles time) {
+        return run_->agent<detail::CardEngines>().start(upload, registers, kept, time);
+    });
 }
 
 Handle Run::restart(uint32_t req, std::span<const uint32_t> registers) {
-    return tell_card(*run_,
-                     [&](Cycles time) { return run_->engines.restart(req, registers, time); });
+    return tell_card(*run_, [&](Cycles time) {
+        return run_->agent<detail::CardEngines>().restart(req, registers, time);
+    });
 }
 
 void Run::cancel(Handle handle) {
     tell_card(*run_, [&](Cycles time) {
-        run_->engines.cancel(handle, time);
+        run_->agent<detail::CardEngines>().cancel(handle, time);
         return handle;
     });
 }
 
 std::vector<engines::Event> Run::engine_events(Handle handle) const {
     const detail::Device::Access access(*run_->device, true);
-    return run_->engines.events_of(handle);
+    return run_->agent<detail::CardEngines>().events_of(handle);
 }
 
 std::vector<engines::Event> Run::wait_engine(Handle handle, double timeout) {
     const detail::Device::Access access(*run_->device, true);
-    detail::CardEngines& card = run_->engines;
+    detail::CardEngines& card = run_->agent<detail::CardEngines>();
     card.events_of(handle);
     std::string report;
     try {
@@ -194,8 +201,9 @@ std::vector<engines::Event> Run::wait_engine(Handle handle, double timeout) {
             timeout, [&] { return !card.is_running(handle); }, [&] { return std::vector{handle}; });
     } catch (const WaitTimeout&) {
         EngineTimeout timed_out(
-            "the graph or stream was not done after " + detail::number_text(timeout) +
-            " s of card time; it goes on, and can be waited for again or cancelled");
+            fmt::format("the graph or stream was not done after {:.10g} s of card time; it goes "
+                        "on, and can be waited for again or cancelled",
+                        timeout));
         timed_out.pending = {handle};
         throw timed_out;
     } catch (const CommandTimeout& error) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -7,14 +9,10 @@
 namespace sunfleck::layout {
 namespace {
 
-using std::to_string;
-
 constexpr uint32_t kNoRank = 0xFF;
 constexpr uint32_t kMostPages = 65535;
 
-std::string text_of(XY core) {
-    return "(" + to_string(core.first) + ", " + to_string(core.second) + ")";
-}
+std::string text_of(XY core) { return fmt::format("({}, {})", core.first, core.second); }
 
 XY place_of(const std::map<XY, XY>& places, XY core) {
     const auto found = places.find(core);
@@ -27,16 +25,15 @@ XY place_of(const std::map<XY, XY>& places, XY core) {
 
 void check_buffer(const BroadcastBuffer& buffer) {
     if (buffer.broadcast >= KM_BROADCASTS) {
-        throw std::invalid_argument("broadcast id " + to_string(buffer.broadcast) +
-                                    " is not 0 or 1");
+        throw std::invalid_argument(fmt::format("broadcast id {} is not 0 or 1", buffer.broadcast));
     }
     if ((buffer.window != 0 || buffer.pages != 0) &&
         (buffer.window - 1 >= km::detail::kWidestWindow || buffer.pages == 0 ||
          buffer.pages > kMostPages / buffer.window)) {
-        throw std::invalid_argument("a window of " + to_string(buffer.window) + " blocks of " +
-                                    to_string(buffer.pages) +
-                                    " pages: the window is 1 to 8, a block has at least 1 page and "
-                                    "the buffer at most 65,535; or both are 0, for words alone");
+        throw std::invalid_argument(fmt::format(
+            "a window of {} blocks of {} pages: the window is 1 to 8, a block has at least 1 page "
+            "and the buffer at most 65,535; or both are 0, for words alone",
+            buffer.window, buffer.pages));
     }
 }
 
@@ -46,13 +43,12 @@ std::vector<Broadcast> broadcasts(XY grid, const std::vector<Panel>& grid_panels
                                   Along along, uint32_t noc) {
     if (area.columns == 0 || area.rows == 0 || uint64_t{area.x0} + area.columns > grid.first ||
         uint64_t{area.y0} + area.rows > grid.second) {
-        throw std::invalid_argument("a rectangle of " + to_string(area.columns) + " columns and " +
-                                    to_string(area.rows) + " rows from " +
-                                    text_of({area.x0, area.y0}) +
-                                    " is empty, or not inside the grid " + text_of(grid));
+        throw std::invalid_argument(fmt::format(
+            "a rectangle of {} columns and {} rows from {} is empty, or not inside the grid {}",
+            area.columns, area.rows, text_of({area.x0, area.y0}), text_of(grid)));
     }
     if (noc > 1) {
-        throw std::invalid_argument("noc " + to_string(noc) + " is not 0 or 1");
+        throw std::invalid_argument(fmt::format("noc {} is not 0 or 1", noc));
     }
     std::vector<Broadcast> found;
     const auto add = [&](XY first, XY last) {
@@ -93,10 +89,10 @@ std::optional<std::pair<uint32_t, uint32_t>> broadcast_rect(const Broadcast& bro
         const XY near = place_of(nocs.noc0, cores[noc == 0 ? rank - 1 : rank]);
         if (place_of(nocs.noc0, cores[noc == 0 ? rank : rank - 1]) !=
             (along_row ? XY{near.first + 1, near.second} : XY{near.first, near.second + 1})) {
-            throw std::invalid_argument("cores " + text_of(cores[rank - 1]) + " and " +
-                                        text_of(cores[rank]) +
-                                        " are not next to each other on NoC " + to_string(noc) +
-                                        ", so one multicast cannot reach both");
+            throw std::invalid_argument(
+                fmt::format("cores {} and {} are not next to each other on NoC {}, so one "
+                            "multicast cannot reach both",
+                            text_of(cores[rank - 1]), text_of(cores[rank]), noc));
         }
     }
     const auto word_of = [&](XY core) {
@@ -132,10 +128,9 @@ std::map<uint32_t, BroadcastWords> broadcast_args(const Nocs& nocs, Group group,
     for (const Broadcast& line : lines) {
         for (const XY& core : line.cores) {
             if (!words.contains(index_of(core))) {
-                throw std::invalid_argument("core " + text_of(core) +
-                                            " of the rectangle is number " +
-                                            to_string(index_of(core)) + ", outside the group " +
-                                            text_of({group.first, group.count}));
+                throw std::invalid_argument(fmt::format(
+                    "core {} of the rectangle is number {}, outside the group {}", text_of(core),
+                    index_of(core), text_of({group.first, group.count})));
             }
         }
         const XY corners = broadcast_rect(line, nocs, noc).value_or(XY{});
@@ -146,12 +141,11 @@ std::map<uint32_t, BroadcastWords> broadcast_args(const Nocs& nocs, Group group,
     }
     if (along == Along::kRow && lines.size() > area.rows && !split_panels) {
         throw std::invalid_argument(
-            "a row of columns " + to_string(area.x0) + " to " +
-            to_string(area.x0 + area.columns - 1) +
-            " crosses from one panel into the next, where its cores are not next to each other on "
-            "the NoC. Pass split_panels=True for one broadcast, with its own sender, in each "
-            "panel; "
-            "or, as on the card, call broadcast_args once for each panel");
+            fmt::format("a row of columns {} to {} crosses from one panel into the next, where its "
+                        "cores are not next to each other on the NoC. Pass split_panels=True for "
+                        "one broadcast, with its own sender, in each panel; or, as on the card, "
+                        "call broadcast_args once for each panel",
+                        area.x0, area.x0 + area.columns - 1));
     }
     return words;
 }

@@ -1,5 +1,7 @@
 #include "komorebi/messages/dynamic.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
 
 #include "base/os/files.hpp"
@@ -12,12 +14,10 @@ namespace fs = std::filesystem;
 using km::detail::kChunk;
 using km::detail::kLineBytes;
 using km::detail::MessageArgs;
-using std::to_string;
 
 void require(bool holds, const char* option, uint32_t value, const std::string& allowed) {
     if (!holds) {
-        throw std::invalid_argument(std::string(option) + " is " + to_string(value) + "; " +
-                                    allowed);
+        throw std::invalid_argument(fmt::format("{} is {}; {}", option, value, allowed));
     }
 }
 
@@ -67,16 +67,16 @@ void Dynamic::validate() const {
 void Dynamic::check(uint32_t cores, uint64_t dram_bytes, uint32_t depth) const {
     validate();
     require(max_live <= queue_messages, "max_live", max_live,
-            "one queue must hold every live message, so raise queue_messages from " +
-                to_string(queue_messages));
+            fmt::format("one queue must hold every live message, so raise queue_messages from {}",
+                        queue_messages));
     const uint64_t queue_bytes = uint64_t{queue_messages} * (message_bytes + body_bytes);
     require(cores <= dram_bytes / queue_bytes, "queue_messages", queue_messages,
-            to_string(cores) + " queues of " + to_string(queue_bytes) + " bytes exceed the " +
-                to_string(dram_bytes) + " bytes of DRAM, so lower it");
+            fmt::format("{} queues of {} bytes exceed the {} bytes of DRAM, so lower it", cores,
+                        queue_bytes, dram_bytes));
     require(cores > counters, "counters", counters,
-            "that leaves none of " + to_string(cores) + " cores to take messages");
+            fmt::format("that leaves none of {} cores to take messages", cores));
     require(max_live >= cores - counters || quota == Quota::kGroup, "max_live", max_live,
-            "shared among " + to_string(cores - counters) + " cores, it leaves each no quota");
+            fmt::format("shared among {} cores, it leaves each no quota", cores - counters));
     require(depth >= 2, "depth", depth, "a run needs at least 2, one for the command that ends it");
 }
 
@@ -114,7 +114,7 @@ namespace detail {
 std::unique_ptr<Allocation> allocate_queues(const std::shared_ptr<Device>& device,
                                             const Dynamic& options, uint32_t depth) {
     using blackhole::Memories;
-    const uint32_t cores = device->grid.cores();
+    const uint32_t cores = device->topology.grid.cores();
     options.check(cores,
                   uint64_t{Memories::kBankBytes - Memories::kFirstDramAddress} * device::kDramBanks,
                   depth);
@@ -127,8 +127,9 @@ void add_message_buffers(const Program& program, std::vector<Buffer>& buffers) {
     for (const Buffer& added : program.messages.value().buffers()) {
         if (std::any_of(buffers.begin(), buffers.end(),
                         [&](const Buffer& own) { return own.index == added.index; })) {
-            throw std::invalid_argument(program.name + ": buffer " + to_string(added.index) +
-                                        " carries a dynamic program's messages; take 0 to 25");
+            throw std::invalid_argument(
+                fmt::format("{}: buffer {} carries a dynamic program's messages; take 0 to 25",
+                            program.name, added.index));
         }
         buffers.push_back(added);
     }

@@ -1,5 +1,9 @@
 #include "komorebi/messages/message_runs.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/assert.hpp"
 #include "komorebi/core_state.hpp"
 #include "report/finding.hpp"
 
@@ -8,7 +12,6 @@ namespace {
 
 using km::detail::IdleReport;
 using km::detail::MessageCounts;
-using std::to_string;
 
 /// The dispatcher's look at one rank's report. Fitted to Komorebi's time for a short run on 120
 /// cores, most of which is its end.
@@ -19,18 +22,18 @@ constexpr uint32_t kEqualSweeps = 2;
 int32_t excess(uint32_t a, uint32_t b) { return static_cast<int32_t>(a - b); }
 
 std::string messages_text(uint64_t count) {
-    return to_string(count) + (count == 1 ? " message" : " messages");
+    return fmt::format("{} message{}", count, count == 1 ? "" : "s");
 }
 
 }  // namespace
 
-bool MessageRuns::starts_run(const Job& job) const {
+bool MessageRuns::runs_alone(const Job& job) const {
     const std::vector<uint32_t>& handlers = options_.handlers;
     return std::find(handlers.begin(), handlers.end(), job.handler) != handlers.end();
 }
 
 void MessageRuns::on_issue(const Dispatcher::Slot& slot) {
-    if (starts_run(slot.job)) {
+    if (runs_alone(slot.job)) {
         const layout::Group group = slot.job.group;
         run_ = {slot.sequence, group, group.count - std::min(group.count, options_.counters)};
         reports_.assign(run_->ranks, {});
@@ -38,19 +41,20 @@ void MessageRuns::on_issue(const Dispatcher::Slot& slot) {
     }
 }
 
-void MessageRuns::on_retire(const Job& job) {
-    if (starts_run(job)) {
+void MessageRuns::on_event(const Job& job, const Event& event, Cycles /*time*/) {
+    if (event.kind == Event::Kind::kDone && runs_alone(job)) {
         run_.reset();
     }
 }
 
-void MessageRuns::on_mail(const blackhole::DispatcherMail& mail) {
-    if (!run_ || mail.core - run_->group.first >= run_->ranks ||
-        mail.address != km::detail::kReportMail + mail.core * sizeof(IdleReport) ||
+void MessageRuns::on_mail(const blackhole::X280::Mail& mail) {
+    const unsigned core = card_.map().index_of(blackhole::TileKind::kTensix, mail.sender);
+    if (!run_ || core - run_->group.first >= run_->ranks ||
+        mail.address != km::detail::kReportMail + core * sizeof(IdleReport) ||
         mail.words.size() != sizeof(IdleReport) / sizeof(uint32_t)) {
         return;
     }
-    IdleReport& report = reports_[mail.core - run_->group.first];
+    IdleReport& report = reports_[core - run_->group.first];
     idle_ranks_ -= report.sequence == run_->sequence ? 1 : 0;
     report = {mail.words[0], mail.words[1], mail.words[2], mail.words[3]};
     idle_ranks_ += report.sequence == run_->sequence ? 1 : 0;
@@ -72,14 +76,14 @@ bool MessageRuns::is_balanced() const {
 }
 
 void MessageRuns::act(Dispatcher& dispatcher, Cycles time) {
+    SUNFLECK_ASSERT(run_.has_value());
     if (sweeps_++ < kEqualSweeps) {
         dispatcher.spend(kSweepCyclesPerRank * run_->ranks);
         return;
     }
     for (uint32_t index = 0; index < run_->group.count; ++index) {
-        card_.network().write_from_dispatcher(time + blackhole::costs::kDispatchSendLatency,
-                                              run_->group.first + index,
-                                              SUNFLECK_KM_TALK(messages.end), {&run_->sequence, 1});
+        dispatcher.write(time + blackhole::costs::kDispatchSendLatency, run_->group.first + index,
+                         SUNFLECK_KM_TALK(messages.end), {&run_->sequence, 1});
     }
     dispatcher.spend(blackhole::costs::kDispatchIssue);
     ready_at_ = kNever;
@@ -107,7 +111,7 @@ std::string MessageRuns::explain(uint32_t sequence) const {
         return "";
     }
     uint64_t sent = 0, forwarded = 0, consumed = 0, lost = 0;
-    std::string places;
+    std::vector<std::string> places;
     for (unsigned core = run_->group.first; core < run_->group.first + run_->ranks; ++core) {
         const MessageCounts& counts = talk_of(card_, core).messages.counts;
         sent += counts.sent;
@@ -116,24 +120,23 @@ std::string MessageRuns::explain(uint32_t sequence) const {
         if (const int32_t missing = excess(counts.handled, counts.forwarded + counts.consumed);
             missing > 0) {
             lost += missing;
-            places +=
-                (places.empty() ? "" : ", ") + to_string(missing) + " on core " + to_string(core);
+            places.push_back(fmt::format("{} on core {}", missing, core));
         }
     }
     std::string text = explain_stuck_ranks();
     if (text.empty() && idle_ranks_ != run_->ranks && sent > consumed + lost) {
         const uint64_t alive = sent - consumed - lost;
-        text = "\n" + messages_text(alive) +
-               (alive == 1 ? " still circulates" : " still circulate") + ", after " +
-               to_string(sent) + " sends, " + to_string(forwarded) + " forwards and " +
-               to_string(consumed) +
-               " consumes. Does the rule that ends a message ever hold? If the run is only long, "
-               "load with a later deadline.";
+        text = fmt::format(
+            "\n{} still circulate{}, after {} sends, {} forwards and {} consumes. Does the rule "
+            "that ends a message ever hold? If the run is only long, load with a later deadline.",
+            messages_text(alive), alive == 1 ? "s" : "", sent, forwarded, consumed);
     }
-    return lost == 0
-               ? text
-               : "\n" + messages_text(lost) + (lost == 1 ? " was" : " were") + " lost: " + places +
-                     ". End every message that arrives with forward() or consume()." + text;
+    return lost == 0 ? text
+                     : fmt::format(
+                           "\n{} {} lost: {}. End every message that arrives with forward() or "
+                           "consume().{}",
+                           messages_text(lost), lost == 1 ? "was" : "were", fmt::join(places, ", "),
+                           text);
 }
 
 std::string MessageRuns::explain_stuck_ranks() const {
@@ -151,7 +154,7 @@ std::string MessageRuns::explain_stuck_ranks() const {
         }
     }
     const auto line = [](const std::vector<unsigned>& cores, const std::string& what) {
-        return cores.empty() ? "" : "\nOn " + check::cores_text(cores) + ", " + what;
+        return cores.empty() ? "" : "\nOn " + report::cores_text(cores) + ", " + what;
     };
     return line(overflowed, "the queue of " + messages_text(options_.queue_messages) +
                                 " overflowed. Forward each message at most once, and make new ones "

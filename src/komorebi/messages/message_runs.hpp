@@ -16,22 +16,6 @@ public:
     MessageRuns(blackhole::Card& card, Dynamic options, std::unique_ptr<Allocation> queues)
         : card_(card), options_(std::move(options)), queues_(std::move(queues)) {}
 
-    bool starts_run(const Job& job) const;
-    void release_queues() { queues_->release(); }
-    void on_issue(const Dispatcher::Slot& slot);
-    void on_retire(const Job& job);
-    void on_mail(const blackhole::DispatcherMail& mail);
-
-    Cycles ready_at(const Dispatcher& /*dispatcher*/) const override { return ready_at_; }
-    void act(Dispatcher& dispatcher, Cycles time) override;
-
-    /// The queue positions that have been given out for this core in the present run.
-    uint32_t tail_of(unsigned core) const;
-    /// Why the run with this sequence number has not ended, as lines that begin with a newline.
-    std::string explain(uint32_t sequence) const;
-    /// Whether a core of the present run gave up, for more than the stop flag.
-    bool has_given_up() const;
-
 private:
     struct Present {
         uint32_t sequence;
@@ -39,7 +23,27 @@ private:
         uint32_t ranks;
     };
 
+    Cycles ready_at(const Dispatcher& /*dispatcher*/) const override { return ready_at_; }
+    void act(Dispatcher& dispatcher, Cycles time) override;
+    void on_issue(const Dispatcher::Slot& slot) override;
+    void on_event(const Job& job, const Event& event, Cycles time) override;
+    void on_mail(const blackhole::X280::Mail& mail) override;
+    /// Whether it starts a run of messages.
+    bool runs_alone(const Job& job) const override;
+    void on_end() override { queues_->release(); }
+    void complete(CoreState& state) const override {
+        state.talk.dynamic.tail += tail_of(state.core);
+    }
+    Diagnosis diagnose(uint32_t sequence) const override {
+        return {explain(sequence), has_given_up()};
+    }
+
+    /// The queue positions that have been given out for this core in the present run.
+    uint32_t tail_of(unsigned core) const;
+    /// Whether a core of the present run gave up, for more than the stop flag.
+    bool has_given_up() const;
     bool is_balanced() const;
+    std::string explain(uint32_t sequence) const;
     std::string explain_stuck_ranks() const;
 
     blackhole::Card& card_;

@@ -4,7 +4,7 @@
 // them nowhere else; kernels.cpp checks that the processor has them.
 #pragma once
 
-#include "math/gemm/vectors.hpp"
+#include "math/gemm/common.hpp"
 
 namespace sunfleck::math::gemm::SUNFLECK_ISA {
 
@@ -18,40 +18,35 @@ struct Arithmetic {
     static constexpr Word kOffsetOfB = kOffsetOfB_;
 };
 
-struct FloatFma : Arithmetic<Floats, 1> {
-    SUNFLECK_INLINE static Floats add_product(Floats sums, Words a, Words b) {
-#if defined(SUNFLECK_ISA_AVX512)
-        return _mm512_fmadd_ps(Floats(a), Floats(b), sums);
-#elif defined(SUNFLECK_ISA_AVX2)
-        return _mm256_fmadd_ps(Floats(a), Floats(b), sums);
-#elif defined(SUNFLECK_ISA_NEON)
-        return vfmaq_f32(sums, Floats(a), Floats(b));
+struct FloatFma : Arithmetic<F32, 1> {
+    SUNFLECK_INLINE static F32 add_product(F32 sums, U32 a, U32 b) {
+#if defined(SUNFLECK_ISA_BASELINE)
+        return sums + F32(a) * F32(b);  // Never fused, so the same on every host.
 #else
-        return sums + Floats(a) * Floats(b);
+        return multiply_add(F32(a), F32(b), sums);
 #endif
     }
 };
 
 /// int8 widened to int16. x86's older byte product saturates, and so cannot be exact.
-struct Int16Dot : Arithmetic<Words, 2> {
-    SUNFLECK_INLINE static Words add_product(Words sums, Words a, Words b) {
+struct Int16Dot : Arithmetic<U32, 2> {
+    SUNFLECK_INLINE static U32 add_product(U32 sums, U32 a, U32 b) {
 #if defined(SUNFLECK_ISA_AVX512)
-        return pinned(sums + Words(_mm512_madd_epi16(__m512i(a), __m512i(b))));
+        return pinned(sums + U32(_mm512_madd_epi16(__m512i(a), __m512i(b))));
 #elif defined(SUNFLECK_ISA_AVX2)
-        return pinned(sums + Words(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+        return pinned(sums + U32(_mm256_madd_epi16(__m256i(a), __m256i(b))));
 #elif defined(SUNFLECK_ISA_NEON)
-        return Words(vpadalq_s16(Ints(sums), vmulq_s16(int16x8_t(a), int16x8_t(b))));
+        return U32(vpadalq_s16(I32(sums), vmulq_s16(int16x8_t(a), int16x8_t(b))));
 #else
         // The product of two int8 fits an int16.
-        using Shorts = std::int16_t __attribute__((vector_size(kVectorBytes)));
-        const Words products = Words(Shorts(a) * Shorts(b));
-        return sums + Words(Ints(products << 16) >> 16) + Words(Ints(products) >> 16);
+        const U32 products = U32(I16(a) * I16(b));
+        return sums + U32(I32(products << 16) >> 16) + U32(I32(products) >> 16);
 #endif
     }
 
 #if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
     /// Keeps the compiler from forming all the products first, for which registers are lacking.
-    SUNFLECK_INLINE static Words pinned(Words sums) {
+    SUNFLECK_INLINE static U32 pinned(U32 sums) {
         asm volatile("" : "+v"(sums));
         return sums;
     }
@@ -61,8 +56,8 @@ struct Int16Dot : Arithmetic<Words, 2> {
 #if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
 #define SUNFLECK_HAS_INT8_DOT
 /// VNNI multiplies signed bytes by unsigned ones, so 128 is added to B.
-struct Int8Dot : Arithmetic<Words, 4, 0x80808080> {
-    SUNFLECK_INLINE static Words add_product(Words sums, Words a, Words b) {
+struct Int8Dot : Arithmetic<U32, 4, 0x80808080> {
+    SUNFLECK_INLINE static U32 add_product(U32 sums, U32 a, U32 b) {
 #if defined(SUNFLECK_ISA_AVX512)
         asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(b), "v"(a));
 #else
@@ -73,8 +68,8 @@ struct Int8Dot : Arithmetic<Words, 4, 0x80808080> {
 };
 #elif defined(SUNFLECK_ISA_NEON)
 #define SUNFLECK_HAS_INT8_DOT
-struct Int8Dot : Arithmetic<Words, 4> {
-    SUNFLECK_INLINE static Words add_product(Words sums, Words a, Words b) {
+struct Int8Dot : Arithmetic<U32, 4> {
+    SUNFLECK_INLINE static U32 add_product(U32 sums, U32 a, U32 b) {
         asm(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
         return sums;
     }
@@ -84,8 +79,8 @@ struct Int8Dot : Arithmetic<Words, 4> {
 #if defined(SUNFLECK_ISA_AVX512)
 #define SUNFLECK_HAS_BFLOAT16_DOT
 /// Rounds like two fused multiply-adds, but takes subnormal inputs and sums for zero.
-struct Bfloat16Dot : Arithmetic<Floats, 2> {
-    SUNFLECK_INLINE static Floats add_product(Floats sums, Words a, Words b) {
+struct Bfloat16Dot : Arithmetic<F32, 2> {
+    SUNFLECK_INLINE static F32 add_product(F32 sums, U32 a, U32 b) {
         asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
         return sums;
     }
@@ -96,7 +91,7 @@ struct Bfloat16Dot : Arithmetic<Floats, 2> {
 template <class Math>
 SUNFLECK_INLINE inline typename Math::Sums correction(const Word* row, int words) {
     if constexpr (Math::kOffsetOfB != 0) {
-        return broadcast(row[packed_row_words(words) - kLineWords]);
+        return splat(row[packed_row_words(words) - kLineWords]);
     } else {
         return typename Math::Sums{};
     }

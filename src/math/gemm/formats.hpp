@@ -12,46 +12,47 @@
 namespace sunfleck::math::gemm::SUNFLECK_ISA {
 
 /// One element to a word, as a float: both directions are the same load.
-template <class Source_, Words (*kLoad)(const Source_*)>
+template <class Source_, U32 (*kLoad)(const Source_*)>
 struct AsFloat {
     using Source = Source_;
     using Math = FloatFma;
-    SUNFLECK_INLINE static Words along(const Source* p) { return kLoad(p); }
-    SUNFLECK_INLINE static Words across(const Source* p, std::int64_t) { return kLoad(p); }
+    SUNFLECK_INLINE static U32 along(const Source* p) { return kLoad(p); }
+    SUNFLECK_INLINE static U32 across(const Source* p, std::int64_t) { return kLoad(p); }
 };
 
-SUNFLECK_INLINE inline Words load_floats(const float* p) { return load(p); }
-SUNFLECK_INLINE inline Words load_bfloat16s(const std::uint16_t* p) {
-    return load_widened(p) << 16;
-}
+SUNFLECK_INLINE inline U32 load_floats(const float* p) { return load(p); }
+SUNFLECK_INLINE inline U32 load_bfloat16s(const std::uint16_t* p) { return load_shorts(p) << 16; }
+SUNFLECK_INLINE inline U32 load_float16s(const std::uint16_t* p) { return U32(load_halves(p)); }
 
 using Float32 = AsFloat<float, load_floats>;
 using Bfloat16AsFloat = AsFloat<std::uint16_t, load_bfloat16s>;
-using HalfAsFloat = AsFloat<std::uint16_t, load_halves>;
+using HalfAsFloat = AsFloat<std::uint16_t, load_float16s>;
 
 /// As many elements as fit a word, unchanged.
 template <class Source_, class Math_>
 struct Grouped {
     using Source = Source_;
     using Math = Math_;
-    SUNFLECK_INLINE static Words along(const Source* p) { return load(p); }
-    SUNFLECK_INLINE static Words across(const Source* p, std::int64_t k_stride) {
-        Words words = load_widened(p);
+    SUNFLECK_INLINE static U32 along(const Source* p) { return load(p); }
+    SUNFLECK_INLINE static U32 across(const Source* p, std::int64_t k_stride) {
+        U32 words = widened(p);
         SUNFLECK_UNROLL
         for (int k = 1; k < Math::kGroup; ++k) {
-            words |= load_widened(p + k * k_stride) << (k * 8 * sizeof(Source));
+            words |= widened(p + k * k_stride) << (k * 8 * sizeof(Source));
         }
         return words;
+    }
+    SUNFLECK_INLINE static U32 widened(const Source* p) {
+        return sizeof(Source) == 1 ? load_bytes(p) : load_shorts(p);
     }
 };
 
 struct Int8AsInt16 {
     using Source = std::uint8_t;
     using Math = Int16Dot;
-    SUNFLECK_INLINE static Words along(const Source* p) { return load_int16_pairs(p); }
-    SUNFLECK_INLINE static Words across(const Source* p, std::int64_t k_stride) {
-        using Shorts = std::int16_t __attribute__((vector_size(kVectorBytes)));
-        return Words(Shorts(load_widened(p) << 8 | load_widened(p + k_stride) << 24) >> 8);
+    SUNFLECK_INLINE static U32 along(const Source* p) { return U32(load_signed_bytes(p)); }
+    SUNFLECK_INLINE static U32 across(const Source* p, std::int64_t k_stride) {
+        return U32(I16(load_bytes(p) << 8 | load_bytes(p + k_stride) << 24) >> 8);
     }
 };
 
@@ -92,26 +93,26 @@ struct Reader {
         return data + line * line_stride + word * kGroup * k_stride;
     }
 
-    SUNFLECK_INLINE Words along(int line, int word) const {
+    SUNFLECK_INLINE U32 along(int line, int word) const {
         const int count = depth - word * kGroup;
         if (k_stride == 1 && count >= kLanes * kGroup) [[likely]] {
             return Format::along(at(line, word));
         }
         Source staged[kStaged];
-        store(staged, gather(at(line, word), k_stride, smaller(count, kLanes * kGroup)));
+        store(staged, gather(at(line, word), k_stride, min(count, kLanes * kGroup)));
         return Format::along(staged);
     }
 
-    SUNFLECK_INLINE Words across(int line, int word) const {
+    SUNFLECK_INLINE U32 across(int line, int word) const {
         const int count = depth - word * kGroup;
         if (line_stride == 1 && lines - line >= kLanes && count >= kGroup) [[likely]] {
             return Format::across(at(line, word), k_stride);
         }
         Source staged[kGroup * kStaged];
-        const int width = smaller(lines - line, kLanes);
+        const int width = min(lines - line, kLanes);
         for (int k = 0; k < kGroup; ++k) {
             store(staged + k * kStaged,
-                  k < count ? gather(at(line, word) + k * k_stride, line_stride, width) : Words{});
+                  k < count ? gather(at(line, word) + k * k_stride, line_stride, width) : U32{});
         }
         return Format::across(staged, kStaged);
     }
@@ -119,13 +120,13 @@ struct Reader {
 private:
     static constexpr int kStaged = kVectorBytes / sizeof(Source);
 
-    SUNFLECK_INLINE static Words gather(const Source* from, std::int64_t stride, int count) {
+    SUNFLECK_INLINE static U32 gather(const Source* from, std::int64_t stride, int count) {
         return stride == 1 ? load_first(from, count * sizeof(Source))
                            : gather_strided(from, stride, count);
     }
 
-    [[gnu::noinline]] static Words gather_strided(const Source* from, std::int64_t stride,
-                                                  int count) {
+    [[gnu::noinline]] static U32 gather_strided(const Source* from, std::int64_t stride,
+                                                int count) {
         Source gathered[kStaged] = {};
         for (int i = 0; i < count; ++i) {
             gathered[i] = from[i * stride];

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "math/gemm/kernels.hpp"
+
 namespace sunfleck::math::gemm {
 
 using namespace detail::gemm;
@@ -11,7 +13,7 @@ void multiply(Element element, const Operand& a, const Operand& b, const Accumul
     constexpr int kDepth = 128;
     alignas(kLineBytes) Word packed_a[kRegisterRows * packed_row_words(kDepth)];
     alignas(kLineBytes) Word packed_b[kDepth * kMaxPanelColumns];
-    const Kernels& kernels = active_kernels(element);
+    const Kernels& kernels = fastest_kernels(element);
     const bool a_in_place = kernels.packing_copies && a.column_stride == 1;
 
     for (int column = 0; column < extent.n; column += kernels.panel_columns) {

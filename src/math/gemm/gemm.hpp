@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "sunfleck/detail/gemm_kernels.hpp"
+#include "sunfleck_math/gemm_kernels.hpp"
 
 namespace sunfleck::math::gemm {
 

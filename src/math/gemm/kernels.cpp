@@ -42,15 +42,10 @@ Extensions extensions_of(Isa) {
 
 void allow_extensions(bool allowed) { extensions_allowed = allowed; }
 
-}  // namespace sunfleck::math::gemm
-
-namespace sunfleck::detail::gemm {
-
-const Kernels& active_kernels(Element element) {
-    using namespace math::gemm;
-    const math::Isa isa = math::active_isa();
+const Kernels& fastest_kernels(Element element) {
+    const Isa isa = active_isa();
     const bool extend = extensions_allowed.load(std::memory_order_relaxed);
     return SUNFLECK_FOR_ISA(isa, kernels)(element, extend ? extensions_of(isa) : Extensions{});
 }
 
-}  // namespace sunfleck::detail::gemm
+}  // namespace sunfleck::math::gemm

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "math/isa.hpp"
-#include "sunfleck/detail/gemm_kernels.hpp"
+#include "sunfleck_math/gemm_kernels.hpp"
 
 namespace sunfleck::math::gemm {
 
@@ -17,7 +17,10 @@ struct Extensions {
 
 SUNFLECK_FOR_EACH_ISA(const Kernels& kernels(Element element, Extensions extensions))
 
-/// With false, `active_kernels` leaves the extensions unused, in the whole process. For tests.
+/// The fastest routines within the active instruction set.
+const Kernels& fastest_kernels(Element element);
+
+/// With false, `fastest_kernels` leaves the extensions unused, in the whole process. For tests.
 void allow_extensions(bool allowed);
 
 }  // namespace sunfleck::math::gemm

@@ -1,4 +1,4 @@
-// Packs and converts operands into the layouts of sunfleck/detail/gemm_kernels.hpp. Memory is
+// Packs and converts operands into the layouts of sunfleck_math/gemm_kernels.hpp. Memory is
 // always read in its own order; where the packed order differs, squares of words are transposed.
 #pragma once
 
@@ -8,13 +8,13 @@ namespace sunfleck::math::gemm::SUNFLECK_ISA {
 
 /// Stores the first `count` vectors of the transposed square, `stride` words apart.
 [[gnu::noinline]] inline void store_transposed(Word* to, std::int64_t stride, int count,
-                                               const Words (&square)[kLanes]) {
-    Words transposed[kLanes];
+                                               const U32 (&square)[kLanes]) {
+    U32 transposed[kLanes];
     SUNFLECK_UNROLL
     for (int i = 0; i < kLanes; ++i) {
         transposed[i] = square[i];
     }
-    transpose(transposed);
+    transpose_square(transposed);
     SUNFLECK_UNROLL
     for (int i = 0; i < kLanes; ++i) {
         if (i < count) {
@@ -27,9 +27,9 @@ template <class Math>
 void append_corrections(Word* packed, int rows, int words) {
     const std::int64_t stride = packed_row_words(words);
     for (Word* row = packed; row < packed + rows * stride; row += stride) {
-        Words excess{};
+        U32 excess{};
         for (int word = 0; word < words; word += kLanes) {
-            excess = Math::add_product(excess, load(row + word), broadcast(Math::kOffsetOfB));
+            excess = Math::add_product(excess, load(row + word), splat(Math::kOffsetOfB));
         }
         row[stride - kLineWords] = -sum_of_lanes(excess);
     }
@@ -57,9 +57,9 @@ void pack_a(Word* packed, const Operand& operand, int rows, int depth) {
     } else {
         for (int word = 0; word < words; word += kLanes) {
             for (int row = 0; row < rows; row += kLanes) {
-                Words square[kLanes];
+                U32 square[kLanes];
                 for (int i = 0; i < kLanes; ++i) {
-                    square[i] = word + i < words ? a.across(row, word + i) : Words{};
+                    square[i] = word + i < words ? a.across(row, word + i) : U32{};
                 }
                 store_transposed(packed + row * stride + word, stride, rows - row, square);
             }
@@ -80,7 +80,7 @@ void pack_whole_panels(Word* packed, const Reader<Format> b, int panels) {
     const std::uintptr_t ahead = kWordsAhead * kGroup * b.k_stride * sizeof(Source);
     const std::int64_t panel_words = std::int64_t{b.words()} * kPanelColumns;
     const auto copy = [&](Word* to, const Source* from) SUNFLECK_INLINE {
-        Words row[kPanelVectors];
+        U32 row[kPanelVectors];
         SUNFLECK_UNROLL
         for (int v = 0; v < kPanelVectors; ++v) {
             row[v] = Format::across(from + v * kLanes, b.k_stride) ^ Format::Math::kOffsetOfB;
@@ -126,7 +126,7 @@ void pack_b(Word* packed, const Operand& operand, int depth, int columns) {
         const int whole_words = b.whole_words();
         for (int column = 0; column < columns; column += kLanes) {
             for (int word = 0; word < words; word += kLanes) {
-                Words square[kLanes];
+                U32 square[kLanes];
                 if (word < whole_words && column + kLanes <= columns) {
                     const auto* from = b.at(column, word);
                     SUNFLECK_UNROLL
@@ -135,7 +135,7 @@ void pack_b(Word* packed, const Operand& operand, int depth, int columns) {
                     }
                 } else {
                     for (int i = 0; i < kLanes; ++i) {
-                        square[i] = b.along(smaller(column + i, columns - 1), word) ^ kOffset;
+                        square[i] = b.along(min(column + i, columns - 1), word) ^ kOffset;
                     }
                 }
                 store_transposed(place(word, column), kPanelColumns, words - word, square);

@@ -13,7 +13,7 @@ struct PackedPanel {
     const Word* row;
     std::int64_t stride;
 
-    SUNFLECK_INLINE Words read(int lane) const { return load(row + lane); }
+    SUNFLECK_INLINE U32 read(int lane) const { return load(row + lane); }
     SUNFLECK_INLINE void advance() { row += stride; }
 };
 
@@ -24,8 +24,8 @@ struct PackingPanel {
     std::int64_t k_stride;
     Word* packed;
 
-    SUNFLECK_INLINE Words read(int lane) const {
-        const Words words = Format::across(row + lane, k_stride) ^ Format::Math::kOffsetOfB;
+    SUNFLECK_INLINE U32 read(int lane) const {
+        const U32 words = Format::across(row + lane, k_stride) ^ Format::Math::kOffsetOfB;
         store(packed + lane, words);
         return words;
     }
@@ -53,14 +53,14 @@ SUNFLECK_INLINE inline void multiply_panel(const Product& product, Panel b) {
     }
 
     const auto step = [&]() SUNFLECK_INLINE {
-        Words b_words[kVectors];
+        U32 b_words[kVectors];
         SUNFLECK_UNROLL
         for (int v = 0; v < kVectors; ++v) {
             b_words[v] = b.read(v * kLanes);
         }
         SUNFLECK_UNROLL
         for (int row = 0; row < kRows; ++row) {
-            const Words a_word = broadcast(a[row * a_stride]);
+            const U32 a_word = splat(a[row * a_stride]);
             SUNFLECK_UNROLL
             for (int v = 0; v < kVectors; ++v) {
                 sums[row][v] = Math::add_product(sums[row][v], a_word, b_words[v]);
@@ -111,7 +111,7 @@ SUNFLECK_INLINE inline void multiply_panel(const Product& product, Panel b) {
         for (int v = 0; v < kLast; ++v) {
             store(c + v * kLanes, sums[row][v]);
         }
-        store_first(c + kLast * kLanes, Words(sums[row][kLast]), last_lanes);
+        store_first(c + kLast * kLanes, U32(sums[row][kLast]), last_lanes);
     }
 }
 

@@ -20,18 +20,18 @@ void add_scaled_rows(const VectorProduct& product, const Reader<Format> b) {
     Word* const c = product.c;
 
     for (int word = 0; word < words; word += kSteps) {
-        const int steps = smaller(kSteps, words - word);
-        Words a_words[kSteps][kRows];
+        const int steps = min(kSteps, words - word);
+        U32 a_words[kSteps][kRows];
         Sums first[kRows];
         for (int row = 0; row < kRows; ++row) {
             const Word* a = product.a + row * a_stride;
             first[row] = word == 0 ? correction<Math>(a, words) : Sums{};
             SUNFLECK_UNROLL
             for (int step = 0; step < kSteps; ++step) {
-                a_words[step][row] = broadcast(step < steps ? a[word + step] : 0);
+                a_words[step][row] = splat(step < steps ? a[word + step] : 0);
             }
         }
-        const auto add_to = [&](int column, const Words(&b_words)[kSteps]) SUNFLECK_INLINE {
+        const auto add_to = [&](int column, const U32(&b_words)[kSteps]) SUNFLECK_INLINE {
             SUNFLECK_UNROLL
             for (int row = 0; row < kRows; ++row) {
                 Sums sums = Math::kOffsetOfB != 0 ? first[row] : Sums{};
@@ -47,7 +47,7 @@ void add_scaled_rows(const VectorProduct& product, const Reader<Format> b) {
         int column = 0;
         if (word * Math::kGroup + kStreams <= b.depth) {
             for (const auto* from = b.at(0, word); column < whole_columns; column += kLanes) {
-                Words b_words[kSteps];
+                U32 b_words[kSteps];
                 SUNFLECK_UNROLL
                 for (int step = 0; step < kSteps; ++step) {
                     b_words[step] = Format::across(from + step * Math::kGroup * b.k_stride + column,
@@ -64,9 +64,9 @@ void add_scaled_rows(const VectorProduct& product, const Reader<Format> b) {
             }
         }
         for (; column < b.lines; column += kLanes) {
-            Words b_words[kSteps];
+            U32 b_words[kSteps];
             for (int step = 0; step < kSteps; ++step) {
-                b_words[step] = step < steps ? b.across(column, word + step) : Words{};
+                b_words[step] = step < steps ? b.across(column, word + step) : U32{};
             }
             add_to(column, b_words);
         }
@@ -85,10 +85,10 @@ void add_dot_products(const VectorProduct& product, const Reader<Format> b) {
 
     for (int column = 0; column < b.lines; column += kStreams) {
         Sums sums[kRows][kStreams] = {};
-        const auto add = [&](int word, const Words(&b_words)[kStreams]) SUNFLECK_INLINE {
+        const auto add = [&](int word, const U32(&b_words)[kStreams]) SUNFLECK_INLINE {
             SUNFLECK_UNROLL
             for (int row = 0; row < kRows; ++row) {
-                const Words a_words = load(product.a + row * a_stride + word);
+                const U32 a_words = load(product.a + row * a_stride + word);
                 SUNFLECK_UNROLL
                 for (int i = 0; i < kStreams; ++i) {
                     sums[row][i] =
@@ -97,10 +97,10 @@ void add_dot_products(const VectorProduct& product, const Reader<Format> b) {
             }
         };
         // Past the edge the last column is repeated, into the padding of C.
-        const auto line = [&](int i) SUNFLECK_INLINE { return smaller(column + i, b.lines - 1); };
+        const auto line = [&](int i) SUNFLECK_INLINE { return min(column + i, b.lines - 1); };
         int word = 0;
         for (; word < whole_words; word += kLanes) {
-            Words b_words[kStreams];
+            U32 b_words[kStreams];
             SUNFLECK_UNROLL
             for (int i = 0; i < kStreams; ++i) {
                 b_words[i] = Format::along(b.at(line(i), 0) + word * Math::kGroup);
@@ -108,7 +108,7 @@ void add_dot_products(const VectorProduct& product, const Reader<Format> b) {
             add(word, b_words);
         }
         for (; word < words; word += kLanes) {
-            Words b_words[kStreams];
+            U32 b_words[kStreams];
             for (int i = 0; i < kStreams; ++i) {
                 b_words[i] = b.along(line(i), word);
             }

@@ -1,4 +1,5 @@
-#include "acl/launch.hpp"
+#include "host/ascend_device.hpp"
+#include "host/settings.hpp"
 #include "jit/builder.hpp"
 #include "jit/errors.hpp"
 #include "jit/library.hpp"
@@ -8,37 +9,26 @@
 namespace sunfleck::ascend {
 namespace {
 
-host_matmul::Request checked_request(const ConstArrayView& a, const ConstArrayView& b,
-                                     const ArrayView& out, const MatmulOptions& options) {
-    host_matmul::Request request(a, b, options);
-    if (request.result.element == ArrayElement::kFloat32 &&
-        is_any(out.element, ArrayElement::kFloat16, ArrayElement::kBfloat16)) {
-        request.result.element = out.element;
-    }
-    request.check_output(out);
-    request.set_output(out);
-    return request;
-}
-
 Operands::Matrix place_b(Operands& operands, const Tuning& tuning, ArrayElement element,
                          detail::Call& call) {
     const bool sparse = policy_named(tuning.policy) == Policy::kSparse;
     if (tuning.b_format) {
         if (sparse || !is_any(*tuning.b_format, "zN", "nZ")) {
-            refuse_argument("b_format is 'zN' or 'nZ', and is not for policy='sparse'");
+            products::refuse("b_format is 'zN' or 'nZ', and is not for policy='sparse'");
         }
         return operands.fractal_b(*tuning.b_format == "zN" ? Order::kZn : Order::kNz);
     }
     // The plan refuses the other sparse cases, with a better reason than a value of b.
     return sparse && element == ArrayElement::kInt8 && operands.count() == 1
                ? operands.sparse_b(call.index)
-               : operands.matrix(host_matmul::kB);
+               : operands.matrix(products::kB);
 }
 
-jit::Binary build(const Plan& plan) {
+jit::Binary build(const Plan& plan, const Settings& settings) {
     try {
         // An instance only issues instructions, so a quick build matters more than its speed.
-        return jit::Builder().build({.prelude = plan.source(), .flags = {"-Og"}});
+        return jit::Builder(sunfleck::detail::builder_options(values_of(settings)))
+            .build({.prelude = plan.source(), .flags = {"-Og"}});
     } catch (const jit::BuildError& error) {
         throw ProgramError(error.what());
     } catch (const jit::CacheError& error) {
@@ -50,23 +40,25 @@ jit::Binary build(const Plan& plan) {
 
 Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView& out,
               const MatmulOptions& options, const Tuning& tuning, const Settings& settings) {
-    const host_matmul::Request request = checked_request(a, b, out, options);
+    products::Request request(a, b, options);
+    request.allow_narrow_result(out.element);
+    request.set_output(out);
     const int64_t cores = tuning.cores.value_or(chip_for(settings).blocks);
     chip_for(settings, cores);
 
-    Operands operands(request, a.element);
+    Operands operands(request);
     detail::Call call{.m = static_cast<uint32_t>(request.first.m),
                       .n = static_cast<uint32_t>(request.first.n),
                       .k = static_cast<uint32_t>(request.first.k),
                       .count = static_cast<uint32_t>(operands.count()),
                       .cores = static_cast<uint32_t>(cores)};
-    const Operands::Matrix left = operands.matrix(host_matmul::kA);
+    const Operands::Matrix left = operands.matrix(products::kA);
     const Operands::Matrix right = place_b(operands, tuning, a.element, call);
     call.a = left;
     call.b = right;
-    call.bias = operands.vector(host_matmul::kBias, "bias");
-    call.scale = operands.vector(host_matmul::kScale, "scale");
-    call.per_token_scale = operands.vector(host_matmul::kTokenScale, "per_token_scale");
+    call.bias = operands.vector(products::kBias, "bias");
+    call.scale = operands.vector(products::kScale, "scale");
+    call.per_token_scale = operands.vector(products::kTokenScale, "per_token_scale");
     call.group_ends = operands.group_ends();
 
     const bool grouped = options.group_list.has_value();
@@ -79,7 +71,7 @@ Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView&
                              .grouped = grouped,
                              .scaled = options.scale || options.per_token_scale,
                              .bias = options.bias.has_value()});
-    const jit::Library library(build(plan));
+    const jit::Library library(build(plan, settings));
     detail::Instance& instance = *library.symbol<detail::Instance>("sunfleck_instance");
     instance.current_core = &detail::current_core;
     call.workspace = operands.workspace(instance.workspace_bytes(call));
@@ -87,8 +79,8 @@ Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView&
 
     Settings chosen = settings;
     chosen.threads = options.threads != 0 ? options.threads : settings.threads;
-    Report report =
-        run({instance.cube, instance.vector, &call}, call.cores, operands.allocations(), chosen);
+    Report report = Device(chosen, call.cores)
+                        .launch({instance.cube, instance.vector, &call}, operands.allocations());
     if (settings.arithmetic) {
         operands.deliver();
     }

@@ -1,45 +1,48 @@
 #include "matmul/atlas/operands.hpp"
 
-#include <algorithm>
-#include <cinttypes>
-#include <cstring>
+#include <fmt/format.h>
 
-#include "ascend/chip/findings.hpp"
+#include <algorithm>
+#include <array>
+
+#include "ascend/chip/hardware.hpp"
+#include "base/assert.hpp"
 #include "catlass/gemm/block/sparse_stage.hpp"
 
 namespace sunfleck::ascend {
 
-using host_matmul::kA;
-using host_matmul::kB;
-using host_matmul::kOut;
+using products::kA;
+using products::kB;
+using products::kOut;
 
 namespace {
 
-const char* name_of(host_matmul::Role role) { return role == kA ? "a" : "b"; }
+const char* name_of(products::Role role) { return role == kA ? "a" : "b"; }
 
 }  // namespace
 
-Operands::Operands(const host_matmul::Request& request, ArrayElement element)
-    : request_(request), size_(array_element_bytes(element)) {
+Operands::Operands(const products::Request& request)
+    : request_(request), size_(request.first.element_bytes(kA)) {
     for (int axis = 0; axis < request.batch_rank; ++axis) {
         if (__builtin_mul_overflow(count_, request.batch[axis].extent, &count_) ||
             count_ > INT32_MAX) {
-            refuse_argument("there are more than 2147483647 batches");
+            products::refuse("there are more than 2147483647 batches");
         }
     }
 }
 
 Operands::View Operands::view(Role role, int64_t product) const {
-    const host_matmul::Product& first = request_.first;
-    const int64_t size = role == kOut ? array_element_bytes(request_.result.element) : size_;
+    const products::Product& first = request_.first;
+    const int size = first.element_bytes(role);
     int64_t offset = 0;
     for (int axis = request_.batch_rank - 1; axis >= 0 && product != 0; --axis) {
         offset += product % request_.batch[axis].extent * request_.batch[axis].strides[role];
         product /= request_.batch[axis].extent;
     }
-    return {first[role].data + offset * size, role == kB ? first.k : first.m,
-            role == kA ? first.k : first.n,   first[role].row_stride,
-            first[role].column_stride,        size};
+    return {{first[role].data + offset * size, first[role].row_stride, first[role].column_stride},
+            role == kB ? first.k : first.m,
+            role == kA ? first.k : first.n,
+            size};
 }
 
 std::optional<int64_t> Operands::step(Role role) const {
@@ -70,21 +73,13 @@ uint8_t* Operands::allocate(const char* name, int64_t bytes, bool read_only) {
     return data;
 }
 
-template <class Offset>
-Operands::Matrix Operands::gather(Role role, int64_t capacity, Offset offset) {
+template <class Copy>
+Operands::Matrix Operands::gather(Role role, int64_t capacity, Copy copy) {
     const int64_t copies = step(role) == 0 ? std::min<int64_t>(count_, 1) : count_;
     Matrix matrix{
         {allocate(name_of(role), copies * capacity * size_), 0, copies > 1 ? capacity : 0}};
     for (int64_t product = 0; product < copies; ++product) {
-        const View from = view(role, product);
-        uint8_t* to = matrix.data + product * capacity * size_;
-        for (int64_t row = 0; row < from.rows; ++row) {
-            for (int64_t column = 0; column < from.columns; ++column) {
-                std::copy_n(
-                    from.data + (row * from.row_stride + column * from.column_stride) * size_,
-                    size_, to + offset(row, column) * size_);
-            }
-        }
+        copy(view(role, product), matrix.data + product * capacity * size_);
     }
     return matrix;
 }
@@ -102,8 +97,8 @@ Operands::Matrix Operands::matrix(Role role) {
     const std::optional<int64_t> between = step(role);
     if (from.rows * from.columns * count_ == 0 || (!by_rows && !by_columns) || !between ||
         *between < 0) {
-        Matrix copy = gather(role, from.rows * from.columns, [&](int64_t row, int64_t column) {
-            return row * from.columns + column;
+        Matrix copy = gather(role, from.rows * from.columns, [](const View& one, uint8_t* to) {
+            products::copy(one, {to, one.columns, 1}, one.rows, one.columns, one.size);
         });
         copy.leading = from.columns;
         return copy;
@@ -124,9 +119,18 @@ Operands::Matrix Operands::fractal_b(Order order) {
     const int64_t c0 = kUnitBytes / size_;
     const int64_t lines = round_up(by_rows ? from.rows : from.columns, kFractalRows);
     const int64_t length = round_up(by_rows ? from.columns : from.rows, c0);
-    Matrix matrix = gather(kB, lines * length, [&](int64_t row, int64_t column) {
-        const int64_t along = by_rows ? column : row;
-        return (along / c0 * lines + (by_rows ? row : column)) * c0 + along % c0;
+    Matrix matrix = gather(kB, lines * length, [&](View one, uint8_t* to) {
+        if (!by_rows) {
+            std::swap(one.rows, one.columns);
+            std::swap(one.row_stride, one.column_stride);
+        }
+        // Strips of c0 columns follow each other, and each is row-major.
+        for (int64_t first = 0; first < one.columns; first += c0) {
+            products::Matrix strip = one;
+            strip.data += first * one.column_stride * one.size;
+            products::copy(strip, {to + first * lines * one.size, c0, 1}, one.rows,
+                           std::min(c0, one.columns - first), one.size);
+        }
     });
     matrix.order = order;
     return matrix;
@@ -146,10 +150,10 @@ Operands::Matrix Operands::sparse_b(uint8_t*& index) {
                 four[i] = from.data[(k + i) * from.row_stride + column * from.column_stride];
             }
             if (std::count(four.begin(), four.end(), 0) < 2) {
-                refuse_argument(
-                    text("policy='sparse' needs two zeros in every four values of b along K, but "
-                         "b[%" PRId64 ":%" PRId64 ", %" PRId64 "] has fewer; prune it first",
-                         k, k + 4, column));
+                products::refuse(
+                    fmt::format("policy='sparse' needs two zeros in every four values of b along "
+                                "K, but b[{}:{}, {}] has fewer; prune it first",
+                                k, k + 4, column));
             }
             // The first kept value is one of places 0 to 2, and the second a later one.
             const int first = four[0] != 0 ? 0 : four[1] != 0 ? 1 : 2;
@@ -171,16 +175,14 @@ uint8_t* Operands::vector(Role role, const char* name) {
         return nullptr;
     }
     if (step(role) != 0) {
-        refuse_argument(
-            text("on this machine %s is one vector, the same for every batch or group", name));
+        products::refuse(fmt::format(
+            "on this machine {} is one vector, the same for every batch or group", name));
     }
-    const bool by_row = role == host_matmul::kTokenScale;
+    const bool by_row = role == products::kTokenScale;
     const int64_t length = count_ == 0 ? 0 : by_row ? request_.first.m : request_.first.n;
     uint8_t* data = allocate(name, length * kSize);
-    for (int64_t i = 0; i < length; ++i) {
-        std::memcpy(data + i * kSize,
-                    from.data + i * (by_row ? from.row_stride : from.column_stride) * kSize, kSize);
-    }
+    products::copy({from.data, 0, by_row ? from.row_stride : from.column_stride}, {data, 0, 1}, 1,
+                   length, kSize);
     return data;
 }
 
@@ -201,12 +203,13 @@ uint8_t* Operands::workspace(size_t bytes) {
 }
 
 uint8_t* Operands::result() {
+    SUNFLECK_ASSERT(staged_result_ == nullptr);
     const View out = view(kOut, 0);
-    const int64_t products = request_.group_ends ? 1 : count_;
-    const int64_t bytes = products * out.rows * out.columns * out.size;
+    const int64_t results = request_.group_ends ? 1 : count_;
+    const int64_t bytes = results * out.rows * out.columns * out.size;
     const bool dense = (out.columns == 1 || out.column_stride == 1) &&
                        (out.rows == 1 || out.row_stride == out.columns) &&
-                       (products == 1 || step(kOut) == out.rows * out.columns);
+                       (results == 1 || step(kOut) == out.rows * out.columns);
     const auto begin = reinterpret_cast<uintptr_t>(out.data);
     const bool overlaps =
         std::any_of(allocations_.begin(), allocations_.end(), [&](const Allocation& input) {
@@ -221,16 +224,12 @@ uint8_t* Operands::result() {
 }
 
 void Operands::deliver() const {
-    const uint8_t* from = staged_result_;
+    uint8_t* from = staged_result_;
     for (int64_t product = 0; from != nullptr && product < (request_.group_ends ? 1 : count_);
          ++product) {
         const View to = view(kOut, product);
-        for (int64_t row = 0; row < to.rows; ++row) {
-            for (int64_t column = 0; column < to.columns; ++column, from += to.size) {
-                std::copy_n(from, to.size,
-                            to.data + (row * to.row_stride + column * to.column_stride) * to.size);
-            }
-        }
+        products::copy({from, to.columns, 1}, to, to.rows, to.columns, to.size);
+        from += to.rows * to.columns * to.size;
     }
 }
 

@@ -1,5 +1,8 @@
 // Puts the caller's arrays where a kernel can reach them. A matrix whose rows or columns are
 // contiguous stays where it is, so that its pitch counts in the modelled time; others are copied.
+//
+// Invariants: every byte that a kernel may touch is in one of `allocations`, and the result
+// overlaps none of the others. The caller's inputs are never written.
 #pragma once
 
 #include <deque>
@@ -13,14 +16,14 @@ namespace sunfleck::ascend {
 
 class Operands {
 public:
-    using Role = host_matmul::Role;
+    using Role = products::Role;
 
     struct Matrix : detail::Call::Matrix {
         Order order = Order::kRowMajor;
     };
 
     /// `request` has its output set, and must outlive this.
-    Operands(const host_matmul::Request& request, ArrayElement element);
+    explicit Operands(const products::Request& request);
 
     /// The products: batches, or groups.
     int64_t count() const { return count_; }
@@ -42,25 +45,22 @@ public:
     const std::vector<Allocation>& allocations() const { return allocations_; }
 
 private:
-    struct View {
-        uint8_t* data;
+    struct View : products::Matrix {
         int64_t rows;
         int64_t columns;
-        int64_t row_stride;
-        int64_t column_stride;
-        int64_t size;
+        int size;  ///< of an element
     };
 
     View view(Role role, int64_t product) const;
     /// The elements from each product's matrix to the next, if that is always the same.
     std::optional<int64_t> step(Role role) const;
-    /// Copies each product's matrix to `offset(row, column)` of `capacity` elements.
-    template <class Offset>
-    Matrix gather(Role role, int64_t capacity, Offset offset);
+    /// Gives each product's matrix `capacity` elements, which `copy(view, first)` fills.
+    template <class Copy>
+    Matrix gather(Role role, int64_t capacity, Copy copy);
     uint8_t* allocate(const char* name, int64_t bytes, bool read_only = true);
     void enter(const char* name, uint8_t* data, int64_t bytes, bool read_only = true);
 
-    const host_matmul::Request& request_;
+    const products::Request& request_;
     const int64_t size_;
     int64_t count_ = 1;
     std::deque<std::vector<uint8_t>> copies_;

@@ -1,15 +1,21 @@
 #include "matmul/atlas/plan.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
-#include <cinttypes>
+#include <vector>
 
-#include "ascend/chip/findings.hpp"
+#include "ascend/chip/hardware.hpp"
+#include "base/assert.hpp"
+#include "matmul/request.hpp"
 
 namespace sunfleck::ascend {
 namespace {
 
 using detail::KernelKind;
+using products::refuse;
 
 constexpr std::array<const char*, 7> kPolicyNames{
     "pingpong", "preload", "preload_async", "full_load_a", "split_k", "stream_k", "sparse"};
@@ -30,12 +36,10 @@ std::string squashed(const std::string& name) {
 }
 
 std::string quoted(Policy policy) {
-    return text("policy='%s'", kPolicyNames[static_cast<size_t>(policy)]);
+    return fmt::format("policy='{}'", kPolicyNames[static_cast<size_t>(policy)]);
 }
 
-std::string tile_text(const Tuning::Tile& tile) {
-    return text("%" PRId64 ", %" PRId64 ", %" PRId64, tile[0], tile[1], tile[2]);
-}
+std::string tile_text(const Tuning::Tile& tile) { return fmt::to_string(fmt::join(tile, ", ")); }
 
 const char* element_type(ArrayElement element) {
     constexpr const char* kNames[] = {"float", "bfloat16_t", "half", "int8_t", "int32_t"};
@@ -44,23 +48,20 @@ const char* element_type(ArrayElement element) {
 
 std::string gemm_type(ArrayElement element, Order order) {
     constexpr const char* kNames[] = {"RowMajor", "ColumnMajor", "zN", "nZ"};
-    return text("Gemm::GemmType<%s, layout::%s>", element_type(element),
-                kNames[static_cast<size_t>(order)]);
+    return fmt::format("Gemm::GemmType<{}, layout::{}>", element_type(element),
+                       kNames[static_cast<size_t>(order)]);
 }
 
 }  // namespace
 
-void refuse_argument(const std::string& why) { throw std::invalid_argument("matmul: " + why); }
-
 Policy policy_named(const std::string& name) {
-    std::string choices;
     for (size_t index = 0; index < kPolicyNames.size(); ++index) {
         if (squashed(name) == squashed(kPolicyNames[index])) {
             return static_cast<Policy>(index);
         }
-        choices += text("%s'%s'", index == 0 ? "" : ", ", kPolicyNames[index]);
     }
-    refuse_argument("there is no policy '" + name + "'; choose one of " + choices);
+    refuse(fmt::format("there is no policy '{}'; choose one of '{}'", name,
+                       fmt::join(kPolicyNames, "', '")));
 }
 
 Plan::Plan(const Tuning& tuning, const Problem& problem)
@@ -81,23 +82,25 @@ Plan::Plan(const Tuning& tuning, const Problem& problem)
             l0b_stages_ *= 2;
         }
     }
+    for (const Need& need : l0_needs()) {
+        SUNFLECK_ASSERT_THAT(need.bytes, <=, need.capacity);
+    }
 }
 
 void Plan::choose_kernel() {
     const bool has_own_kernel = is_any(policy_, Policy::kSplitK, Policy::kStreamK, Policy::kSparse);
     if (problem_.element != ArrayElement::kInt8 &&
         (problem_.scaled || policy_ == Policy::kSparse)) {
-        refuse_argument((problem_.scaled ? "on this machine a scale" : quoted(policy_)) +
-                        " needs int8 operands");
+        refuse((problem_.scaled ? "on this machine a scale" : quoted(policy_)) +
+               " needs int8 operands");
     }
     if (problem_.scaled && has_own_kernel) {
-        refuse_argument(
-            quoted(policy_) +
-            " takes no scales; use 'pingpong', 'preload', 'preload_async' or 'full_load_a'");
+        refuse(quoted(policy_) +
+               " takes no scales; use 'pingpong', 'preload', 'preload_async' or 'full_load_a'");
     }
     if ((problem_.batched || problem_.grouped) && (has_own_kernel || problem_.scaled)) {
-        refuse_argument((problem_.scaled ? "a matmul with scales" : quoted(policy_)) +
-                        " takes one product, not batches or groups; call it once for each");
+        refuse((problem_.scaled ? "a matmul with scales" : quoted(policy_)) +
+               " takes one product, not batches or groups; call it once for each");
     }
     kernel_ = problem_.scaled               ? KernelKind::kScaled
               : problem_.grouped            ? KernelKind::kGrouped
@@ -113,9 +116,8 @@ void Plan::choose_options(const Tuning& tuning) {
     const int64_t least = staged ? 1 : 2;
     const int64_t most = !staged ? 2 : bias_in_cube_ ? 3 : 4;
     if (l1_stages_ < least || l1_stages_ > most) {
-        refuse_argument(text("stages is %" PRId64 ", but %s%s takes %" PRId64 " to %" PRId64,
-                             l1_stages_, quoted(policy_).c_str(),
-                             bias_in_cube_ ? " with a bias" : "", least, most));
+        refuse(fmt::format("stages is {}, but {}{} takes {} to {}", l1_stages_, quoted(policy_),
+                           bias_in_cube_ ? " with a bias" : "", least, most));
     }
     l0a_stages_ = l0b_stages_ =
         policy_ == Policy::kPreloadAsync ? std::min<int64_t>(l1_stages_, 2) : l1_stages_;
@@ -123,19 +125,19 @@ void Plan::choose_options(const Tuning& tuning) {
     const bool integers = problem_.element == ArrayElement::kInt8;
     unit_flag_ = tuning.unit_flag.value_or(!integers);
     if (unit_flag_ && integers) {
-        refuse_argument("unit_flag is not for int8, whose tiles can leave a part of L0C undrained");
+        refuse("unit_flag is not for int8, whose tiles can leave a part of L0C undrained");
     }
     const bool can_shuffle =
         is_any(policy_, Policy::kPreload, Policy::kPreloadAsync, Policy::kStreamK);
     shuffle_k_ = tuning.shuffle_k.value_or(can_shuffle);
     if (shuffle_k_ && !can_shuffle) {
-        refuse_argument("shuffle_k is for 'preload', 'preload_async' and 'stream_k', not " +
-                        quoted(policy_));
+        refuse("shuffle_k is for 'preload', 'preload_async' and 'stream_k', not " +
+               quoted(policy_));
     }
     swizzle_ = tuning.swizzle.value_or(std::array{kUsualBand, kDirectionByShape});
     if (tuning.swizzle &&
         (swizzle_[0] < 1 || swizzle_[0] > kMaxExtent || !is_any(swizzle_[1], 0, 1))) {
-        refuse_argument("swizzle is a band's width in tiles, 1 to 65536, and a direction, 0 or 1");
+        refuse("swizzle is a band's width in tiles, 1 to 65536, and a direction, 0 or 1");
     }
 }
 
@@ -151,10 +153,9 @@ void Plan::check_extents(const char* name, const Tuning::Tile& tile) const {
     for (size_t axis = 0; axis < tile.size(); ++axis) {
         const int64_t step = axis == 2 ? k_unit() : unit;
         if (tile[axis] < 1 || tile[axis] > kMaxExtent || tile[axis] % step != 0) {
-            refuse_argument(text("%s=(%s), but its %c must be a multiple of %" PRId64 " (%" PRId64
-                                 " bytes), from %" PRId64 " to %" PRId64,
-                                 name, tile_text(tile).c_str(), "MNK"[axis], step, step * size_,
-                                 step, kMaxExtent));
+            refuse(fmt::format(
+                "{}=({}), but its {} must be a multiple of {} ({} bytes), from {} to {}", name,
+                tile_text(tile), "MNK"[axis], step, step * size_, step, kMaxExtent));
         }
     }
 }
@@ -210,9 +211,8 @@ Plan::Need Plan::l1_need() const {
         policy_ == Policy::kSparse ? dense_b / 2 + dense_b / 2 / kBytesPerIndexByte : dense_b;
     const int64_t bias = bias_in_cube_ ? round_up(l1_[1] * kSumBytes, 2 * kUnitBytes) : 0;
     return {"L1", a * a_stages + b * l1_stages_ + bias, facts(Space::kL1).bytes,
-            text("%" PRId64 " x %" PRId64 " for A, %" PRId64 " x %" PRId64 " for B", a_stages, a,
-                 l1_stages_, b) +
-                (bias > 0 ? text(", %" PRId64 " for the bias", bias) : "")};
+            fmt::format("{} x {} for A, {} x {} for B", a_stages, a, l1_stages_, b) +
+                (bias > 0 ? fmt::format(", {} for the bias", bias) : "")};
 }
 
 std::array<Plan::Need, 3> Plan::l0_needs() const {
@@ -220,7 +220,7 @@ std::array<Plan::Need, 3> Plan::l0_needs() const {
     const int64_t columns = round_up(l0_[1], kFractalRows);
     const auto need = [](Space space, int64_t stages, int64_t bytes) {
         return Need{facts(space).name, stages * bytes, facts(space).bytes,
-                    text("%" PRId64 " x %" PRId64, stages, bytes)};
+                    fmt::format("{} x {}", stages, bytes)};
     };
     return {need(Space::kL0A, l0a_stages_, rows * l0_[2] * size_),
             need(Space::kL0B, l0b_stages_,
@@ -229,12 +229,12 @@ std::array<Plan::Need, 3> Plan::l0_needs() const {
 }
 
 void Plan::check_tiles() const {
-    std::string excess;
+    std::vector<std::string> excess;
     const auto check = [&](const char* name, const Tuning::Tile& tile, const Need& need) {
         if (need.bytes > need.capacity) {
-            excess += text("%s%s=(%s) needs %" PRId64 " bytes of %s (%s), which has %" PRId64,
-                           excess.empty() ? "" : "; ", name, tile_text(tile).c_str(), need.bytes,
-                           need.memory, need.how.c_str(), need.capacity);
+            excess.push_back(fmt::format("{}=({}) needs {} bytes of {} ({}), which has {}", name,
+                                         tile_text(tile), need.bytes, need.memory, need.how,
+                                         need.capacity));
         }
     };
     check("l1_tile", l1_, l1_need());
@@ -247,39 +247,35 @@ void Plan::check_tiles() const {
                "4 a column"});
     }
     if (!excess.empty()) {
-        refuse_argument(excess + "; choose a smaller tile");
+        throw DoesNotFit(fmt::format("matmul: {}; choose a smaller tile", fmt::join(excess, "; ")));
     }
     if (l0_[0] != l1_[0] || l0_[1] != l1_[1] || l0_[2] > l1_[2]) {
-        refuse_argument("l0_tile=(" + tile_text(l0_) + ") must have the M and N of l1_tile=(" +
-                        tile_text(l1_) + "), and at most its K");
+        refuse(fmt::format("l0_tile=({}) must have the M and N of l1_tile=({}), and at most its K",
+                           tile_text(l0_), tile_text(l1_)));
     }
     if (policy_ == Policy::kFullLoadA && problem_.k > longest_resident_k()) {
-        refuse_argument(text("policy='full_load_a' keeps %" PRId64 " x %" PRId64 " of A, %" PRId64
-                             " bytes, in half of L1, which is %" PRId64
-                             "; choose a tile with a smaller M, or another policy",
-                             l1_[0], problem_.k, l1_[0] * problem_.k * size_,
-                             facts(Space::kL1).bytes / 2));
+        throw DoesNotFit(fmt::format(
+            "matmul: policy='full_load_a' keeps {} x {} of A, {} bytes, in half of L1, which is "
+            "{}; choose a tile with a smaller M, or another policy",
+            l1_[0], problem_.k, l1_[0] * problem_.k * size_, facts(Space::kL1).bytes / 2));
     }
 }
 
 std::string Plan::policy_type() const {
-    const char* unit_flag = unit_flag_ ? "true" : "false";
-    const char* shuffle_k = shuffle_k_ ? "true" : "false";
     switch (policy_) {
         case Policy::kPreload:
-            return text("MmadAtlasA2Preload<%s, %s>", unit_flag, shuffle_k);
+            return fmt::format("MmadAtlasA2Preload<{}, {}>", unit_flag_, shuffle_k_);
         case Policy::kPreloadAsync:
-            return text("MmadAtlasA2PreloadAsync<%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64
-                        ", 1, %s, %s>",
-                        l1_stages_ - 1, l1_stages_, l0a_stages_, l0b_stages_, unit_flag, shuffle_k);
+            return fmt::format("MmadAtlasA2PreloadAsync<{}, {}, {}, {}, 1, {}, {}>", l1_stages_ - 1,
+                               l1_stages_, l0a_stages_, l0b_stages_, unit_flag_, shuffle_k_);
         case Policy::kFullLoadA:
-            return text("MmadAtlasA2FullLoadA<%s>", unit_flag);
+            return fmt::format("MmadAtlasA2FullLoadA<{}>", unit_flag_);
         case Policy::kStreamK:
-            return text("MmadAtlasA2Streamk<%s, %s>", unit_flag, shuffle_k);
+            return fmt::format("MmadAtlasA2Streamk<{}, {}>", unit_flag_, shuffle_k_);
         case Policy::kSparse:
             return "SparseMatmulMultiBlockOnKAxis<Arch::AtlasA2>";
         default:
-            return text("MmadAtlasA2Pingpong<%s, %" PRId64 ">", unit_flag, l1_stages_);
+            return fmt::format("MmadAtlasA2Pingpong<{}, {}>", unit_flag_, l1_stages_);
     }
 }
 
@@ -288,25 +284,24 @@ std::string Plan::source() const {
         problem_.element == ArrayElement::kInt8 ? ArrayElement::kInt32 : ArrayElement::kFloat32;
     const bool stores_sums = is_any(kernel_, KernelKind::kSplitK, KernelKind::kScaled);
     const std::string bias =
-        bias_in_cube_ ? text("Gemm::GemmType<%s, layout::VectorLayout>", element_type(sum))
+        bias_in_cube_ ? fmt::format("Gemm::GemmType<{}, layout::VectorLayout>", element_type(sum))
                       : "void";
-    return text(R"(#include "sunfleck/detail/ascend_instance.hpp"
+    return fmt::format(
+        R"(#include "sunfleck/detail/ascend_instance.hpp"
 using namespace Catlass;
 using namespace sunfleck::ascend::detail;
-using Block = Gemm::Block::BlockMmad<Gemm::%s, GemmShape<%s>, GemmShape<%s>,
-                                     %s, %s, %s, %s>;
-extern "C" {
+using Block = Gemm::Block::BlockMmad<Gemm::{}, GemmShape<{}>, GemmShape<{}>,
+                                     {}, {}, {}, {}>;
+extern "C" {{
 [[gnu::visibility("default")]] Instance sunfleck_instance =
-    InstanceOf<KernelKind(%d), Block, %s, %)" PRId64 ", %" PRId64 R"(>::make();
-}
-CorePort& sunfleck::ascend::detail::current_core() { return sunfleck_instance.current_core(); }
+    InstanceOf<KernelKind({}), Block, {}, {}, {}>::make();
+}}
+CorePort& sunfleck::ascend::detail::current_core() {{ return sunfleck_instance.current_core(); }}
 )",
-                policy_type().c_str(), tile_text(l1_).c_str(), tile_text(l0_).c_str(),
-                gemm_type(problem_.element, problem_.a).c_str(),
-                gemm_type(problem_.element, problem_.b).c_str(),
-                gemm_type(stores_sums ? sum : problem_.result, Order::kRowMajor).c_str(),
-                bias.c_str(), static_cast<int>(kernel_), element_type(problem_.result), swizzle_[0],
-                swizzle_[1]);
+        policy_type(), tile_text(l1_), tile_text(l0_), gemm_type(problem_.element, problem_.a),
+        gemm_type(problem_.element, problem_.b),
+        gemm_type(stores_sums ? sum : problem_.result, Order::kRowMajor), bias,
+        static_cast<int>(kernel_), element_type(problem_.result), swizzle_[0], swizzle_[1]);
 }
 
 }  // namespace sunfleck::ascend

@@ -1,5 +1,8 @@
 // From a Tuning to one Block MMAD instance: fills in the defaults, checks that the tiles fit, and
 // writes the instance's source.
+//
+// Invariant: a Plan that was constructed compiles. Whatever a template would refuse with a static
+// assertion is refused here first, in terms of the caller's keywords.
 #pragma once
 
 #include <string>
@@ -30,7 +33,7 @@ struct Problem {
 
 class Plan {
 public:
-    /// Throws std::invalid_argument, with the sizes.
+    /// Throws std::invalid_argument with the sizes; DoesNotFit if smaller tiles would do.
     Plan(const Tuning& tuning, const Problem& problem);
 
     std::string source() const;
@@ -70,8 +73,5 @@ private:
     bool unit_flag_ = false;
     bool shuffle_k_ = false;
 };
-
-/// Throws std::invalid_argument with "matmul: " before the text.
-[[noreturn]] void refuse_argument(const std::string& why);
 
 }  // namespace sunfleck::ascend

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "matmul/product.hpp"
+#include "base/assert.hpp"
+#include "matmul/host/product.hpp"
+#include "sunfleck/detail/gemm_kernels.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 
 namespace sunfleck::host_matmul {
@@ -53,7 +55,7 @@ Words add(Words a, Words b, bool as_integers) {
 /// Takes copies, which the compiler knows that no store can change.
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 void finish_rows(const Product product, const Planes planes, std::int64_t begin, std::int64_t end) {
-    const bool integer_sums = product.element == Element::kInt8;
+    const bool integer_sums = product.element == ArrayElement::kInt8;
     const bool integer_result = integer_sums && !product.is_scaled();
     for (std::int64_t row = begin; row < end; ++row) {
         for (std::int64_t column = 0; column < product.n; column += kLanes) {
@@ -85,6 +87,7 @@ void finish_rows(const Product product, const Planes planes, std::int64_t begin,
 }  // namespace
 
 void finish(const Product& product, const Planes& planes, int threads) {
+    SUNFLECK_ASSERT(planes.count > 0 && product.n > 0);
     constexpr std::int64_t kElementsPerTask = 1 << 15;
     const std::int64_t rows =
         std::max<std::int64_t>(kElementsPerTask / planes.count / product.n, 1);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "matmul/host/product.hpp"
 #include "matmul/request.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 
@@ -139,7 +140,7 @@ ArrayLayout matmul_result(const ConstArrayView& a, const ConstArrayView& b,
 void matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView& out,
             const MatmulOptions& options) {
     Request request(a, b, options);
-    request.check_output(out);
+    request.set_output(out);
     const std::int64_t elements = out.rank == 0 ? 1 : out.shape[0] * request.result.strides[0];
     if (elements == 0) {
         return;
@@ -152,13 +153,13 @@ void matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView& o
     if (written.meets(a) || written.meets(b) || written.meets(options.bias) ||
         written.meets(options.scale) || written.meets(options.per_token_scale) || meets_groups) {
         const auto temporary = std::make_unique_for_overwrite<std::uint8_t[]>(4 * elements);
-        request.set_output({temporary.get(), request.result});
-        run(request, options.threads);
+        Request staged(a, b, options);
+        staged.set_output({temporary.get(), staged.result});
+        run(staged, options.threads);
         const std::uint8_t* from = temporary.get();
         scatter(from, static_cast<std::uint8_t*>(out.data), out, 0);
         return;
     }
-    request.set_output(out);
     run(request, options.threads);
 }
 

@@ -1,12 +1,15 @@
 // Chooses a Block MMAD instance for a product, and runs it. Whatever can change the rounding (the
 // policy, the tiles of K, the split of K) is chosen from shape and strides, never from the threads.
-#include "matmul/product.hpp"
+// Each element of the output, or of a plane of split-K, is written by one task, so none needs a
+// lock.
+#include "matmul/host/product.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <memory>
 
+#include "base/assert.hpp"
 #include "catlass/gemm/block/block_mmad_host.hpp"
 #include "catlass/gemm/block/block_swizzle.hpp"
 #include "catlass/gemm/kernel/matmul_bias.hpp"
@@ -143,7 +146,7 @@ bool is_better_transposed(const Product& product) {
     constexpr int kLongSide = 512;
     if (thin <= kThinSide && std::min(std::max(product.m, product.n), product.k) >= kLongSide) {
         // Narrower types are converted on either side, and need enough columns to gain from this.
-        const bool gains = product.element == Element::kFloat32 || thin > 32;
+        const bool gains = product.element == ArrayElement::kFloat32 || thin > 32;
         return is_tall ? product[kA].row_stride == 1 : product[kB].row_stride == 1 && gains;
     }
     return product[kOut].column_stride != 1 && product[kOut].row_stride == 1;
@@ -171,6 +174,7 @@ void multiply(Product product, int threads) {
     if (product.m == 0 || product.n == 0) {
         return;
     }
+    SUNFLECK_ASSERT_THAT(std::max({product.m, product.n, product.k}), <=, kMaxExtent);
     if (is_better_transposed(product)) {
         product.transpose();
     }
@@ -178,14 +182,16 @@ void multiply(Product product, int threads) {
     normalise_strides(product[kB], product.k, product.n);
     threads = threads > 1 ? std::min(useful_threads(work_of(product)), threads) : 1;
     switch (product.element) {
-        case Element::kFloat32:
+        case ArrayElement::kFloat32:
             return run_best_policy<float, 1>(product, threads);
-        case Element::kBfloat16:
+        case ArrayElement::kBfloat16:
             return run_best_policy<bfloat16_t, 2>(product, threads);
-        case Element::kHalf:
+        case ArrayElement::kFloat16:
             return run_best_policy<half, 1>(product, threads);
-        case Element::kInt8:
+        case ArrayElement::kInt8:
             return run_best_policy<std::int8_t, 4>(product, threads);
+        case ArrayElement::kInt32:
+            SUNFLECK_ASSERT(!"a Request has no int32 operands");
     }
 }
 

@@ -251,7 +251,7 @@ TEST(Refusals, NameTheRuleAndTheLine) {
     EXPECT_REFUSED(TPipe().InitBuffer(buffer, 65537), "L0A has 65536");
     EXPECT_REFUSED(SetHF32Mode(true), "[not-modelled]", "SetHF32Mode");
     EXPECT_REFUSED(ShiftLeft<half>(l1, l1, 1, 16), "[not-modelled]", "ShiftLeft");
-    EXPECT_REFUSED(Adds(l1, l1, 1, 64, 1, {1, 1, 8, 8}), "this form of Adds");
+    EXPECT_REFUSED(Adds(l1, 1, l1, 64), "this form of Adds");
     EXPECT_THROW(drain(), std::logic_error);
     EXPECT_THROW(launch(0, drain), std::invalid_argument);
 }

@@ -15,7 +15,7 @@ TEST(Knowledge, AgreesWithAPlainVectorClock) {
     std::vector<Knowledge> clocks;
     std::vector<std::vector<int32_t>> plain(kActors, std::vector<int32_t>(kActors));
     for (unsigned actor = 0; actor < kActors; ++actor) {
-        clocks.emplace_back(actor / Knowledge::kActorsPerCore);
+        clocks.emplace_back(actor / Knowledge::kActorsPerCore, kActors / Knowledge::kActorsPerCore);
     }
     for (int turn = 0; turn < 3000; ++turn) {
         const unsigned from = random() % kActors;

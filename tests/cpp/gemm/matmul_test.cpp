@@ -150,6 +150,8 @@ TEST(Matmul, RefusesWhatDoesNotFit) {
         refuses("threads must be"));
     EXPECT_THAT([&] { sunfleck::ArrayView(data.data(), {2, -1}); }, refuses("negative"));
     EXPECT_THAT([&] { sunfleck::ArrayView(data.data(), {2, 3}, {1}); }, refuses("one stride"));
+    EXPECT_THAT([&] { sunfleck::ArrayView(data.data(), ArrayElement{9}, {2}); },
+                refuses("9 is not"));
 }
 
 }  // namespace

@@ -1,10 +1,14 @@
 #include "jit/builder.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include "base/os/files.hpp"
+#include "base/os/process.hpp"
+#include "blackhole/chip/cpu_model.hpp"
+#include "jit/build_id.hpp"
 #include "jit/errors.hpp"
 #include "jit/library.hpp"
 
@@ -78,6 +82,31 @@ TEST_F(BuilderTest, TheLeastRecentlyUsedEntriesGoAboveTheLimit) {
     cache.store("new", binary, {});
     EXPECT_TRUE(cache.find("used") && cache.find("new"));
     EXPECT_FALSE(cache.find("unused"));
+}
+
+TEST_F(BuilderTest, TheCpuModelSetsTheDialectAndIsPartOfTheKey) {
+    CpuModel wide = blackhole::kTensixCpu;
+    wide.pointer_bits = 64;
+    wide.float_divide_cycles = 20;
+    const Builder builder(options);
+    const std::string narrows = "unsigned f(char* p) { return (unsigned)p; }";
+    const std::string divides = "float f(float a, float b) { return a / b; }";
+    EXPECT_NO_THROW(builder.build({.prelude = narrows, .metered_as = blackhole::kTensixCpu}));
+    EXPECT_THROW(builder.build({.prelude = narrows, .metered_as = wide}), BuildError);
+    EXPECT_NO_THROW(builder.build({.prelude = divides, .metered_as = wide}));
+    EXPECT_TRUE(builder.build({.prelude = divides, .metered_as = wide}).from_cache);
+    wide.float_divide_cycles.reset();
+    EXPECT_THROW(builder.build({.prelude = divides, .metered_as = wide}), InstructionError);
+}
+
+TEST(BuildId, IsTheOneThatReadelfShows) {
+    std::string hex;
+    for (const char byte : own_build_id()) {
+        hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    }
+    const std::string program = fs::read_symlink("/proc/self/exe");
+    EXPECT_THAT(os::run_process({os::find_program("readelf").value(), "-n", program}).output,
+                testing::HasSubstr(fmt::format("Build ID: {}\n", hex)));
 }
 
 TEST_F(BuilderTest, FailuresNameTheirCause) {

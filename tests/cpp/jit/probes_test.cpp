@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "blackhole/chip/cpu_model.hpp"
 #include "jit/metering.hpp"
 
 namespace sunfleck::jit {
@@ -12,13 +13,14 @@ using testing::ElementsAre;
 
 /// Each probe of the code, as "address bytes".
 std::vector<std::string> probes_of(const std::string& code) {
-    const std::string text = meter("\t.loc 1 7 3\n" + code + "\tret\n", HostIsa::kX86, true).text;
+    const std::string text =
+        meter("\t.loc 1 7 3\n" + code + "\tret\n", blackhole::kTensixCpu, HostIsa::kX86, true).text;
     std::vector<std::string> probes;
     for (size_t at = 0; (at = text.find("\tpushq %rdx\n\tleaq ", at)) != std::string::npos;) {
         const size_t address = text.find("leaq ", at) + 5;
         at = text.find("leaq ", address) + 5;
         probes.push_back(text.substr(address, text.find(", %rdi", address) - address) + " " +
-                         text.substr(at, text.find(',', at) - at));
+                         text.substr(at, text.find(", %rsi", at) - at));
     }
     return probes;
 }
@@ -47,6 +49,15 @@ TEST(Probes, WhatMayBeAFlagKeepsItsOwn) {
     EXPECT_THAT(
         probes_of("\tmovl (%rbx), %ecx\n\tmovl 4(%rbx), %eax\n\ttestl %eax, %eax\n\tje .L2\n"),
         ElementsAre("(%rbx) 4", "4(%rbx) 4"));
+}
+
+TEST(Probes, EachSideOfAnAccessHasOneOfItsTrueWidth) {
+    EXPECT_THAT(probes_of("\txchgl (%rbx), %eax\n"), ElementsAre("(%rbx) 4", "(%rbx) 4"));
+    EXPECT_THAT(probes_of("\tfldt (%rbx)\n"), ElementsAre("(%rbx) 10"));
+    EXPECT_THAT(probes_of("\tnop; mov %ax,2(%rbx)\n"), ElementsAre("2(%rbx) 2"));
+    EXPECT_THAT(probes_of("\trep;movsq (%rsi), %es:(%rdi)\n"),
+                ElementsAre("(%rsi) (,%rcx,8)", "(%rdi) (,%rcx,8)"));
+    EXPECT_THAT(probes_of("\tleaq 4(%rbx), %rax\n\tprefetcht0 (%rbx)\n"), ElementsAre());
 }
 
 }  // namespace

@@ -11,41 +11,48 @@ namespace sunfleck::math {
 namespace {
 
 struct Approximated {
-    const char* name;
+    VectorFunction function;
     double (*exact)(double);
+};
+
+struct Claim {
+    const char* name;
     double relative_error;
 };
 
-// The bounds are those of docs/compute.md.
+// What the table claims, and so docs/compute.md does.
+#define SUNFLECK_CLAIM(id, arithmetic, store, error, ...) {#id, error},
+constexpr Claim kClaims[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_CLAIM)};
+
 const Approximated kApproximated[] = {
-    {"recip", [](double x) { return 1 / x; }, 1e-6},
-    {"sqrt", [](double x) { return std::sqrt(x); }, 1e-6},
-    {"rsqrt", [](double x) { return 1 / std::sqrt(x); }, 1e-6},
-    {"exp", [](double x) { return std::exp(x); }, 1e-6},
-    {"exp2", [](double x) { return std::exp2(x); }, 1e-6},
-    {"expm1", [](double x) { return std::expm1(x); }, 1e-6},
-    {"log", [](double x) { return std::log(x); }, 1e-6},
-    {"log1p", [](double x) { return std::log1p(x); }, 1e-6},
-    {"tanh", [](double x) { return std::tanh(x); }, 1e-6},
-    {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }, 1e-6},
-    {"silu", [](double x) { return x / (1 + std::exp(-x)); }, 1e-6},
-    {"erf", [](double x) { return std::erf(x); }, 1e-6},
-    {"sin", [](double x) { return std::sin(x); }, 1e-6},
-    {"cos", [](double x) { return std::cos(x); }, 1e-6},
-    {"tan", [](double x) { return std::tan(x); }, 1e-6},
-    {"asin", [](double x) { return std::asin(x); }, 1e-6},
-    {"acos", [](double x) { return std::acos(x); }, 1e-6},
-    {"atan", [](double x) { return std::atan(x); }, 1e-6},
-    {"erfc", [](double x) { return std::erfc(x); }, 3e-5},
-    {"gelu", [](double x) { return x / 2 * std::erfc(-x / std::sqrt(2.0)); }, 3e-5},
-    {"power", [](double x) { return std::pow(x, 3); }, 3e-5},
+    {VectorFunction::kRecip, [](double x) { return 1 / x; }},
+    {VectorFunction::kSqrt, [](double x) { return std::sqrt(x); }},
+    {VectorFunction::kRsqrt, [](double x) { return 1 / std::sqrt(x); }},
+    {VectorFunction::kExp, [](double x) { return std::exp(x); }},
+    {VectorFunction::kExp2, [](double x) { return std::exp2(x); }},
+    {VectorFunction::kExpm1, [](double x) { return std::expm1(x); }},
+    {VectorFunction::kLog, [](double x) { return std::log(x); }},
+    {VectorFunction::kLog1p, [](double x) { return std::log1p(x); }},
+    {VectorFunction::kTanh, [](double x) { return std::tanh(x); }},
+    {VectorFunction::kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }},
+    {VectorFunction::kSilu, [](double x) { return x / (1 + std::exp(-x)); }},
+    {VectorFunction::kErf, [](double x) { return std::erf(x); }},
+    {VectorFunction::kSin, [](double x) { return std::sin(x); }},
+    {VectorFunction::kCos, [](double x) { return std::cos(x); }},
+    {VectorFunction::kTan, [](double x) { return std::tan(x); }},
+    {VectorFunction::kAsin, [](double x) { return std::asin(x); }},
+    {VectorFunction::kAcos, [](double x) { return std::acos(x); }},
+    {VectorFunction::kAtan, [](double x) { return std::atan(x); }},
+    {VectorFunction::kErfc, [](double x) { return std::erfc(x); }},
+    {VectorFunction::kGelu, [](double x) { return x / 2 * std::erfc(-x / std::sqrt(2.0)); }},
+    {VectorFunction::kPower, [](double x) { return std::pow(x, 3); }},
 };
 
-Matrix vector_result(const char* name, const Matrix& x) {
+Matrix vector_result(VectorFunction function, const Matrix& x) {
     Cells tile(x, true);
     VectorCall call{{tile.dst(DstKind::kFloat32)}, tile.dst(DstKind::kFloat32)};
-    call.parameter = std::bit_cast<uint32_t>(name == std::string_view("power") ? 3.0F : 1.0F);
-    apply(vector_function(name).value(), call);
+    call.parameter = std::bit_cast<uint32_t>(function == VectorFunction::kPower ? 3.0F : 1.0F);
+    apply(function, call);
     return tile.matrix();
 }
 
@@ -57,9 +64,10 @@ TEST(VectorUnit, ApproximationsAreWithinTheirBoundsAndAlikeEverywhere) {
         x[1] = 0xFF800000;
         x[2] = 0xFFC12345;
         for (const Approximated& function : kApproximated) {
-            const Matrix result = vector_result(function.name, x);
+            const Claim& claim = kClaims[static_cast<size_t>(function.function)];
+            const Matrix result = vector_result(function.function, x);
             for (uint32_t i = 0; i < kTileElements; ++i) {
-                SCOPED_TRACE(function.name);
+                SCOPED_TRACE(claim.name);
                 const double exact = function.exact(as_float(x[i]));
                 if (std::isnan(exact)) {
                     ASSERT_EQ(result[i], 0x7FC00000U) << as_float(x[i]);
@@ -68,17 +76,15 @@ TEST(VectorUnit, ApproximationsAreWithinTheirBoundsAndAlikeEverywhere) {
                         << as_float(x[i]);
                 } else if (std::abs(exact) < 0x1.ffffp127) {
                     ASSERT_NEAR(as_float(result[i]), exact,
-                                std::abs(exact) * function.relative_error + 1e-35)
+                                std::abs(exact) * claim.relative_error + 1e-35)
                         << as_float(x[i]);
                 }
             }
             on_every_isa(
-                [&] { ASSERT_EQ(vector_result(function.name, x), result) << function.name; });
+                [&] { ASSERT_EQ(vector_result(function.function, x), result) << claim.name; });
         }
     }
 }
-
-TEST(VectorUnit, AnUnknownNameIsNoFunction) { EXPECT_FALSE(vector_function("cbrt").has_value()); }
 
 }  // namespace
 }  // namespace sunfleck::math

@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 namespace {
 
 TEST(Agenda, PopsInTheOrderOfASortedSet) {
@@ -34,4 +34,4 @@ TEST(Agenda, PopsInTheOrderOfASortedSet) {
 }
 
 }  // namespace
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -6,9 +6,10 @@
 #include <deque>
 #include <random>
 
+#include "base/assert.hpp"
 #include "report/finding.hpp"
 
-namespace sunfleck::engine {
+namespace sunfleck::sim {
 namespace {
 
 using testing::HasSubstr;
@@ -97,7 +98,7 @@ TEST(Simulation, AParkedCpuKnowsItsLine) {
         0);
     machine.run();
     EXPECT_EQ(cpu.wait().kind, 7);
-    EXPECT_EQ(check::locate(cpu.backtrace()).line, line);
+    EXPECT_EQ(report::locate(cpu.backtrace()).line, line);
 }
 
 [[gnu::noinline]] int recurse(volatile int* depth) {
@@ -115,7 +116,7 @@ TEST(Simulation, CrashesBecomeFaultsAndTheEarliestWins) {
          }},
         {"trap", [] { __builtin_trap(); }},
         {"exception", [] { throw std::runtime_error("thrown"); }},
-        {"own-rule", [] { Cpu::current()->fail("own-rule", "%d", 1); }},
+        {"internal-error", [] { SUNFLECK_ASSERT_THAT(2, <, 1); }},
     };
     for (const auto& [rule, body] : cases) {
         ToyMachine machine(8);
@@ -124,20 +125,19 @@ TEST(Simulation, CrashesBecomeFaultsAndTheEarliestWins) {
         }
         const std::optional<Fault> fault = machine.run(2);
         ASSERT_TRUE(fault);
-        EXPECT_EQ(fault->rule, rule);
         EXPECT_EQ(fault->cpu, &machine.cores[5].second);
-        EXPECT_THAT(check::finding_of(*fault, 5).text(), HasSubstr("[" + rule + "] on core 5"));
+        EXPECT_THAT(report::finding_of(*fault, 5).text(), HasSubstr("[" + rule + "] on core 5"));
     }
 }
 
 TEST(Finding, IdenticalCoresAreGrouped) {
-    std::vector<check::Finding> findings;
+    std::vector<report::Finding> findings;
     for (const unsigned core : {9, 0, 2, 1, 2}) {
-        check::add_grouped(findings, {.rule = "rule", .cores = {core}});
+        report::add_grouped(findings, {.rule = "race", .cores = {core}});
     }
     ASSERT_EQ(findings.size(), 1U);
-    EXPECT_EQ(check::cores_text(findings[0].cores), "cores 0-2, 9");
+    EXPECT_EQ(report::cores_text(findings[0].cores), "cores 0-2, 9");
 }
 
 }  // namespace
-}  // namespace sunfleck::engine
+}  // namespace sunfleck::sim

@@ -1,8 +1,11 @@
 // Both movers of cores 0 to 2. Each case is correct unless `broken`. A finding must name exactly
 // the lines of its case that end in "// here".
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/dataflow/dataflow_api.h"
+#include "api/debug/assert.h"
+#include "api/debug/dprint.h"
 
 #define CASE(name) if (get_common_arg_val<uint32_t>(0) == __LINE__)
 
@@ -73,7 +76,13 @@ struct Setting {
     void races() const;
     void contents() const;
     void habits() const;
+    void faults() const;
 };
+
+__attribute__((noinline)) uint32_t recurse(volatile uint32_t* from) {
+    uint32_t frame[99] = {*from};
+    return recurse(frame) + frame[1];
+}
 
 void Setting::buffers() const {
     CASE(push_before_barrier) {
@@ -459,6 +468,45 @@ void Setting::habits() const {
     }
 }
 
+// These have no correct twin.
+void Setting::faults() const {
+    if (!reader) {
+        return;
+    }
+    CASE(null_pointer) { *at(core) = 1; }
+    CASE(bad_address) { at(scratch)[400000] = 1; }
+    CASE(stack_overflow) { recurse(at(scratch)); }
+    CASE(divide_by_zero) { *at(scratch) = 7 / core; }
+    CASE(trap) { __builtin_trap(); }
+    CASE(abort) { abort(); }
+    CASE(exception) {
+        // Kernels cannot throw, but what they call can.
+        const uint64_t high = get_common_arg_val<uint32_t>(8);
+        reinterpret_cast<void (*)()>(high << 32 | get_common_arg_val<uint32_t>(7))();
+    }
+    CASE(internal_error) { sunfleck::device::fail("in-no-table", {"a header's mistake"}); }
+    CASE(hang) { await(); }
+    CASE(assert) { ASSERT(core == 5); }
+    CASE(print_format) {
+        DPRINT("{} and {}\n", core);
+        DPRINT("{}\n", core, core);
+    }
+    CASE(fatal_push_without_reserve) {
+        cb_reserve_back(kQueue, 2);
+        cb_push_back(kQueue, 2);
+        cb_push_back(kQueue, 1);
+    }
+    CASE(fatal_pop_without_wait) { cb_pop_front(kQueue, 1); }
+    CASE(fatal_no_such_argument) { *at(scratch) = get_compile_time_arg_val(core + 9); }
+    CASE(fatal_misaligned) { noc_semaphore_inc(on(1, semaphore + 2), 1); }
+    CASE(fatal_outside_tensor) {
+        noc_async_read(get_noc_addr_from_bank_id<true>(0, 0xffffffc0), scratch, kPage);
+    }
+    CASE(fatal_multicast_count) {
+        noc_async_write_multicast(scratch, get_noc_multicast_addr(1, 2, 1, 2, scratch), kPage, 0);
+    }
+}
+
 }  // namespace
 
 void kernel_main() {
@@ -469,4 +517,5 @@ void kernel_main() {
     group == 2 ? setting.races() : void();
     group == 3 ? setting.contents() : void();
     group == 4 ? setting.habits() : void();
+    group == 5 ? setting.faults() : void();
 }

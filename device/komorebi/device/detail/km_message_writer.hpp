@@ -1,8 +1,17 @@
 // The writer of a dynamic program: sorts the outbox into bins, and sends the bins. It never waits
 // for a receiver. Private to Sunfleck.
 //
-// The card sends one bin after another. This writer sends those that are due together, and then
-// pays for each: its rate is the same, and the host resumes it once for many.
+// A batch leaves in three steps, each complete before the next: an atomic add on a counter core
+// takes positions in the receiver's queue, a write fills them in DRAM, and an add to the receiver's
+// commit word says so. Between the steps these hold:
+//
+// - A bin has one open batch, for one rank. Closed batches keep their slots in the bin until they
+//   have left, and only then does the open one move to the bin's front.
+// - Outbox pages before `sorted_` have been copied into bins, and compute may use them again.
+// - Nothing here keeps a queue from overflowing. The quota of live messages does.
+//
+// The card sends one bin after another. This writer is not metered: it sends the bins that are due
+// together, and then pays a fitted time for each, so that the host resumes it once for many.
 #pragma once
 
 #include "komorebi/device/detail/km_message_run.hpp"

@@ -24,12 +24,12 @@ FORCE_INLINE Talk& talk() { return in_l1<Talk>(kTalkAddress); }
 
 FORCE_INLINE void expect_exclusive(const km_command_t& command) {
     if (__builtin_expect((command.hdr & kOverlapsBit) != 0, 0)) {
-        common().warn("not-exclusive",
-                      {"a command of handler {} uses ports, broadcasts or messages, and began "
-                       "while an earlier one ran on the same cores: its data may land in that "
-                       "command's buffers",
-                       handler(command)},
-                      "submit it with exclusive=True");
+        common().report("not-exclusive",
+                        {"a command of handler {} uses ports, broadcasts or messages, and began "
+                         "while an earlier one ran on the same cores: its data may land in that "
+                         "command's buffers",
+                         handler(command)},
+                        "submit it with exclusive=True");
     }
 }
 

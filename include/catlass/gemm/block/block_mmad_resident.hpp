@@ -17,10 +17,10 @@ public:
     void operator()(CATLASS_DETAIL_ABC, const GemmCoord& actualShape, bool needLoadL1,
                     Site site = Site::here()) {
         if (actualShape.k() > Traits::MAX_K) {
-            AscendC::detail::current_core().reject("FullLoadA",
-                                                   "A's strip, L1TileShape::M x k, exceeds its "
-                                                   "half of L1; use a smaller M or another policy",
-                                                   site);
+            AscendC::detail::reject("FullLoadA",
+                                    "A's strip, L1TileShape::M x k, exceeds its "
+                                    "half of L1; use a smaller M or another policy",
+                                    site);
         }
         const bool loads = needLoadL1 || !resident_;
         if (loads) {
@@ -79,8 +79,8 @@ public:
                     const GemmCoord& nextShape, bool needLoadNextA, bool needLoadNextB,
                     bool atomicAdd, Site site = Site::here()) {
         if (Max(actualShape.k(), nextShape.k()) > Traits::L1TileShape::K) {
-            AscendC::detail::current_core().reject(
-                "SingleCoreSplitk", "a call takes at most L1TileShape::K of K", site);
+            AscendC::detail::reject("SingleCoreSplitk", "a call takes at most L1TileShape::K of K",
+                                    site);
         }
         if (!a_.held) {
             a_ = {this->LoadA(gmA, layoutA, actualShape, 0), true, true};

@@ -1,4 +1,12 @@
 // The loops of the host's BlockMmad: three ways to get one K tile of a block past the registers.
+//
+// Invariants:
+//  - A pipeline belongs to one thread. `l1A_` and `l1B_` are that thread's scratch, which each
+//    packing overwrites: a Tile from LoadA or LoadPanel holds only until the next such call.
+//  - The K tile at `k == 0` starts the sums, from the bias or from zero, and each later one adds to
+//    them. So K tiles come in order, and each reaches every register block of the sums once.
+//  - Prefetches are hints: no result depends on them.
+//  - A copy or a multiplication that the user has replaced always runs.
 #pragma once
 
 #include <cstring>

@@ -1,0 +1,102 @@
+// What both machines report with: the rule table, findings, and the names in a profile.
+#include <nanobind/stl/tuple.h>
+
+#include "bindings.hpp"
+#include "host/internals.hpp"
+#include "report/finding.hpp"
+#include "report/profile_record.hpp"
+
+namespace sunfleck::python {
+namespace {
+
+using report::Finding;
+using report::RuleRow;
+using report::Severity;
+using report::Treatment;
+
+/// Actor, action, file and line.
+using SiteFields = std::tuple<std::string, std::string, std::string, unsigned>;
+
+report::Rule rule_named(const std::string& name) {
+    if (const std::optional<report::Rule> rule = report::Rule::find(name)) {
+        return *rule;
+    }
+    throw std::invalid_argument("there is no rule '" + name + "'");
+}
+
+void bind_rule_table(nb::module_& module) {
+    nb::class_<Treatment>(module, "RuleTreatment")
+        .def_prop_ro("severity", [](const Treatment& self) { return name_of(self.severity); })
+        .def_ro("stops_because", &Treatment::stops_because)
+        .def_ro("if_lowered", &Treatment::if_lowered)
+        .def_ro("fatal_case", &Treatment::fatal_case);
+    const auto on = [](report::Machine machine) {
+        return [machine](const RuleRow& row) {
+            return row.on(machine).occurs() ? std::optional(row.on(machine)) : std::nullopt;
+        };
+    };
+    nb::class_<RuleRow>(module, "Rule")
+        .def_ro("name", &RuleRow::name)
+        .def_ro("meaning", &RuleRow::meaning)
+        .def_prop_ro("category", [](const RuleRow& row) { return name_of(row.category); })
+        .def_prop_ro("fix", [](const RuleRow& row) { return row.fix.text; })
+        .def_prop_ro("blackhole", on(report::Machine::kBlackhole), nb::rv_policy::move)
+        .def_prop_ro("ascend", on(report::Machine::kAscend), nb::rv_policy::move);
+    module.def("rules", [] {
+        return std::vector(std::begin(report::rule_table::kRows),
+                           std::end(report::rule_table::kRows));
+    });
+    module.def(
+        "severity_of",
+        [](const std::string& rule, const nb::bytes& setting) {
+            return name_of(report::Severities::for_any_machine({setting.c_str(), setting.size()})
+                               .of(rule_named(rule)));
+        },
+        nb::arg("rule"), nb::arg("setting"));
+}
+
+void bind_finding(nb::module_& module) {
+    nb::class_<Finding>(module, "Finding")
+        .def(
+            "__init__",
+            [](Finding* self, std::string_view severity, const std::string& rule,
+               std::string message, std::string fix, std::vector<unsigned> cores,
+               const std::vector<SiteFields>& sites) {
+                new (self)
+                    Finding{severity == "error" ? Severity::kError : Severity::kWarning,
+                            rule_named(rule), std::move(message), std::move(fix), std::move(cores)};
+                for (const auto& [actor, action, file, line] : sites) {
+                    self->sites.push_back({actor, {file, line}, action});
+                }
+            },
+            nb::arg("severity"), nb::arg("rule"), nb::arg("message"), nb::arg("fix"),
+            nb::arg("cores"), nb::arg("sites"))
+        .def_prop_ro("severity", [](const Finding& self) { return name_of(self.severity); })
+        .def_prop_ro("rule", [](const Finding& self) { return self.rule.name(); })
+        .def_prop_ro("message", [](const Finding& self) { return text_of(self.message); })
+        .def_prop_ro("fix", &Finding::shown_fix)
+        .def_ro("cores", &Finding::cores)
+        .def_prop_ro("sites",
+                     [](const Finding& self) {
+                         std::vector<std::tuple<std::string, std::string, nb::str, unsigned>> sites;
+                         sites.reserve(self.sites.size());
+                         for (const auto& [actor, location, action] : self.sites) {
+                             sites.emplace_back(actor, action, text_of(location.file),
+                                                location.line);
+                         }
+                         return sites;
+                     })
+        .def("merge", &report::merge_across_runs, nb::arg("other"))
+        .def("__str__", [](const Finding& self) { return text_of(self.text()); });
+}
+
+}  // namespace
+
+void bind_findings(nb::module_& module) {
+    bind_rule_table(module);
+    bind_finding(module);
+    module.def("warnings_of", [](const Session& session) { return detail::warnings_of(session); });
+    module.def("transfer_ways", [] { return profile::kWayNames; });
+}
+
+}  // namespace sunfleck::python

@@ -1,0 +1,15 @@
+#include "ascend/chip/hardware.hpp"
+
+#include <fmt/format.h>
+
+namespace sunfleck::ascend {
+
+std::string describe(Space space, const check::Footprint& at) {
+    return fmt::format("{} bytes 0x{:x} to 0x{:x}", facts(space).name, at.offset, at.end() - 1);
+}
+
+std::string describe_flag(uint32_t flag) {
+    return fmt::format("{} id {}", event_of(flag).name, flag % kIdsPerEvent);
+}
+
+}  // namespace sunfleck::ascend

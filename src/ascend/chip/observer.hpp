@@ -1,0 +1,53 @@
+// How the race detector, the profile's recorder and the timeline follow a launch. An observer may
+// report findings. It changes no result and no time, so a launch runs the same without it.
+#pragma once
+
+#include <span>
+
+#include "ascend/chip/findings.hpp"
+#include "ascend/chip/instruction.hpp"
+#include "report/sink.hpp"
+
+namespace sunfleck::ascend {
+
+/// An instruction that is about to have its effect.
+struct Execution {
+    uint32_t core;
+    const Instruction& instruction;
+    /// Its number among the instructions of its pipe, from 1.
+    uint32_t step;
+    /// What it knows to be over on its own core.
+    const PipeClock& clock;
+    /// The same for the other cores, or null if nothing. It lasts as long as the launch.
+    const CardClock* card_clock;
+    Findings& findings;
+};
+
+/// An instruction at work, or a pipe held up by a wait. Times are cycles.
+struct PipeSpan {
+    uint32_t core;
+    pipe_t pipe;
+    bool waits;
+    int flag;  ///< the one that a WaitFlag waits for, or -1
+    Label label;
+    double start;
+    double end;
+    uint32_t cycles = 0;  ///< what the instruction costs
+};
+
+class Observer {
+public:
+    /// On the core's worker, while other cores run: it may touch only what it keeps for this core.
+    virtual void on_execution(const Execution& /*execution*/) {}
+    /// On the host's thread, when no core runs.
+    virtual void on_round_end(report::Sink& /*sink*/) {}
+    /// Likewise. The spans of each pipe come in order of time.
+    virtual void on_span(const PipeSpan& /*span*/) {}
+
+protected:
+    ~Observer() = default;
+};
+
+using Observers = std::span<Observer* const>;
+
+}  // namespace sunfleck::ascend

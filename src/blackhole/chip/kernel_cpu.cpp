@@ -1,0 +1,176 @@
+#include "blackhole/chip/kernel_cpu.hpp"
+
+#include <fmt/format.h>
+
+namespace sunfleck::blackhole {
+
+std::string text_of(const device::WaitLabel& label) {
+    std::string text = label.text != nullptr ? label.text : "";
+    for (const uint32_t number : {label.first, label.second}) {
+        const size_t field = text.find("{}");
+        if (const size_t group = text.find("{group}"); group < field) {
+            text.replace(group, 7, fmt::format("({}, {})", number & 0xFFFF, number >> 16));
+        } else if (field != std::string::npos) {
+            text.replace(field, 2, fmt::to_string(number));
+        }
+    }
+    return text;
+}
+
+KernelCpu::KernelCpu(const Home& home, const char* name, const char* title, size_t number)
+    : Cpu(home.core, name, number),
+      tile_(home.tile),
+      kind_(home.kind),
+      rare_(new Rare{name, title, home.output, home.severities}) {}
+
+KernelCpu::~KernelCpu() = default;
+
+void KernelCpu::load(KernelCode code, const Observers& observers, Cycles time) {
+    SUNFLECK_ASSERT(state() == State::kOff);
+    rare_->code = std::move(code);
+    code_start_ = rare_->code.library->base();
+    observers_ = observers;
+    not_busy_ = rare_->loaded_at = time;
+    start([this, main = rare_->code.library->symbol<bool()>("sunfleck_main")] { run_kernel(main); },
+          time);
+}
+
+void KernelCpu::unload() {
+    halt();
+    now = unit_done_ = not_busy_ = site_ = spin_site_ = 0;
+    cancel_word_ = nullptr;
+    observers_ = {};
+    label_ = {};
+    polling_ = {};
+    rare_->code = {};
+    rare_->printing = {};
+    rare_->waypoint = nullptr;
+    rare_->give_up.reset();
+    rare_->warned.clear();
+}
+
+void KernelCpu::run_kernel(bool (*main)()) {
+    if (!main()) {
+        fail("no-entry-point", "the source defines no void kernel_main()");
+    }
+    if (!rare_->printing.line.empty()) {
+        print("\n");
+    }
+    finish();
+}
+
+std::string KernelCpu::wait_text() const {
+    return wait().kind == kWaitSpin ? "memory to change, in a loop that spins on it"
+                                    : text_of(label_);
+}
+
+void KernelCpu::await_activity(Cycles until, const device::WaitLabel& what) {
+    if (polling_.since == kNever) {
+        polling_.since = now;
+        core().notify(now);
+        set_observing(true);
+        catch_up();
+    } else if (polling_.changes_seen == core().changes()) {
+        // Otherwise the condition yielded after it looked, and has to look again. One that reads
+        // the clock is tried again after a small part of the time waited so far.
+        constexpr Cycles kBackOff = 256;
+        if (polling_.read_clock) {
+            until = std::min(until, now + (now - polling_.since) / kBackOff);
+        }
+        label_ = what;
+        park_on_activity({kWaitLabelled}, std::min(until, polling_.retry_at));
+    }
+    polling_ = {.since = polling_.since, .changes_seen = core().changes()};
+}
+
+void KernelCpu::end_polling() {
+    set_observing(false);
+    polling_ = {};
+}
+
+void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
+    if (spin_site_ == loop_site && spin_time_ == now) {
+        // The loop has come round with nothing in between, and can end only when memory changes.
+        park_on_activity({kWaitSpin});
+    } else {
+        core().notify(now);
+        catch_up();
+    }
+    // No yield from here to the next turn, or a change could fall between the test and the park.
+    now += cycles;
+    spin_site_ = loop_site;
+    spin_time_ = now;
+}
+
+void KernelCpu::note_give_up(std::string reason) {
+    if (!rare_->give_up) {
+        rare_->give_up.emplace(GiveUp{std::move(reason)}).backtrace.capture();
+    }
+}
+
+// Another kernel's limit may come first and cancel this wait, although this wait is the cause.
+void KernelCpu::note_cancellation() {
+    if (!wait_is_idle()) {
+        note_give_up("at the stop flag, waiting for " + wait_text());
+    }
+}
+
+void KernelCpu::note_expiry() {
+    if (!wait_has_label() || !label_.may_expire) {
+        note_give_up("waiting for " + wait_text());
+    }
+}
+
+void KernelCpu::print(std::string_view text) {
+    constexpr size_t kLongestLine = 1 << 16;
+    std::string& line = rare_->printing.line;
+    for (const char letter : text) {
+        if (letter != '\n') {
+            line += letter;
+        }
+        if (letter == '\n' || line.size() == kLongestLine) {
+            rare_->output.lines.push_back({now, tile_, rare_->name, std::exchange(line, {})});
+            rare_->output.is_new = true;
+        }
+    }
+}
+
+UnlocatedFinding KernelCpu::describe(report::Rule rule, const Detail& detail,
+                                     std::string message) const {
+    UnlocatedFinding found{
+        now, {.rule = rule, .message = std::move(message), .fix = detail.fix, .cores = {tile_}}};
+    if (detail.site != 0) {
+        found.add_site(title(), detail.site);
+    } else {
+        found.add_site(title(), sim::Backtrace{});
+        found.backtraces[0].capture();
+    }
+    if (detail.earlier_site != 0) {
+        found.add_site(detail.earlier_cpu->title(), detail.earlier_site, "earlier");
+    }
+    return found;
+}
+
+void KernelCpu::report_formatted(report::Rule rule, const Detail& detail, fmt::string_view format,
+                                 fmt::format_args values) {
+    const report::Severity severity = rare_->severities.of(rule);
+    if (severity == report::Severity::kError) {
+        fail_formatted(rule, detail, format, values);
+    }
+    const std::pair key(rule, detail.site != 0 ? detail.site : site_);
+    auto& warned = rare_->warned;
+    if (severity == report::Severity::kWarning &&
+        std::find(warned.begin(), warned.end(), key) == warned.end()) {
+        warned.push_back(key);
+        rare_->output.findings.push_back(describe(rule, detail, fmt::vformat(format, values)));
+        rare_->output.is_new = true;
+    }
+}
+
+void KernelCpu::fail_formatted(report::Rule rule, const Detail& detail, fmt::string_view format,
+                               fmt::format_args values) {
+    rare_->output.failure = describe(rule, detail, fmt::vformat(format, values));
+    stop_core();
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,35 @@
+#include "blackhole/chip/kernel_output.hpp"
+
+namespace sunfleck::blackhole {
+
+void UnlocatedFinding::add_site(std::string actor, const sim::Backtrace& backtrace,
+                                std::string action) {
+    finding.sites.push_back({std::move(actor), {}, std::move(action)});
+    backtraces.push_back(backtrace);
+}
+
+void UnlocatedFinding::add_site(std::string actor, uintptr_t code, std::string action) {
+    sim::Backtrace backtrace;
+    backtrace.push(code);
+    add_site(std::move(actor), backtrace, std::move(action));
+}
+
+std::vector<report::Finding> locate(std::vector<UnlocatedFinding> findings) {
+    std::vector<sim::Backtrace> backtraces;
+    for (const UnlocatedFinding& unlocated : findings) {
+        backtraces.insert(backtraces.end(), unlocated.backtraces.begin(),
+                          unlocated.backtraces.end());
+    }
+    const std::vector<report::SourceLocation> lines = report::locate(backtraces);
+    auto line = lines.begin();
+    std::vector<report::Finding> located;
+    for (UnlocatedFinding& unlocated : findings) {
+        for (report::Site& site : unlocated.finding.sites) {
+            site.location = *line++;
+        }
+        report::add_grouped(located, std::move(unlocated.finding));
+    }
+    return located;
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,108 @@
+// How the race checker, the profiler and the like learn what a card does. The card knows none of
+// them: it tells its Observers, and each overrides what it cares about.
+//
+// Events of a CPU or a tile come on whichever worker runs that tile, and the others on the host's
+// thread, between rounds. An observer that shares state among tiles must lock it, or have the
+// system use one worker.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "base/assert.hpp"
+#include "blackhole/chip/costs.hpp"
+#include "blackhole/chip/topology.hpp"
+#include "jit/probes.hpp"
+#include "sim/cpu.hpp"
+
+namespace sunfleck::blackhole {
+
+class KernelCpu;
+class Processor;
+class Tensix;
+struct Delivery;
+struct Request;
+
+class Observer {
+public:
+    virtual ~Observer() = default;
+
+    // The host.
+
+    /// These cores have been loaded, and have not run yet.
+    virtual void loaded(std::span<Tensix* const> /*cores*/) {}
+    /// They are about to be halted. Their kernels and buffers are still there.
+    virtual void halting(std::span<Tensix* const> /*cores*/) {}
+    /// The last core has been halted, and time begins again at 0.
+    virtual void run_ended() {}
+
+    // Any CPU.
+
+    /// It has slept from `start` to `end`, or is about to wait that long for a time stamp. `what`
+    /// is the label of a wait that brings its own.
+    virtual void waited(KernelCpu& /*cpu*/, const sim::Wait& /*wait*/, const char* /*what*/,
+                        Cycles /*start*/, Cycles /*end*/) {}
+    /// It opens a profiler zone, or with null closes the innermost.
+    virtual void entered_zone(KernelCpu& /*cpu*/, const char* /*name*/) {}
+
+    // A Tensix CPU, after the call has taken effect.
+
+    /// It has got `pages` pages at the back (a reserve) or at the front (a wait).
+    virtual void got_pages(Processor& /*cpu*/, uint32_t /*id*/, bool /*back*/, uint32_t /*pages*/) {
+    }
+    /// A push at the back, or a pop.
+    virtual void gave_pages(Processor& /*cpu*/, uint32_t /*id*/, bool /*back*/) {}
+    virtual void stored_word(Processor& /*cpu*/, uint32_t /*address*/) {}
+    virtual void saw_word(Processor& /*cpu*/, uint32_t /*address*/) {}
+    virtual void sent_mail(Processor& /*cpu*/, uint32_t /*slot*/) {}
+    virtual void got_mail(Processor& /*cpu*/, uint32_t /*slot*/) {}
+    /// Math has committed this section of Dst, or pack has got it.
+    virtual void passed_dst(Processor& /*cpu*/, uint32_t /*section*/) {}
+    virtual void passed_barrier(Processor& /*cpu*/, uint32_t /*flags*/, uint32_t /*tag*/) {}
+
+    // A Tensix CPU, before the call takes effect.
+
+    /// A load or store of L1 at `site`. Only kernels that were built with probes tell of these.
+    virtual void touching(Processor& /*cpu*/, uint32_t /*address*/, uint32_t /*bytes*/,
+                          jit::Probed /*kind*/, uintptr_t /*site*/) {}
+    /// The unpacker reads these bytes of L1, or the packer writes them.
+    virtual void unit_touching(Processor& /*cpu*/, uint32_t /*address*/, uint32_t /*bytes*/) {}
+    /// The observer may make the request later.
+    virtual void issuing(Processor& /*cpu*/, Request& /*request*/) {}
+
+    // The NoC.
+
+    /// A packet holds each of these links for `length` sixteenths of a cycle.
+    virtual void routed(unsigned /*noc*/, std::span<const uint16_t> /*links*/,
+                        uint64_t /*length*/) {}
+    /// Packets come in the order of their departure.
+    virtual void departed(const Request& /*request*/, Cycles /*departure*/, Cycles /*arrival*/) {}
+    virtual void landing(TileId /*tile*/, const Delivery& /*delivery*/) {}
+};
+
+/// A few observers, which hear of each event in their order. With none, an event costs one test.
+class Observers {
+public:
+    void add(Observer& observer) {
+        const auto free = std::find(list_.begin(), list_.end(), nullptr);
+        SUNFLECK_ASSERT(free != list_.end());
+        *free = &observer;
+    }
+
+    template <class... Parameters, class... Arguments>
+    [[gnu::always_inline]] void tell(void (Observer::*event)(Parameters...),
+                                     Arguments&&... arguments) const {
+        if (list_[0] != nullptr) [[unlikely]] {
+            for (size_t index = 0; index < list_.size() && list_[index] != nullptr; ++index) {
+                (list_[index]->*event)(arguments...);
+            }
+        }
+    }
+
+private:
+    std::array<Observer*, 4> list_{};
+};
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,161 @@
+// The host's part in happens-before: runs, loads, halts and tensors.
+#include <fmt/format.h>
+
+#include "blackhole/observe/race_checker.hpp"
+
+namespace sunfleck::blackhole {
+
+std::unique_ptr<Checker> Checker::create(const Topology& topology, std::span<Tensix* const> cores,
+                                         bool poison) {
+    if (cores.size() > checker::Stamp::kMostCores) {
+        throw std::invalid_argument(
+            fmt::format("a checked system has at most {} cores, not {}; use fewer cards",
+                        checker::Stamp::kMostCores, cores.size()));
+    }
+    return std::make_unique<checker::RaceChecker>(topology, cores, poison);
+}
+
+namespace checker {
+namespace {
+
+/// A race with an access of a core's earlier loads than these has no line for that access.
+constexpr size_t kRememberedLoads = 8;
+
+}  // namespace
+
+RaceChecker::RaceChecker(const Topology& topology, std::span<Tensix* const> cores, bool poison)
+    : topology_(topology),
+      first_bank_(topology.first_of(TileKind::kDram)),
+      tensix_(cores),
+      poison_(poison) {
+    start_afresh();
+}
+
+void RaceChecker::start_afresh() {
+    cores_ = std::vector<CoreState>(topology_.cores());
+    for (unsigned core = 0; core < cores_.size(); ++core) {
+        for (unsigned role = 0; role < kRoles; ++role) {
+            Knowledge& knows = cores_[core].cpus[role].knows = nothing_known(core);
+            knows.at(role) = 1;
+        }
+    }
+    l1s_ = std::vector<L1State>(topology_.l1_tiles());
+    shadows_.clear();
+    shadows_.resize(topology_.tiles());
+    host_ = nothing_known(first_bank_);
+    for (TileId cluster = topology_.first_of(TileKind::kX280); cluster < first_bank_; ++cluster) {
+        clusters_.insert_or_assign(cluster, host_);
+    }
+    written_tensors_.clear();
+    findings_.clear();
+    suspicions_.clear();
+    reported_.clear();
+}
+
+// Everything after a run follows all of it, so only which tensors it has written matters any more.
+void RaceChecker::run_ended() {
+    std::erase_if(blank_tensors_, [&](const TensorKey& tensor) {
+        const auto [card, address] = tensor;
+        const Region* sharded = memories_of(card).l1_tensors.find(address);
+        const unsigned cores = topology_.grid.cores();
+        bool is_written = written_tensors_.contains(tensor);
+        for (unsigned core = 0; sharded != nullptr && core < cores; ++core) {
+            shadows_[card * cores + core].for_each(
+                address, sharded->bank_bytes,
+                [&](const Cell& cell, uint32_t, uint32_t) { is_written |= cell.write.step != 0; });
+        }
+        return is_written;
+    });
+    start_afresh();
+}
+
+void RaceChecker::note_tensor(unsigned card, uint32_t address, bool is_blank) {
+    written_tensors_.erase({card, address});
+    if (is_blank) {
+        blank_tensors_.emplace(card, address);
+    } else {
+        blank_tensors_.erase({card, address});
+    }
+}
+
+void RaceChecker::loaded(std::span<Tensix* const> cores) {
+    for (const Tensix* core : cores) {
+        CoreState& state = cores_[core->id];
+        if (!state.loads.empty()) {
+            forget_contents(*core);
+        }
+        if (state.loads.size() == kRememberedLoads) {
+            state.loads.erase(state.loads.begin());
+        }
+        Load& load = state.loads.emplace_back();
+        for (unsigned role = 0; role < kRoles; ++role) {
+            CpuState& cpu = state.cpus[role];
+            cpu.knows.join(host_);
+            load.code[role] = core->cpus()[role].code();
+            load.first_steps[role] = cpu.knows.at(role);
+            if (kRoles + role < Knowledge::kActorsPerCore) {
+                load.first_steps[kRoles + role] = cpu.route_step + 1;
+            }
+        }
+        state.mail.fill(host_);
+        state.dst.fill(host_);
+    }
+}
+
+// To the next program, what the last one left in L1 is as good as never written. An access that the
+// host knows nothing of stays, since it can still race.
+void RaceChecker::forget_contents(const Tensix& core) {
+    const std::vector<Region>& tensors = core.memories.l1_tensors.regions();
+    l1s_[core.id].words.forget_below(tensors.empty() ? device::kL1Bytes : tensors.front().address);
+    for (const BufferLayout& buffer : core.image().buffers) {
+        shadows_[core.id].for_each(
+            buffer.address, buffer.pages * buffer.page_bytes, [&](Cell& cell, uint32_t, uint32_t) {
+                cell.write = cell.write.is_unknown_to(host_) ? cell.write : Stamp{};
+            });
+    }
+}
+
+// A halted core's transfers are dropped, or land before the next load starts. So the host knows of
+// all that it has done.
+void RaceChecker::halting(std::span<Tensix* const> cores) {
+    TileSet is_halted(cores_.size());
+    for (const Tensix* core : cores) {
+        is_halted[core->id] = true;
+        CoreState& state = cores_[core->id];
+        for (const Processor& cpu : core->cpus()) {
+            CpuState& own = state_of(cpu);
+            const Stamp now = stamp_of(cpu, Use::kLoad, 0);
+            for (Flight& flight : std::exchange(own.flights, {})) {
+                restamp(flight, now.actor, now.step);
+            }
+            if (cpu.role < Role::kUnpack) {
+                own.knows.at(kRoles + static_cast<unsigned>(cpu.role)) = own.route_step;
+            }
+            own.polled = {};
+            own.answers.clear();
+            host_.join(share(cpu));
+        }
+        state.hand_overs.clear();
+        state.operands.clear();
+    }
+    for (L1State& l1 : l1s_) {
+        std::erase_if(l1.arriving, [&](const Signal& signal) { return is_halted[signal.core]; });
+    }
+    std::erase_if(reported_, [&](const auto& key) { return is_halted[std::get<0>(key)]; });
+}
+
+uintptr_t RaceChecker::code_of(Stamp stamp) const {
+    const std::vector<Load>& loads = cores_[stamp.core()].loads;
+    const auto load = std::find_if(loads.rbegin(), loads.rend(), [&](const Load& candidate) {
+        return stamp.in_flight != 0 ||
+               candidate.first_steps[stamp.actor % Knowledge::kActorsPerCore] <=
+                   static_cast<int32_t>(stamp.step);
+    });
+    if (load == loads.rend() || stamp.site == Stamp::kLastSite) {
+        return 0;
+    }
+    return load->code[static_cast<int>(stamp.role())].library->base() + 2 * uintptr_t{stamp.site};
+}
+
+}  // namespace checker
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,251 @@
+// Loading and halting cores, and passing on what they say. system_rounds.cpp runs them.
+#include "blackhole/system.hpp"
+
+#include <numeric>
+
+#include "base/assert.hpp"
+#include "blackhole/observe/recorder.hpp"
+#include "blackhole/observe/shaker.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+const SystemOptions& validated(const SystemOptions& options) {
+    options.topology.validate();
+    return options;
+}
+
+}  // namespace
+
+System::System(const SystemOptions& options, report::Sink& sink)
+    : options_(validated(options)),
+      sink_(sink),
+      tiles_(topology().tiles()),
+      deliveries_(topology().l1_tiles()),
+      simulation_(
+          make_cards(), options.check ? 1 : options.workers,
+          [this](size_t tile, Cycles end, unsigned worker) { return step(tile, end, worker); }),
+      outboxes_(simulation_.worker_count()),
+      loader_(options.check.has_value()) {
+    deliveries_.wake_tiles_in(simulation_);
+    if (options.check) {
+        checker_ = Checker::create(topology(), cores_, options.check->poison);
+        if (options.check->schedule != 0) {
+            shaker_ = std::make_unique<Shaker>(options.check->schedule);
+        }
+    }
+}
+
+System::~System() {
+    std::vector<TileId> all(cores_.size());
+    std::iota(all.begin(), all.end(), 0);
+    halt(all);
+}
+
+std::vector<sim::Core*> System::make_cards() {
+    const Card::Surroundings surroundings{topology(), tiles_, deliveries_, sink_.severities()};
+    for (unsigned number = 0; number < topology().cards; ++number) {
+        cards_.push_back(std::make_unique<Card>(surroundings, number, options_.first_data_address));
+    }
+    for (unsigned id = 0; id < topology().l1_tiles(); ++id) {
+        const auto [kind, number, index] = topology().name_of(id);
+        if (kind == TileKind::kTensix) {
+            l1_tiles_.push_back(cores_.emplace_back(&card(number).core(index)));
+        } else {
+            l1_tiles_.push_back(&card(number).ethernet(index));
+        }
+    }
+    return {l1_tiles_.begin(), l1_tiles_.end()};
+}
+
+Cycles System::load(std::vector<CoreImage> images) {
+    SUNFLECK_ASSERT(!images.empty());
+    TileSet taken(cores_.size());
+    std::vector<std::array<KernelCode, kRoles>> code(images.size());
+    for (size_t index = 0; index < images.size(); ++index) {
+        const CoreImage& image = images[index];
+        SUNFLECK_ASSERT_THAT(image.core, <, cores_.size());
+        SUNFLECK_ASSERT(!core(image.core).is_loaded() && !taken[image.core]);
+        taken[image.core] = true;
+        for (unsigned role = 0; role < kRoles; ++role) {
+            if (image.kernels[role].image != nullptr) {
+                code[index][role] = loader_.load(image.kernels[role]);
+            }
+        }
+    }
+    const bool joins_a_run = !is_idle();
+    if (!joins_a_run) {
+        begin_run();
+    }
+    const Cycles start = std::max(now_, halted_at_);
+    std::vector<Tensix*> loaded;
+    for (size_t index = 0; index < images.size(); ++index) {
+        Tensix& tensix = *loaded.emplace_back(cores_[images[index].core]);
+        if (joins_a_run) {
+            tensix.wipe(true);
+        }
+        tensix.load(std::move(images[index]), std::move(code[index]),
+                    card(tiles_[tensix.id].card).observers(), start);
+    }
+    loaded_cores_ += loaded.size();
+    quiet_since_ = start;
+    tell(&Observer::loaded, loaded);
+    simulation_.refresh();
+    return start;
+}
+
+// Every core is wiped, because a kernel may signal to one that is not loaded.
+void System::begin_run() {
+    const std::optional<profile::Options> profiling = profile::Options::from_environment();
+    for (const std::unique_ptr<Card>& each : cards_) {
+        Observers observers;
+        if (shaker_ != nullptr) {
+            observers.add(*shaker_);
+        }
+        if (checker_ != nullptr) {
+            observers.add(*checker_);
+        }
+        if (profiling) {
+            observers.add(
+                *recorders_.emplace_back(std::make_unique<Recorder>(*profiling, each->map())));
+        }
+        each->restart(observers);
+    }
+    for (Tensix* tensix : cores_) {
+        tensix->wipe(has_run_);
+    }
+    has_run_ = true;
+}
+
+void System::halt(std::span<const TileId> cores) {
+    TileSet is_halted(cores_.size());
+    std::vector<Tensix*> halted;
+    for (const TileId id : cores) {
+        if (core(id).is_loaded() && !is_halted[id]) {
+            is_halted[id] = true;
+            halted.push_back(cores_[id]);
+        }
+    }
+    if (halted.empty()) {
+        return;
+    }
+    loaded_cores_ -= halted.size();
+    if (!is_idle()) {
+        settle_packets_of(halted);
+    }
+    deliveries_.clear();
+    tell(&Observer::halting, halted);
+    std::for_each(halted.rbegin(), halted.rend(), [](Tensix* tensix) { tensix->unload(); });
+    if (is_idle()) {
+        end_run();
+    }
+    simulation_.refresh();
+}
+
+void System::settle_packets_of(const std::vector<Tensix*>& halted) {
+    TileSet is_gone(tiles_.size());
+    for (const Tensix* tensix : cores_) {
+        is_gone[tensix->id] = !tensix->is_loaded();
+    }
+    for (const Tensix* tensix : halted) {
+        is_gone[tensix->id] = true;
+        for (const Processor& cpu : tensix->cpus()) {
+            if (cpu.state() == sim::Cpu::State::kFinished) {
+                halted_at_ = std::max(halted_at_, cpu.effect_time());
+            }
+        }
+    }
+    // The tiles take their deliveries a little early, so that each is in one place only.
+    for (L1Tile* tile : l1_tiles_) {
+        deliveries_.for_each(tile->id, [&](const Delivery& delivery) { tile->receive(delivery); });
+        halted_at_ = std::max(halted_at_, tile->settle_packets_of(is_gone));
+    }
+    for (const std::unique_ptr<Card>& each : cards_) {
+        each->network().drop_requests_of(is_gone);
+    }
+}
+
+void System::end_run() {
+    if (checker_ != nullptr) {
+        checker_->run_ended();
+    }
+    for (const std::unique_ptr<Recorder>& recorder : std::exchange(recorders_, {})) {
+        recorder->run_ended();
+    }
+    for (const std::unique_ptr<Card>& each : cards_) {
+        each->restart({});
+    }
+    cores_with_output_.clear();
+    now_ = halted_at_ = 0;
+    simulation_.share_rounds_again();
+}
+
+void System::tell(void (Observer::*event)(std::span<Tensix* const>),
+                  const std::vector<Tensix*>& cores) {
+    for (unsigned number = 0; number < cards_.size(); ++number) {
+        std::vector<Tensix*> on_card = cores;
+        std::erase_if(on_card,
+                      [&](const Tensix* tensix) { return tiles_[tensix->id].card != number; });
+        if (!on_card.empty()) {
+            card(number).observers().tell(event, on_card);
+        }
+    }
+}
+
+void System::note_tensor(unsigned card, uint32_t address, bool is_blank) {
+    if (checker_ != nullptr) {
+        checker_->note_tensor(card, address, is_blank);
+    }
+}
+
+bool System::has_news() const {
+    return !cores_with_output_.empty() || simulation_.fault() != nullptr ||
+           (checker_ != nullptr && checker_->has_findings());
+}
+
+bool System::has_urgent_news() const {
+    const auto is_error = [&](report::Rule rule) {
+        return sink_.severity_of(rule) == report::Severity::kError;
+    };
+    return simulation_.fault() != nullptr || (checker_ != nullptr && checker_->has_findings() &&
+                                              (is_error("race") || is_error("never-written")));
+}
+
+void System::publish(const std::function<void(const PrintedLine&)>& print) {
+    std::sort(cores_with_output_.begin(), cores_with_output_.end());
+    std::vector<PrintedLine> lines;
+    std::vector<UnlocatedFinding> findings;
+    for (const TileId id : std::exchange(cores_with_output_, {})) {
+        KernelOutput& output = core(id).output();
+        std::move(output.lines.begin(), output.lines.end(), std::back_inserter(lines));
+        std::move(output.findings.begin(), output.findings.end(), std::back_inserter(findings));
+        output.lines.clear();
+        output.findings.clear();
+    }
+    const auto earlier = [](const auto& a, const auto& b) { return a.time < b.time; };
+    std::stable_sort(lines.begin(), lines.end(), earlier);
+    std::stable_sort(findings.begin(), findings.end(), earlier);
+    std::for_each(lines.begin(), lines.end(), print);
+    // The rules of the calls say more exactly what is wrong, so they come before the races.
+    for (report::Finding& finding : locate(std::move(findings))) {
+        sink_.add(std::move(finding));
+    }
+    if (checker_ != nullptr) {
+        checker_->publish(sink_);
+    }
+    if (const sim::Fault* fault = simulation_.fault()) {
+        sink_.add_fatal(describe(*fault));
+    }
+}
+
+report::Finding System::describe(const sim::Fault& fault) {
+    const auto& cpu = *static_cast<const KernelCpu*>(fault.cpu);
+    if (fault.kind == sim::Fault::Kind::kStopped) {
+        return locate({core(cpu.tile()).output().failure.value()}).front();
+    }
+    report::Finding finding = report::finding_of(fault, cpu.tile());
+    finding.sites.front().actor = cpu.title();
+    return finding;
+}
+
+}  // namespace sunfleck::blackhole

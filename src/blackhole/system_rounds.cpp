@@ -1,0 +1,131 @@
+// A round of a System: the workers' steps, and the networks' turn after them.
+#include "blackhole/system.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+// While the network is quiet, windows grow with the length of the quiet spell: what a polling
+// kernel sees is then late by under 1% of the time that it has polled.
+constexpr Cycles kQuietCyclesPerHorizon = 1 << 15;
+constexpr Cycles kMostHorizonsPerWindow = 64;
+constexpr Cycles kRunOnHorizons = 2;
+constexpr Cycles kLongRun = 1 << 21;
+
+constexpr int kInnerCache = 3;
+constexpr int kOuterCache = 1;
+
+template <int kCache = kInnerCache>
+void prefetch(const void* first, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += 64) {
+        __builtin_prefetch(static_cast<const std::byte*>(first) + offset, 0, kCache);
+    }
+}
+
+// The other cores have pushed this one out of the cache since its last step. Asking for its state
+// all at once overlaps misses that it would otherwise take one by one.
+void prefetch_state(const Tensix& core) {
+    constexpr size_t kHotStackBytes = 640;
+    prefetch(&core, sizeof core);
+    for (const Processor& cpu : core.cpus()) {
+        prefetch(cpu.stack().top() - kHotStackBytes, kHotStackBytes);
+    }
+}
+
+}  // namespace
+
+Cycles System::next_time() const {
+    Cycles time = simulation_.next_time();
+    for (const std::unique_ptr<Card>& each : cards_) {
+        time = std::min(time, each->network().next_time());
+    }
+    return time;
+}
+
+Cycles System::step(size_t id, Cycles end, unsigned worker) {
+    L1Tile& tile = *l1_tiles_[id];
+    Tensix* tensix = id < cores_.size() ? static_cast<Tensix*>(&tile) : nullptr;
+    Outbox& outbox = outboxes_[worker];
+    if (std::exchange(outbox.round_end, end) != end && worker != 0) {
+        deliveries_.prefetch();
+    }
+    if (tensix != nullptr) {
+        prefetch_state(*tensix);
+    }
+    deliveries_.for_each(id, [&](const Delivery& delivery) { tile.receive(delivery); });
+    // A tile that is awake anyway runs on past the round's end, which saves fetching its state
+    // again for every step of a page. Its requests still wait their turn, and a parked CPU still
+    // wakes at the time of what it waits for.
+    const size_t earlier_requests = outbox.requests.size();
+    const Cycles next = tile.step(end + kRunOnHorizons * options_.horizon, outbox);
+    // The host fetches the DRAM that these will copy while the card is busy sending them.
+    for (const Request& request : std::span(outbox.requests).subspan(earlier_requests)) {
+        if (request.is_for_dram()) {
+            prefetch<kOuterCache>(tiles_[request.target].memory + request.remote, request.bytes);
+        }
+    }
+    if (tensix != nullptr && tensix->output().is_new) [[unlikely]] {
+        tensix->output().is_new = false;
+        outbox.tiles_with_output.push_back(id);
+    }
+    return next;
+}
+
+Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
+    const Cycles horizon = options_.horizon;
+    const auto is_busy = [](const std::unique_ptr<Card>& each) {
+        return each->network().next_time() != kNever;
+    };
+    if (!deliveries_.empty() || std::any_of(cards_.begin(), cards_.end(), is_busy)) {
+        quiet_since_ = earliest;
+    }
+    const Cycles quiet = earliest - std::min(earliest, quiet_since_);
+    const Cycles extra =
+        std::min({quiet / kQuietCyclesPerHorizon * horizon, kMostHorizonsPerWindow * horizon,
+                  next_outside_event - earliest});
+    const Cycles end = simulation_.run_round(earliest + horizon + extra);
+    now_ = std::max(now_, end);
+
+    deliveries_.clear();
+    for (const Outbox& outbox : std::span(outboxes_).subspan(1)) {
+        prefetch(outbox.requests.data(), outbox.requests.size() * sizeof(Request));
+    }
+    for (Outbox& outbox : outboxes_) {
+        for (const Request& request : outbox.requests) {
+            card(tiles_[request.sender].card).network().accept(request);
+        }
+        outbox.requests.clear();
+        if (!outbox.tiles_with_output.empty()) {
+            cores_with_output_.insert(cores_with_output_.end(), outbox.tiles_with_output.begin(),
+                                      outbox.tiles_with_output.end());
+            outbox.tiles_with_output.clear();
+        }
+    }
+    for (const std::unique_ptr<Card>& each : cards_) {
+        each->network().resolve(end, horizon);
+    }
+    return end;
+}
+
+std::vector<Processor*> System::long_runners() {
+    std::vector<Processor*> runners;
+    for (Tensix* tensix : cores_) {
+        for (Processor& cpu : tensix->cpus()) {
+            if (cpu.private_streak() >= kLongRun) {
+                runners.push_back(&cpu);
+            }
+        }
+    }
+    return runners;
+}
+
+void System::run_ahead(Processor& cpu, Cycles end) {
+    cpu.tensix.run_private_code(cpu, end);
+    simulation_.refresh();
+}
+
+void System::skip_ahead(Processor& cpu, Cycles end) {
+    cpu.skip_to(end);
+    simulation_.refresh();
+}
+
+}  // namespace sunfleck::blackhole

@@ -1,0 +1,73 @@
+#include "host/load.hpp"
+
+#include <fmt/format.h>
+
+namespace sunfleck::detail {
+
+Load::Load(Device& device, const ImagePlan& plan) : device_(device), name_(plan.name) {
+    blackhole::System& system = device.system();
+    for (const uint32_t core : plan.cores) {
+        if (system.core(core).is_loaded()) {
+            throw Error(fmt::format("{}: core {} still runs {}; stop that first", name_, core,
+                                    system.core(core).image().name));
+        }
+    }
+    start_time_ = system.load(build_images(plan, device));
+    cores_ = plan.cores;
+    std::sort(cores_.begin(), cores_.end());
+}
+
+void Load::halt() {
+    if (!cores_.empty()) {
+        device_.system().halt(std::vector<blackhole::TileId>(cores_.begin(), cores_.end()));
+        device_.sink
+            .take_errors();  // A log that threw may have left some, which are no other run's.
+        cores_.clear();
+    }
+}
+
+std::vector<unsigned> Load::unfinished_cores() const {
+    std::vector<unsigned> cores = cores_;
+    std::erase_if(cores, [&](unsigned core) { return device_.system().core(core).has_finished(); });
+    return cores;
+}
+
+size_t Load::running_cpus() const {
+    size_t count = 0;
+    for (const unsigned core : cores_) {
+        count += device_.system().core(core).count_in(sim::Cpu::State::kRunnable);
+    }
+    return count;
+}
+
+Cycles Load::end_time() const {
+    Cycles end = start_time_;
+    for (const unsigned core : cores_) {
+        for (const blackhole::Processor& cpu : device_.system().core(core).cpus()) {
+            end = std::max(end, cpu.effect_time());
+        }
+    }
+    return end;
+}
+
+void Load::report_leftover_pages() {
+    std::vector<blackhole::UnlocatedFinding> findings;
+    for (const unsigned core : cores_) {
+        device_.system().core(core).find_leftover_pages(findings);
+    }
+    for (report::Finding& finding : blackhole::locate(std::move(findings))) {
+        device_.sink.add(std::move(finding));
+    }
+    device_.throw_errors(name_);
+}
+
+blackhole::Whereabouts whereabouts_of(Device& device, std::span<const unsigned> cores) {
+    std::vector<blackhole::Tensix*> tiles;
+    tiles.reserve(cores.size());
+    for (const unsigned core : cores) {
+        tiles.push_back(&device.system().core(core));
+    }
+    return blackhole::Whereabouts(tiles);
+}
+
+}  // namespace sunfleck::detail

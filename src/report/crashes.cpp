@@ -1,0 +1,52 @@
+// The words for a kernel's crash. The simulation only notes its kind, from a signal handler.
+#include <fmt/format.h>
+
+#include "base/assert.hpp"
+#include "report/finding.hpp"
+
+namespace sunfleck::report {
+
+Finding finding_of(const sim::Fault& fault, unsigned core) {
+    using Kind = sim::Fault::Kind;
+    const auto found = [&](Rule rule, std::string message) {
+        return Finding{.rule = rule,
+                       .message = std::move(message),
+                       .cores = {core},
+                       .sites = {{fault.cpu->name(), locate(fault.backtrace)}}};
+    };
+    switch (fault.kind) {
+        case Kind::kException:
+            return found("exception",
+                         fault.what.empty() ? "the kernel threw an exception" : fault.what);
+        case Kind::kZeroDivisor:
+            return found("divide-by-zero",
+                         "integer division by zero. RISC-V does not trap on it, so the card would "
+                         "go on with a meaningless value; test the divisor first");
+        case Kind::kAbort:
+            return found("abort", "the kernel called abort() or failed an assert()");
+        case Kind::kTrap:
+            return found("trap",
+                         "the kernel ran into a trap, which compilers put where behaviour is "
+                         "undefined: a null pointer, a division by zero, a missing return");
+        case Kind::kStackOverflow:
+            return found("stack-overflow",
+                         fmt::format("stack overflow: the kernel used more than {} KiB of stack; "
+                                     "look for endless recursion or a large local array",
+                                     sim::Stack::kBytes >> 10));
+        case Kind::kNullPointer:
+            return found("null-pointer",
+                         fmt::format("segmentation fault: null pointer dereference (address {:#x})",
+                                     fault.address));
+        case Kind::kBadAddress:
+            return found(
+                "bad-address",
+                fmt::format("segmentation fault: address {:#x} {}", fault.address,
+                            fault.explanation != nullptr ? fault.explanation
+                                                         : "is not in any memory of this core"));
+        default:
+            SUNFLECK_ASSERT(fault.kind == Kind::kInternalError);
+            return found("internal-error", fault.what);
+    }
+}
+
+}  // namespace sunfleck::report

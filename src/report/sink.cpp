@@ -1,0 +1,47 @@
+#include "report/sink.hpp"
+
+#include "report/journal.hpp"
+
+namespace sunfleck::report {
+
+Sink::Sink(const Severities& severities, Log log) : severities_(severities), log_(std::move(log)) {
+    // No run can see this rule broken: `sunfleck check` finds it by comparing runs.
+    if (constexpr Rule kRule = "schedule-dependent"; severities.is_set(kRule)) {
+        record_severity(kRule, severities.of(kRule));
+    }
+}
+
+Severity Sink::add(Finding finding) {
+    const Severity severity = severity_of(finding.rule);
+    return add_as(severity, std::move(finding));
+}
+
+Severity Sink::add_mild(Finding finding) {
+    const Severity severity =
+        severities_.is_set(finding.rule) ? severity_of(finding.rule) : Severity::kWarning;
+    return add_as(severity, std::move(finding));
+}
+
+void Sink::add_fatal(Finding finding) { add_as(Severity::kError, std::move(finding)); }
+
+void Sink::add_suspicion(Finding finding) const {
+    finding.severity = severity_of(finding.rule);
+    if (finding.severity != Severity::kOff) {
+        record_suspicion(finding);
+    }
+}
+
+Severity Sink::add_as(Severity severity, Finding finding) {
+    if (severity != Severity::kOff) {
+        finding.severity = severity;
+        record(finding);
+        if (severity == Severity::kError) {
+            add_grouped(errors_, std::move(finding));
+        } else if (add_grouped(warnings_, finding) && log_) {
+            log_(finding);
+        }
+    }
+    return severity;
+}
+
+}  // namespace sunfleck::report
