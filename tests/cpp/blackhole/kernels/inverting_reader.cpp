@@ -1,0 +1,5 @@
+#include "pages.h"
+
+void kernel_main() {
+    read_and_change([](uint32_t word) { return ~word; });
+}
