@@ -1,7 +1,7 @@
 """The host's matmul against OpenBLAS and oneDNN, taking turns in one process.
 
 python benchmarks/bench_gemm.py                       the whole table
-python benchmarks/bench_gemm.py --write-docs          and docs/performance.md with its plot
+python benchmarks/bench_gemm.py --write-docs          and its summary in docs/performance.md
 python benchmarks/bench_gemm.py --shapes 16x4096x4096 --threads 1 --types float32
 """
 
@@ -171,7 +171,7 @@ def main() -> None:
     summary = gemm_report.summary(rows, arguments.types, disturbance)
     print(f"\n{summary}")
     if arguments.write_docs:
-        gemm_report.write_docs(rows, arguments.types, summary)
+        gemm_report.write_docs(summary)
 
 
 if __name__ == "__main__":
