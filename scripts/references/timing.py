@@ -1,0 +1,9 @@
+"""The constants of docs/timing.md."""
+
+from references.readers.costs import cost_table
+
+
+def blocks() -> dict[tuple[str, str], str]:
+    return {
+        ("timing", "constants"): cost_table("src/blackhole/chip/costs.hpp"),
+    }

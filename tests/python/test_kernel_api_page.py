@@ -1,0 +1,42 @@
+"""The compiler agrees with docs/kernel-api.md on which calls exist."""
+
+import re
+import subprocess
+
+from support import ROOT
+
+DEFINES = """NOC_INDEX=0 SUNFLECK_COLUMNS=1 SUNFLECK_ROWS=1 SUNFLECK_COMPILE_ARGS=
+    SUNFLECK_NAMED_ARGS= SUNFLECK_BUFFER_FORMATS= SUNFLECK_FIDELITY=1 SUNFLECK_DST_32BIT=0
+    SUNFLECK_DST_FULL_SYNC=0 SUNFLECK_APPROX=0"""
+
+
+def rows_of(*blocks):
+    page = (ROOT / "docs/kernel-api.md").read_text()
+    texts = (re.search(f"generated: {name} -->(.*?)<!-- end", page, re.S)[1] for name in blocks)
+    return [line.split("|")[1:] for text in texts for line in text.strip().splitlines()[2:]]
+
+
+def assert_declared(headers, roles, present, absent):
+    present, absent = ({*re.findall(r"`(\w+)`", "".join(cells))} for cells in (present, absent))
+    assert len(present) > 40 and len(absent) > 10
+    source = [f'#include "{header}"' for header in headers]
+    source += [f"namespace present {{ using ::{name}; }}" for name in present]
+    # A variable clashes with a function of its name, or makes its own use ambiguous.
+    source += [f"int {name}; static_assert(sizeof {name});" for name in absent]
+    flags = [f"-D{name}" for name in [*DEFINES.split(), *roles]]
+    command = ["c++", "-std=c++20", "-fsyntax-only", f"-I{ROOT}/device", *flags, "-x", "c++", "-"]
+    built = subprocess.run(command, input="\n".join(source), text=True, capture_output=True)
+    assert built.returncode == 0, built.stderr
+
+
+def test_a_mover_has_the_listed_calls_and_not_the_refused():
+    present = [row[0] for row in rows_of("common", "dataflow")]
+    absent = [row[1] for row in rows_of("refused") if "dataflow/" in row[0]]
+    assert_declared(["api/dataflow/dataflow_api.h"], ["COMPILE_FOR_BRISC"], present, absent)
+
+
+def test_compute_has_the_listed_calls_and_not_the_refused():
+    headers = [*(ROOT / "device").glob("api/compute/**/*.h"), "api/debug/dprint_tensix.h"]
+    present = [row[0] for row in rows_of("common", "compute", "vector")]
+    absent = [row[1] for row in rows_of("refused") if "compute/" in row[0]]
+    assert_declared(headers, ["COMPILE_FOR_TRISC", "TRISC_MATH"], present, absent)
