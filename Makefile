@@ -2,13 +2,20 @@
 
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
+WERROR ?= OFF
 BIN := $(CURDIR)/.venv/bin
 RELEASE := build/release
 SANITIZED := build/sanitized
+CLANG := build/clang
 PACKAGE = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('platlib'))")/sunfleck
 LAUNCHER := $(shell command -v ccache)
 
-.PHONY: demo build test test-cpp test-python test-sanitized lint format benchmarks clean
+# For the builds beside the release one. They are not optimised, so that they are soon done.
+CHECKING = -G Ninja -DCMAKE_BUILD_TYPE=Debug -DSUNFLECK_WERROR=ON \
+    -DPython_EXECUTABLE=$(BIN)/python -DCMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
+
+.PHONY: demo build test test-cpp test-python test-slow test-sanitized test-clang test-neon \
+    lint format benchmarks clean
 
 demo: build
 	$(BIN)/sunfleck demo
@@ -23,7 +30,8 @@ demo: build
 .venv/.installed: .venv/.ready pyproject.toml
 	@echo "Building Sunfleck: a few minutes the first time"
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install -q --no-build-isolation -e . \
-	    -Cbuild-dir=$(RELEASE) -Ccmake.define.CMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
+	    -Cbuild-dir=$(RELEASE) -Ccmake.define.SUNFLECK_WERROR=$(WERROR) \
+	    -Ccmake.define.CMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
 	touch $@
 
 build: .venv/.installed
@@ -42,13 +50,29 @@ test-python: build
 	scripts/need clang gdb git
 	$(BIN)/pytest -n $(JOBS)
 
-test-sanitized:
-	scripts/need g++ cmake ninja-build libgtest-dev libgmock-dev
-	cmake -B $(SANITIZED) -G Ninja -DSUNFLECK_TESTS=ON -DSUNFLECK_SANITIZE=ON \
-	    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1" \
-	    -DCMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER) >/dev/null
+test-slow: build
+	scripts/need git
+	$(BIN)/pytest -n $(JOBS) -m slow
+
+test-sanitized: .venv/.ready
+	scripts/need libgtest-dev libgmock-dev
+	cmake -B $(SANITIZED) $(CHECKING) -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1" \
+	    -DSUNFLECK_TESTS=ON -DSUNFLECK_SANITIZE=ON >/dev/null
 	cmake --build $(SANITIZED) -j $(JOBS)
 	ctest --test-dir $(SANITIZED) --output-on-failure -j $(JOBS)
+
+# Each source is compiled alone, since a unity build hides a missing include.
+test-clang: .venv/.ready
+	scripts/need clang
+	cmake -B $(CLANG) $(CHECKING) -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_CXX_COMPILER=clang++ \
+	    -DSUNFLECK_UNITY=OFF -DSUNFLECK_PYTHON=ON >/dev/null
+	cmake --build $(CLANG) -j $(JOBS)
+	clang++ -std=c++20 -Iinclude -Idevice examples/map/map.cpp -o $(CLANG)/map \
+	    -L$(CLANG)/lib -lsunfleck -Wl,-rpath,$(CURDIR)/$(CLANG)/lib
+	SUNFLECK_CXX=clang++ SUNFLECK_CACHE=$(CLANG)/kernel-cache $(CLANG)/map examples/map/kernels
+
+test-neon: .venv/.ready
+	scripts/test-neon
 
 CPP_FILES = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.h')
 
