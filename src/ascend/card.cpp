@@ -61,10 +61,11 @@ void add_block_of(uint32_t core, std::vector<unsigned>& blocks) {
 
 Card::Card(const Options& options, const detail::KernelEntry& entry, const GlobalMemory& memory,
            Observers observers, report::Sink& sink)
-    : observers_(observers),
+    : settings_(options.settings),
+      observers_(observers),
       sink_(sink),
-      cores_(start_cores({options.blocks, options.arithmetic, memory, sink.severities(), observers,
-                          options.is_abandoned},
+      cores_(start_cores({options.blocks, options.arithmetic, memory, sink.severities(), settings_,
+                          observers, options.is_abandoned},
                          entry)),
       network_(cores_.size()),
       timing_(options.chip, memory,

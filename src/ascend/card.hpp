@@ -23,6 +23,7 @@ public:
         uint32_t blocks = 1;
         unsigned workers = 1;
         bool arithmetic = true;
+        settings::Values settings;
         /// See LaunchFacts.
         std::function<bool()> is_abandoned = [] { return false; };
     };
@@ -46,6 +47,7 @@ private:
     void check_leftovers();
     void report_zero_divisors();
 
+    const settings::Values settings_;
     const Observers observers_;
     report::Sink& sink_;
     const std::vector<std::unique_ptr<Core>> cores_;

@@ -14,6 +14,7 @@
 #include "ascend/compute/datapath.hpp"
 #include "ascend/decode/decoder.hpp"
 #include "ascend/pipes/pipes.hpp"
+#include "base/settings.hpp"
 #include "sim/core.hpp"
 
 namespace sunfleck::ascend {
@@ -33,6 +34,8 @@ struct LaunchFacts {
     bool arithmetic;
     const GlobalMemory& memory;
     const report::Severities& severities;
+    /// The device's, pinned.
+    const settings::Values& settings;
     Observers observers;
     /// True once the launch will be abandoned after this round. Any thread may ask.
     std::function<bool()> is_abandoned;

@@ -166,6 +166,17 @@ void Values::give(std::string_view name, std::string text) {
     given_.emplace_back(index, std::move(text));
 }
 
+Values Values::pinned() const {
+    Values copy;
+    copy.is_pinned_ = true;
+    for (size_t index = 0; index < std::size(kTable); ++index) {
+        if (const std::optional<Found> found = look_up(index)) {
+            copy.given_.emplace_back(index, found->text);
+        }
+    }
+    return copy;
+}
+
 std::pair<std::string, std::string_view> Values::text_of(const Row& row) const {
     const size_t index = index_named(row.name);
     const std::optional<Found> found = look_up(index);
@@ -177,6 +188,9 @@ std::optional<Values::Found> Values::look_up(size_t index) const {
         if (given_index == index) {
             return Found{text, kTable[index].name};
         }
+    }
+    if (is_pinned_) {
+        return std::nullopt;
     }
     for (const char* variable : {kVariables[index].data(), kTable[index].second_variable}) {
         if (const char* text = environment(variable)) {

@@ -34,8 +34,9 @@ struct Name {
 };
 
 /// The settings of one device or one call: what the program gave, else the environment, else the
-/// default. `Values().get<"horizon">()` reads the last two alone, and allocates nothing to do so.
-/// Whatever meets a bad value throws std::invalid_argument, naming the setting and what it may be.
+/// default. `Values()` has the last two alone and misses a keyword, so use a device's where there
+/// is one. Whatever meets a bad value throws std::invalid_argument, naming the setting and what it
+/// may be.
 class Values {
 public:
     Values() = default;
@@ -45,6 +46,10 @@ public:
 
     /// Puts a value in front of the environment's.
     void give(std::string_view name, std::string text);
+
+    /// A copy that keeps today's values and never looks at the environment again. The machines get
+    /// one, since their workers read it while the program may be changing its variables.
+    Values pinned() const;
 
     /// The value, in the type of the row's kind.
     template <Name kName>
@@ -99,6 +104,7 @@ private:
     friend void check(std::string_view name, std::string_view text, std::string_view spelling);
 
     std::vector<std::pair<size_t, std::string>> given_;
+    bool is_pinned_ = false;
 };
 
 /// Throws std::invalid_argument unless the setting may have this value. The message calls the

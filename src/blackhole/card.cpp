@@ -21,7 +21,7 @@ Card::Card(const Surroundings& system, unsigned number, uint32_t first_data_addr
         }
     };
     add_each(TileKind::kTensix, [&](Tile& tile, TileId /*id*/, unsigned index) {
-        const Tensix::Card card{map_, memories_, system.severities};
+        const Tensix::Card card{map_, memories_, system.severities, system.settings};
         tile.memory = cores_.emplace_back(card, index, std::make_unique<ComputeEngine>()).l1();
     });
     add_each(TileKind::kEthernet, [&](Tile& tile, TileId id, unsigned /*index*/) {

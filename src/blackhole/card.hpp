@@ -21,6 +21,7 @@ public:
         std::span<Tile> tiles;
         Deliveries& deliveries;
         const report::Severities& severities;
+        const settings::Values& settings;
     };
 
     /// `first_data_address` is where L1's buffers begin.

@@ -19,6 +19,7 @@ const SystemOptions& validated(const SystemOptions& options) {
 
 System::System(const SystemOptions& options, report::Sink& sink)
     : options_(validated(options)),
+      horizon_(options.settings.get<"horizon">()),
       sink_(sink),
       tiles_(topology().tiles()),
       deliveries_(topology().l1_tiles()),
@@ -43,7 +44,8 @@ System::~System() {
 }
 
 std::vector<sim::Core*> System::make_cards() {
-    const Card::Surroundings surroundings{topology(), tiles_, deliveries_, sink_.severities()};
+    const Card::Surroundings surroundings{topology(), tiles_, deliveries_, sink_.severities(),
+                                          options_.settings};
     for (unsigned number = 0; number < topology().cards; ++number) {
         cards_.push_back(std::make_unique<Card>(surroundings, number, options_.first_data_address));
     }

@@ -26,8 +26,8 @@ struct SystemOptions {
     Topology topology;
     uint32_t first_data_address = device::kFirmwareBytes + device::kDefaultKernelBytes;
     unsigned workers = 1;
-    /// How far apart in time two requests may be and still be answered in the same round.
-    Cycles horizon = 256;
+    /// The device's, pinned. A call reaches them through `KernelCpu::settings`.
+    settings::Values settings;
     /// A checked system has one worker, and its kernels must be built with probes.
     std::optional<CheckOptions> check;
 };
@@ -100,6 +100,8 @@ private:
     report::Finding describe(const sim::Fault& fault);
 
     const SystemOptions options_;
+    /// How far apart in time two requests may be and still be answered in the same round.
+    const Cycles horizon_;
     report::Sink& sink_;
     std::vector<Tile> tiles_;
     Deliveries deliveries_;
@@ -118,8 +120,7 @@ private:
     size_t loaded_cores_ = 0;
     Cycles now_ = 0;
     /// When the last halted kernel had returned, and its packets had landed. A core runs on past
-    /// its
-    /// round, so this may be later than `now_`.
+    /// its round, so this may be later than `now_`.
     Cycles halted_at_ = 0;
     Cycles quiet_since_ = 0;
     /// Until then L1 is all zeros, and wiping it would only cost memory.

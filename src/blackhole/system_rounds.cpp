@@ -56,7 +56,7 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
     // again for every step of a page. Its requests still wait their turn, and a parked CPU still
     // wakes at the time of what it waits for.
     const size_t earlier_requests = outbox.requests.size();
-    const Cycles next = tile.step(end + kRunOnHorizons * options_.horizon, outbox);
+    const Cycles next = tile.step(end + kRunOnHorizons * horizon_, outbox);
     // The host fetches the DRAM that these will copy while the card is busy sending them.
     for (const Request& request : std::span(outbox.requests).subspan(earlier_requests)) {
         if (request.is_for_dram()) {
@@ -71,7 +71,7 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
 }
 
 Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
-    const Cycles horizon = options_.horizon;
+    const Cycles horizon = horizon_;
     const auto is_busy = [](const std::unique_ptr<Card>& each) {
         return each->network().next_time() != kNever;
     };

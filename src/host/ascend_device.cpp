@@ -108,7 +108,7 @@ public:
           timeline_(device.settings_.timeline_limit),
           observers_(attach_observers()),
           card_({device.chip_, device.cores_, device.workers_, device.settings_.arithmetic,
-                 [this] { return slice_->is_past_limit(); }},
+                 device.values_.pinned(), [this] { return slice_->is_past_limit(); }},
                 entry, memory_, observers_, device.sink_) {}
 
     Outcome run(const sunfleck::detail::Slice& slice) override {

@@ -23,7 +23,7 @@ blackhole::SystemOptions system_options(const Device& owner) {
     return {.topology = owner.topology,
             .first_data_address = (device::kFirmwareBytes + kernel_bytes + 63) / 64 * 64,
             .workers = settings.threads,
-            .horizon = settings.horizon,
+            .settings = settings.values.pinned(),
             .check = settings.check ? std::optional(blackhole::CheckOptions{settings.schedule,
                                                                             settings.poison})
                                     : std::nullopt};

@@ -13,7 +13,6 @@ ResolvedSettings::ResolvedSettings(const Settings& given)
       threads(values.get<"threads">()),
       fast_numerics(values.get<"numerics">() == "fast"),
       wall_limit(values.get<"wall_limit">()),
-      horizon(values.get<"horizon">()),
       schedule(values.get<"schedule">()),
       check(schedule != 0 || values.get<"check">()),
       poison(values.get<"check_poison">()),

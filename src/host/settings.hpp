@@ -18,7 +18,6 @@ struct ResolvedSettings {
     unsigned threads;
     bool fast_numerics;
     double wall_limit;
-    unsigned horizon;
     unsigned schedule;
     bool check;
     /// Only `sunfleck check` asks for it: see blackhole::CheckOptions.

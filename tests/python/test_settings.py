@@ -97,3 +97,21 @@ def test_only_the_base_layer_reads_the_environment():
         if re.search(r"getenv|\benviron\b", path.read_text())
     }
     assert readers == {"src/base/settings.cpp", "src/base/os/process.cpp"}
+
+
+def test_whatever_has_a_device_reads_that_devices_settings():
+    """Values made from nothing hold only the variables, and would ignore a keyword."""
+    readers = {
+        str(path.relative_to(ROOT / "src"))
+        for path in (ROOT / "src").rglob("*.cpp")
+        if re.search(r"settings::Values(\(\)|\{\}| \w+;)", path.read_text())
+    }
+    assert readers == {
+        "host/host_resources.cpp",
+        "host/installation.cpp",
+        "jit/builder.cpp",
+        "jit/compiler.cpp",
+        "math/isa.cpp",
+        "report/journal.cpp",
+        "report/profile_record.cpp",
+    }

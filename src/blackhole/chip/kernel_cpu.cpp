@@ -21,7 +21,7 @@ KernelCpu::KernelCpu(const Home& home, const char* name, const char* title, size
     : Cpu(home.core, name, number),
       tile_(home.tile),
       kind_(home.kind),
-      rare_(new Rare{name, title, home.output, home.severities}) {}
+      rare_(new Rare{name, title, home.output, home.severities, home.settings}) {}
 
 KernelCpu::~KernelCpu() = default;
 

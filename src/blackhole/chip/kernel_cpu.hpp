@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "base/settings.hpp"
 #include "blackhole/chip/kernel_output.hpp"
 #include "blackhole/chip/observer.hpp"
 #include "jit/library.hpp"
@@ -65,6 +66,7 @@ public:
         TileKind kind;
         KernelOutput& output;
         const report::Severities& severities;
+        const settings::Values& settings;
     };
 
     /// `name` is for printed lines and profiles, and `title` for reports; both are literals.
@@ -94,6 +96,8 @@ public:
     TileKind kind() const { return kind_; }
     const char* title() const { return rare_->title; }
     const KernelCode& code() const { return rare_->code; }
+    /// The device's. Each read parses a text, so keep what a frequent call needs.
+    const settings::Values& settings() const { return rare_->settings; }
     uintptr_t code_start() const { return code_start_; }
     /// Inside the kernel's latest call.
     uintptr_t site() const { return site_; }
@@ -266,6 +270,7 @@ private:
         const char* title;
         KernelOutput& output;
         const report::Severities& severities;
+        const settings::Values& settings;
         KernelCode code{};
         Cycles loaded_at = 0;
         PrintState printing{};

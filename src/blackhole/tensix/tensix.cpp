@@ -38,8 +38,8 @@ Tensix::Tensix(const Card& card, unsigned index, std::unique_ptr<ComputeUnits> u
       memories(card.memories),
       window_(card.memories.addresses, index),
       units_(std::move(units)),
-      processors_(
-          make_processors(*this, {*this, id, TileKind::kTensix, output_, card.severities})) {}
+      processors_(make_processors(
+          *this, {*this, id, TileKind::kTensix, output_, card.severities, card.settings})) {}
 
 void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, const Observers& observers,
                   Cycles time) {

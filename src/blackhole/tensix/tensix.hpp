@@ -44,6 +44,7 @@ public:
         CardMap map;
         const Memories& memories;
         const report::Severities& severities;
+        const settings::Values& settings;
     };
 
     /// `index` counts from the card's first core.

@@ -101,6 +101,18 @@ TEST(Settings, TheProgramWinsThenOurVariableThenTheOtherThenTheDefault) {
     EXPECT_EQ(Values({.by_name = {{"cache", "/given"}}}, kBlackhole).get<"cache">(), "/given");
 }
 
+TEST(Settings, APinnedCopyKeepsWhatHeldWhenItWasMade) {
+    const ScopedVariable horizon("SUNFLECK_HORIZON", "7");
+    const ScopedVariable threads("SUNFLECK_THREADS", "9");
+    const ScopedVariable numerics("SUNFLECK_NUMERICS", nullptr);
+    const Values pinned = Values({.threads = 3}, kBlackhole).pinned();
+    const ScopedVariable later_horizon("SUNFLECK_HORIZON", "8");
+    const ScopedVariable later_numerics("SUNFLECK_NUMERICS", "fast");
+    EXPECT_EQ(pinned.get<"threads">(), 3U);
+    EXPECT_EQ(pinned.get<"horizon">(), 7U);
+    EXPECT_EQ(pinned.get<"numerics">(), "card");
+}
+
 TEST(Settings, AWholeNumberMayBeWrittenInAnyFormThatIsOne) {
     for (const char* text : {"16", " 16", "+16", "16.0", "1.6e1", "0x10"}) {
         const ScopedVariable variable("SUNFLECK_HORIZON", text);

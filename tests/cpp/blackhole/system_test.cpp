@@ -365,6 +365,15 @@ TEST(System, AProfileFollowsACoreThroughItsLoads) {
     EXPECT_EQ(end - not_busy, busy);
 }
 
+TEST(System, EveryCpuHasTheSettingsOfItsOwnDevice) {
+    const Bench first(kSmallCard, {.horizon = 5});
+    const Bench second(kSmallCard, {.by_name = {{"horizon", "9"}}});
+    for (const blackhole::Processor& cpu : first.device->system().core(7).cpus()) {
+        EXPECT_EQ(cpu.settings().get<"horizon">(), 5U);
+    }
+    EXPECT_EQ(second.device->system().core(0).cpus()[0].settings().get<"horizon">(), 9U);
+}
+
 TEST(System, ACardThatCannotBeIsRefused) {
     EXPECT_THAT([] { Bench({.ethernet_tiles = 13}); },
                 ThrowsMessage<std::invalid_argument>(HasSubstr("0 to 12 Ethernet tiles")));
