@@ -30,6 +30,8 @@ def _text_of(setting: _blackhole.Setting, value: Any) -> str:
         return str(Path(value))
     if isinstance(value, Mapping):
         return ",".join(f"{key}={entry}" for key, entry in value.items())
+    if isinstance(value, bytes | list | tuple | set):
+        raise TypeError(f"{setting.name} must be a str, not a {type(value).__name__}")
     return str(value)
 
 

@@ -58,6 +58,15 @@ def test_rules_are_a_text_or_a_mapping_and_a_bad_flag_stops_the_command(tmp_path
     assert (done.returncode, done.stdout) == (1, "") and "push-before-barrier" in done.stderr
 
 
+def test_the_lists_of_a_repeated_rules_flag_add_up(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import os; print(os.environ['SUNFLECK_RULES'])")
+    done = sunfleck_command("run", "--rules", "race=error", "--rules", "dst-order=off", script)
+    assert done.stdout == "race=error,dst-order=off\n"
+    done = sunfleck_command("run", "--rules=hang=off", "--rules=race=off", script, check=False)
+    assert (done.returncode, done.stdout) == (1, "") and "hang must stay an error" in done.stderr
+
+
 def test_a_keyword_wins_over_the_variable(monkeypatch):
     monkeypatch.setenv("SUNFLECK_HORIZON", "0")
     km.Session(horizon=1).close()
@@ -71,6 +80,8 @@ def test_a_keyword_wins_over_the_variable(monkeypatch):
         ({"check_poison": True}, TypeError, "unexpected keyword argument 'check_poison'"),
         ({"thread": None}, TypeError, "unexpected keyword argument 'thread'"),
         ({"threads": 1.5}, TypeError, "threads must be a whole number"),
+        ({"rules": ["race=off"]}, TypeError, "rules must be a str, not a list"),
+        ({"cxx": b"g++"}, TypeError, "cxx must be a str, not a bytes"),
         ({"wall_limit": float("nan")}, ValueError, "wall_limit is 'nan'"),
     ],
 )

@@ -30,6 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser, own_settings: Collection[str]
         flag, meaning = _flag_of(setting), _help_of(setting)
         if setting.kind == "switch":
             group.add_argument(flag, action="store_const", const="1", help=meaning)
+        elif setting.name == "rules":
+            # Were the last flag to win, an earlier `=error` would be lost without a word.
+            group.add_argument(flag, action="append", help=meaning)
         else:
             group.add_argument(flag, help=meaning)
     parser.add_argument("script", metavar="SCRIPT", help="a Python script, or a built C++ program")
@@ -40,7 +43,8 @@ def environment(options: argparse.Namespace) -> dict[str, str]:
     """This process's, with the settings that were given as flags. Refuses a bad one."""
     variables = dict(os.environ)
     for name, setting in settings.TABLE.items():
-        if (text := getattr(options, name, None)) is not None:
+        if (given := getattr(options, name, None)) is not None:
+            text = ",".join(given) if isinstance(given, list) else given
             variables |= settings.variable(name, text, _flag_of(setting))
     return variables
 
