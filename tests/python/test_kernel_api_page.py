@@ -1,9 +1,10 @@
-"""The compiler agrees with docs/kernel-api.md on which calls exist."""
+"""The calls of docs/kernel-api.md exist, in the vendor's headers, and the refused ones do not."""
 
 import re
 import subprocess
 
 from support import ROOT
+from test_compute_vector import CALLS
 
 DEFINES = """NOC_INDEX=0 SUNFLECK_COLUMNS=1 SUNFLECK_ROWS=1 SUNFLECK_COMPILE_ARGS=
     SUNFLECK_NAMED_ARGS= SUNFLECK_BUFFER_FORMATS= SUNFLECK_FIDELITY=1 SUNFLECK_DST_32BIT=0
@@ -40,3 +41,18 @@ def test_compute_has_the_listed_calls_and_not_the_refused():
     present = [row[0] for row in rows_of("common", "compute", "vector")]
     absent = [row[1] for row in rows_of("refused") if "compute/" in row[0]]
     assert_declared(headers, ["COMPILE_FOR_TRISC", "TRISC_MATH"], present, absent)
+
+
+def test_the_vendors_header_of_each_listed_call_exists():
+    listed = "".join(row[0] for row in rows_of("common", "dataflow", "compute", "vector"))
+    ours = {*re.findall(r"`(\w+)`", listed)}
+    vendors = (ROOT / "scripts/references/readers/tt_metal_calls.txt").read_text()
+    entries = [entry.split() for entry in re.split(r"\n(?=\S)", vendors)]
+    needed = {header for header, *names in entries if header.endswith(".h") and ours & {*names}}
+    assert len(needed) > 20
+    assert {header for header in needed if not (ROOT / "device" / header).exists()} == set()
+
+
+def test_each_vector_call_has_a_case_against_numpy():
+    calls = {*re.findall(r"`(\w+)`", "".join(row[0] for row in rows_of("vector")))}
+    assert calls - {*re.findall(r"\w+", "".join(CALLS.values()))} == set()
