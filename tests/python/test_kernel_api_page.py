@@ -3,6 +3,8 @@
 import re
 import subprocess
 
+from references.readers.vendor import vendor_calls
+
 from support import ROOT
 from test_compute_vector import CALLS
 
@@ -17,8 +19,12 @@ def rows_of(*blocks):
     return [line.split("|")[1:] for text in texts for line in text.strip().splitlines()[2:]]
 
 
+def names_in(cells):
+    return {*re.findall(r"`(\w+)`", "".join(cells))}
+
+
 def assert_declared(headers, roles, present, absent):
-    present, absent = ({*re.findall(r"`(\w+)`", "".join(cells))} for cells in (present, absent))
+    present, absent = names_in(present), names_in(absent)
     assert len(present) > 40 and len(absent) > 10
     source = [f'#include "{header}"' for header in headers]
     source += [f"namespace present {{ using ::{name}; }}" for name in present]
@@ -44,15 +50,13 @@ def test_compute_has_the_listed_calls_and_not_the_refused():
 
 
 def test_the_vendors_header_of_each_listed_call_exists():
-    listed = "".join(row[0] for row in rows_of("common", "dataflow", "compute", "vector"))
-    ours = {*re.findall(r"`(\w+)`", listed)}
-    vendors = (ROOT / "scripts/references/readers/tt_metal_calls.txt").read_text()
-    entries = [entry.split() for entry in re.split(r"\n(?=\S)", vendors)]
-    needed = {header for header, *names in entries if header.endswith(".h") and ours & {*names}}
+    ours = names_in(row[0] for row in rows_of("common", "dataflow", "compute", "vector"))
+    entries = vendor_calls().items()
+    needed = {header for header, names in entries if header.endswith(".h") and ours & {*names}}
     assert len(needed) > 20
     assert {header for header in needed if not (ROOT / "device" / header).exists()} == set()
 
 
 def test_each_vector_call_has_a_case_against_numpy():
-    calls = {*re.findall(r"`(\w+)`", "".join(row[0] for row in rows_of("vector")))}
+    calls = names_in(row[0] for row in rows_of("vector"))
     assert calls - {*re.findall(r"\w+", "".join(CALLS.values()))} == set()
