@@ -71,7 +71,6 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
 }
 
 Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
-    const Cycles horizon = horizon_;
     const auto is_busy = [](const std::unique_ptr<Card>& each) {
         return each->network().next_time() != kNever;
     };
@@ -80,9 +79,9 @@ Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
     }
     const Cycles quiet = earliest - std::min(earliest, quiet_since_);
     const Cycles extra =
-        std::min({quiet / kQuietCyclesPerHorizon * horizon, kMostHorizonsPerWindow * horizon,
+        std::min({quiet / kQuietCyclesPerHorizon * horizon_, kMostHorizonsPerWindow * horizon_,
                   next_outside_event - earliest});
-    const Cycles end = simulation_.run_round(earliest + horizon + extra);
+    const Cycles end = simulation_.run_round(earliest + horizon_ + extra);
     now_ = std::max(now_, end);
 
     deliveries_.clear();
@@ -101,7 +100,7 @@ Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
         }
     }
     for (const std::unique_ptr<Card>& each : cards_) {
-        each->network().resolve(end, horizon);
+        each->network().resolve(end, horizon_);
     }
     return end;
 }
