@@ -27,12 +27,12 @@ using SettingValues = ::sunfleck::settings::Values;
 constexpr size_t kMostFindingsShown = 4;
 
 report::Severities severities_for(const Settings& given, const SettingValues& values) {
-    const bool survives =
-        values.get<"ascend_zero_divisor">() == "warn" || given.survive_zero_divisor;
+    const bool stops =
+        values.get<"ascend_zero_divisor">() == "error" && !given.survive_zero_divisor;
     const std::string rules = values.get<"rules">();
     // The switch comes first, so that an entry of `rules` for the same rule wins.
     return report::Severities(report::Machine::kAscend,
-                              survives ? "divide-by-zero=warn," + rules : rules);
+                              stops ? "divide-by-zero=error," + rules : rules);
 }
 
 GlobalMemory all_of(std::vector<Allocation> own, std::vector<Allocation> borrowed) {

@@ -1,97 +1,29 @@
-// Every rule of both machines. docs/rules.md is generated from this table.
+// Every rule of both machines; those of Ascend alone come from ascend_rule_table.hpp.
+// docs/rules.md is generated from this table.
 //
 // A new rule needs its row here, the place that reports it, and a case in
 // tests/python/rule_cases.py. Names and default severities are public, and must not change.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
+#include <array>
+#include <utility>
 
-namespace sunfleck::report {
+#include "report/ascend_rule_table.hpp"
+#include "report/rule_row.hpp"
 
-enum class Machine : uint8_t { kBlackhole, kAscend };
+namespace sunfleck::report::rule_table {
 
-enum class Severity : uint8_t {
-    kOff,      ///< Not reported.
-    kWarning,  ///< Reported, and the run goes on.
-    kError,    ///< Ends the run.
-};
-
-/// Who has to act.
-enum class Category : uint8_t { kProgramFault, kNotModelled, kOurBug };
-
-/// How one machine treats a rule.
-struct Treatment {
-    /// The default. kOff means that the machine does not have the rule.
-    Severity severity = Severity::kOff;
-    /// Why no run can go on after it. If this is empty, the rule may be lowered.
-    std::string_view stops_because;
-    /// What a run does that goes on after what is an error by default.
-    std::string_view if_lowered;
-    /// The case that is an error whatever the setting says.
-    std::string_view fatal_case;
-
-    constexpr bool occurs() const { return severity != Severity::kOff; }
-    constexpr bool can_go_on() const { return stops_because.empty(); }
-};
-
-struct Fix {
-    constexpr Fix(const char* general_fix, bool shown = true)
-        : text(general_fix), is_shown(shown) {}
-
-    std::string_view text;
-    /// Whether a finding that brings no fix of its own gets this one.
-    bool is_shown;
-};
-
-struct RuleRow {
-    std::string_view name;
-    Category category = Category::kProgramFault;
-    Treatment blackhole;
-    Treatment ascend;
-    std::string_view meaning;  ///< Markdown, as are the other texts.
-    Fix fix;
-
-    constexpr const Treatment& on(Machine machine) const {
-        return machine == Machine::kBlackhole ? blackhole : ascend;
-    }
-};
-
-namespace rule_table {
-
-constexpr Treatment warning(std::string_view fatal_case = {}) {
-    return {.severity = Severity::kWarning, .fatal_case = fatal_case};
-}
-/// An error that may be lowered.
-constexpr Treatment error(std::string_view if_lowered, std::string_view fatal_case = {}) {
-    return {.severity = Severity::kError, .if_lowered = if_lowered, .fatal_case = fatal_case};
-}
-constexpr Treatment fatal(std::string_view because) {
-    return {.severity = Severity::kError, .stops_because = because};
-}
-/// For a rule whose messages say what to do: only the reference shows this fix.
-constexpr Fix in_message(const char* general_fix) { return {general_fix, false}; }
-
-inline constexpr Treatment kCrash = fatal("the kernel's code has crashed");
-inline constexpr Treatment kNoResult = fatal("the call has no result that the model could give");
-inline constexpr Treatment kNoMemory = fatal("the model has no memory at that address");
-inline constexpr Treatment kCannotRun = fatal("the instruction cannot be carried out");
-
-inline constexpr RuleRow kRows[] = {
+inline constexpr RuleRow kBlackholeAndSharedRows[] = {
     // Races, hangs and unwritten data.
     {.name = "race",
      .blackhole = warning(),
-     .ascend = error("the accesses happen in the order of this run"),
+     .ascend = on_ascend::kRace,
      .meaning = "Two accesses overlap, one writes, and nothing orders them",
      .fix = in_message("order them with a barrier, a semaphore or a flag")},
     {.name = "never-written",
      .blackhole = warning(),
      .meaning = "In a checked run, memory that was never written reaches an output",
      .fix = "write the bytes first: on the card they hold whatever was there before"},
-    {.name = "unwritten-data",
-     .ascend = error("whatever the memory holds is used"),
-     .meaning = "Data that was never written reaches GM or `GetValue`",
-     .fix = "write it first, or store only the rows and columns that were loaded"},
     {.name = "schedule-dependent",
      .blackhole = error("`sunfleck check` lists it as a warning"),
      .meaning = "Under `sunfleck check --schedules`, an output or the exit status changes",
@@ -100,11 +32,6 @@ inline constexpr RuleRow kRows[] = {
      .blackhole = fatal("the kernels will not finish"),
      .meaning = "The kernels deadlock, or miss a deadline",
      .fix = in_message("start from the first kernel that the report lists")},
-    {.name = "deadlock",
-     .ascend = fatal("no pipe can move"),
-     .meaning = "A wait can never be satisfied, or 32 instructions are stuck in the queue of M or "
-                "MTE1",
-     .fix = "every wait needs its own earlier set, also the first of a loop"},
 
     // Blackhole: circular buffers.
     {.name = "push-before-barrier",
@@ -164,7 +91,7 @@ inline constexpr RuleRow kRows[] = {
     {.name = "misaligned",
      .blackhole = error("the bytes that the call names are moved, which the card would not do",
                         "it is a semaphore, an atomic or an inline write"),
-     .ascend = kCannotRun,
+     .ascend = on_ascend::kMisaligned,
      .meaning = "An address or a length is not aligned as its memory demands",
      .fix = in_message("on Blackhole, make the two addresses agree modulo 64 for DRAM reads, and "
                        "otherwise 16; on Ascend, use the multiple that the message names")},
@@ -307,6 +234,7 @@ inline constexpr RuleRow kRows[] = {
     // Blackhole: debugging.
     {.name = "assert",
      .blackhole = error("the kernel goes on after the `ASSERT`"),
+     .ascend = on_ascend::kAssert,
      .meaning = "A kernel's `ASSERT` fails",
      .fix = in_message("find why its condition is false")},
     {.name = "print-format",
@@ -344,62 +272,10 @@ inline constexpr RuleRow kRows[] = {
      .meaning = "`km::Messages` is used in a plain program or handler",
      .fix = in_message("call Program.dynamic(handler)")},
 
-    // Ascend.
-    {.name = "flag-left-set",
-     .ascend = error("every set is counted, and what is up at the end is dropped"),
-     .meaning = "A flag is set twice with no wait between, or it or a unit flag is up at the end. "
-                "For a cross-core flag the default is a warning",
-     .fix = in_message("give each set one wait")},
-    {.name = "flag-overflow",
-     .ascend = error("the counter goes on past 15"),
-     .meaning = "A cross-core counter can pass 15",
-     .fix = "make the sender wait for an answer at least that often"},
-    {.name = "read-past-the-end",
-     .ascend = warning(),
-     .meaning = "A copy reads beyond an allocation. If those bytes reach GM, it is `out-of-range`",
-     .fix = "copy only what the allocation holds; the card faults if nothing lies behind it"},
-    {.name = "out-of-range",
-     .ascend = kNoMemory,
-     .meaning = "An access lies outside its memory or its allocation",
-     .fix = in_message("check the offset, the length and the strides")},
-    {.name = "not-in-gm",
-     .ascend = kNoMemory,
-     .meaning = "A `GlobalTensor` points into no allocation",
-     .fix = in_message("take its address from aclrtMalloc")},
-    {.name = "read-only",
-     .ascend = fatal("the memory belongs to the caller"),
-     .meaning = "A kernel writes to an input of `matmul`",
-     .fix = in_message("write only to the output and the workspace")},
-    {.name = "no-memory",
-     .ascend = kNoMemory,
-     .meaning = "A `LocalTensor` was never given a buffer",
-     .fix = in_message("take the tensor from a buffer")},
-    {.name = "bad-parameter",
-     .ascend = kCannotRun,
-     .meaning = "An instruction cannot take that value",
-     .fix = in_message("keep to the range that the message gives")},
-    {.name = "wrong-type",
-     .ascend = kCannotRun,
-     .meaning = "An instruction cannot take that element type",
-     .fix = in_message("convert the data first")},
-    {.name = "wrong-memory",
-     .ascend = kCannotRun,
-     .meaning = "An operand is in a memory that the instruction does not reach",
-     .fix = in_message("copy it to the memory that the message names")},
-    {.name = "wrong-core",
-     .ascend = kCannotRun,
-     .meaning = "This kind of core lacks that memory or pipe",
-     .fix = in_message("move the call to the cube's or the vector's part of the kernel")},
-    {.name = "not-modelled",
-     .category = Category::kNotModelled,
-     .ascend = kNoResult,
-     .meaning = "A name or a form of an instruction is only declared",
-     .fix = in_message("use a form that is modelled")},
-
     // Crashes.
     {.name = "divide-by-zero",
      .blackhole = fatal("the host's CPU traps on it, and cannot give RISC-V's result"),
-     .ascend = error("the division is skipped, and its result means nothing"),
+     .ascend = on_ascend::kDivideByZero,
      .meaning = "An integer is divided by zero. Neither card traps on it",
      .fix = in_message("test the divisor first")},
     {.name = "null-pointer",
@@ -440,5 +316,14 @@ inline constexpr RuleRow kRows[] = {
      .fix = in_message("report it, with the program")},
 };
 
-}  // namespace rule_table
-}  // namespace sunfleck::report
+template <size_t... kShared, size_t... kAscend>
+constexpr auto all_rows(std::index_sequence<kShared...> /*shared*/,
+                        std::index_sequence<kAscend...> /*ascend*/) {
+    return std::array{kBlackholeAndSharedRows[kShared]..., kAscendRows[kAscend]...};
+}
+
+inline constexpr auto kRows =
+    all_rows(std::make_index_sequence<std::size(kBlackholeAndSharedRows)>(),
+             std::make_index_sequence<std::size(kAscendRows)>());
+
+}  // namespace sunfleck::report::rule_table

@@ -226,6 +226,7 @@ TEST(Faults, ADivisionByZeroCanBeSurvived) {
             : "rax", "rcx", "rdx", "cc");
         ++reached;
     };
+    sunfleck::ascend::settings().by_name["ascend_zero_divisor"] = "error";
     expect_words(findings_of(kernel), {"error [divide-by-zero]", "ZERO_DIVISOR=warn"});
     sunfleck::ascend::settings().survive_zero_divisor = true;
     expect_words(launch(1, kernel).warnings.at(0), {"warning [divide-by-zero]", "sync_test.cpp"});

@@ -1,0 +1,82 @@
+// The rules that only Ascend has, and how it treats those that it shares with Blackhole.
+//
+// A new rule needs its row here, the place that reports it, and a case in
+// tests/cpp/report/ascend_rules_test.cpp.
+#pragma once
+
+#include "report/rule_row.hpp"
+
+namespace sunfleck::report::rule_table {
+
+namespace on_ascend {
+
+inline constexpr Treatment kRace = error("the accesses happen in the order of this run");
+inline constexpr Treatment kMisaligned = kCannotRun;
+inline constexpr Treatment kAssert{};
+inline constexpr Treatment kDivideByZero = warning();
+
+}  // namespace on_ascend
+
+inline constexpr RuleRow kAscendRows[] = {
+    {.name = "unwritten-data",
+     .ascend = error("whatever the memory holds is used"),
+     .meaning = "Data that was never written reaches GM or `GetValue`",
+     .fix = "write it first, or store only the rows and columns that were loaded"},
+    {.name = "deadlock",
+     .ascend = fatal("no pipe can move"),
+     .meaning = "A wait can never be satisfied, or 32 instructions are stuck in the queue of M or "
+                "MTE1",
+     .fix = "every wait needs its own earlier set, also the first of a loop"},
+    {.name = "flag-left-set",
+     .ascend = error("every set is counted, and what is up at the end is dropped"),
+     .meaning = "A flag is set twice with no wait between, or it or a unit flag is up at the end. "
+                "For a cross-core flag the default is a warning",
+     .fix = in_message("give each set one wait")},
+    {.name = "flag-overflow",
+     .ascend = error("the counter goes on past 15"),
+     .meaning = "A cross-core counter can pass 15",
+     .fix = "make the sender wait for an answer at least that often"},
+    {.name = "read-past-the-end",
+     .ascend = warning(),
+     .meaning = "A copy reads beyond an allocation. If those bytes reach GM, it is `out-of-range`",
+     .fix = "copy only what the allocation holds; the card faults if nothing lies behind it"},
+    {.name = "out-of-range",
+     .ascend = kNoMemory,
+     .meaning = "An access lies outside its memory or its allocation",
+     .fix = in_message("check the offset, the length and the strides")},
+    {.name = "not-in-gm",
+     .ascend = kNoMemory,
+     .meaning = "A `GlobalTensor` points into no allocation",
+     .fix = in_message("take its address from aclrtMalloc")},
+    {.name = "read-only",
+     .ascend = fatal("the memory belongs to the caller"),
+     .meaning = "A kernel writes to an input of `matmul`",
+     .fix = in_message("write only to the output and the workspace")},
+    {.name = "no-memory",
+     .ascend = kNoMemory,
+     .meaning = "A `LocalTensor` was never given a buffer",
+     .fix = in_message("take the tensor from a buffer")},
+    {.name = "bad-parameter",
+     .ascend = kCannotRun,
+     .meaning = "An instruction cannot take that value",
+     .fix = in_message("keep to the range that the message gives")},
+    {.name = "wrong-type",
+     .ascend = kCannotRun,
+     .meaning = "An instruction cannot take that element type",
+     .fix = in_message("convert the data first")},
+    {.name = "wrong-memory",
+     .ascend = kCannotRun,
+     .meaning = "An operand is in a memory that the instruction does not reach",
+     .fix = in_message("copy it to the memory that the message names")},
+    {.name = "wrong-core",
+     .ascend = kCannotRun,
+     .meaning = "This kind of core lacks that memory or pipe",
+     .fix = in_message("move the call to the cube's or the vector's part of the kernel")},
+    {.name = "not-modelled",
+     .category = Category::kNotModelled,
+     .ascend = kNoResult,
+     .meaning = "A name or a form of an instruction is only declared",
+     .fix = in_message("use a form that is modelled")},
+};
+
+}  // namespace sunfleck::report::rule_table
