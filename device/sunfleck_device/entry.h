@@ -15,15 +15,15 @@ __attribute__((weak, visibility("hidden"))) void MAIN;
 extern "C" {
 
 // In a section of its own, so that it does not count as one of the kernel's globals.
-__attribute__((section("sunfleck_calls"))) sunfleck::device::HostCalls sunfleck_host_calls;
-extern sunfleck::device::HostCalls sunfleck_host
-    __attribute__((alias("sunfleck_host_calls"), visibility("default")));
+__attribute__((section("sunfleck_facts"))) sunfleck::device::CpuView sunfleck_cpu;
+extern sunfleck::device::CpuView sunfleck_view
+    __attribute__((alias("sunfleck_cpu"), visibility("default")));
 
 extern void (*const __start_sunfleck_init[])() __attribute__((weak, visibility("hidden")));
 extern void (*const __stop_sunfleck_init[])() __attribute__((weak, visibility("hidden")));
 
 /// False if the source defines no entry point.
-__attribute__((visibility("default"))) bool sunfleck_main() {
+bool sunfleck_main() {
     for (auto* constructor = __start_sunfleck_init; constructor < __stop_sunfleck_init;
          ++constructor) {
         (*constructor)();

@@ -1,15 +1,17 @@
 // How a kernel reaches the software card. Shared by kernels and the host; private to Sunfleck.
 //
-// A local address is an L1 address in either form: the card's, or this host's pointer to it.
+// A pointer or a reference that a kernel passes is a 32-bit address in its core's window, which the
+// host has to translate: see blackhole/chip/kernel_cpu.hpp.
 #pragma once
 
 #include <stdint.h>
 
+#include "sunfleck_device/compute_calls.h"
+
 namespace sunfleck::device {
 
-/// What a CPU can read about itself without a call.
+/// What a CPU can read about itself without a call. The loader puts it among the kernel's data.
 struct CpuView {
-    uint32_t l1;  ///< The pointer to address 0.
     uint32_t arguments;
     uint32_t argument_count;
     uint32_t common_arguments;
@@ -17,6 +19,8 @@ struct CpuView {
     uint16_t core;
     uint8_t column, row;
     uint8_t first_column, first_row;  ///< Of the cores that run this program.
+    /// What the set_state calls keep, for each NoC.
+    uint64_t command_state[2][4];
 };
 
 /// A wait's limit, in cycles. Any but kUntimed also ends at the CPU's cancel word.
@@ -55,7 +59,7 @@ enum class Printed : uint32_t {
 };
 
 struct BufferShape {
-    uint32_t base;  ///< The card's address.
+    uint32_t base;
     uint32_t page_bytes;
     uint32_t pages;  ///< 0 if the program has no such buffer.
 };
@@ -151,21 +155,13 @@ struct DataflowCalls {
     /// `flags` holds the NoC and BarrierFlags.
     void (*barrier)(uint32_t flags, uint32_t tag);
     void (*set_read_tag)(uint32_t tag, uint32_t flags);
-    /// Four words that the set_state calls keep for each NoC.
-    uint64_t* (*command_state)(uint32_t flags);
 };
 
-struct ComputeCalls;
-
-/// The loader fills this in, at the exported symbol `sunfleck_host`.
+/// All function pointers: see jit/gates.hpp.
 struct HostCalls {
-    intptr_t clock_offset;
-    const CommonCalls* common;
-    const DataflowCalls* dataflow;
-    const ComputeCalls* compute;
+    CommonCalls common;
+    DataflowCalls dataflow;
+    ComputeCalls compute;
 };
-
-/// Where, in the running CPU's clock, the pointer to its CpuView is.
-constexpr uint32_t kViewOffset = 24;
 
 }  // namespace sunfleck::device

@@ -25,37 +25,17 @@ using ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
 using uint = unsigned int;
 
 extern "C" sunfleck::device::HostCalls sunfleck_host_calls __attribute__((visibility("hidden")));
+extern "C" sunfleck::device::CpuView sunfleck_cpu __attribute__((visibility("hidden")));
 
 namespace sunfleck::device {
 
-FORCE_INLINE const CommonCalls& common() { return *sunfleck_host_calls.common; }
-FORCE_INLINE const DataflowCalls& dataflow() { return *sunfleck_host_calls.dataflow; }
+FORCE_INLINE const CommonCalls& common() { return sunfleck_host_calls.common; }
+FORCE_INLINE const DataflowCalls& dataflow() { return sunfleck_host_calls.dataflow; }
 
-/// One opaque step from the thread to the CPU, because a fiber may change threads at any block.
-FORCE_INLINE const CpuView& this_cpu() {
-    const char* clock = nullptr;
-#if defined(__x86_64__)
-    asm("movq %%fs:(%1), %0" : "=r"(clock) : "r"(sunfleck_host_calls.clock_offset));
-#else
-    asm("mrs %0, tpidr_el0\n\tldr %0, [%0, %1]"
-        : "=&r"(clock)
-        : "r"(sunfleck_host_calls.clock_offset));
-#endif
-    return **reinterpret_cast<const CpuView* const*>(clock + kViewOffset);
-}
+FORCE_INLINE const CpuView& this_cpu() { return sunfleck_cpu; }
 
-/// The pointer form of a local address.
-FORCE_INLINE uint32_t l1_pointer(uint32_t local) {
-    return local < kL1Stride ? this_cpu().l1 + local : local;
-}
-
-/// The card's form of a valid local address: the one to store, compare and send.
-constexpr uint32_t card_address(uint32_t local) { return local % kL1Stride; }
-
-/// The local address of a pointer. One that is too wide for L1 gives an address that is refused.
 FORCE_INLINE uint32_t local_address(const volatile void* pointer) {
-    const auto address = reinterpret_cast<uintptr_t>(pointer);
-    return address >> 32 == 0 ? static_cast<uint32_t>(address) : ~uint32_t{0};
+    return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer));
 }
 
 [[noreturn]] FORCE_INLINE void fail(const char* rule, const WaitLabel& message) {

@@ -6,18 +6,16 @@
 namespace sunfleck::device {
 
 constexpr uint32_t kL1Bytes = 1572864;
-/// Cores' L1s lie this far apart in the host's memory, so a pointer's low bits are the address.
-constexpr uint32_t kL1Stride = 1 << 21;
 
-// The firmware's area. Nothing may be transferred to or from below kZerosAddress.
-constexpr uint32_t kZerosAddress = 0x0400;
+// The firmware's area. Below kZerosAddress there is nothing, so that a null pointer faults.
+constexpr uint32_t kZerosAddress = 0x1000;
 constexpr uint32_t kZerosBytes = 512;
-constexpr uint32_t kSemaphoreAddress = 0x0600;
+constexpr uint32_t kSemaphoreAddress = 0x1200;
 constexpr uint32_t kSemaphores = 16;
 constexpr uint32_t kSemaphoreBytes = 16;
-constexpr uint32_t kControlAddress = 0x0700;  ///< Komorebi's control block.
-constexpr uint32_t kControlBytes = 0x7900;
-constexpr uint32_t kArgumentsAddress = 0x8000;  ///< Reader's, writer's, compute's, common.
+constexpr uint32_t kControlAddress = 0x1300;  ///< Komorebi's control block.
+constexpr uint32_t kControlBytes = 0x7780;
+constexpr uint32_t kArgumentsAddress = 0x8A80;  ///< Reader's, writer's, compute's, common.
 constexpr uint32_t kArgumentWords = 342;
 constexpr uint32_t kArgumentListBytes = 1408;
 constexpr uint32_t kFirmwareBytes = 41088;

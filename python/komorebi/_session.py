@@ -1,7 +1,9 @@
 """A software card, and the way to put tensors and programs on it."""
 
+import functools
 import gc
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -43,6 +45,12 @@ def _refuse_unmodelled(**options: Any) -> None:
     for name, value in options.items():
         if value:
             raise KomorebiError(f"{name}={value!r} is not modelled by Sunfleck; leave it out")
+
+
+def _log_through(reference: "weakref.ref[Session]", line: str) -> None:
+    """The collector cannot see what native code holds, so that must not lead back to a Session."""
+    session = reference()
+    (_print_to_stderr if session is None else session._log)(line)
 
 
 class Session(SessionHolder):
@@ -96,16 +104,17 @@ class Session(SessionHolder):
             rules=rules,
             **other_settings,
         )
+        self._log = log or _print_to_stderr
         arguments = (
             settings,
             None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),
             float(grid_timeout),
-            log or _print_to_stderr,
+            functools.partial(_log_through, weakref.ref(self)),
         )
         try:
             self._native = _blackhole.Session(*arguments)
         except KomorebiError:
-            gc.collect()  # Sessions that were dropped unclosed may still hold the low addresses.
+            gc.collect()  # Sessions that were dropped unclosed may still hold their addresses.
             self._native = _blackhole.Session(*arguments)
         self.grid = self._native.grid()
         """Columns and rows. Core n is at (n % columns, n // columns)."""

@@ -71,9 +71,10 @@ Cycles System::load(std::vector<CoreImage> images) {
         taken[image.core] = true;
         for (unsigned role = 0; role < kRoles; ++role) {
             if (image.kernels[role].image != nullptr) {
-                code[index][role] = loader_.load(image.kernels[role]);
+                code[index][role] = loader_.load(image.kernels[role], role);
             }
         }
+        core(image.core).make_room(code[index]);
     }
     const bool joins_a_run = !is_idle();
     if (!joins_a_run) {
@@ -105,6 +106,7 @@ void System::begin_run() {
             observers.add(*shaker_);
         }
         if (checker_ != nullptr) {
+            observers.add(bounds_);
             observers.add(*checker_);
         }
         if (profiling) {
@@ -177,9 +179,8 @@ void System::end_run() {
     for (const std::unique_ptr<Card>& each : cards_) {
         each->restart({});
     }
-    cores_with_output_.clear();
+    bulletin_ = {};
     now_ = halted_at_ = 0;
-    simulation_.share_rounds_again();
 }
 
 void System::tell(void (Observer::*event)(std::span<Tensix* const>),
@@ -201,7 +202,7 @@ void System::note_tensor(unsigned card, uint32_t address, bool is_blank) {
 }
 
 bool System::has_news() const {
-    return !cores_with_output_.empty() || simulation_.fault() != nullptr ||
+    return bulletin_.has_news() || simulation_.fault() != nullptr ||
            (checker_ != nullptr && checker_->has_findings());
 }
 
@@ -214,22 +215,9 @@ bool System::has_urgent_news() const {
 }
 
 void System::publish(const std::function<void(const PrintedLine&)>& print) {
-    std::sort(cores_with_output_.begin(), cores_with_output_.end());
-    std::vector<PrintedLine> lines;
-    std::vector<UnlocatedFinding> findings;
-    for (const TileId id : std::exchange(cores_with_output_, {})) {
-        KernelOutput& output = core(id).output();
-        std::move(output.lines.begin(), output.lines.end(), std::back_inserter(lines));
-        std::move(output.findings.begin(), output.findings.end(), std::back_inserter(findings));
-        output.lines.clear();
-        output.findings.clear();
-    }
-    const auto earlier = [](const auto& a, const auto& b) { return a.time < b.time; };
-    std::stable_sort(lines.begin(), lines.end(), earlier);
-    std::stable_sort(findings.begin(), findings.end(), earlier);
-    std::for_each(lines.begin(), lines.end(), print);
+    std::ranges::for_each(bulletin_.take_lines(), print);
     // The rules of the calls say more exactly what is wrong, so they come before the races.
-    for (report::Finding& finding : locate(std::move(findings))) {
+    for (report::Finding& finding : bulletin_.take_findings()) {
         sink_.add(std::move(finding));
     }
     if (checker_ != nullptr) {

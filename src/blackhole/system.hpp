@@ -11,8 +11,10 @@
 #include <memory>
 #include <optional>
 
+#include "blackhole/bulletin.hpp"
 #include "blackhole/card.hpp"
 #include "blackhole/kernel_loader.hpp"
+#include "blackhole/observe/bounds.hpp"
 #include "blackhole/observe/checker.hpp"
 #include "report/sink.hpp"
 #include "sim/simulation.hpp"
@@ -48,13 +50,12 @@ public:
     void halt(std::span<const TileId> cores);
     bool is_idle() const { return loaded_cores_ == 0; }
 
-    /// Must live on the calling thread while rounds run. Hold it for milliseconds, not minutes.
+    /// Must live on the calling thread while rounds run.
     class Running {
     public:
         explicit Running(System& system) : running_(system.simulation_) {}
 
     private:
-        AddressSpace::Turn turn_;
         sim::Simulation::Running running_;
     };
 
@@ -73,11 +74,13 @@ public:
     /// Takes one there without running it.
     void skip_ahead(Processor& cpu, Cycles end);
 
+    /// What the kernels have said, until it is released for `publish`.
+    Bulletin& bulletin() { return bulletin_; }
     /// Whether `publish` has anything to pass on.
     bool has_news() const;
     /// Whether that may be an error, so that no further round may run before it.
     bool has_urgent_news() const;
-    /// Gives the printed lines to `print`, and then the findings to the sink, each in the order of
+    /// Gives the released lines to `print`, and then the findings to the sink, each in the order of
     /// time. Of the cores that have failed, it tells of the earliest.
     void publish(const std::function<void(const PrintedLine&)>& print);
 
@@ -114,9 +117,10 @@ private:
     KernelLoader loader_;
     std::unique_ptr<Shaker> shaker_;
     std::unique_ptr<Checker> checker_;
+    Bounds bounds_{options_.first_data_address};
     /// One for each card, during a profiled run.
     std::vector<std::unique_ptr<Recorder>> recorders_;
-    std::vector<TileId> cores_with_output_;
+    Bulletin bulletin_;
     size_t loaded_cores_ = 0;
     Cycles now_ = 0;
     /// When the last halted kernel had returned, and its packets had landed. A core runs on past

@@ -93,11 +93,10 @@ Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
             card(tiles_[request.sender].card).network().accept(request);
         }
         outbox.requests.clear();
-        if (!outbox.tiles_with_output.empty()) {
-            cores_with_output_.insert(cores_with_output_.end(), outbox.tiles_with_output.begin(),
-                                      outbox.tiles_with_output.end());
-            outbox.tiles_with_output.clear();
+        for (const TileId id : outbox.tiles_with_output) {
+            bulletin_.collect(core(id).output());
         }
+        outbox.tiles_with_output.clear();
     }
     for (const std::unique_ptr<Card>& each : cards_) {
         each->network().resolve(end, horizon_);

@@ -19,6 +19,17 @@ bool CardDriver::advance(Peer& peer, Cycles until, const std::function<bool()>& 
 }
 
 Work::Outcome CardDriver::run(const Slice& slice) {
+    const Outcome outcome = run_rounds(slice);
+    blackhole::System& system = device_.system();
+    if (outcome == Outcome::kStalled || system.has_urgent_news() || slice.is_past_limit()) {
+        system.bulletin().release_before(kNever);
+    } else if (outcome == Outcome::kDone) {
+        system.bulletin().release_findings();
+    }
+    return outcome;
+}
+
+Work::Outcome CardDriver::run_rounds(const Slice& slice) {
     blackhole::System& system = device_.system();
     const blackhole::System::Running running(system);
     auto& [peer, until, done, rounds] = goal_;
@@ -32,6 +43,9 @@ Work::Outcome CardDriver::run(const Slice& slice) {
             --rounds;
             now_ = std::max(now_, earliest);
             peer->advance(system.run_round(earliest, outside));
+        }
+        if (system.bulletin().holds_any()) {
+            system.bulletin().release_before(std::min(system.next_time(), peer->next_time()));
         }
         if (system.has_urgent_news() || slice.is_over()) {
             return Outcome::kSliceOver;

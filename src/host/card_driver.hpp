@@ -57,6 +57,7 @@ private:
     double card_seconds() const override;
     std::string whereabouts() override;
 
+    Outcome run_rounds(const Slice& slice);
     bool run_long_runner(Peer& peer, Cycles until);
 
     Device& device_;

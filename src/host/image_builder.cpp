@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "blackhole/chip/c_library.hpp"
 #include "blackhole/chip/cpu_model.hpp"
 #include "host/device.hpp"
 #include "host/format_conversions.hpp"
@@ -116,7 +117,8 @@ std::array<jit::Binary, kRoles> build_kernels(const ImagePlan& plan, Device& dev
                                .prelude = prelude_of(plan, own, Role(role), device),
                                .flags = {"-" + own.opt},
                                .metered_as = blackhole::kTensixCpu,
-                               .probed = device.settings.check});
+                               .probed = device.settings.check,
+                               .imports = blackhole::c_library()});
         }
     }
     try {
@@ -141,6 +143,13 @@ std::array<jit::Binary, kRoles> build_kernels(const ImagePlan& plan, Device& dev
 void check_size(const ImagePlan& plan, const std::array<jit::Binary, kRoles>& kernels,
                 Device& device) {
     for (unsigned role = 0; role < kRoles; ++role) {
+        if (const jit::Binary& binary = kernels[role];
+            binary.image != nullptr &&
+            binary.image->size() + binary.writable_bytes() > blackhole::AddressSpace::kKernelSpan) {
+            throw KernelSizeError(fmt::format(
+                "{}: the globals of {} take {} bytes; keep large arrays in a buffer", plan.name,
+                plan.kernels[std::min(role, 2U)].kernel->source.string(), binary.writable_bytes()));
+        }
         const size_t room = Role(role) >= Role::kUnpack ? 4096 : 8192;
         if (const jit::Binary& binary = kernels[role];
             binary.image != nullptr && binary.writable_bytes() > room) {
@@ -204,7 +213,7 @@ uint32_t end_of_buffers(const ImagePlan& plan, Device& device) {
     const uint32_t first = device.system().options().first_data_address;
     uint32_t ceiling = device::kL1Bytes;
     for (unsigned card = 0; card < device.topology.cards; ++card) {
-        const auto& tensors = device.card(card).memories().l1_tensors.regions();
+        const auto tensors = device.card(card).memories().l1_tensors.regions();
         ceiling = tensors.empty() ? ceiling : std::min(ceiling, tensors.front().address);
     }
     uint64_t bytes = 0;

@@ -156,6 +156,21 @@ std::string lower_case(Text text) {
     return lowered;
 }
 
+std::string unquoted(Text text) {
+    std::string plain;
+    for (size_t at = 1; at + 1 < text.size(); ++at) {
+        uint8_t code = text[at];
+        if (code == '\\') {
+            const Text digits = text.substr(++at, 3);
+            code = digits[0];
+            const char* end = std::from_chars(digits.begin(), digits.end(), code, 8).ptr;
+            at += std::max<size_t>(end - digits.begin(), 1) - 1;
+        }
+        plain += static_cast<char>(code);
+    }
+    return plain;
+}
+
 Text take_word(Text& text) {
     const auto is_gap = [](char letter) { return is_blank(letter) || letter == ';'; };
     const Text word(text.begin(), std::find_if(text.begin(), text.end(), is_gap));

@@ -1,4 +1,4 @@
-// What the parsers of the two hosts share. Only for assembly*.cpp.
+// What the parsers of the two hosts share. Only for this folder.
 #pragma once
 
 #include <algorithm>
@@ -17,6 +17,8 @@ Instruction parse_arm(Text text);
 Text trimmed(Text text);
 /// The assembler takes mnemonics and registers in either case.
 std::string lower_case(Text text);
+/// The contents of a string in quotes, in which compilers spell other than ASCII in octal.
+std::string unquoted(Text text);
 /// Removes the first word, and the blanks after it, from `text`.
 Text take_word(Text& text);
 /// Splits at the commas outside brackets, and trims each part.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <sstream>
 #include <thread>
 
 #include "base/os/files.hpp"
@@ -54,6 +55,12 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
             // There, pointers and sizes fit a uint32_t.
             append(flags, clang ? Words{"-fms-extensions", "-Wno-c++11-narrowing"}
                                 : Words{"-fpermissive", "-Wno-narrowing"});
+        }
+        if (kHostIsa == HostIsa::kArm) {
+            append(flags, {"-ffixed-x27", "-ffixed-x28", "-mno-outline-atomics",
+                           "-mbranch-protection=none"});
+        } else {
+            flags.emplace_back("-mno-red-zone");  // The passes push below the stack pointer.
         }
         // Mistakes stay in the code, where they can be reported.
         append(flags, {"-fno-delete-null-pointer-checks", "-fno-finite-loops",
@@ -110,6 +117,24 @@ bool unchanged_since(const std::vector<fs::path>& paths, fs::file_time_type star
         const fs::file_time_type changed = fs::last_write_time(path, error);
         return !error && (changed <= start || changed > now);
     });
+}
+
+/// The linker's lines about names that nobody defines, without its own remarks.
+std::string explained_link_error(const std::string& output) {
+    std::string missing;
+    std::istringstream lines(output);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.find("undefined reference") != std::string::npos) {
+            const size_t linker = line.find("ld: ");
+            missing += line.substr(linker == std::string::npos ? 0 : linker + 4) + '\n';
+        }
+    }
+    return missing.empty()
+               ? output
+               : missing +
+                     "A kernel has no operating system, no heap and no other source file. Of the C "
+                     "library it may call printf, and the functions of <string.h> and <math.h> "
+                     "that keep no state; define anything else in the kernel or a header";
 }
 
 std::string output_file(const fs::path& path) {
@@ -214,21 +239,24 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
     if (recipe.metered_as) {
         append(arguments, {"-S", "-o", scratch / "plain.s"});
         run_compiler(arguments, scratch);
-        const MeteredAssembly assembly =
-            meter(output_file(scratch / "plain.s"), *recipe.metered_as, kHostIsa, recipe.probed);
+        const MeteredAssembly assembly = meter(output_file(scratch / "plain.s"), *recipe.metered_as,
+                                               kHostIsa, recipe.probed, recipe.imports);
         binary.instructions = assembly.instructions;
         scratch.write("metered.s",
                       for_debugger_ ? with_room_for_breakpoints(assembly.text) : assembly.text);
-        arguments = {scratch / "metered.s",
-                     "-nostdlib",
-                     "-Wl,-z,defs,-z,now,-z,noseparate-code",
-                     "-Wl,--as-needed",
-                     "-lm",
-                     "-lc",
-                     "-lgcc"};
+        try {
+            // libgcc has the arithmetic that the processor lacks, and is linked statically.
+            run_compiler(
+                {scratch / "metered.s", "-nostdlib", "-Wl,-z,defs,-z,now,-z,noseparate-code",
+                 "-Wl,-Bsymbolic", "-lgcc", "-shared", "-o", scratch / "kernel.so"},
+                scratch);
+        } catch (const BuildError& error) {
+            throw BuildError(explained_link_error(error.what()));
+        }
+    } else {
+        append(arguments, {"-shared", "-o", scratch / "kernel.so"});
+        run_compiler(arguments, scratch);
     }
-    append(arguments, {"-shared", "-o", scratch / "kernel.so"});
-    run_compiler(arguments, scratch);
     binary.image = std::make_shared<const std::string>(output_file(scratch / "kernel.so"));
 
     std::vector<fs::path> inputs = prerequisites(output_file(scratch / "inputs.d"));

@@ -11,6 +11,7 @@
 #include "jit/cache.hpp"
 #include "jit/compiler.hpp"
 #include "jit/cpu_model.hpp"
+#include "jit/gates.hpp"
 
 namespace sunfleck::jit {
 
@@ -25,6 +26,8 @@ struct Recipe {
     std::optional<CpuModel> metered_as;
     /// For metered code: report its loads and stores. See probes.hpp.
     bool probed = false;
+    /// For metered code: all that it may call outside itself. They must outlive the build.
+    std::span<const Import> imports;
 };
 
 /// What is left empty comes from the settings `cxx`, `cache` and `cache_mb`.

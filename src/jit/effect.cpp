@@ -52,12 +52,10 @@ void add_access(Effect& effect, const CpuModel& cpu, const Memory* memory, std::
     }
 }
 
-/// Whether the operand is charged as memory: an address with a register in it, or a place in the
-/// x87 stack, since the card keeps a long double in memory. A bare address is charged as a
-/// constant.
+/// Whether the operand is charged as memory. A place in the x87 stack is, since the card keeps a
+/// long double in memory.
 bool is_charged_on_x86(const Operand& operand) {
-    const Memory* memory = operand.as<Memory>();
-    return memory != nullptr ? memory->base || memory->index : operand.text.starts_with("%st(");
+    return operand.as<Memory>() != nullptr || operand.text.starts_with("%st(");
 }
 
 bool survives_x86_call(const Operand& operand) {
@@ -140,8 +138,13 @@ Effect effect_on_arm(const Instruction& instruction, const CpuModel& cpu) {
 
 Effect effect_of(const Instruction& instruction, HostIsa isa, const CpuModel& cpu) {
     if (!instruction.changes_flow()) {
-        return isa == HostIsa::kX86 ? effect_on_x86(instruction, cpu)
-                                    : effect_on_arm(instruction, cpu);
+        Effect effect = isa == HostIsa::kX86 ? effect_on_x86(instruction, cpu)
+                                             : effect_on_arm(instruction, cpu);
+        effect.stores_beyond_stack =
+            instruction.has_implied_address ||
+            ((instruction.access == Access::kWrite || instruction.access == Access::kUpdate) &&
+             !instruction.memory_operand()->as<Memory>()->is_based_on(File::kStackPointer));
+        return effect;
     }
     Effect effect = effect_of_work(instruction.work, cpu);
     if (instruction.work == Work::kCall &&

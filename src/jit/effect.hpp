@@ -16,7 +16,8 @@ struct Effect {
     bool writes_slot = false;
     bool touches_shared_memory = false;  ///< Any but the stack and the kernel's own globals.
     bool leaves_state = false;           ///< Writes memory or a register that survives a call.
-    const char* unsupported = nullptr;   ///< What it is, if the modelled CPU cannot execute it.
+    bool stores_beyond_stack = false;
+    const char* unsupported = nullptr;  ///< What it is, if the modelled CPU cannot execute it.
 };
 
 Effect effect_of(const Instruction& instruction, HostIsa isa, const CpuModel& cpu);

@@ -7,9 +7,11 @@
 #include <set>
 #include <vector>
 
+#include "jit/assembly_syntax.hpp"
 #include "jit/effect.hpp"
 #include "jit/errors.hpp"
 #include "jit/probes.hpp"
+#include "jit/window_pass.hpp"
 #include "sim/clock.hpp"
 
 namespace sunfleck::jit {
@@ -27,6 +29,8 @@ struct Block {
     bool shared = false;
     bool leaves_state = false;
     bool spins = false;
+    /// It changes nothing but registers and the stack.
+    bool only_looks = true;
 };
 
 class Emitter {
@@ -53,11 +57,15 @@ public:
             "{call}.Lmetered{line}:";
         const size_t limit =
             block.shared ? offsetof(sim::Clock, limit) : offsetof(sim::Clock, private_limit);
-        const size_t hook = block.shared ? offsetof(MeterHooks, yield)
-                                         : offsetof(MeterHooks, yield_from_private_code);
+        const std::string past_limit =
+            block.only_looks ? fmt::format(fmt::runtime(x86_ ? "\tmovl ${}, %esi\n\tcall .Llook\n"
+                                                             : "\tmov w1, {}\n\tbl .Llook\n"),
+                                           int{!block.shared})
+            : block.shared   ? call(offsetof(MeterHooks, yield))
+                             : call(offsetof(MeterHooks, yield_from_private_code));
         return fmt::format(fmt::runtime(x86_ ? kX86 : kArm), fmt::arg("cycles", cycles),
                            fmt::arg("limit", limit), fmt::arg("line", block.line),
-                           fmt::arg("call", call(hook)));
+                           fmt::arg("call", past_limit));
     }
 
     std::string call(size_t hook) const {
@@ -65,17 +73,6 @@ public:
                     : fmt::format(
                           "\tadrp x9, .Lmeter+{0}\n\tldr x9, [x9, :lo12:.Lmeter+{0}]\n\tblr x9\n",
                           hook);
-    }
-
-    /// The hooks, and stand-ins that drop destructors of globals: a kernel never exits.
-    static std::string trailer() {
-        return fmt::format(
-            "\t.section sunfleck_hooks,\"aw\"\n\t.p2align 3\n\t.globl sunfleck_meter\n"
-            "sunfleck_meter:\n.Lmeter:\n\t.zero {}\n"
-            "\t.globl __dso_handle\n\t.hidden __dso_handle\n__dso_handle:\n\t.zero 8\n"
-            "\t.text\n\t.p2align 2\n\t.globl __cxa_atexit\n\t.hidden __cxa_atexit\n"
-            "__cxa_atexit:\n\tret\n",
-            sizeof(MeterHooks));
     }
 
 private:
@@ -87,10 +84,11 @@ public:
     Pass(std::string_view assembly, const CpuModel& cpu, HostIsa isa)
         : cpu_(cpu), isa_(isa), emitter_(isa), lines_(parse_assembly(assembly, isa)) {}
 
-    MeteredAssembly run(bool probed) {
+    MeteredAssembly run(bool probed, std::span<const Import> imports) {
         for (size_t line = 0; line < lines_.size(); ++line) {
             read(line);
         }
+        find_blocks_that_act();
         for (Block& block : blocks_) {
             for (size_t index = block.first; index < block.end; ++index) {
                 block.cycles += code_[index].cycles + slot_cycles(block, code_[index]);
@@ -99,20 +97,33 @@ public:
                 unmetered_.contains(block.function) ? "" : emitter_.charge(block);
         }
         Probes probes;
+        const std::unique_ptr<WindowPass> window = WindowPass::create(isa_);
         for (size_t line = 0; line < lines_.size(); ++line) {
+            const std::span rest = std::span(lines_).subspan(line);
             if (probed) {
-                result_.text += probes.before(std::span(lines_).subspan(line));
+                result_.text += probes.before(rest);
             }
             const auto replacement = replacements_.find(line);
             result_.text +=
-                replacement == replacements_.end() ? lines_[line].text : replacement->second;
+                replacement == replacements_.end() ? window->rewrite(rest) : replacement->second;
             result_.text += '\n';
         }
-        result_.text += Emitter::trailer() + (probed ? probes.trailer() : "");
+        std::erase_if(mentioned_, [&](std::string_view name) { return defined_.contains(name); });
+        result_.text +=
+            window->trailer() + gates(isa_, imports, mentioned_) + (probed ? probes.trailer() : "");
         return std::move(result_);
     }
 
 private:
+    static constexpr size_t kNoBlock = SIZE_MAX;
+
+    /// A store outside the stack, or a call.
+    struct Act {
+        size_t block;
+        unsigned function;
+        std::string_view callee;
+    };
+
     void read(size_t line) {
         if (const Instruction* instruction = lines_[line].as<Instruction>()) {
             read_instruction(line, *instruction);
@@ -121,24 +132,68 @@ private:
                 unmetered_.insert(function_);
             } else {
                 labels_.push_back(label->name);
+                defined_.emplace(label->name, function_);
             }
         } else if (const Directive* location = lines_[line].directive(".loc", 2)) {
             file_ = location->arguments[0];
             source_line_ = location->arguments[1];
         } else if (lines_[line].directive(".cfi_startproc") != nullptr) {
             ++function_;
+            for (const std::string_view name : labels_) {
+                defined_[name] = function_;
+            }
+        } else if (const Directive* pointer = pointer_in(lines_[line])) {
+            mentioned_.insert(pointer->arguments[0]);
         } else if (const Directive* file = lines_[line].directive(".file", 2)) {
             // clang puts the folder before the name.
             const std::string_view quoted =
                 file->arguments[std::min<size_t>(file->arguments.size() - 1, 2)];
-            files_[file->arguments[0]] = quoted.substr(1, quoted.size() - 2);
+            files_[file->arguments[0]] = syntax::unquoted(quoted);
         } else if (const Directive* section = lines_[line].directive(".section", 1);
                    section != nullptr && section->arguments[0].starts_with(".init_array")) {
             replacements_[line] = "\t.section sunfleck_init,\"aw\"";
         }
     }
 
+    static const Directive* pointer_in(const Line& line) {
+        const Directive* found = line.directive(".quad", 1);
+        return found != nullptr ? found : line.directive(".xword", 1);
+    }
+
+    /// Notes the symbols that it names. A thread's own variables would be the worker's.
+    void read_operands(const Instruction& instruction) {
+        for (const Operand& operand : instruction.operands) {
+            const Memory* memory = operand.as<Memory>();
+            const Value* value = memory != nullptr ? &memory->displacement
+                                 : operand.as<Target>() != nullptr
+                                     ? operand.as<Target>()
+                                     : static_cast<const Value*>(operand.as<Immediate>());
+            if (value == nullptr) {
+                continue;
+            }
+            mentioned_.insert(value->symbol);
+            const std::string relocation = syntax::lower_case(value->relocation);
+            if (relocation.starts_with("tls") || relocation.find("tpoff") != std::string::npos ||
+                relocation.find("tprel") != std::string::npos ||
+                (memory != nullptr && syntax::is_listed(memory->segment, "fs gs"))) {
+                throw BuildError(fmt::format(
+                    "{}:{}: the card has no threads, and so no thread_local variables. A plain "
+                    "global is each CPU's own already",
+                    files_[file_], source_line_));
+            }
+        }
+    }
+
     void refuse_if_not_modelled(const Instruction& instruction, const Effect& effect) {
+        constexpr std::string_view kOfTheHost =
+            "syscall sysenter int cpuid rdtsc rdtscp rdpid rdpmc rdrand rdseed rdfsbase rdgsbase "
+            "wrfsbase wrgsbase wrpkru std ldmxcsr vldmxcsr fldenv svc hvc mrs msr";
+        if (syntax::is_listed(syntax::lower_case(instruction.mnemonic), kOfTheHost)) {
+            throw BuildError(fmt::format(
+                "{}:{}: the instruction '{}' reaches the host, of which a kernel knows nothing on "
+                "the card. Use the kernel API, and for the time its clock",
+                files_[file_], source_line_, instruction.mnemonic));
+        }
         if (!instruction.known && instruction.may_touch_memory()) {
             throw BuildError(fmt::format(
                 "{}:{}: Sunfleck does not know the host instruction '{}' in this form, and it may "
@@ -157,6 +212,7 @@ private:
     void read_instruction(size_t line, const Instruction& instruction) {
         const Effect& effect = code_.emplace_back(effect_of(instruction, isa_, cpu_));
         refuse_if_not_modelled(instruction, effect);
+        read_operands(instruction);
         if (is_coverage_call(instruction)) {
             block_ = &blocks_.emplace_back(Block{.line = line,
                                                  .labels = std::move(labels_),
@@ -171,6 +227,10 @@ private:
                 emitter_.call(offsetof(MeterHooks, loop_forever)) + std::string(lines_[line].text);
         }
         labels_.clear();
+        if (effect.stores_beyond_stack || instruction.work == Work::kCall) {
+            acts_.push_back({block_ != nullptr ? blocks_.size() - 1 : kNoBlock, function_,
+                             instruction.target()});
+        }
         if (block_ == nullptr) {
             return;
         }
@@ -181,6 +241,31 @@ private:
         if (instruction.changes_flow() && instruction.work != Work::kCall) {
             block_->spins = !block_->leaves_state && is_among(block_->labels, instruction.target());
             block_ = nullptr;
+        }
+    }
+
+    // A call of a metered function does nothing by itself: that function's blocks answer for it.
+    void find_blocks_that_act() {
+        std::set<unsigned> metered;
+        for (const Block& block : blocks_) {
+            if (!unmetered_.contains(block.function)) {
+                metered.insert(block.function);
+            }
+        }
+        std::set<unsigned> acting_between_blocks;
+        for (const Act& act : acts_) {
+            if (const auto callee = defined_.find(act.callee);
+                callee != defined_.end() && metered.contains(callee->second)) {
+                continue;
+            }
+            if (act.block == kNoBlock) {
+                acting_between_blocks.insert(act.function);
+            } else {
+                blocks_[act.block].only_looks = false;
+            }
+        }
+        for (Block& block : blocks_) {
+            block.only_looks &= !acting_between_blocks.contains(block.function);
         }
     }
 
@@ -220,11 +305,14 @@ private:
     std::vector<std::string_view> labels_;  // Those since the last instruction.
     std::vector<Effect> code_;              // One for each instruction.
     std::vector<Block> blocks_;
+    std::vector<Act> acts_;
+    std::map<std::string_view, unsigned> defined_;  // Each label, and its function.
+    std::set<std::string_view> mentioned_;
     unsigned function_ = 0;
     std::set<unsigned> unmetered_;
     std::set<std::pair<unsigned, std::string_view>> variables_;
-    Block* block_ = nullptr;  // The last of `blocks_`, while it is open.
-    std::map<std::string_view, std::string_view> files_;  // By their numbers.
+    Block* block_ = nullptr;                         // The last of `blocks_`, while it is open.
+    std::map<std::string_view, std::string> files_;  // By their numbers.
     std::string_view file_;
     std::string_view source_line_ = "0";
     MeteredAssembly result_;
@@ -232,8 +320,9 @@ private:
 
 }  // namespace
 
-MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa, bool probed) {
-    return Pass(assembly, cpu, isa).run(probed);
+MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa, bool probed,
+                      std::span<const Import> imports) {
+    return Pass(assembly, cpu, isa).run(probed, imports);
 }
 
 }  // namespace sunfleck::jit

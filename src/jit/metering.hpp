@@ -5,9 +5,10 @@
 // add the block's cost to the running sim::Clock and call out only past its limit. That is
 // several times faster than the call, and a long block costs more than a short one.
 //
-// The same pass finds three kinds of block:
+// The same pass finds four kinds of block:
 // - one that touches only the stack and globals may run far ahead, since nobody can observe it;
 // - a loop that only loads and compares cannot end until memory changes, so it is parked;
+// - one that changes only registers and the stack may be part of a longer such loop;
 // - a loop with nothing in it, which g++ gives no call, is parked for good.
 //
 // A function that holds a label beginning `.Lsunfleck_unmetered` is not charged at all.
@@ -19,17 +20,9 @@
 
 #include "jit/assembly.hpp"
 #include "jit/cpu_model.hpp"
+#include "jit/gates.hpp"
 
 namespace sunfleck::jit {
-
-/// Metered code finds these at the exported symbol `sunfleck_meter`; the loader fills them in.
-struct MeterHooks {
-    ptrdiff_t clock_offset;  ///< sim::running_clock_offset()
-    void (*yield)();
-    void (*yield_from_private_code)();
-    void (*spin)(unsigned cycles);  ///< At the head of each turn of a load-and-compare loop.
-    void (*loop_forever)();
-};
 
 struct MeteredAssembly {
     std::string text;
@@ -38,8 +31,9 @@ struct MeteredAssembly {
 
 /// Constructors of globals are moved from .init_array to the section `sunfleck_init`, for the
 /// kernel's entry point to run on its own CPU. Throws InstructionError for what `cpu` lacks, and
-/// BuildError for an unknown instruction that may touch memory.
+/// BuildError for what belongs to the host, and for an unknown instruction that may touch memory.
+/// The result keeps to a window (window_pass.hpp), and leaves it only by its gates (gates.hpp).
 MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa = kHostIsa,
-                      bool probed = false);
+                      bool probed = false, std::span<const Import> imports = {});
 
 }  // namespace sunfleck::jit

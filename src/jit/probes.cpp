@@ -9,6 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "jit/gates.hpp"
+
 namespace sunfleck::jit {
 namespace {
 
@@ -70,15 +72,14 @@ bool decides_a_branch(std::span<const Line> lines) {
     return false;
 }
 
-/// The operand that may lie in shared memory, or null: the stack, the kernel's globals and
-/// thread-local storage do not. An address that is a constant is not probed.
+/// The operand that may lie in shared memory, or null: the stack and the kernel's globals do not.
 const Operand* shared_operand(const Instruction& instruction) {
     const Operand* operand = instruction.memory_operand();
     if (operand == nullptr) {
         return nullptr;
     }
     const Memory& memory = *operand->as<Memory>();
-    const bool may_be_shared = (memory.base || memory.index) && memory.segment.empty() &&
+    const bool may_be_shared = !instruction.mnemonic.starts_with("movabs") &&
                                !memory.is_based_on(Register::File::kStackPointer) &&
                                !memory.is_based_on(Register::File::kProgramCounter);
     return may_be_shared ? operand : nullptr;
@@ -105,7 +106,8 @@ std::optional<DataMove> data_move(std::span<const Line> lines) {
     }
     const Memory& memory = *place->as<Memory>();
     const bool loads = instruction.access == Access::kRead;
-    if (memory.index || !(memory.displacement.number || memory.displacement.text.empty()) ||
+    if (memory.index || !memory.base ||
+        !(memory.displacement.number || memory.displacement.text.empty()) ||
         (instruction.bytes <= 4 && (!loads || decides_a_branch(lines)))) {
         return std::nullopt;
     }
@@ -229,19 +231,19 @@ std::string Probes::trailer() const {
     return fmt::format(
         "\t.section sunfleck_hooks,\"aw\"\n\t.p2align 3\n\t.globl sunfleck_probe\n"
         "sunfleck_probe:\n.Lprobe_hook:\n\t.zero 8\n"
-        "\t.text\n{thunks}"
+        "{section}{thunks}"
         ".Lprobe:\n\t.cfi_startproc\n\t.cfi_def_cfa_offset 32\n"
         "\tpushq %rax\n\t.cfi_adjust_cfa_offset 8\n\tpushq %rbp\n\t.cfi_adjust_cfa_offset 8\n"
         "\t.cfi_offset %rbp, -48\n\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n"
-        "\tlahf\n\tseto %al\n\tcmpq $0x7fffffff, %rdi\n\tja .Lprobe_done\n"
+        "\tlahf\n\tseto %al\n\tmovl %edi, %edi\n\tcmpl $0xffffff, %edi\n\tja .Lprobe_done\n"
         "\tsubq ${room}, %rsp\n\tandq $-16, %rsp\n{save}"
         "\tmovq 40(%rbp), %rcx\n\tcall *.Lprobe_hook(%rip)\n"
         "{restore}\tmovq %rbp, %rsp\n"
         ".Lprobe_done:\n\taddb $127, %al\n\tsahf\n"
         "\tpopq %rbp\n\tpopq %rax\n\tpopq %rdx\n\tpopq %rsi\n\tpopq %rdi\n\tret\n"
         "\t.cfi_endproc\n",
-        fmt::arg("thunks", thunks_), fmt::arg("room", offset), fmt::arg("save", save),
-        fmt::arg("restore", restore));
+        fmt::arg("section", kAddedCode), fmt::arg("thunks", thunks_), fmt::arg("room", offset),
+        fmt::arg("save", save), fmt::arg("restore", restore));
 }
 
 }  // namespace sunfleck::jit

@@ -23,7 +23,7 @@ enum class Probed : uint32_t {
 };
 
 /// Probed code finds this at the exported symbol `sunfleck_probe`, which the loader fills in. It is
-/// called before the access, and only for addresses below 2 GiB. `site` is the return address.
+/// called before the access, and only for a window's first 16 MiB. `site` is the return address.
 using ProbeHook = void (*)(uintptr_t address, uint64_t bytes, Probed kind, uintptr_t site);
 
 /// For x86-64.

@@ -49,6 +49,23 @@ Handle CommandLedger::submit(Job job) {
     return unsent_.emplace_back(std::move(job)).handle;
 }
 
+void CommandLedger::watch(std::span<const Handle> handles) {
+    ++watches_;
+    first_watched_.reset();
+    for (const Handle handle : handles) {
+        const Record& found = record(handle);
+        records_[handle].watched_in = watches_;
+        note_if_watched(handle, found);
+    }
+}
+
+void CommandLedger::note_if_watched(Handle handle, const Record& record) {
+    if (const std::pair arrival(record.time, handle);
+        record.event && record.watched_in == watches_) {
+        first_watched_ = std::min(first_watched_.value_or(arrival), arrival);
+    }
+}
+
 void CommandLedger::on_issue(const Dispatcher::Slot& slot) {
     const layout::Group& group = slot.job.group;
     if (slot.job.engine == 0) {
@@ -65,7 +82,8 @@ void CommandLedger::on_event(const Job& job, const Event& event, Cycles time) {
         return;
     }
     if (const auto found = records_.find(event.handle); found != records_.end()) {
-        found->second = {event, time};
+        found->second = {event, time, found->second.watched_in};
+        note_if_watched(event.handle, found->second);
     }
     ++totals_.events;
 }

@@ -16,6 +16,7 @@ public:
     struct Record {
         std::optional<Event> event;
         Cycles time = 0;
+        uint64_t watched_in = 0;  ///< The latest call of `watch` that named it.
     };
     struct Issue {
         uint32_t sequence = 0;  ///< 0 until it is issued.
@@ -43,6 +44,12 @@ public:
     /// Throws std::invalid_argument unless it was submitted.
     const Issue& issue_of(Handle handle) const;
 
+    /// From now on `first_watched` is the one of these with the earliest event. Throws as `record`.
+    void watch(std::span<const Handle> handles);
+    std::optional<Handle> first_watched() const {
+        return first_watched_ ? std::optional(first_watched_->second) : std::nullopt;
+    }
+
     /// Its counts of commands and events, and the time of the last.
     const RunResult& totals() const { return totals_; }
 
@@ -53,6 +60,8 @@ private:
     void on_issue(const Dispatcher::Slot& slot) override;
     void on_event(const Job& job, const Event& event, Cycles time) override;
 
+    void note_if_watched(Handle handle, const Record& record);
+
     const Program program_;
     const uint32_t cores_;
     std::unordered_map<Handle, Record> records_;
@@ -60,6 +69,8 @@ private:
     std::vector<Job> unsent_;
     RunResult totals_;
     Cycles first_issue_ = kNever;
+    uint64_t watches_ = 0;
+    std::optional<std::pair<Cycles, Handle>> first_watched_;
 };
 
 }  // namespace sunfleck::detail

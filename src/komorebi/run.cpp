@@ -92,24 +92,12 @@ Event Run::wait_any(std::span<const Handle> handles, double timeout) {
     if (handles.empty()) {
         throw std::invalid_argument("wait_any needs at least one handle");
     }
-    std::optional<std::pair<sim::Cycles, Handle>> first;
-    std::optional<uint64_t> events_seen;
+    CommandLedger& ledger = run_->ledger;
+    ledger.watch(handles);
     run_->wait(
-        timeout,
-        [&] {
-            if (std::exchange(events_seen, run_->ledger.totals().events) !=
-                run_->ledger.totals().events) {
-                for (const Handle handle : handles) {
-                    const CommandLedger::Record& record = run_->ledger.record(handle);
-                    if (record.event && (!first || std::pair(record.time, handle) < *first)) {
-                        first = {record.time, handle};
-                    }
-                }
-            }
-            return first.has_value();
-        },
+        timeout, [&] { return ledger.first_watched().has_value(); },
         [&] { return without_events(*run_, handles); });
-    return run_->take(first.value().second);
+    return run_->take(ledger.first_watched().value());
 }
 
 size_t Run::drain(double timeout) {

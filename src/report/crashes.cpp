@@ -21,7 +21,8 @@ Finding finding_of(const sim::Fault& fault, unsigned core) {
         case Kind::kZeroDivisor:
             return found("divide-by-zero",
                          "integer division by zero. RISC-V does not trap on it, so the card would "
-                         "go on with a meaningless value; test the divisor first");
+                         "go on with a meaningless value; test the divisor first. Dividing the "
+                         "lowest integer by -1 overflows, and ends here too");
         case Kind::kAbort:
             return found("abort", "the kernel called abort() or failed an assert()");
         case Kind::kTrap:
@@ -43,6 +44,18 @@ Finding finding_of(const sim::Fault& fault, unsigned core) {
                 fmt::format("segmentation fault: address {:#x} {}", fault.address,
                             fault.explanation != nullptr ? fault.explanation
                                                          : "is not in any memory of this core"));
+        case Kind::kMalformedAddress:
+            return found("bad-address",
+                         "segmentation fault: a pointer holds no address, or is not aligned for "
+                         "its type");
+        case Kind::kBadJump:
+            return found("bad-address",
+                         "a call through a null pointer, or one that points to no function; check "
+                         "where it is set, and the indices of arrays on the stack");
+        case Kind::kSpoiltReturn:
+            return found("bad-address",
+                         "a return address on the stack has been overwritten; check the indices "
+                         "of this function's local arrays");
         default:
             SUNFLECK_ASSERT(fault.kind == Kind::kInternalError);
             return found("internal-error", fault.what);

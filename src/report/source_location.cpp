@@ -116,7 +116,11 @@ Owner owner_of(const std::string& file) {
 }  // namespace
 
 std::string SourceLocation::text() const {
-    return file.empty() ? "an unknown line" : fmt::format("{}:{}", file, line);
+    if (!file.empty()) {
+        return fmt::format("{}:{}", file, line);
+    }
+    return os::find_program("addr2line") ? "an unknown line"
+                                         : "an unknown line (put binutils' addr2line on PATH)";
 }
 
 std::vector<CallChain> call_chains(std::span<const sim::Backtrace> backtraces) {

@@ -17,8 +17,6 @@ struct Clock {
     Cycles limit = 0;
     /// The same for code that touches only its own stack and globals, which nobody can observe.
     Cycles private_limit = 0;
-    /// Facts about this CPU that its machine lets kernels read without a call.
-    const void* view = nullptr;
 };
 
 /// The distance from the thread pointer to the address of the running CPU's Clock. It is the same

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "base/assert.hpp"
+#include "sim/crash_guard.hpp"
 
 namespace sunfleck::sim {
 
@@ -43,6 +44,13 @@ inline Context& Core::hand_over_to(Cpu* next) {
     return next->context_;
 }
 
+inline void Core::enter(Context& context) {
+    if (window_ != nullptr) {
+        window_->enter();
+    }
+    worker_context_.switch_to(context);
+}
+
 Cycles Core::run_until(Cycles end) {
     if (faulted_) {
         return kNever;
@@ -50,7 +58,7 @@ Cycles Core::run_until(Cycles end) {
     end_ = end;
     running_ = &Cpu::running_;
     if (Cpu* first = pick()) {
-        worker_context_.switch_to(hand_over_to(first));
+        enter(hand_over_to(first));
     }
     return next_time();
 }
@@ -61,7 +69,7 @@ void Core::run_private_code(Cpu& cpu, Cycles end) {
     running_ = &Cpu::running_;
     Context& context = hand_over_to(&cpu);
     cpu.private_limit = end;
-    worker_context_.switch_to(context);
+    enter(context);
 }
 
 Cycles Core::next_time() const {
@@ -90,16 +98,22 @@ void Core::wake_watchers(Cycles time) {
     }
 }
 
-Fault& Core::begin_fault(Cpu& cpu, Fault::Kind kind) {
+Fault& Core::begin_fault(Cpu& cpu, Fault::Kind kind, uintptr_t address) {
     faulted_ = true;
-    return fault_.emplace(Fault{.cpu = &cpu, .time = cpu.now, .kind = kind});
+    return fault_.emplace(Fault{.cpu = &cpu,
+                                .time = cpu.now,
+                                .kind = kind,
+                                .address = address,
+                                .explanation = explain_access(address)});
 }
 
-Cpu::Cpu(Core& core, std::string name, size_t number)
+Cpu::Cpu(Core& core, std::string name, size_t number) : Cpu(core, std::move(name), Stack(number)) {}
+
+Cpu::Cpu(Core& core, std::string name, Stack stack)
     : core_(core),
       ready_at_(&core.ready_at_.at(core.cpu_count_)),
       bit_(1U << core.cpu_count_),
-      stack_(number),
+      stack_(std::move(stack)),
       name_(std::move(name)) {
     core.cpus_[core.cpu_count_++] = this;
 }
@@ -133,8 +147,14 @@ Backtrace Cpu::backtrace() {
     if (core_.faulted_ && core_.fault_->cpu == this) {
         trace = core_.fault_->backtrace;
     } else if (state_ == State::kRunnable || state_ == State::kParked) {
+        // The kernel may have spoilt its stack, and then the unwinder crashes.
+        const os::Mapping signal_stack = CrashGuard::make_signal_stack();
+        const CrashGuard guard(signal_stack);
         wanted_backtrace_ = &trace;
+        core_.running_ = &running_;
+        running_ = this;
         core_.worker_context_.switch_to(context_);
+        running_ = nullptr;
         wanted_backtrace_ = nullptr;
     }
     return trace;
@@ -224,8 +244,8 @@ void Cpu::park_on_activity(const Wait& wait, Cycles until) {
     core_.activity_watchers_ &= ~bit_;
 }
 
-void Cpu::stop_core() {
-    core_.begin_fault(*this, Fault::Kind::kStopped).backtrace.capture();
+void Cpu::stop_core(Fault::Kind kind, uintptr_t address) {
+    core_.begin_fault(*this, kind, address).backtrace.capture();
     abandon_core();
 }
 

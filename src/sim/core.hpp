@@ -9,10 +9,9 @@
 
 #include "sim/cpu.hpp"
 #include "sim/fault.hpp"
+#include "sim/window.hpp"
 
 namespace sunfleck::sim {
-
-class Simulation;
 
 class Core {
 public:
@@ -65,30 +64,24 @@ protected:
     /// Handles the event that is due at `event_at_`, and sets `event_at_` to the next one's time.
     /// It may run on any of the core's stacks.
     virtual void handle_event() {}
-    /// Called in a signal handler when a CPU touches an unmapped address. True retries the access.
-    virtual bool repair_access(uintptr_t /*address*/) { return false; }
     /// Why `address` cannot be touched, if the machine knows better than "invalid".
     virtual const char* explain_access(uintptr_t /*address*/) const { return nullptr; }
     /// Called in a signal handler when a CPU divides by zero. True goes on from `context`.
     virtual bool skip_division(ucontext_t& /*context*/) { return false; }
 
-    /// For a core that needs something of which the process has only one. Returns once no other
-    /// core of the simulation is running, and keeps it so until this one's step ends, which calls
-    /// `end_running_alone`. Safe in a signal handler.
-    void run_alone();
-    virtual void end_running_alone() {}
-
     Cycles event_at_ = kNever;
+    /// Null if its kernels use the process's own addresses.
+    const Window* window_ = nullptr;
 
 private:
     friend class Cpu;
     friend class CrashGuard;
-    friend class Simulation;
 
     Cpu* pick();
     Context& hand_over_to(Cpu* next);
     void wake_watchers(Cycles time);
-    Fault& begin_fault(Cpu& cpu, Fault::Kind kind);
+    Fault& begin_fault(Cpu& cpu, Fault::Kind kind, uintptr_t address = 0);
+    void enter(Context& context);
 
     Cycles end_ = 0;
     uint64_t changes_ = 0;
@@ -98,10 +91,6 @@ private:
     uint8_t word_watchers_ = 0;
     uint8_t activity_watchers_ = 0;
     bool faulted_ = false;
-    bool is_alone_ = false;
-    /// Who runs its present step.
-    uint16_t worker_ = 0;
-    Simulation* simulation_ = nullptr;
     std::array<Cycles, kMaxCpus> ready_at_;
     std::array<Cpu*, kMaxCpus> cpus_{};
     std::optional<Fault> fault_;

@@ -12,6 +12,7 @@
 
 #include "sim/backtrace.hpp"
 #include "sim/clock.hpp"
+#include "sim/fault.hpp"
 #include "sim/fiber.hpp"
 
 namespace sunfleck::sim {
@@ -31,6 +32,7 @@ public:
 
     /// Adds a CPU to `core`, which must outlive it. `number` tells it from the machine's others.
     Cpu(Core& core, std::string name, size_t number = 0);
+    Cpu(Core& core, std::string name, Stack stack);
     Cpu(const Cpu&) = delete;
     Cpu& operator=(const Cpu&) = delete;
 
@@ -89,8 +91,9 @@ public:
     /// The same, from code that has passed `private_limit`.
     void yield_from_private_code();
 
-    /// Stops this core for good, and leaves a Fault of the kind kStopped.
-    [[noreturn, gnu::cold]] void stop_core();
+    /// Stops this core for good, and leaves a Fault of that kind.
+    [[noreturn, gnu::cold]] void stop_core(Fault::Kind kind = Fault::Kind::kStopped,
+                                           uintptr_t address = 0);
 
 private:
     friend class Core;

@@ -44,22 +44,18 @@ void clear_signal_stack() {
 #endif
 }
 
-void trace_crash(const ucontext_t& context, Backtrace& trace) {
+/// The instruction, and the return address if it is the first of a function.
+std::pair<uintptr_t, const uintptr_t*> whereabouts_of(const ucontext_t& context) {
 #if defined(__x86_64__)
-    const uintptr_t instruction = context.uc_mcontext.gregs[REG_RIP];
-    const auto* caller = reinterpret_cast<const uintptr_t*>(context.uc_mcontext.gregs[REG_RSP]);
+    return {context.uc_mcontext.gregs[REG_RIP],
+            reinterpret_cast<const uintptr_t*>(context.uc_mcontext.gregs[REG_RSP])};
 #else
-    const uintptr_t instruction = context.uc_mcontext.pc;
-    const auto* caller = &context.uc_mcontext.regs[30];
+    return {context.uc_mcontext.pc,
+            reinterpret_cast<const uintptr_t*>(&context.uc_mcontext.regs[30])};
 #endif
-    if (Dl_info module; dladdr(reinterpret_cast<void*>(instruction), &module) != 0) {
-        trace.capture();
-    } else {
-        trace.push(*caller - 1);  // A call through a wild pointer cannot be unwound.
-    }
 }
 
-Fault::Kind kind_of(int number, const siginfo_t& info, const Cpu& cpu) {
+Fault::Kind kind_of(int number, const siginfo_t& info, uintptr_t address, const Cpu& cpu) {
     using Kind = Fault::Kind;
     if (number == SIGFPE) {
         return Kind::kZeroDivisor;
@@ -73,10 +69,10 @@ Fault::Kind kind_of(int number, const siginfo_t& info, const Cpu& cpu) {
     if (cpu.stack().guards(info.si_addr)) {
         return Kind::kStackOverflow;
     }
-    // The system gives address 0 for a pointer that is not even canonical.
-    const bool is_null =
-        reinterpret_cast<uintptr_t>(info.si_addr) < kNullPageBytes && info.si_code != SI_KERNEL;
-    return is_null ? Kind::kNullPointer : Kind::kBadAddress;
+    // The system gives no address for a pointer that is not canonical, or not aligned.
+    return info.si_code == SI_KERNEL  ? Kind::kMalformedAddress
+           : address < kNullPageBytes ? Kind::kNullPointer
+                                      : Kind::kBadAddress;
 }
 
 }  // namespace
@@ -120,18 +116,27 @@ void CrashGuard::on_signal(int number, siginfo_t* info, void* context) {
     }
     clear_signal_stack();
     Core& core = cpu->core();
-    // With a fault already there, it is the unwinder that crashed, on a smashed stack.
+    if (cpu->wanted_backtrace_ != nullptr && core.fault() == nullptr) {
+        core.begin_fault(*cpu, Fault::Kind::kSpoiltReturn).backtrace = *cpu->wanted_backtrace_;
+    }
+    // With a fault already there, it is the unwinder that has crashed, on a spoilt stack.
     if (core.fault() == nullptr) {
-        const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
         auto& registers = *static_cast<ucontext_t*>(context);
-        if ((number == SIGSEGV && core.repair_access(address)) ||
-            (number == SIGFPE && info->si_code == FPE_INTDIV && core.skip_division(registers))) {
+        if (number == SIGFPE && info->si_code == FPE_INTDIV && core.skip_division(registers)) {
             return;
         }
-        Fault& fault = core.begin_fault(*cpu, kind_of(number, *info, *cpu));
-        fault.address = address;
-        fault.explanation = core.explain_access(address);
-        trace_crash(registers, fault.backtrace);
+        auto address = reinterpret_cast<uintptr_t>(info->si_addr);
+        if (core.window_ != nullptr) {
+            address = static_cast<uint32_t>(address);
+        }
+        const auto [instruction, caller] = whereabouts_of(registers);
+        if (Dl_info module; dladdr(reinterpret_cast<void*>(instruction), &module) != 0) {
+            core.begin_fault(*cpu, kind_of(number, *info, address, *cpu), address)
+                .backtrace.capture();
+        } else {  // A call through a wild pointer cannot be unwound.
+            Fault& fault = core.begin_fault(*cpu, Fault::Kind::kBadJump);
+            fault.backtrace.push(*caller - 1);
+        }
     }
     cpu->abandon_core();
 }

@@ -23,6 +23,9 @@ struct Fault {
         kStackOverflow,
         kNullPointer,
         kBadAddress,
+        kMalformedAddress,
+        kBadJump,
+        kSpoiltReturn,
     };
 
     Cpu* cpu = nullptr;

@@ -94,13 +94,25 @@ void unpoison([[maybe_unused]] const Stack& stack) {
 }  // namespace
 
 // An odd number of pages spreads neighbouring stacks over all the sets of the TLB.
-Stack::Stack(size_t number) : memory_(os::Mapping::anonymous(kGuardBytes + kBytes + 4096)) {
+Stack::Stack(size_t number)
+    : Stack(os::Mapping::anonymous(2 * kGuardBytes + kBytes + 4096), number) {
+    bottom_ += kGuardBytes;
+    top_ += kGuardBytes;
     memory_.forbid(0, kGuardBytes);
-    top_ = bottom() + kBytes - number * 11 % 64 * 64;
+    memory_.forbid(kGuardBytes + kBytes, kGuardBytes + 4096);
 }
 
+Stack::Stack(os::Mapping memory, size_t number)
+    : memory_(std::move(memory)),
+      bottom_(memory_.data()),
+      top_(bottom_ + kBytes - number * 11 % 64 * 64) {}
+
 // An abandoned fiber leaves poison that would fall on whatever is mapped here next.
-Stack::~Stack() { unpoison(*this); }
+Stack::~Stack() {
+    if (memory_) {
+        unpoison(*this);
+    }
+}
 
 void Context::prepare(const Stack& stack, Entry entry, void* argument) {
 #ifdef SUNFLECK_ASAN

@@ -17,7 +17,7 @@ extern "C" void sunfleck_switch_stack(void** save, void* resume);
 
 namespace sunfleck::sim {
 
-/// A stack with a guard below it.
+/// A stack with a guard on either side.
 class Stack {
 public:
     static constexpr size_t kBytes = 256 << 10;
@@ -26,16 +26,21 @@ public:
     /// Stacks with different numbers start in different sets of the cache. The number also decides
     /// how deep a kernel gets before it overflows, so it must be the same in every run.
     explicit Stack(size_t number);
+    /// In kBytes of memory that has holes round it.
+    Stack(os::Mapping memory, size_t number);
+    Stack(Stack&&) = default;
     ~Stack();
 
-    std::byte* bottom() const { return memory_.data() + kGuardBytes; }
+    std::byte* bottom() const { return bottom_; }
     std::byte* top() const { return top_; }
+    /// Whether it is in the guard that the stack grows towards.
     bool guards(const void* address) const {
-        return address >= memory_.data() && address < bottom();
+        return address >= bottom() - kGuardBytes && address < bottom();
     }
 
 private:
     os::Mapping memory_;
+    std::byte* bottom_;
     std::byte* top_;
 };
 

@@ -28,9 +28,6 @@ Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
       workers_(outcomes_.size(), cores_.size(),
                [this](uint16_t core, unsigned worker) { run_core(core, worker); }) {
     SUNFLECK_ASSERT_THAT(cores_.size(), <=, size_t{UINT16_MAX});
-    for (Core* core : cores_) {
-        core->simulation_ = this;
-    }
     refresh();
 }
 
@@ -93,8 +90,7 @@ Cycles Simulation::run_round(Cycles end) {
 
 // The wall clock decides only who runs a core, never what it does.
 void Simulation::run_active(std::span<const uint16_t> active) {
-    const bool may_share =
-        active.size() > 1 && workers_.count() > 1 && !one_worker_.load(std::memory_order_relaxed);
+    const bool may_share = active.size() > 1 && workers_.count() > 1;
     const bool sampled = may_share && rounds_++ % kRoundsPerSample == 0;
     const auto start =
         sampled ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
@@ -118,22 +114,8 @@ void Simulation::run_active(std::span<const uint16_t> active) {
 
 void Simulation::run_core(uint16_t index, unsigned worker) {
     Core& core = *cores_[index];
-    core.worker_ = worker;
     const Cycles next = step_ ? step_(index, end_, worker) : core.run_until(end_);
-    if (core.is_alone_) [[unlikely]] {
-        core.is_alone_ = false;
-        core.end_running_alone();
-        workers_.end_exclusive();
-    }
     outcomes_[worker].entries.push_back({next, index, core.fault() != nullptr});
-}
-
-// It is likely to need this again, and sharing rounds out would then only cost time.
-void Core::run_alone() {
-    if (!std::exchange(is_alone_, true)) {
-        simulation_->one_worker_.store(true, std::memory_order_relaxed);
-        simulation_->workers_.begin_exclusive(worker_);
-    }
 }
 
 void Simulation::note_fault(size_t core) {

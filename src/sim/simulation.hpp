@@ -59,12 +59,8 @@ public:
     const Fault* fault() const { return fault_; }
 
     unsigned worker_count() const { return workers_.count(); }
-    /// Rounds stay on the calling thread once a core has run alone. This ends that.
-    void share_rounds_again() { one_worker_.store(false, std::memory_order_relaxed); }
 
 private:
-    friend class Core;
-
     struct alignas(64) Outcomes {
         struct Entry {
             Cycles next;
@@ -85,7 +81,6 @@ private:
     const Step step_;
     Cycles end_ = 0;
     std::vector<Outcomes> outcomes_;
-    std::atomic<bool> one_worker_{false};
     alignas(64) std::vector<Cycles> next_;
     std::vector<uint8_t> included_;
     /// A bit for each core that has a next time or is included. The others cost a round nothing.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <system_error>
 
 #include "base/assert.hpp"
 #include "sim/crash_guard.hpp"
@@ -61,14 +62,24 @@ Workers::~Workers() {
     }
 }
 
+// If the system has no room for a thread, the others steal its share.
+void Workers::start_threads() {
+    process_ = getpid();
+    threads_ = std::make_unique<std::vector<std::thread>>();
+    try {
+        for (unsigned worker = 1; worker < count_; ++worker) {
+            threads_->emplace_back(
+                [this, worker, stack = CrashGuard::make_signal_stack()] { serve(worker, stack); });
+        }
+    } catch (const std::system_error&) {
+        return;
+    }
+}
+
 void Workers::run(std::span<const uint16_t> items) {
     SUNFLECK_DEBUG_ASSERT_THAT(items.size(), <=, owners_.size());
     if (threads_ == nullptr) {
-        process_ = getpid();
-        threads_ = std::make_unique<std::vector<std::thread>>();
-        for (unsigned worker = 1; worker < count_; ++worker) {
-            threads_->emplace_back([this, worker] { serve(worker); });
-        }
+        start_threads();
     }
     std::fill(sizes_.begin(), sizes_.end(), 0);
     for (const uint16_t item : items) {
@@ -85,7 +96,7 @@ void Workers::run(std::span<const uint16_t> items) {
     base::spin_until([&] { return unfinished_.load(std::memory_order_acquire) == 0; }, kSpins);
 }
 
-void Workers::serve(unsigned worker) {
+void Workers::serve(unsigned worker, const os::Mapping& signal_stack) {
     // Ctrl-C and the like belong to the program's own threads.
     sigset_t foreign;
     sigemptyset(&foreign);
@@ -93,7 +104,6 @@ void Workers::serve(unsigned worker) {
         sigaddset(&foreign, number);
     }
     pthread_sigmask(SIG_BLOCK, &foreign, nullptr);
-    const os::Mapping signal_stack = CrashGuard::make_signal_stack();
     stack_t previous_stack{};
     CrashGuard::use_signal_stack(signal_stack, &previous_stack);
 
@@ -106,43 +116,19 @@ void Workers::serve(unsigned worker) {
 }
 
 void Workers::work(unsigned worker) {
-    Share& own = shares_[worker];
-    own.busy = true;
     size_t done = 0;
     for (unsigned step = 0; step < count_; ++step) {
         Share& share = shares_[(worker + step) % count_];
         for (int position = 0; (position = claim(share.range, step == 0)) >= 0; ++done) {
-            wait_out_exclusive(own);
             if (step != 0) {
                 owners_[share.items[position]] = worker;
             }
             job_(share.items[position], worker);
         }
     }
-    own.busy.store(false, std::memory_order_release);
     if (done != 0) {
         unfinished_.fetch_sub(done, std::memory_order_release);
     }
 }
-
-void Workers::wait_out_exclusive(Share& own) {
-    while (exclusive_)
-        [[unlikely]] {
-            own.busy = false;
-            base::spin_until([&] { return !exclusive_; }, kSpins);
-            own.busy = true;
-        }
-}
-
-void Workers::begin_exclusive(unsigned worker) {
-    const bool was_busy = shares_[worker].busy.exchange(false);
-    base::spin_until([&] { return !exclusive_.exchange(true); }, kSpins);
-    for (unsigned other = 0; other < count_; ++other) {
-        base::spin_until([&] { return !shares_[other].busy; }, kSpins);
-    }
-    shares_[worker].busy = was_busy;
-}
-
-void Workers::end_exclusive() { exclusive_ = false; }
 
 }  // namespace sunfleck::sim

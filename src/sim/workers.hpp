@@ -16,6 +16,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/os/mapping.hpp"
 #include "base/thread_wait.hpp"
 
 namespace sunfleck::sim {
@@ -35,21 +36,15 @@ public:
     /// Calls the job once for each item and returns when all calls have.
     void run(std::span<const uint16_t> items);
 
-    /// From inside a job: returns once no other job is running, and keeps it so until
-    /// `end_exclusive`. Safe in a signal handler.
-    void begin_exclusive(unsigned worker);
-    void end_exclusive();
-
 private:
     struct alignas(64) Share {
         std::atomic<uint32_t> range{0};  // First unclaimed position, and the end in the top half.
-        std::atomic<bool> busy{false};
         std::vector<uint16_t> items;
     };
 
-    void serve(unsigned worker);
+    void start_threads();
+    void serve(unsigned worker, const os::Mapping& signal_stack);
     void work(unsigned worker);
-    void wait_out_exclusive(Share& own);
 
     const unsigned count_;
     const Job job_;
@@ -60,7 +55,6 @@ private:
     pid_t process_ = 0;
     std::atomic<bool> closing_{false};
     base::WaitWord round_;
-    alignas(64) std::atomic<bool> exclusive_{false};
     alignas(64) std::atomic<size_t> unfinished_{0};
 };
 

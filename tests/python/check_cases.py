@@ -1,6 +1,5 @@
 """Runs one case of check_kernels/cases.cpp: `python check_cases.py NAME [broken]`."""
 
-import ctypes
 import re
 import sys
 from pathlib import Path
@@ -12,9 +11,6 @@ import komorebi as km
 import sunfleck
 
 SOURCE = Path(__file__).resolve().parent / "check_kernels" / "cases.cpp"
-
-_THROW = ctypes.CDLL("libstdc++.so.6")["_ZSt17__throw_bad_allocv"]
-THROW_ADDRESS = ctypes.cast(_THROW, ctypes.c_void_p).value
 
 
 class Case(NamedTuple):
@@ -44,7 +40,6 @@ def run_case(session, name, broken):
     blank, freed = session.empty(values.shape, "uint32"), session.empty(values.shape, "uint32")
     addresses = [tensor.address for tensor in (given, out, blank, freed)]
     freed.free()
-    throw = THROW_ADDRESS % 2**32, THROW_ADDRESS >> 32
     kernel = sunfleck.Kernel(SOURCE, args=lambda core: [core])
     report = sunfleck.launch(
         session,
@@ -53,7 +48,7 @@ def run_case(session, name, broken):
         cores=range(3),
         buffers=[km.Buffer(0, "uint32", 256, 2), km.Buffer(1, "uint32", 256, 4)],
         semaphores=[0, 0],
-        common_args=[CASES[name].line, broken, *addresses, CASES[name].group, *throw],
+        common_args=[CASES[name].line, broken, *addresses, CASES[name].group],
     )
     return out.read().tolist(), report.cycles
 

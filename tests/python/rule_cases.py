@@ -90,7 +90,7 @@ TRIGGERS = {
     "not-dynamic": lambda session: session.load(test_messages.plain_program()),
 }
 #: The rules that only a checked session finds.
-CHECKED = {"race", "never-written"}
+CHECKED = {"race", "never-written", "overwrites-code", "read-overruns-buffer"}
 #: By rule: the arguments of `sunfleck check`, for what only that command finds.
 CHECK_COMMANDS = {
     "schedule-dependent": [

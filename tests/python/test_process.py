@@ -66,7 +66,7 @@ def test_a_terminal_sees_progress_in_card_time():
     assert b"s of card time; waiting" in shown
 
 
-def test_sessions_run_side_by_side_until_addresses_run_out():
+def test_sessions_run_side_by_side():
     def count(session):
         run = session.load(GOOD)
         return [time_of(run, group=None) for _ in range(20)]
@@ -80,14 +80,12 @@ def test_sessions_run_side_by_side_until_addresses_run_out():
         assert times[0] == times[1]
         with pytest.raises(ValueError, match="another Session"):
             first.read(second.empty(4, "uint8"))
-        with pytest.raises(km.KomorebiError, match="Close a Session"):
-            [km.Session() for _ in range(9)]
 
 
 def test_sessions_left_in_reference_cycles_make_room():
     gc.disable()
     try:
-        for _ in range(12):
+        for _ in range(75):
             session = km.Session()
             session.cycle = session
         assert session.l1()[0] == 70656

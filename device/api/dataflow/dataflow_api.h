@@ -25,8 +25,10 @@ FORCE_INLINE bool cb_pages_available_at_front(uint32_t cb, uint32_t pages) {
 
 namespace sunfleck::device {
 
-/// The words of DataflowCalls::command_state.
+/// The words of CpuView::command_state.
 enum CommandState : uint32_t { kReadSource, kReadBytes, kWriteTarget, kWriteBytes };
+
+FORCE_INLINE uint64_t* command_state(uint8_t noc) { return sunfleck_cpu.command_state[noc % 2]; }
 
 constexpr uint64_t on_same_tile(uint64_t noc_address, uint32_t address) {
     return noc_address >> 32 << 32 | address;
@@ -50,7 +52,7 @@ template <bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_set_state(uint64_t source, uint32_t bytes,
                                                       uint32_t /*vc*/ = 0,
                                                       uint8_t noc = noc_index) {
-    uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    uint64_t* state = sunfleck::device::command_state(noc);
     state[sunfleck::device::kReadSource] = source;
     state[sunfleck::device::kReadBytes] = bytes;
 }
@@ -58,18 +60,18 @@ template <bool counted = true, bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_with_state(uint32_t source, uint32_t local,
                                                        uint32_t /*vc*/ = 0,
                                                        uint8_t noc = noc_index) {
-    const uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    const uint64_t* state = sunfleck::device::command_state(noc);
     noc_async_read_one_packet(
         sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source), local,
         state[sunfleck::device::kReadBytes], noc);
 }
 FORCE_INLINE void noc_async_read_set_state(uint64_t source, uint8_t noc = noc_index) {
-    sunfleck::device::dataflow().command_state(noc)[sunfleck::device::kReadSource] = source;
+    sunfleck::device::command_state(noc)[sunfleck::device::kReadSource] = source;
 }
 template <bool counted = true>
 FORCE_INLINE void noc_async_read_with_state(uint32_t source, uint32_t local, uint32_t bytes,
                                             uint8_t noc = noc_index) {
-    const uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    const uint64_t* state = sunfleck::device::command_state(noc);
     noc_async_read(sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source),
                    local, bytes, noc);
 }
@@ -111,14 +113,14 @@ template <bool posted = false>
 FORCE_INLINE void noc_async_write_one_packet_set_state(uint64_t target, uint32_t bytes,
                                                        uint8_t noc = noc_index,
                                                        uint8_t /*vc*/ = 0) {
-    uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    uint64_t* state = sunfleck::device::command_state(noc);
     state[sunfleck::device::kWriteTarget] = target;
     state[sunfleck::device::kWriteBytes] = bytes;
 }
 template <bool posted = false>
 FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t target,
                                                         uint8_t noc = noc_index) {
-    const uint64_t* state = sunfleck::device::dataflow().command_state(noc);
+    const uint64_t* state = sunfleck::device::command_state(noc);
     noc_async_write_one_packet<true, posted>(
         local, sunfleck::device::on_same_tile(state[sunfleck::device::kWriteTarget], target),
         state[sunfleck::device::kWriteBytes], noc);

@@ -16,7 +16,7 @@ FORCE_INLINE uint32_t get_semaphore(uint32_t id) {
     if (id >= kSemaphores) {
         fail("no-such-semaphore", {"semaphore {} does not exist; a core has {}", id, kSemaphores});
     }
-    return l1_pointer(kSemaphoreAddress + id * kSemaphoreBytes);
+    return kSemaphoreAddress + id * kSemaphoreBytes;
 }
 
 FORCE_INLINE void noc_semaphore_set(volatile tt_l1_ptr uint32_t* semaphore, uint32_t value) {

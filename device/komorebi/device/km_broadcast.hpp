@@ -267,9 +267,9 @@ private:
     }
 
     void multicast(uint32_t local, uint32_t bytes) const {
-        const uint64_t targets = get_noc_multicast_addr(
-            args_.mc_start & 0xFFFF, args_.mc_start >> 16, args_.mc_end & 0xFFFF,
-            args_.mc_end >> 16, sunfleck::device::card_address(local));
+        const uint64_t targets =
+            get_noc_multicast_addr(args_.mc_start & 0xFFFF, args_.mc_start >> 16,
+                                   args_.mc_end & 0xFFFF, args_.mc_end >> 16, local);
         noc_async_write_multicast(local, targets, bytes, args_.receivers);
     }
 

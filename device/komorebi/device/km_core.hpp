@@ -14,7 +14,7 @@
 namespace km {
 
 FORCE_INLINE volatile tt_l1_ptr uint32_t* l1(uint32_t address) {
-    return reinterpret_cast<volatile uint32_t*>(uintptr_t{sunfleck::device::l1_pointer(address)});
+    return reinterpret_cast<volatile uint32_t*>(uintptr_t{address});
 }
 
 /// The core's cycle counter, at 1,350 MHz.
@@ -33,8 +33,7 @@ using sunfleck::device::common, sunfleck::device::dataflow;
 using sunfleck::device::Until, sunfleck::device::WaitEnd, sunfleck::device::WaitLabel;
 
 FORCE_INLINE Control& control() {
-    return *reinterpret_cast<Control*>(
-        uintptr_t{sunfleck::device::this_cpu().l1 + sunfleck::device::kControlAddress});
+    return *reinterpret_cast<Control*>(uintptr_t{sunfleck::device::kControlAddress});
 }
 
 /// A limit in units of 1,024 cycles, as the card's waits take it.

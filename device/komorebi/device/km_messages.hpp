@@ -293,8 +293,7 @@ private:
         if (args_.body_lines != 0) {
             entry[1] = body.bytes;
             if (body.bytes != 0) {
-                copy_lines(entry + args_.message_bytes() / 4,
-                           words_at(sunfleck::device::l1_pointer(body.address)),
+                copy_lines(entry + args_.message_bytes() / 4, words_at(body.address),
                            (body.bytes + kLineBytes - 1) / kLineBytes);
             }
         }
@@ -330,8 +329,8 @@ private:
                          args_.body_bytes()});
         }
         return body.address % detail::kLineBytes == 0 ||
-               stop(kWhereMessagesBody, {"a body's address, {}, is not a multiple of 64",
-                                         sunfleck::device::card_address(body.address)});
+               stop(kWhereMessagesBody,
+                    {"a body's address, {}, is not a multiple of 64", body.address});
     }
 
     [[gnu::cold]] bool stop(uint32_t where, const detail::WaitLabel& reason) {

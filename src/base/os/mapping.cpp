@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <string>
 #include <system_error>
 
@@ -13,17 +15,20 @@
 namespace sunfleck::os {
 namespace {
 
-constexpr int kReadWrite = PROT_READ | PROT_WRITE;
-
-void* map_exactly_at(uintptr_t address, size_t bytes, int sharing) {
-    void* wanted = reinterpret_cast<void*>(address);
-    void* got = mmap(wanted, bytes, kReadWrite,
-                     sharing | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-    if (got != MAP_FAILED && got != wanted) {  // Old kernels take the address as a hint.
-        munmap(got, bytes);
+void* map_zeros(void* place, size_t bytes, int flags) {
+    void* data = mmap(place, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+    if (data == MAP_FAILED && errno != EEXIST) {
+        throw std::system_error(
+            errno, std::generic_category(),
+            fmt::format("cannot map {} KiB: raise `ulimit -v` or vm.max_map_count, or close a "
+                        "Session",
+                        bytes >> 10));
     }
-    return got == wanted ? got : nullptr;
+    return data;
 }
+
+size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 }  // namespace
 
@@ -39,47 +44,14 @@ Mapping::~Mapping() {
     }
 }
 
-Mapping Mapping::anonymous(size_t bytes) {
-    void* data =
-        mmap(nullptr, bytes, kReadWrite, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (data == MAP_FAILED) {
-        throw std::system_error(
-            errno, std::generic_category(),
-            fmt::format("cannot reserve {} MiB of address space (is `ulimit -v` set?)",
-                        bytes >> 20));
-    }
-    return {data, bytes};
-}
+Mapping Mapping::anonymous(size_t bytes) { return {map_zeros(nullptr, bytes, 0), bytes}; }
 
-Mapping Mapping::below_2gib(size_t bytes, size_t alignment) {
-    // From the top down: a program that is not position-independent has its heap near the bottom.
-    // AddressSanitizer owns the last pages below 2 GiB.
-    constexpr uintptr_t kCeiling = 0x7FF00000;
-    constexpr uintptr_t kFloor = 0x01000000;
-    for (uintptr_t address = (kCeiling - bytes) / alignment * alignment; address >= kFloor;
-         address -= alignment) {
-        if (void* data = map_exactly_at(address, bytes, MAP_SHARED)) {
-            return {data, bytes};
-        }
-    }
-    return {};
-}
-
-Mapping Mapping::alias(size_t offset, size_t bytes, uintptr_t address) const {
-    if (address == 0) {
-        void* view = mremap(data_ + offset, 0, bytes, MREMAP_MAYMOVE);
-        return view != MAP_FAILED ? Mapping(view, bytes) : Mapping();
-    }
-    void* place = map_exactly_at(address, bytes, MAP_PRIVATE);
-    if (place == nullptr) {
-        return {};
-    }
-    Mapping view(place, bytes);
-    // An old size of zero asks for a second mapping of the same shared pages.
-    if (mremap(data_ + offset, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED) {
-        return {};
-    }
-    return view;
+Mapping Mapping::if_free(std::byte* first, size_t bytes) {
+    const size_t lead = reinterpret_cast<uintptr_t>(first) % page_bytes();
+    void* data = map_zeros(first - lead, lead + bytes, MAP_FIXED_NOREPLACE);
+    Mapping mapping = data != MAP_FAILED ? Mapping(data, lead + bytes) : Mapping();
+    // Before Linux 4.17, and under qemu, the address is only a hint.
+    return data == first - lead ? std::move(mapping) : Mapping();
 }
 
 void Mapping::forbid(size_t offset, size_t bytes) const {
@@ -92,7 +64,7 @@ void Mapping::forbid(size_t offset, size_t bytes) const {
 
 void Mapping::discard(size_t offset, size_t bytes) const {
     SUNFLECK_ASSERT_THAT(offset + bytes, <=, size_);
-    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    const size_t page = page_bytes();
     const size_t first = (offset + page - 1) / page * page;
     const size_t last = (offset + bytes) / page * page;
     if (first < last) {
@@ -101,5 +73,15 @@ void Mapping::discard(size_t offset, size_t bytes) const {
 }
 
 void Mapping::prefer_huge_pages() const { madvise(data_, size_, MADV_HUGEPAGE); }
+
+size_t address_space_left() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+        return SIZE_MAX;
+    }
+    size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return limit.rlim_cur - std::min<size_t>(limit.rlim_cur, pages * page_bytes());
+}
 
 }  // namespace sunfleck::os

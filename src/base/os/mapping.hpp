@@ -17,13 +17,8 @@ public:
     /// Zeroed private memory. Throws std::system_error if the system refuses.
     static Mapping anonymous(size_t bytes);
 
-    /// Zeroed memory that ends below 2 GiB, starts at a multiple of `alignment` and can be given
-    /// a second address with `alias`. Empty if no such range is free.
-    static Mapping below_2gib(size_t bytes, size_t alignment);
-
-    /// Shows `bytes` of this low mapping, from `offset`, at `address` too, or anywhere for 0. Empty
-    /// if something is there already. Safe in a signal handler.
-    Mapping alias(size_t offset, size_t bytes, uintptr_t address) const;
+    /// The same, for the pages that hold these bytes. Empty if something is there already.
+    static Mapping if_free(std::byte* first, size_t bytes);
 
     /// Makes whole pages fault when touched.
     void forbid(size_t offset, size_t bytes) const;
@@ -41,5 +36,8 @@ private:
     std::byte* data_ = nullptr;
     size_t size_ = 0;
 };
+
+/// What is left under `ulimit -v`, or SIZE_MAX if there is no such limit.
+size_t address_space_left();
 
 }  // namespace sunfleck::os

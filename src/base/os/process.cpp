@@ -78,9 +78,14 @@ ProcessResult run_process(const std::vector<std::string>& arguments,
         throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
     }
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    pid_t ended = 0;
+    while ((ended = waitpid(child, &status, 0)) < 0 && errno == EINTR) {
     }
-    return {WIFEXITED(status) && WEXITSTATUS(status) == 0, read_file(output.path()).value_or("")};
+    std::string said = read_file(output.path()).value_or("");
+    // A process that ignores SIGCHLD gets no status, and has only the child's words to go by.
+    const bool succeeded = ended < 0 ? said.find("error") == std::string::npos
+                                     : WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    return {succeeded, std::move(said)};
 }
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {

@@ -1,88 +1,70 @@
-// How kernels' pointers reach L1. Nothing else on the host's side knows this.
+// What a Tensix core's kernels find at each of their 32-bit addresses. Every core has this layout,
+// in a window of its own, so an address always means the memory of the core that uses it.
 //
-// Kernels keep L1 addresses in 32 bits and cast them to pointers. So each core's L1 is mapped below
-// 2 GiB, kL1Stride apart, and a local address has two forms: the card's number, and the pointer,
-// whose low bits are that number. Calls take either. A cast of the card's form faults, and the
-// core then borrows the process's lowest addresses until its step ends.
+//     0x0000'1000  L1, at the card's own addresses. The page before it catches null pointers.
+//     0x7000'0000  For each CPU, its kernel's constants and globals.
+//     0xFF00'0000  For each CPU, its stack.
+//
+// All else is a hole, and so a store that runs off either end of one of these faults.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <mutex>
+#include <array>
 #include <optional>
-#include <vector>
 
-#include "base/os/mapping.hpp"
+#include "blackhole/chip/core_image.hpp"
+#include "jit/metered_library.hpp"
+#include "sim/fiber.hpp"
+#include "sim/window.hpp"
 #include "sunfleck_device/l1_map.h"
 
 namespace sunfleck::blackhole {
 
-/// The L1s of one card.
 class AddressSpace {
 public:
-    /// Throws std::runtime_error if the process has no room for another card.
-    explicit AddressSpace(unsigned cores);
+    /// The most that one kernel's code, constants and globals may take.
+    static constexpr uint32_t kKernelSpan = 32 << 20;
+    /// How much of the process's address space a core takes, with kernels of the usual size.
+    static constexpr size_t kUsualBytes =
+        device::kL1Bytes + kRoles * (sim::Stack::kBytes + (64 << 10));
 
-    /// Held while kernels run. The process has one set of lowest addresses, so the systems of
-    /// different threads take turns: hold it for milliseconds, not minutes.
-    class Turn {
-    public:
-        Turn();
+    /// Throws std::runtime_error if the process has no room for it.
+    AddressSpace() : window_(device::kZerosAddress, device::kL1Bytes) {}
 
-    private:
-        std::lock_guard<std::mutex> lock_;
-    };
+    const sim::Window& window() const { return window_; }
+    std::byte* base() const { return window_.base(); }
 
-    /// One core's view.
-    class Window {
-    public:
-        Window(const AddressSpace& space, unsigned core);
+    /// Where the kernel of a CPU sees itself.
+    static constexpr uint32_t home_of(unsigned cpu) { return kFirstHome + cpu * kKernelSpan; }
+    sim::Stack make_stack(unsigned cpu) const;
+    /// Maps room for the data of the CPU's next kernel, in place of its last one's.
+    void make_room(unsigned cpu, const jit::MeteredLibrary& kernel);
 
-        /// What a kernel gets for an address of the card.
-        uint32_t pointer_to(uint32_t address) const { return base_ + address; }
-        /// The card's form of what a kernel passes as its own address. Quick, and wrong only in
-        /// giving an address outside L1 where `shared_address` would not.
-        uint32_t own_address(uint32_t local) const {
-            return local >= base_ ? local - base_ : local;
-        }
-        /// The card's form of an address that any core of the card may have made.
-        uint64_t shared_address(uint64_t local) const {
-            return space_.holds(local) ? local % device::kL1Stride : local;
-        }
-        /// The card's address that a load or store touches, if it is in this core's L1.
-        std::optional<uint32_t> touched_address(uintptr_t pointer, uint64_t bytes) const {
-            const uintptr_t address = pointer < device::kL1Bytes ? pointer : pointer - base_;
-            return address < device::kL1Bytes && bytes <= device::kL1Bytes - address
-                       ? std::optional<uint32_t>(address)
-                       : std::nullopt;
-        }
-
-        // For a pointer that has faulted. These are safe in a signal handler.
-
-        bool borrowing_helps(uintptr_t pointer) const;
-        /// No other core may run until `give_back`. False if the system refuses.
-        bool borrow_lowest_addresses();
-        void give_back() { borrowed_ = {}; }
-        /// Goes on from "address 0x...".
-        const char* explain(uintptr_t pointer) const;
-
-    private:
-        const AddressSpace& space_;
-        const uint32_t base_;
-        os::Mapping borrowed_;
-    };
-
-    /// The host's way to a core's L1. Kernels' pointers are all kL1Stride apart, and so fall into
-    /// the same few sets of the TLB; these do not.
-    std::byte* bytes_of(unsigned core) const { return views_[core].data(); }
+    /// How many bytes from `address` on are mapped.
+    uint32_t room_at(uint32_t address) const;
+    /// Whether it is in a stack or among a kernel's globals.
+    bool is_private(uint32_t address) const {
+        return address >= device::kL1Bytes && room_at(address) != 0;
+    }
+    /// For an address in a hole. Goes on from "address 0x...", and is safe in a signal handler.
+    static const char* explain(uint32_t address);
 
 private:
-    uintptr_t base() const { return reinterpret_cast<uintptr_t>(low_.data()); }
-    /// Whether it points into some core's L1, or into the gap after one.
-    bool holds(uintptr_t pointer) const { return pointer - base() < low_.size(); }
+    static constexpr uint32_t kFirstHome = 0x7000'0000;
+    static constexpr uint32_t kFirstStack = 0xFF00'0000;
+    /// A stack lies in the middle of its span. The odd 64 KiB spread them over the host's TLB.
+    static constexpr uint32_t kStackSpan = 0x21'0000;
+    static constexpr uint32_t stack_of(unsigned cpu) {
+        return kFirstStack + cpu * kStackSpan + (1 << 20);
+    }
 
-    os::Mapping low_;
-    std::vector<os::Mapping> views_;
+    struct Data {
+        uint32_t first = 0;
+        uint32_t end = 0;
+        os::Mapping memory;
+    };
+
+    sim::Window window_;
+    std::array<Data, kRoles> data_;
 };
 
 }  // namespace sunfleck::blackhole

@@ -8,27 +8,28 @@ uint64_t with_margin(uint32_t bytes) {
     return uint64_t{bytes} + std::min(bytes, kWidestMargin);
 }
 
-std::optional<uint32_t> place_with_margins(const std::vector<Region>& regions, uint32_t bytes,
-                                           uint64_t start, uint32_t end) {
-    for (const Region& region : regions) {
-        if (start + with_margin(bytes) <= region.address) {
-            return start;
-        }
-        start = std::max(start, region.address + with_margin(region.bank_bytes));
-    }
-    return start + with_margin(bytes) <= end ? std::optional<uint32_t>(start) : std::nullopt;
-}
-
 }  // namespace
 
-template <class Visit>
-void Allocator::for_each_gap(Visit visit) const {
-    uint32_t start = first_;
-    for (const Region& region : regions_) {
-        visit(start, region.address);
-        start = region.end();
+void Allocator::index_gap_before(Regions::const_iterator next, bool adds) {
+    const Region* last = next != regions_.begin() ? &std::prev(next)->second : nullptr;
+    const uint32_t end = next != regions_.end() ? next->second.address : end_;
+    const auto index = [&](GapIndex& gaps, uint64_t start) {
+        if (start < end) {
+            gaps.set(start, adds ? end - start : 0);
+        }
+    };
+    index(gaps_, last != nullptr ? last->end() : first_);
+    index(gaps_after_margins_,
+          last != nullptr ? last->address + with_margin(last->bank_bytes) : first_);
+}
+
+std::vector<Region> Allocator::regions() const {
+    std::vector<Region> all;
+    all.reserve(regions_.size());
+    for (const auto& entry : regions_) {
+        all.push_back(entry.second);
     }
-    visit(start, end_);
+    return all;
 }
 
 std::optional<Region> Allocator::allocate(uint64_t pages, uint32_t page_stride, unsigned banks) {
@@ -37,23 +38,21 @@ std::optional<Region> Allocator::allocate(uint64_t pages, uint32_t page_stride, 
         return std::nullopt;
     }
     const auto bytes = static_cast<uint32_t>(rounds * page_stride);
-    std::optional<Region> chosen;
-    for_each_gap([&](uint32_t start, uint32_t end) {
-        if (end - start >= bytes && (direction_ == Direction::kDown || !chosen)) {
-            chosen = {direction_ == Direction::kUp ? start : end - bytes, bytes, page_stride,
-                      pages};
-        }
-    });
-    if (chosen && direction_ == Direction::kUp) {
-        chosen->address =
-            place_with_margins(regions_, bytes, first_, end_).value_or(chosen->address);
+    const std::optional<uint32_t> gap = gaps_.find(bytes, direction_ == Direction::kDown);
+    if (!gap) {
+        return std::nullopt;
     }
-    if (chosen) {
-        const auto place = std::partition_point(
-            regions_.begin(), regions_.end(),
-            [&](const Region& region) { return region.address < chosen->address; });
-        regions_.insert(place, *chosen);
+    Region chosen{*gap, bytes, page_stride, pages};
+    if (direction_ == Direction::kUp) {
+        chosen.address = gaps_after_margins_.find(with_margin(bytes)).value_or(*gap);
     }
+    const auto next = regions_.upper_bound(chosen.address);
+    if (direction_ == Direction::kDown) {
+        chosen.address = (next != regions_.end() ? next->second.address : end_) - bytes;
+    }
+    index_gap_before(next, false);
+    index_gap_before(regions_.emplace_hint(next, chosen.end(), chosen), true);
+    index_gap_before(next, true);
     return chosen;
 }
 
@@ -62,7 +61,10 @@ void Allocator::free(uint32_t address) {
     if (const Region* region = find(address)) {
         freed_.insert(freed_.begin(), *region);
         freed_.resize(std::min(freed_.size(), kRemembered));
-        regions_.erase(regions_.begin() + (region - regions_.data()));
+        const auto place = regions_.find(region->end());
+        index_gap_before(place, false);
+        index_gap_before(std::next(place), false);
+        index_gap_before(regions_.erase(place), true);
     }
 }
 
@@ -71,12 +73,6 @@ const Region* Allocator::find_freed(uint32_t address) const {
         return address >= region.address && address < region.end();
     });
     return found != freed_.end() ? &*found : nullptr;
-}
-
-uint32_t Allocator::largest_gap() const {
-    uint32_t largest = 0;
-    for_each_gap([&](uint32_t start, uint32_t end) { largest = std::max(largest, end - start); });
-    return largest;
 }
 
 }  // namespace sunfleck::blackhole

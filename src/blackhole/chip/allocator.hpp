@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
+
+#include "blackhole/chip/gap_index.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -27,7 +30,9 @@ public:
     enum class Direction { kUp, kDown };
 
     Allocator(uint32_t first, uint32_t end, Direction direction)
-        : first_(first), end_(end), direction_(direction) {}
+        : first_(first), end_(end), direction_(direction) {
+        index_gap_before(regions_.end(), true);
+    }
 
     /// Takes the first gap that fits. Nothing if there is none. Going up, it leaves a margin after
     /// each region while there is room, so that a page just past one is in no other.
@@ -35,26 +40,31 @@ public:
     void free(uint32_t address);
 
     /// By address.
-    const std::vector<Region>& regions() const { return regions_; }
-    /// The region that holds `address`, or null. Valid until the next allocation or release.
+    std::vector<Region> regions() const;
+    /// The region that holds `address`, or null. Valid until it is freed.
     const Region* find(uint32_t address) const {
-        const auto after =
-            std::partition_point(regions_.begin(), regions_.end(),
-                                 [&](const Region& region) { return region.address <= address; });
-        return after != regions_.begin() && address < after[-1].end() ? &after[-1] : nullptr;
+        const auto found = regions_.upper_bound(address);
+        return found != regions_.end() && found->second.address <= address ? &found->second
+                                                                           : nullptr;
     }
     /// The latest freed region that held `address`, or null. Only recent ones are remembered.
     const Region* find_freed(uint32_t address) const;
-    uint32_t largest_gap() const;
+    uint32_t largest_gap() const { return gaps_.largest(); }
 
 private:
-    template <class Visit>
-    void for_each_gap(Visit visit) const;
+    /// By their ends.
+    using Regions = std::map<uint32_t, Region>;
+
+    /// Adds the gap before that region to the indices, or takes it out of them.
+    void index_gap_before(Regions::const_iterator next, bool adds);
 
     uint32_t first_;
     uint32_t end_;
     Direction direction_;
-    std::vector<Region> regions_;
+    Regions regions_;
+    GapIndex gaps_;
+    /// What is left of each gap after the margin of the region before it.
+    GapIndex gaps_after_margins_;
     std::vector<Region> freed_;
 };
 

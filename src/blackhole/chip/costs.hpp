@@ -40,6 +40,14 @@ constexpr Cycles kL1Store = 5;     // ISA.
 constexpr Cycles kMailbox = 4;     // Estimated from ISA.
 constexpr Cycles kClockRead = 7;   // ISA: a register's load.
 
+// The C library. Nothing is published: these count the instructions of plain loops.
+constexpr Cycles kLibraryCall = 10;       // Estimated.
+constexpr Cycles kLibraryCopy = 4;        // For a word: a load, a store, and a share of the loop.
+constexpr Cycles kLibraryFill = 2;        // For a word, likewise.
+constexpr Cycles kLibraryScan = 5;        // For a byte: a load, a step and a branch.
+constexpr Cycles kLibraryRounding = 30;   // floor, ldexp and their like. Estimated.
+constexpr Cycles kLibraryFunction = 150;  // exp, sin and their like. Estimated.
+
 // The network.
 constexpr Cycles kHop = 9;               // ISA.
 constexpr Cycles kEnterAndLeave = 30;    // Each way. Fitted to LAT's single transfers.

@@ -1,7 +1,7 @@
 // The host's end of the calls that a kernel on any kind of CPU may make.
 #pragma once
 
-#include "jit/metering.hpp"
+#include "jit/gates.hpp"
 #include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {

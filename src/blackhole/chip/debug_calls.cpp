@@ -104,11 +104,13 @@ void print_value(Printed kind, uint64_t bits, const char* format, uint32_t lengt
             stream.fixed = setting != 0;
             return;
         default:
-            cpu.print(formatted(kind, bits,
-                                format != nullptr
-                                    ? parse_field({format, length})
-                                    : Field{std::exchange(stream.width, 0), stream.precision,
-                                            stream.base, stream.fixed ? 'f' : 'g'}));
+            cpu.print(formatted(
+                kind, bits,
+                format != nullptr
+                    ? parse_field(
+                          {cpu.bytes_at(reinterpret_cast<uintptr_t>(format), length), length})
+                    : Field{std::exchange(stream.width, 0), stream.precision, stream.base,
+                            stream.fixed ? 'f' : 'g'}));
     }
 }
 
@@ -116,20 +118,31 @@ void print_value(Printed kind, uint64_t bits, const char* format, uint32_t lengt
 
 void add_debug_calls(device::CommonCalls& calls) {
     calls.print_text = [](const char* text, uint32_t length) {
-        KernelCpu::enter().print({text, length});
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.print({cpu.bytes_at(reinterpret_cast<uintptr_t>(text), length), length});
     };
     calls.print_value = &print_value;
-    calls.waypoint = [](const char* text) { KernelCpu::enter().set_waypoint(text); };
+    calls.waypoint = [](const char* text) {
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.set_waypoint(cpu.lasting(text));
+    };
     calls.fail = [](const char* rule, const WaitLabel& message) {
-        KernelCpu::enter().fail(report::Rule::named(rule), "{}", message);
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.fail(report::Rule::named(cpu.lasting(rule)), "{}", cpu.label_at(&message));
     };
     calls.report = [](const char* rule, const WaitLabel& message, const char* fix) {
-        KernelCpu::enter().report(report::Rule::named(rule), {.fix = fix}, "{}", message);
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.report(report::Rule::named(cpu.lasting(rule)), {.fix = cpu.lasting(fix)}, "{}",
+                   cpu.label_at(&message));
     };
     calls.explain_give_up = [](const WaitLabel& reason) {
-        KernelCpu::enter().note_give_up("because " + text_of(reason));
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.note_give_up("because " + text_of(cpu.label_at(&reason)));
     };
-    calls.zone = [](const char* name) { KernelCpu::enter().tell(&Observer::entered_zone, name); };
+    calls.zone = [](const char* name) {
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.tell(&Observer::entered_zone, cpu.lasting(name));
+    };
 }
 
 }  // namespace sunfleck::blackhole

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 namespace sunfleck::blackhole {
 
 std::string text_of(const device::WaitLabel& label) {
@@ -17,21 +19,24 @@ std::string text_of(const device::WaitLabel& label) {
     return text;
 }
 
-KernelCpu::KernelCpu(const Home& home, const char* name, const char* title, size_t number)
-    : Cpu(home.core, name, number),
+KernelCpu::KernelCpu(const Home& home, const char* name, const char* title, unsigned number)
+    : Cpu(home.core, name, home.addresses.make_stack(number)),
+      window_(home.addresses.base()),
       tile_(home.tile),
       kind_(home.kind),
-      rare_(new Rare{name, title, home.output, home.severities, home.settings}) {}
+      rare_(new Rare{name, title, home.addresses, home.output, home.severities, home.settings}) {}
 
 KernelCpu::~KernelCpu() = default;
 
 void KernelCpu::load(KernelCode code, const Observers& observers, Cycles time) {
     SUNFLECK_ASSERT(state() == State::kOff);
     rare_->code = std::move(code);
-    code_start_ = rare_->code.library->base();
+    library_ = rare_->code.library.get();
+    library_->initialise_data(window_);
+    code_start_ = library_->library().base();
     observers_ = observers;
     not_busy_ = rare_->loaded_at = time;
-    start([this, main = rare_->code.library->symbol<bool()>("sunfleck_main")] { run_kernel(main); },
+    start([main = library_->library().symbol<bool()>("sunfleck_enter")] { run_kernel(main); },
           time);
 }
 
@@ -47,16 +52,42 @@ void KernelCpu::unload() {
     rare_->waypoint = nullptr;
     rare_->give_up.reset();
     rare_->warned.clear();
+    rare_->texts.clear();
+    poll_watch_ = {};
 }
 
 void KernelCpu::run_kernel(bool (*main)()) {
-    if (!main()) {
-        fail("no-entry-point", "the source defines no void kernel_main()");
+    const bool has_entry = main();
+    KernelCpu& cpu = running();
+    if (!has_entry) {
+        cpu.fail("no-entry-point", "the source defines no void kernel_main()");
     }
-    if (!rare_->printing.line.empty()) {
-        print("\n");
+    if (!cpu.rare_->printing.line.empty()) {
+        cpu.print("\n");
     }
-    finish();
+    cpu.finish();
+}
+
+char* KernelCpu::bytes_at(uintptr_t pointer, size_t bytes) {
+    const auto address = static_cast<uint32_t>(pointer);
+    if (const uint32_t room = rare_->addresses.room_at(address); room < bytes) {
+        stop_core(address < device::kZerosAddress ? sim::Fault::Kind::kNullPointer
+                                                  : sim::Fault::Kind::kBadAddress,
+                  address + room);
+    }
+    return reinterpret_cast<char*>(window_ + address);
+}
+
+std::string_view KernelCpu::string_at(uintptr_t pointer, size_t most) {
+    const size_t room = rare_->addresses.room_at(pointer);
+    const size_t letters = strnlen(bytes_at(pointer, 0), std::min(most, room));
+    return {bytes_at(pointer, std::min(letters + 1, most)), letters};
+}
+
+const char* KernelCpu::lasting_copy(const char* text) {
+    constexpr size_t kLongest = 256;
+    const std::string_view letters = string_at(reinterpret_cast<uintptr_t>(text), kLongest);
+    return rare_->texts.emplace(letters).first->c_str();
 }
 
 std::string KernelCpu::wait_text() const {
@@ -89,6 +120,7 @@ void KernelCpu::end_polling() {
 }
 
 void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
+    poll_watch_.end();
     if (spin_site_ == loop_site && spin_time_ == now) {
         // The loop has come round with nothing in between, and can end only when memory changes.
         park_on_activity({kWaitSpin});
@@ -100,6 +132,36 @@ void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
     now += cycles;
     spin_site_ = loop_site;
     spin_time_ = now;
+}
+
+void KernelCpu::yield_from_acting(bool is_private) {
+    const bool was_watching = poll_watch_.is_watching();
+    poll_watch_.end();
+    is_private && !was_watching ? yield_from_private_code() : yield();
+}
+
+void KernelCpu::yield_from_looking(const std::byte* state, bool is_private) {
+    if (!poll_watch_.is_watching()) {
+        is_private ? yield_from_private_code() : yield();
+        if (is_private || !poll_watch_.is_due()) {
+            return;
+        }
+        poll_watch_.begin();
+    }
+    const std::span<const std::byte> all(state, stack().top());
+    switch (poll_watch_.see(all)) {
+        case PollWatch::Verdict::kWorks:
+            return yield_from_acting(is_private);
+        case PollWatch::Verdict::kPolls:
+            spin_site_ = 0;
+            park_on_activity({kWaitSpin});
+            poll_watch_.begin();
+            poll_watch_.see(all);
+            break;
+        default:
+            break;
+    }
+    limit = private_limit = 0;  // Every block now calls, and nobody else runs in between.
 }
 
 void KernelCpu::note_give_up(std::string reason) {

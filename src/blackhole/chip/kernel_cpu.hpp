@@ -8,13 +8,15 @@
 #include <fmt/base.h>
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/settings.hpp"
+#include "blackhole/chip/address_space.hpp"
 #include "blackhole/chip/kernel_output.hpp"
 #include "blackhole/chip/observer.hpp"
-#include "jit/library.hpp"
+#include "blackhole/chip/poll_watch.hpp"
 #include "report/rules.hpp"
 #include "sim/core.hpp"
 #include "sunfleck_device/host_calls.h"
@@ -44,6 +46,7 @@ struct WaitLimit {
 /// The line that a CPU is printing, and the settings of its DPRINT stream.
 struct PrintState {
     std::string line;
+    std::string scratch;  ///< For printf.
     int width = 0;
     int precision = 6;
     int base = 10;
@@ -52,9 +55,8 @@ struct PrintState {
 
 /// A loaded kernel. Copies share the library, and keep it loaded.
 struct KernelCode {
-    std::shared_ptr<const jit::Library> library;
+    std::shared_ptr<const jit::MeteredLibrary> library;
     jit::Binary binary;
-    size_t bytes = 0;  ///< Of its code and globals.
 };
 
 class KernelCpu : public sim::Cpu {
@@ -64,14 +66,15 @@ public:
         sim::Core& core;
         TileId tile;
         TileKind kind;
+        AddressSpace& addresses;
         KernelOutput& output;
         const report::Severities& severities;
         const settings::Values& settings;
     };
 
     /// `name` is for printed lines and profiles, and `title` for reports; both are literals.
-    /// `number` tells it from the system's other CPUs.
-    KernelCpu(const Home& home, const char* name, const char* title, size_t number);
+    /// `number` tells it from its tile's other CPUs.
+    KernelCpu(const Home& home, const char* name, const char* title, unsigned number);
     virtual ~KernelCpu();
 
     /// The CPU whose kernel is calling.
@@ -81,7 +84,12 @@ public:
     /// The first line of every call from a kernel: the same, with `site` set.
     [[gnu::always_inline]] static KernelCpu& enter() {
         KernelCpu& cpu = running();
+        std::byte mark;
         cpu.site_ = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
+        // Our own code must not overflow the stack: it might hold the heap's lock just then.
+        if (&mark < cpu.stack().bottom() + kStackForCalls) [[unlikely]] {
+            cpu.stop_core(sim::Fault::Kind::kStackOverflow);
+        }
         return cpu;
     }
 
@@ -101,6 +109,28 @@ public:
     uintptr_t code_start() const { return code_start_; }
     /// Inside the kernel's latest call.
     uintptr_t site() const { return site_; }
+
+    // What a kernel's pointers point to. Each of these fails unless the core has all those bytes.
+
+    char* bytes_at(uintptr_t pointer, size_t bytes);
+    /// Without its final zero, and at most `most` letters.
+    std::string_view string_at(uintptr_t pointer, size_t most = SIZE_MAX);
+    /// Of an object that our own headers pass, on the stack or among the constants.
+    template <class Object>
+    const Object& object_at(const Object* pointer) const {
+        return *reinterpret_cast<const Object*>(
+            window_ + static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer)));
+    }
+    /// A text that stays as it is while the kernel is loaded. Null stays null.
+    const char* lasting(const char* text) {
+        const char* literal = library_->constant_at(reinterpret_cast<uintptr_t>(text));
+        return literal != nullptr || text == nullptr ? literal : lasting_copy(text);
+    }
+    device::WaitLabel label_at(const device::WaitLabel* pointer) {
+        device::WaitLabel what = object_at(pointer);
+        what.text = lasting(what.text);
+        return what;
+    }
 
     /// Tells the observers of an event of this CPU.
     template <class... Parameters, class... Arguments>
@@ -204,6 +234,9 @@ public:
     /// A loop at `loop_site` that only loads and compares begins a turn of this many cycles.
     void spin(uintptr_t loop_site, unsigned cycles);
     uintptr_t spin_site() const { return spin_site_; }
+    /// See jit::MeterHooks. The second is for all other blocks.
+    void yield_from_looking(const std::byte* state, bool is_private);
+    void yield_from_acting(bool is_private);
 
     // What a report of a hang says of it.
 
@@ -256,6 +289,8 @@ protected:
     const Observers& observers() const { return observers_; }
 
 private:
+    static constexpr size_t kStackForCalls = 32 << 10;
+
     /// A condition that it is testing again and again.
     struct Polling {
         Cycles since = kNever;
@@ -268,6 +303,7 @@ private:
     struct Rare {
         const char* name;
         const char* title;
+        AddressSpace& addresses;
         KernelOutput& output;
         const report::Severities& severities;
         const settings::Values& settings;
@@ -277,6 +313,7 @@ private:
         const char* waypoint = nullptr;
         std::optional<GiveUp> give_up{};
         std::vector<std::pair<report::Rule, uintptr_t>> warned{};
+        std::set<std::string, std::less<>> texts{};
     };
 
     template <class Park>
@@ -290,7 +327,8 @@ private:
         not_busy_ += std::max(start, end) - start;
         tell(&Observer::waited, wait, what, start, end);
     }
-    void run_kernel(bool (*main)());
+    static void run_kernel(bool (*main)());
+    [[gnu::cold]] const char* lasting_copy(const char* text);
     [[gnu::cold]] void note_cancellation();
     [[gnu::cold]] void note_expiry();
     UnlocatedFinding describe(report::Rule rule, const Detail& detail, std::string message) const;
@@ -300,6 +338,8 @@ private:
                                                 fmt::string_view format, fmt::format_args values);
 
     uintptr_t site_ = 0;
+    std::byte* const window_;
+    const jit::MeteredLibrary* library_ = nullptr;
     uintptr_t code_start_ = 0;
     Cycles unit_done_ = 0;
     /// The time of the load, and all waits since.
@@ -312,6 +352,7 @@ private:
     /// The latest turn of a spin loop.
     uintptr_t spin_site_ = 0;
     Cycles spin_time_ = 0;
+    PollWatch poll_watch_;
     const TileId tile_;
     const TileKind kind_;
     const std::unique_ptr<Rare> rare_;

@@ -23,7 +23,8 @@ public:
     Memories(Grid grid, uint32_t first_data_address);
 
     /// `core` counts from the card's first.
-    std::byte* l1(unsigned core) const { return addresses.bytes_of(core); }
+    std::byte* l1(unsigned core) const { return cores_[core].base(); }
+    AddressSpace& addresses(unsigned core) { return cores_[core]; }
     std::byte* bank(unsigned index) const { return banks_[index].data(); }
 
     /// Frees a DRAM tensor, and the memory that it used.
@@ -31,9 +32,9 @@ public:
 
     Allocator dram_tensors;
     Allocator l1_tensors;
-    const AddressSpace addresses;
 
 private:
+    std::vector<AddressSpace> cores_;
     std::array<os::Mapping, device::kDramBanks> banks_;
 };
 

@@ -19,16 +19,23 @@ void loop_forever() {
 }  // namespace
 
 jit::MeterHooks meter_hooks() {
-    return {.clock_offset = sim::running_clock_offset(),
-            .yield = [] { KernelCpu::running().yield(); },
-            .yield_from_private_code = [] { KernelCpu::running().yield_from_private_code(); },
-            .spin = &spin,
-            .loop_forever = &loop_forever};
+    return {
+        .clock_offset = sim::running_clock_offset(),
+        .yield = [] { KernelCpu::running().yield_from_acting(false); },
+        .yield_from_private_code = [] { KernelCpu::running().yield_from_acting(true); },
+        .yield_from_looking =
+            [](const std::byte* state, bool is_private) {
+                KernelCpu::running().yield_from_looking(state, is_private);
+            },
+        .spin = &spin,
+        .loop_forever = &loop_forever,
+        .spoilt_return = [] { KernelCpu::running().stop_core(sim::Fault::Kind::kSpoiltReturn); }};
 }
 
 void add_time_calls(device::CommonCalls& calls) {
     calls.await_activity = [](uint64_t until, const device::WaitLabel& label) {
-        KernelCpu::enter().await_activity(until, label);
+        KernelCpu& cpu = KernelCpu::enter();
+        cpu.await_activity(until, cpu.label_at(&label));
     };
     calls.end_polling = [] { KernelCpu::enter().end_polling(); };
     calls.has_passed = [](uint64_t time) { return KernelCpu::enter().now >= time; };

@@ -69,7 +69,7 @@ Cycles owe_product(ComputeEngine& engine, const SourceBank& bank, math::DstTile 
 }
 
 void matrix(const char* name, Mode mode, uint32_t index) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     ComputeEngine& engine = engine_of(cpu);
     DstSection& section = held_section(cpu, name);
     const math::DstTile dst = engine.dst_tile(cpu, name, section, index);

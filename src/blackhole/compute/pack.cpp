@@ -109,7 +109,7 @@ Cycles streaming_cycles(math::Format format) {
 }
 
 void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
@@ -131,7 +131,7 @@ void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
 
 void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t columns,
           uint32_t column) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     const math::Format format = *packer.format;

@@ -36,7 +36,7 @@ void reconfigure(uint32_t source, uint32_t old, uint32_t buffer) {
 }
 
 void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     auto& unpacker = engine_of(cpu).unpacker;
     const Operation before = unpacker.mode.operation;
     if ((before == Operation::kTilize || before == Operation::kUntilize) &&
@@ -168,7 +168,7 @@ bool bypasses_sources(const ComputeEngine& engine, uint32_t buffer, const Source
 }
 
 void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     require_init(cpu, name, mode);
     SourceBank& bank = free_bank(cpu);
     if (mode.reuse == 1) {
@@ -182,7 +182,7 @@ void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
 
 void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_t b,
                uint32_t b_tile, uint32_t row) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     require_init(cpu, name, mode);
     if (row >= math::kTileSide) {
         cpu.fail("broadcast-row", "{} repeats row {}, but a tile has rows 0 to 31", name, row);
@@ -196,7 +196,7 @@ void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_
 
 void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uint32_t in1_tile,
             BlockShape shape, uint32_t in0_step, bool transposed) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     const ComputeEngine& engine = engine_of(cpu);
     const auto& unpacker = engine.unpacker;
     require_init(cpu, name, {Operation::kMatmul});
@@ -221,7 +221,7 @@ void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uin
 }
 
 void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint32_t column) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     ComputeEngine& engine = engine_of(cpu);
     require_init(cpu, name, {Operation::kTilize});
     SourceBank& bank = free_bank(cpu);

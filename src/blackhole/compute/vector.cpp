@@ -24,15 +24,19 @@ constexpr VectorCost kVectorCosts[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_COST)}
 }  // namespace
 
 void vector_init(const char* name) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter(name);
     auto& unit = engine_of(cpu).math_unit;
     unit.vector_init = name;
     unit.vector_init_site = cpu.site();
     cpu.advance_to(cpu.book_unit(costs::kInit));
 }
 
-void vector(const device::VectorRequest& request) {
+void vector(const device::VectorRequest& given) {
     Processor& cpu = Processor::enter();
+    device::VectorRequest request = cpu.object_at(&given);
+    request.name = cpu.lasting(request.name);
+    request.init = cpu.lasting(request.init);
+    request.function = &cpu.object_at(request.function);
     ComputeEngine& engine = engine_of(cpu);
     const char* init = engine.math_unit.vector_init;
     if (init != request.init && (init == nullptr || std::strcmp(init, request.init) != 0))
@@ -63,7 +67,7 @@ void vector(const device::VectorRequest& request) {
         }
     }
     const auto row = static_cast<size_t>(*request.function);
-    SUNFLECK_DEBUG_ASSERT_THAT(row, <, std::size(kVectorCosts));
+    SUNFLECK_ASSERT_THAT(row, <, std::size(kVectorCosts));
     const VectorCost& cost = kVectorCosts[row];
     engine.backlog.settle();
     math::apply(*request.function, call);

@@ -105,7 +105,7 @@ void RaceChecker::loaded(std::span<Tensix* const> cores) {
 // To the next program, what the last one left in L1 is as good as never written. An access that the
 // host knows nothing of stays, since it can still race.
 void RaceChecker::forget_contents(const Tensix& core) {
-    const std::vector<Region>& tensors = core.memories.l1_tensors.regions();
+    const std::vector<Region> tensors = core.memories.l1_tensors.regions();
     l1s_[core.id].words.forget_below(tensors.empty() ? device::kL1Bytes : tensors.front().address);
     for (const BufferLayout& buffer : core.image().buffers) {
         shadows_[core.id].for_each(
@@ -154,7 +154,8 @@ uintptr_t RaceChecker::code_of(Stamp stamp) const {
     if (load == loads.rend() || stamp.site == Stamp::kLastSite) {
         return 0;
     }
-    return load->code[static_cast<int>(stamp.role())].library->base() + 2 * uintptr_t{stamp.site};
+    return load->code[static_cast<int>(stamp.role())].library->library().base() +
+           2 * uintptr_t{stamp.site};
 }
 
 }  // namespace checker

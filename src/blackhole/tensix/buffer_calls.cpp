@@ -103,7 +103,7 @@ WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
 
 WaitEnd reserve_for(uint32_t id, uint32_t pages, uint64_t limit, const device::WaitLabel& label) {
     Processor& cpu = Processor::enter();
-    cpu.set_label(label);
+    cpu.set_label(cpu.label_at(&label));
     cpu.set_space_is_labelled(true);
     const WaitEnd outcome =
         await_pages_on<Back>(cpu, id, pages, cpu.tensix.wait_limit(cpu, limit), true);
@@ -221,7 +221,7 @@ template <class Side>
 uint32_t pointer(uint32_t id) {
     Processor& cpu = Processor::enter();
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
-    return cpu.tensix.window().pointer_to(buffer.address_at(Side::own(buffer)));
+    return buffer.address_at(Side::own(buffer));
 }
 
 device::BufferShape shape(uint32_t id) {

@@ -20,9 +20,9 @@ const device::CommonCalls& common_calls() {
 jit::ProbeHook probe_hook() {
     return [](uintptr_t pointer, uint64_t bytes, jit::Probed kind, uintptr_t return_address) {
         Processor& cpu = Processor::of(KernelCpu::running());
-        if (const std::optional<uint32_t> address =
-                cpu.tensix.window().touched_address(pointer, bytes)) {
-            cpu.tell(&Observer::touching, *address, bytes, kind, return_address - 1);
+        if (pointer >= device::kZerosAddress && pointer < device::kL1Bytes &&
+            bytes <= device::kL1Bytes - pointer) {
+            cpu.tell(&Observer::touching, pointer, bytes, kind, return_address - 1);
         }
     };
 }

@@ -195,16 +195,12 @@ void set_read_tag(uint32_t tag, uint32_t flags) {
     cpu.transfers.nocs[flags & kOnNoc1].read_tag = tag;
 }
 
-uint64_t* command_state(uint32_t flags) {
-    return Processor::enter().transfers.command_state[flags & kOnNoc1].data();
-}
-
 }  // namespace
 
 const DataflowCalls& dataflow_calls() {
-    static constexpr DataflowCalls kCalls{&read,      &write,        &read_page,    &write_page,
-                                          &multicast, &write_word,   &add,          &multicast_add,
-                                          &barrier,   &set_read_tag, &command_state};
+    static constexpr DataflowCalls kCalls{&read,      &write,       &read_page, &write_page,
+                                          &multicast, &write_word,  &add,       &multicast_add,
+                                          &barrier,   &set_read_tag};
     return kCalls;
 }
 

@@ -10,7 +10,6 @@ constexpr uint64_t kOffsetMask = (uint64_t{1} << 36) - 1;
 unsigned field(uint64_t address, unsigned lowest_bit) { return address >> lowest_bit & 63; }
 
 uint32_t remote_l1_address(Processor& cpu, uint64_t offset, uint32_t bytes) {
-    offset = cpu.tensix.window().shared_address(offset);
     if (offset < kZerosAddress || offset + bytes > kL1Bytes) [[unlikely]] {
         cpu.fail("outside-l1",
                  "{} bytes at address {:#x} of another core lie outside L1, where kernels may use "
@@ -150,7 +149,8 @@ void aim_at_rectangle(Processor& cpu, Request& request, uint64_t address, uint32
     const CoreRange range{
         static_cast<uint8_t>(*first % grid.columns), static_cast<uint8_t>(*first / grid.columns),
         static_cast<uint8_t>(*last % grid.columns), static_cast<uint8_t>(*last / grid.columns)};
-    const bool has_sender = range.holds(cpu.facts().column, cpu.facts().row);
+    const unsigned sender_index = cpu.tensix.map.index_of(TileKind::kTensix, cpu.tile());
+    const bool has_sender = range.holds(sender_index % grid.columns, sender_index / grid.columns);
     const bool loops_back = (request.flags & kLoopback) != 0;
     const unsigned reached = range.size() - (has_sender && !loops_back ? 1 : 0);
     const bool reaches_another = range.size() != (has_sender ? 1U : 0U);

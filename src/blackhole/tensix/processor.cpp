@@ -2,27 +2,26 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "blackhole/tensix/tensix.hpp"
 
 namespace sunfleck::blackhole {
 
 Processor::Processor(Tensix& core, const Home& home, Role cpu_role)
     : KernelCpu(home, kRoleNames[static_cast<int>(cpu_role)],
-                kRoleTitles[static_cast<int>(cpu_role)],
-                home.tile * kRoles + static_cast<unsigned>(cpu_role)),
+                kRoleTitles[static_cast<int>(cpu_role)], static_cast<unsigned>(cpu_role)),
       tensix(core),
-      role(cpu_role) {
-    static_assert(offsetof(sim::Clock, view) == device::kViewOffset);
-    view = &facts_;
-}
+      role(cpu_role) {}
 
 void Processor::load(KernelCode code, const device::CpuView& facts, const Observers& observers,
                      Cycles time) {
-    facts_ = facts;
     transfers = {};
     space_is_labelled_ = false;
     operations_ = 0;
+    const uint32_t view = code.library->address_of("sunfleck_view");
     KernelCpu::load(std::move(code), observers, time);
+    std::memcpy(bytes_at(view, sizeof facts), &facts, sizeof facts);
 }
 
 void Processor::finish() {

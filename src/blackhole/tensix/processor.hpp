@@ -15,6 +15,12 @@ public:
 
     /// KernelCpu::enter, for the calls that only a Tensix kernel is given.
     [[gnu::always_inline]] static Processor& enter() { return of(KernelCpu::enter()); }
+    /// The same for a call that brings its name, which it translates.
+    [[gnu::always_inline]] static Processor& enter(const char*& name) {
+        Processor& cpu = enter();
+        name = cpu.lasting(name);
+        return cpu;
+    }
     [[gnu::always_inline]] static Processor& of(KernelCpu& cpu) {
         SUNFLECK_ASSERT(cpu.kind() == TileKind::kTensix);
         return static_cast<Processor&>(cpu);
@@ -23,7 +29,6 @@ public:
     /// `facts` are what the kernel can read about itself without a call.
     void load(KernelCode code, const device::CpuView& facts, const Observers& observers,
               Cycles time);
-    const device::CpuView& facts() const { return facts_; }
 
     using KernelCpu::tell;
     template <class... Parameters, class... Arguments>
@@ -49,7 +54,6 @@ private:
 
     bool space_is_labelled_ = false;
     uint64_t operations_ = 0;
-    device::CpuView facts_{};
 };
 
 }  // namespace sunfleck::blackhole

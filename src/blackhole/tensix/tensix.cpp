@@ -36,10 +36,20 @@ Tensix::Tensix(const Card& card, unsigned index, std::unique_ptr<ComputeUnits> u
     : L1Tile(card.map.tile(TileKind::kTensix, index), card.memories.l1(index)),
       map(card.map),
       memories(card.memories),
-      window_(card.memories.addresses, index),
+      addresses_(card.memories.addresses(index)),
       units_(std::move(units)),
-      processors_(make_processors(
-          *this, {*this, id, TileKind::kTensix, output_, card.severities, card.settings})) {}
+      processors_(make_processors(*this, {*this, id, TileKind::kTensix, addresses_, output_,
+                                          card.severities, card.settings})) {
+    window_ = &addresses_.window();
+}
+
+void Tensix::make_room(const std::array<KernelCode, kRoles>& code) {
+    for (unsigned role = 0; role < kRoles; ++role) {
+        if (code[role].library != nullptr) {
+            addresses_.make_room(role, *code[role].library);
+        }
+    }
+}
 
 void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, const Observers& observers,
                   Cycles time) {
@@ -61,7 +71,6 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, const Ob
         }
         const unsigned list = std::min(role, static_cast<unsigned>(Role::kUnpack));
         const device::CpuView facts{
-            .l1 = window_.pointer_to(0),
             .arguments = store_arguments(list, image_->arguments[list]),
             .argument_count = static_cast<uint32_t>(image_->arguments[list].size()),
             .common_arguments = store_arguments(kCommonArguments, image_->common_arguments),
@@ -89,7 +98,7 @@ void Tensix::wipe(bool firmware) {
     buffer_by_id_ = {};
     cancel_words_ = {};
     if (firmware) {
-        std::memset(l1(), 0, device::kFirmwareBytes);
+        std::memset(l1(device::kZerosAddress), 0, device::kFirmwareBytes - device::kZerosAddress);
     }
 }
 
@@ -120,7 +129,7 @@ uint32_t Tensix::store_arguments(unsigned list, const std::vector<uint32_t>& wor
     SUNFLECK_ASSERT_THAT(words.size(), <=, device::kArgumentWords);
     const uint32_t address = device::kArgumentsAddress + list * device::kArgumentListBytes;
     std::copy(words.begin(), words.end(), reinterpret_cast<uint32_t*>(l1(address)));
-    return window_.pointer_to(address);
+    return address;
 }
 
 void Tensix::take_answer(const Delivery& delivery) {
@@ -183,39 +192,21 @@ void Tensix::find_leftover_pages(std::vector<UnlocatedFinding>& findings) const 
     }
 }
 
-bool Tensix::repair_access(uintptr_t address) {
-    if (!window_.borrowing_helps(address)) {
-        return false;
-    }
-    run_alone();
-    return window_.borrow_lowest_addresses();
-}
-
 void Tensix::fail_no_buffer(Processor& caller, uint32_t buffer_id) {
     caller.fail("no-such-buffer", "buffer {} is not among the program's buffers; declare it there",
                 buffer_id);
 }
 
-uint32_t Tensix::check_unusual_address(Processor& caller, uint32_t local, uint32_t bytes) const {
-    const auto lies_in = [&](uintptr_t start, size_t size) {
-        return static_cast<uint32_t>(local - start) < size;
-    };
-    if (local == ~uint32_t{0} || lies_in(caller.code_start(), caller.code().bytes) ||
-        lies_in(reinterpret_cast<uintptr_t>(caller.stack().bottom()), sim::Stack::kBytes)) {
+void Tensix::fail_outside_l1(Processor& caller, uint32_t address, uint32_t bytes) const {
+    if (addresses_.is_private(address)) {
         caller.fail("not-in-l1",
                     "a stack or global variable is outside L1, and the NoC reaches only L1; keep "
                     "the data in a buffer or a semaphore");
     }
-    // Cores have one layout, so a kernel may use an address that another core sent it.
-    const uint64_t address = window_.shared_address(local);
-    if (address < device::kZerosAddress || address + bytes > kL1Bytes) {
-        caller.fail(
-            "outside-l1",
-            "{} bytes at local address {:#x} lie outside L1, where kernels may use {:#x} to "
-            "{:#x}; take the address from get_write_ptr, get_read_ptr or a sharded tensor",
-            bytes, address, device::kZerosAddress, kL1Bytes);
-    }
-    return address;
+    caller.fail("outside-l1",
+                "{} bytes at local address {:#x} lie outside L1, where kernels may use {:#x} to "
+                "{:#x}; take the address from get_write_ptr, get_read_ptr or a sharded tensor",
+                bytes, address, device::kZerosAddress, kL1Bytes);
 }
 
 }  // namespace sunfleck::blackhole

@@ -42,7 +42,7 @@ public:
     /// What the cores of a card share. All of it must outlive them.
     struct Card {
         CardMap map;
-        const Memories& memories;
+        Memories& memories;
         const report::Severities& severities;
         const settings::Values& settings;
     };
@@ -52,6 +52,8 @@ public:
 
     // For the system.
 
+    /// Before `load`, which then cannot fail. Throws std::runtime_error if the process is full.
+    void make_room(const std::array<KernelCode, kRoles>& code);
     /// Starts the image's kernels, whose code is given by role, at `time`.
     void load(CoreImage image, std::array<KernelCode, kRoles> code, const Observers& observers,
               Cycles time);
@@ -87,15 +89,13 @@ public:
         return *buffer_by_id_[buffer_id];
     }
 
-    const AddressSpace::Window& window() const { return window_; }
-    /// The card's form of a local address, or else `caller` fails: all `bytes` must lie in L1.
-    uint32_t checked_address(Processor& caller, uint32_t local, uint32_t bytes) const {
-        const uint32_t address = window_.own_address(local);
-        if (address >= device::kZerosAddress && uint64_t{address} + bytes <= device::kL1Bytes)
-            [[likely]] {
-            return address;
+    /// The address, or else `caller` fails: all `bytes` must lie in L1.
+    uint32_t checked_address(Processor& caller, uint32_t address, uint32_t bytes) const {
+        if (address < device::kZerosAddress || uint64_t{address} + bytes > device::kL1Bytes)
+            [[unlikely]] {
+            fail_outside_l1(caller, address, bytes);
         }
-        return check_unusual_address(caller, local, bytes);
+        return address;
     }
     /// The same for a word, which must be aligned too.
     uint32_t checked_word(Processor& caller, uint32_t local) const {
@@ -131,19 +131,17 @@ public:
 
 private:
     void take_answer(const Delivery& delivery) override;
-    bool repair_access(uintptr_t address) override;
-    void end_running_alone() override { window_.give_back(); }
     const char* explain_access(uintptr_t address) const override {
-        return window_.explain(address);
+        return AddressSpace::explain(address);
     }
 
     void lay_out_buffers();
     uint32_t store_arguments(unsigned list, const std::vector<uint32_t>& words);
     [[noreturn, gnu::cold]] static void fail_no_buffer(Processor& caller, uint32_t buffer_id);
-    [[gnu::cold]] uint32_t check_unusual_address(Processor& caller, uint32_t local,
+    [[noreturn, gnu::cold]] void fail_outside_l1(Processor& caller, uint32_t address,
                                                  uint32_t bytes) const;
 
-    AddressSpace::Window window_;
+    AddressSpace& addresses_;
     /// By role; null for a CPU that has named none.
     std::array<const volatile uint32_t*, kRoles> cancel_words_{};
     bool is_loaded_ = false;

@@ -87,8 +87,6 @@ struct TransferLedger {
     UnfencedRanges read_targets;
     UnfencedRanges write_sources;
     std::array<NocCounters, 2> nocs;
-    /// What the set_state calls keep, for each NoC.
-    std::array<std::array<uint64_t, 4>, 2> command_state{};
 
     /// Whether the network has finished with all that a barrier with these flags waits for.
     bool settled(uint32_t flags, uint32_t tag) const;

@@ -50,7 +50,7 @@ WaitEnd await_word(uint32_t local, Until test, uint32_t value, uint64_t limit,
     const WaitEnd outcome = cpu.await(
         cpu.tensix.wait_limit(cpu, limit), [&] { return passes(word, test, value); },
         [&](Cycles until) {
-            cpu.set_label(label);
+            cpu.set_label(cpu.label_at(&label));
             cpu.park_on_word({kWaitWord, address}, &word, until);
         });
     cpu.now += costs::kL1Load;
@@ -64,7 +64,7 @@ device::WordChange await_change(uint32_t local, uint32_t seen, uint64_t limit,
     const uint32_t address = cpu.tensix.checked_word(cpu, local);
     const volatile uint32_t& word = cpu.tensix.word(address);
     cpu.catch_up();
-    cpu.set_label(label);
+    cpu.set_label(cpu.label_at(&label));
     const WaitEnd outcome = cpu.await(
         cpu.tensix.wait_limit(cpu, limit), [&] { return word != seen; },
         [&](Cycles until) { cpu.park_on_word({kWaitLabelled}, &word, until); });

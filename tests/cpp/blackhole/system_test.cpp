@@ -213,7 +213,7 @@ TEST(System, AHaltedCoresSignalDoesNotReachTheNextProgram) {
     Bench bench(kSmallCard, {.horizon = 8});
     const Allocation& tensor = bench.tensor();
     const auto steady = bench.map(kDoubling, {7}, tensor, tensor);
-    const volatile uint32_t& target = bench.device->system().core(0).word(0x800);
+    const volatile uint32_t& target = bench.device->system().core(0).word(0x1800);
     int caught_on_its_way = 0;
     uint32_t before_the_halt = 0;
     // Ever later halts, until the signal has landed first.
@@ -311,14 +311,14 @@ TEST(System, AnEthernetTileHoldsWhatCoresWriteAndAdd) {
     bench.finish(*load);
     const blackhole::Tensix& core = bench.device->card().core(1);
     EXPECT_EQ(core.word(core.find_buffer(0)->address), 42U);
-    EXPECT_EQ(bench.device->card().ethernet(1).word(0x804), 37U);
-    EXPECT_EQ(bench.device->card().ethernet(0).word(0x804), 0U);
+    EXPECT_EQ(bench.device->card().ethernet(1).word(0x1804), 37U);
+    EXPECT_EQ(bench.device->card().ethernet(0).word(0x1804), 0U);
     EXPECT_THAT(bench.log, IsEmpty());
 
     load->halt();
     load = bench.visit({0, 1}, {device::ethernet_x(0), device::kEthernetY, 1, 0});
     bench.finish(*load);
-    EXPECT_THAT(bench.log, ElementsAre(HasSubstr("L1 address 0x800 of Ethernet tile 0")));
+    EXPECT_THAT(bench.log, ElementsAre(HasSubstr("L1 address 0x1800 of Ethernet tile 0")));
 
     load->halt();
     load = bench.visit({0}, {device::ethernet_x(2), device::kEthernetY, 1, 0});
@@ -333,7 +333,7 @@ TEST(System, EachX280ClusterOfEachCardGetsItsOwnMail) {
     EXPECT_THAT(bench.device->card(0).x280(2).mail(), IsEmpty());
     EXPECT_THAT(bench.device->card(1).x280(0).mail(), IsEmpty());
     EXPECT_THAT(bench.device->card(1).x280(2).mail(),
-                ElementsAre(testing::FieldsAre(testing::Gt(0U), 3, 0x800, Words(32, 7))));
+                ElementsAre(testing::FieldsAre(testing::Gt(0U), 3, 0x1800, Words(32, 7))));
 }
 
 TEST(System, AProfileFollowsACoreThroughItsLoads) {

@@ -76,9 +76,8 @@ TEST(Metering, AnUnknownInstructionIsRefusedOnlyIfItMayTouchMemory) {
         EXPECT_THAT(run, testing::ThrowsMessage<BuildError>(
                              testing::AllOf(HasSubstr("b.cpp:7"), HasSubstr(name))));
     }
-    EXPECT_EQ(meter("\trdtsc\n\trdrand %eax\n", kTensixCpu, HostIsa::kX86).instructions, 2U);
-    EXPECT_EQ(meter("\tdmb ish\n\tmrs x0, cntvct_el0\n", kTensixCpu, HostIsa::kArm).instructions,
-              2U);
+    EXPECT_EQ(meter("\tserialize\n\txgetbv\n", kTensixCpu, HostIsa::kX86).instructions, 2U);
+    EXPECT_EQ(meter("\tdmb ish\n\trbit x0, x1\n", kTensixCpu, HostIsa::kArm).instructions, 2U);
 }
 
 TEST(Metering, TheCostsAreThoseOfTheCpuModel) {

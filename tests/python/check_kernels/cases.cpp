@@ -479,10 +479,10 @@ void Setting::faults() const {
     CASE(divide_by_zero) { *at(scratch) = 7 / core; }
     CASE(trap) { __builtin_trap(); }
     CASE(abort) { abort(); }
-    CASE(exception) {
-        // Kernels cannot throw, but what they call can.
-        const uint64_t high = get_common_arg_val<uint32_t>(8);
-        reinterpret_cast<void (*)()>(high << 32 | get_common_arg_val<uint32_t>(7))();
+    CASE(overwrites_code) { *at(scratch - 8000) = 1; }
+    CASE(read_overruns_buffer) {
+        noc_async_read(on(1, scratch), scratch + 3 * kPage, 2 * kPage);
+        noc_async_read_barrier();
     }
     CASE(internal_error) { sunfleck::device::fail("in-no-table", {"a header's mistake"}); }
     CASE(hang) { await(); }

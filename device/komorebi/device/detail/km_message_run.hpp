@@ -33,9 +33,7 @@ FORCE_INLINE uint32_t* words_at(uint32_t pointer) {
 }
 
 /// The pointer form of a buffer's first address.
-FORCE_INLINE uint32_t buffer_start(uint32_t cb) {
-    return sunfleck::device::l1_pointer(common().buffer_shape(cb).base);
-}
+FORCE_INLINE uint32_t buffer_start(uint32_t cb) { return common().buffer_shape(cb).base; }
 
 inline MessageArgs message_args(const Role& role) {
     if (common().buffer_shape(kPacketBuffer).pages == 0) {

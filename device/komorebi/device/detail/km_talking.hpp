@@ -10,7 +10,7 @@ using sunfleck::device::BufferShape, sunfleck::device::WordChange;
 
 template <class T>
 FORCE_INLINE T& in_l1(uint32_t address) {
-    return *reinterpret_cast<T*>(uintptr_t{sunfleck::device::this_cpu().l1 + address});
+    return *reinterpret_cast<T*>(uintptr_t{address});
 }
 
 FORCE_INLINE Talk& talk() { return in_l1<Talk>(kTalkAddress); }

@@ -1,0 +1,60 @@
+#include "sim/window.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <stdexcept>
+
+#if defined(__x86_64__)
+#include <asm/prctl.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
+
+namespace sunfleck::sim {
+namespace {
+
+// Above AddressSanitizer's shadow and Linux's old bottom-up layout, and below programs.
+constexpr uintptr_t kFirstWindow = 0x3000'0000'0000;
+constexpr uintptr_t kWindows = 8192;
+
+}  // namespace
+
+Window::Window(uint32_t first, uint32_t end) {
+    // Where the last search ended. It only saves time.
+    static std::atomic<uintptr_t> next{0};
+    for (uintptr_t tries = 0; tries < kWindows && !first_part_; ++tries) {
+        base_ = reinterpret_cast<std::byte*>(kFirstWindow + (next++ % kWindows << 32));
+        first_part_ = os::Mapping::if_free(base_ + first, end - first);
+    }
+    if (!first_part_) {
+        throw std::runtime_error(fmt::format(
+            "no room for another card: a process has addresses for {} cores. Close a Session "
+            "first, or use another process",
+            kWindows));
+    }
+}
+
+os::Mapping Window::map(uint32_t first, uint32_t end) const {
+    os::Mapping part = os::Mapping::if_free(base_ + first, end - first);
+    if (!part) {
+        throw std::runtime_error("something else in this process has taken a core's addresses");
+    }
+    return part;
+}
+
+// On AArch64 a kernel takes the base from its stack pointer, when it starts.
+void Window::enter() const {
+#if defined(__x86_64__)
+    constexpr unsigned long kMayWriteSegmentBases = 2;  // HWCAP2_FSGSBASE, from Linux 5.9 on.
+    static const bool is_quick = (getauxval(AT_HWCAP2) & kMayWriteSegmentBases) != 0;
+    if (is_quick) {
+        asm volatile("wrgsbase %0" : : "r"(base_) : "memory");
+    } else {
+        syscall(SYS_arch_prctl, ARCH_SET_GS, base_);
+    }
+#endif
+}
+
+}  // namespace sunfleck::sim
