@@ -333,7 +333,7 @@ TEST(System, EachX280ClusterOfEachCardGetsItsOwnMail) {
     EXPECT_THAT(bench.device->card(0).x280(2).mail(), IsEmpty());
     EXPECT_THAT(bench.device->card(1).x280(0).mail(), IsEmpty());
     EXPECT_THAT(bench.device->card(1).x280(2).mail(),
-                ElementsAre(testing::FieldsAre(testing::Gt(0U), 3, 0x1800, Words(32, 7))));
+                ElementsAre(testing::FieldsAre(testing::Gt(0U), 3, 0x800, Words(32, 7))));
 }
 
 TEST(System, AProfileFollowsACoreThroughItsLoads) {

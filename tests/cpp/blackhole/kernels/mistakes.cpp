@@ -45,8 +45,8 @@ void kernel_main() {
     const uint32_t place = starts[get_arg_val<uint32_t>(1)] + get_arg_val<uint32_t>(4);
     switch (get_arg_val<uint32_t>(0)) {
         case 0:
-            *at<volatile uint32_t>(place) = value;
-            break;  // store
+            *at<volatile uint32_t>(place) = value;  // store
+            break;
         case 1:
             fill(at<uint32_t>(place), count, value);
             break;
@@ -57,14 +57,14 @@ void kernel_main() {
             overrun(count, value, true);
             break;
         case 4:
-            memset(at<char>(place), value, static_cast<int32_t>(count));
-            break;  // memset
+            memset(at<char>(place), value, static_cast<int32_t>(count));  // memset
+            break;
         case 5:
             memcpy(at<char>(place), at<char>(value), count);
             break;
         case 6:
-            at<void()>(value % 2 == 0 ? value : 0)();
-            break;  // call
+            at<void()>(value % 2 == 0 ? value : 0)();  // call
+            break;
         case 7:
             printf(at<char>(place), value, count);
             break;

@@ -3,7 +3,9 @@
 #include "api/dataflow/dataflow_api.h"
 
 void kernel_main() {
-    const uint64_t far = get_noc_addr(get_arg_val<uint32_t>(0), get_arg_val<uint32_t>(1), 0x1800);
+    const uint32_t x = get_arg_val<uint32_t>(0);
+    const uint32_t place = x == sunfleck::device::kX280X ? 0x800 : 0x1800;
+    const uint64_t far = get_noc_addr(x, get_arg_val<uint32_t>(1), place);
     const uint32_t near = get_write_ptr(0);
     auto* words = reinterpret_cast<volatile uint32_t*>(uintptr_t{near});
     for (uint32_t index = 0; index < 32; ++index) {
