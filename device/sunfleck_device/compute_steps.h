@@ -13,9 +13,9 @@
 
 namespace sunfleck::device {
 
-ALWI const UnpackCalls& unpacker() { return sunfleck_host_calls.compute.unpack; }
-ALWI const MathCalls& math_unit() { return sunfleck_host_calls.compute.math; }
-ALWI const PackCalls& packer() { return sunfleck_host_calls.compute.pack; }
+ALWI const UnpackCalls& unpacker() { return kHostCalls.compute.unpack; }
+ALWI const MathCalls& math_unit() { return kHostCalls.compute.math; }
+ALWI const PackCalls& packer() { return kHostCalls.compute.pack; }
 
 ALWI void start_up(uint32_t src_a, uint32_t src_b, uint32_t out, bool only_once = false) {
     UNPACK((unpacker().start_up(src_a, src_b, only_once)));

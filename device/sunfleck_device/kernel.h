@@ -24,13 +24,38 @@ using ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
 }  // namespace std
 using uint = unsigned int;
 
-extern "C" sunfleck::device::HostCalls sunfleck_host_calls __attribute__((visibility("hidden")));
+/// Stands for the host's function of that number. The builder defines it: see jit/gates.hpp.
+template <int kNumber, class Result, class... Parameters>
+__attribute__((visibility("hidden"))) Result sunfleck_gate(Parameters...);
+
 extern "C" sunfleck::device::CpuView sunfleck_cpu __attribute__((visibility("hidden")));
 
 namespace sunfleck::device {
 
-FORCE_INLINE const CommonCalls& common() { return sunfleck_host_calls.common; }
-FORCE_INLINE const DataflowCalls& dataflow() { return sunfleck_host_calls.dataflow; }
+template <int kNumber>
+struct AnyGate {
+    template <class Result, class... Parameters>
+    using Function = Result (*)(Parameters...);
+    template <class Result, class... Parameters>
+    constexpr operator Function<Result, Parameters...>() const {
+        return &sunfleck_gate<kNumber, Result, Parameters...>;
+    }
+};
+
+template <int kLeft, int... kNumbers>
+constexpr HostCalls gates_in_order() {
+    if constexpr (kLeft == 0) {
+        return {AnyGate<kNumbers>{}...};
+    } else {
+        return gates_in_order<kLeft - 1, kLeft - 1, kNumbers...>();
+    }
+}
+
+/// A constant, so that each use becomes a direct call, which touches no memory.
+static constexpr HostCalls kHostCalls = gates_in_order<sizeof(HostCalls) / sizeof(void (*)())>();
+
+FORCE_INLINE const CommonCalls& common() { return kHostCalls.common; }
+FORCE_INLINE const DataflowCalls& dataflow() { return kHostCalls.dataflow; }
 
 FORCE_INLINE const CpuView& this_cpu() { return sunfleck_cpu; }
 

@@ -103,6 +103,14 @@ inline constexpr Row kTable[] = {
      .default_help = "the fastest",
      .machines = kBlackhole | kAscend | kHost,
      .help = "The SIMD instruction set. It holds for the whole process."},
+    {.name = "timing",
+     .kind = Kind::kText,
+     .choices = "card lockstep off",
+     .otherwise = "card",
+     .help =
+         "`card` lets kernels run ahead of the card's time, which follows. `lockstep` does not, "
+         "and is slower. `off` is quickest, and its times are not the card's: see "
+         "[timing.md](timing.md#running-ahead)."},
     {.name = "horizon",
      .kind = Kind::kWhole,
      .least = 1,

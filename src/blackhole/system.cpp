@@ -27,6 +27,7 @@ System::System(const SystemOptions& options, report::Sink& sink)
           make_cards(), options.check ? 1 : options.workers,
           [this](size_t tile, Cycles end, unsigned worker) { return step(tile, end, worker); }),
       outboxes_(simulation_.worker_count()),
+      run_ahead_(cards_, cores_, simulation_, options.settings.get<"timing">() != "off"),
       loader_(options.check.has_value()) {
     deliveries_.wake_tiles_in(simulation_);
     if (options.check) {
@@ -87,8 +88,12 @@ Cycles System::load(std::vector<CoreImage> images) {
         if (joins_a_run) {
             tensix.wipe(true);
         }
+        // Observers hear of each event at its time.
+        const Observers& observers = card(tiles_[tensix.id].card).observers();
+        const bool keeps_in_step =
+            !observers.empty() || options_.settings.get<"timing">() == "lockstep";
         tensix.load(std::move(images[index]), std::move(code[index]),
-                    card(tiles_[tensix.id].card).observers(), start);
+                    {start, observers, keeps_in_step ? nullptr : &deadline_is_far_});
     }
     loaded_cores_ += loaded.size();
     quiet_since_ = start;
@@ -128,6 +133,7 @@ void System::halt(std::span<const TileId> cores) {
         if (core(id).is_loaded() && !is_halted[id]) {
             is_halted[id] = true;
             halted.push_back(cores_[id]);
+            run_ahead_.abandon(id);
         }
     }
     if (halted.empty()) {

@@ -16,6 +16,7 @@
 #include "blackhole/kernel_loader.hpp"
 #include "blackhole/observe/bounds.hpp"
 #include "blackhole/observe/checker.hpp"
+#include "blackhole/run_ahead.hpp"
 #include "report/sink.hpp"
 #include "sim/simulation.hpp"
 
@@ -64,13 +65,14 @@ public:
     /// When something next happens; kNever if every kernel has ended or waits for ever.
     Cycles next_time() const;
     /// Runs a round from `earliest`, the least of `next_time()` and the caller's own next time. The
-    /// round ends within the horizon after `next_outside_event`. Returns its end.
-    Cycles run_round(Cycles earliest, Cycles next_outside_event);
+    /// round ends within the horizon after `next_outside_event`. No kernel runs ahead past
+    /// `next_deadline`, at which the caller may look at the cores. Returns the round's end.
+    Cycles run_round(Cycles earliest, Cycles next_outside_event, Cycles next_deadline);
 
     /// CPUs that have been in private code, such as a counting loop, for a long time.
     std::vector<Processor*> long_runners();
     /// Runs one of them alone, until it leaves that code or reaches `end`.
-    void run_ahead(Processor& cpu, Cycles end);
+    void run_alone(Processor& cpu, Cycles end);
     /// Takes one there without running it.
     void skip_ahead(Processor& cpu, Cycles end);
 
@@ -99,6 +101,7 @@ private:
     void end_run();
     /// Tells each card's observers of those of `cores` that are on it.
     void tell(void (Observer::*event)(std::span<Tensix* const>), const std::vector<Tensix*>& cores);
+    Cycles run_tiles(Cycles earliest, Cycles next_outside_event);
     Cycles step(size_t tile, Cycles end, unsigned worker);
     report::Finding describe(const sim::Fault& fault);
 
@@ -114,6 +117,7 @@ private:
     std::vector<L1Tile*> l1_tiles_;
     sim::Simulation simulation_;
     std::vector<Outbox> outboxes_;
+    RunAhead run_ahead_;
     KernelLoader loader_;
     std::unique_ptr<Shaker> shaker_;
     std::unique_ptr<Checker> checker_;
@@ -127,6 +131,8 @@ private:
     /// its round, so this may be later than `now_`.
     Cycles halted_at_ = 0;
     Cycles quiet_since_ = 0;
+    /// So far that no CPU that runs ahead now can pass it.
+    bool deadline_is_far_ = false;
     /// Until then L1 is all zeros, and wiping it would only cost memory.
     bool has_run_ = false;
 };

@@ -34,7 +34,7 @@ void prefetch_state(const Tensix& core) {
 }  // namespace
 
 Cycles System::next_time() const {
-    Cycles time = simulation_.next_time();
+    Cycles time = std::min(simulation_.next_time(), run_ahead_.next_time());
     for (const std::unique_ptr<Card>& each : cards_) {
         time = std::min(time, each->network().next_time());
     }
@@ -70,7 +70,21 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
     return next;
 }
 
-Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
+Cycles System::run_round(Cycles earliest, Cycles next_outside_event, Cycles next_deadline) {
+    deadline_is_far_ = next_deadline - std::min(next_deadline, earliest) >= Tape::kMostLead;
+    Cycles end = std::min(simulation_.next_time(), next_outside_event);
+    if (run_ahead_.has_networks_to_itself() && deliveries_.empty() && end > earliest + horizon_) {
+        run_ahead_.glide({earliest, !deadline_is_far_}, end);
+        quiet_since_ = end = std::max(earliest, std::min(end, next_time()));
+        now_ = std::max(now_, end);
+    } else {
+        end = run_tiles(earliest, next_outside_event);
+    }
+    run_ahead_.feed({now_, !deadline_is_far_});
+    return end;
+}
+
+Cycles System::run_tiles(Cycles earliest, Cycles next_outside_event) {
     const auto is_busy = [](const std::unique_ptr<Card>& each) {
         return each->network().next_time() != kNever;
     };
@@ -88,6 +102,7 @@ Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
     for (const Outbox& outbox : std::span(outboxes_).subspan(1)) {
         prefetch(outbox.requests.data(), outbox.requests.size() * sizeof(Request));
     }
+    std::vector<TileId> gone_ahead;
     for (Outbox& outbox : outboxes_) {
         for (const Request& request : outbox.requests) {
             card(tiles_[request.sender].card).network().accept(request);
@@ -95,9 +110,17 @@ Cycles System::run_round(Cycles earliest, Cycles next_outside_event) {
         outbox.requests.clear();
         for (const TileId id : outbox.tiles_with_output) {
             bulletin_.collect(core(id).output());
+            if (std::exchange(core(id).output().has_gone_ahead, false)) {
+                gone_ahead.push_back(id);
+            }
         }
         outbox.tiles_with_output.clear();
     }
+    std::ranges::sort(gone_ahead);
+    for (const TileId id : gone_ahead) {
+        run_ahead_.adopt(id);
+    }
+    run_ahead_.feed({now_, !deadline_is_far_});
     for (const std::unique_ptr<Card>& each : cards_) {
         each->network().resolve(end, horizon_);
     }
@@ -116,7 +139,7 @@ std::vector<Processor*> System::long_runners() {
     return runners;
 }
 
-void System::run_ahead(Processor& cpu, Cycles end) {
+void System::run_alone(Processor& cpu, Cycles end) {
     cpu.tensix.run_private_code(cpu, end);
     simulation_.refresh();
 }

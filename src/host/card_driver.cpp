@@ -42,7 +42,8 @@ Work::Outcome CardDriver::run_rounds(const Slice& slice) {
         if (earliest < next_survey_ || !run_long_runner(*peer, until)) {
             --rounds;
             now_ = std::max(now_, earliest);
-            peer->advance(system.run_round(earliest, outside));
+            peer->advance(
+                system.run_round(earliest, outside, std::min(until, peer->next_deadline())));
         }
         if (system.bulletin().holds_any()) {
             system.bulletin().release_before(std::min(system.next_time(), peer->next_time()));
@@ -89,7 +90,7 @@ bool CardDriver::run_long_runner(Peer& peer, Cycles until) {
         const std::optional<Peer::Deadline> deadline = peer.deadline_of(scout_->tile());
         if (const Cycles goal = std::min(until, deadline ? deadline->time : until);
             scout_->now < goal) {
-            system.run_ahead(*scout_, std::min(goal, scout_->now + kScoutStride));
+            system.run_alone(*scout_, std::min(goal, scout_->now + kScoutStride));
             return true;
         }
         if (deadline && scout_->now >= deadline->time) {

@@ -22,6 +22,8 @@ public:
 
     virtual ~Peer() = default;
     virtual Cycles next_time() const { return kNever; }
+    /// The earliest time at which it may give up on a core.
+    virtual Cycles next_deadline() const { return kNever; }
     /// Does whatever is due before `end`.
     virtual void advance(Cycles /*end*/) {}
     /// A time by which the core must have left the code it is in, and the cores that fail with it.

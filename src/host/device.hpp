@@ -78,6 +78,7 @@ public:
     const blackhole::Topology topology;
     report::Sink sink;
     std::vector<std::shared_ptr<Tenant>> tenants;
+    bool has_said_untimed = false;
 
 private:
     std::unique_ptr<blackhole::System> system_;

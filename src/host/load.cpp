@@ -12,6 +12,10 @@ Load::Load(Device& device, const ImagePlan& plan) : device_(device), name_(plan.
                                     system.core(core).image().name));
         }
     }
+    if (device.settings.values.get<"timing">() == "off" &&
+        !std::exchange(device.has_said_untimed, true)) {
+        device.log("sunfleck: timing is off, so this session's times are not the card's");
+    }
     start_time_ = system.load(build_images(plan, device));
     cores_ = plan.cores;
     std::sort(cores_.begin(), cores_.end());

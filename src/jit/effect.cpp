@@ -32,6 +32,7 @@ Effect effect_of_work(Work work, const CpuModel& cpu) {
         case Work::kSquareRoot:
             return if_supported(cpu.square_root_cycles, "a floating-point square root");
         case Work::kCall:
+            return {.leaves_state = true};
         case Work::kExchange:
             return {.touches_shared_memory = true, .leaves_state = true};
         default:
@@ -39,15 +40,14 @@ Effect effect_of_work(Work work, const CpuModel& cpu) {
     }
 }
 
-/// `slot` is empty unless the access is to a slot of the stack. `memory` is null for the x87 stack.
-void add_access(Effect& effect, const CpuModel& cpu, const Memory* memory, std::string_view slot,
-                bool reads, bool writes) {
+/// `slot` is empty unless the access is to a slot of the stack.
+void add_access(Effect& effect, const CpuModel& cpu, std::string_view slot, bool reads,
+                bool writes) {
     if (!slot.empty()) {
         effect.stack_slot = slot;
         effect.reads_slot = reads;
         effect.writes_slot = writes;
-    } else if (memory == nullptr || !memory->displacement.symbol.starts_with("sunfleck_host")) {
-        // Those symbols lead to the host's side of a call, which on the card is inline code.
+    } else {
         effect.cycles += (reads ? cpu.load_cycles : 0) + (writes ? cpu.store_cycles : 0);
     }
 }
@@ -89,7 +89,7 @@ Effect effect_on_x86(const Instruction& instruction, const CpuModel& cpu) {
         const Memory* memory = place->as<Memory>();
         const bool on_stack = memory != nullptr && memory->is_based_on(File::kStackPointer);
         const bool is_global = memory != nullptr && memory->is_based_on(File::kProgramCounter);
-        add_access(effect, cpu, memory, on_stack && !memory->index ? place->text : "",
+        add_access(effect, cpu, on_stack && !memory->index ? place->text : "",
                    !(work == Work::kMove && stores), stores);
         effect.touches_shared_memory |= !on_stack && !is_global;
     }
@@ -124,8 +124,8 @@ Effect effect_on_arm(const Instruction& instruction, const CpuModel& cpu) {
         // With what is added to the base afterwards, so that a pop is not taken for a variable.
         const std::string_view spelling(place.text.begin(), operands.back().text.end());
         effect.cycles = 0;
-        add_access(effect, cpu, &memory, on_stack ? spelling : "",
-                   instruction.access != Access::kWrite, writes);
+        add_access(effect, cpu, on_stack ? spelling : "", instruction.access != Access::kWrite,
+                   writes);
         effect.touches_shared_memory |= !on_stack && memory.displacement.relocation != "lo12";
         effect.leaves_state |= writes || memory.moves_base || instruction.mnemonic == "ldp";
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "jit/assembly_syntax.hpp"
+
 namespace sunfleck::jit {
 namespace {
 
@@ -89,16 +91,23 @@ sunfleck_enter:
 
 std::string hook_at(size_t offset) { return fmt::format(".Lmeter+{}", offset); }
 
+std::optional<std::string> host_call_of(std::string_view symbol) {
+    const auto number = syntax::number_after("_Z13sunfleck_gateILi",
+                                             symbol.substr(0, symbol.find('E')), kMostHostCalls);
+    return number ? std::optional(fmt::format(".Lhost+{}", 8 * *number)) : std::nullopt;
+}
+
 std::string gates(HostIsa isa, std::span<const Import> imports,
                   const std::set<std::string_view>& mentioned) {
     std::string code =
         fmt::format(fmt::runtime(isa == HostIsa::kX86 ? kRoutinesOnX86 : kRoutinesOnArm),
                     fmt::arg("hook", hook_at(offsetof(MeterHooks, yield_from_looking))));
-    std::string pointers;
-    for (size_t call = 0; call < kMostHostCalls; ++call) {
-        code += fmt::format(".Lgate{}:\n{}", call,
-                            jump_through(isa, fmt::format(".Lhost+{}", 8 * call)));
-        pointers += fmt::format("\t.quad .Lgate{}\n", call);
+    std::string variables;
+    for (const std::string_view symbol : mentioned) {
+        if (const std::optional<std::string> word = host_call_of(symbol)) {
+            code += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n{1}", symbol,
+                                jump_through(isa, *word));
+        }
     }
     std::string indices;
     for (size_t index = 0; index < imports.size(); ++index) {
@@ -107,7 +116,7 @@ std::string gates(HostIsa isa, std::span<const Import> imports,
             continue;
         }
         if (import.function == nullptr) {
-            pointers += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n\t.quad 0\n", import.name);
+            variables += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n\t.quad 0\n", import.name);
         } else {
             code += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n{1}{2}", import.name,
                                 charge_for_call(isa, import.cycles),
@@ -119,17 +128,17 @@ std::string gates(HostIsa isa, std::span<const Import> imports,
     return std::string(kAddedCode) +
            fmt::format(R"(
     .globl sunfleck_enter, sunfleck_meter, sunfleck_host, sunfleck_imports
-    .globl __cxa_atexit, __dso_handle, {calls}
+    .globl __cxa_atexit, __dso_handle
     .weak sunfleck_main
-    .hidden __cxa_atexit, __dso_handle, sunfleck_main, {calls}
+    .hidden __cxa_atexit, __dso_handle, sunfleck_main
 __cxa_atexit:
     ret
 {code}
     .section .data.rel.ro,"aw"
     .p2align 3
 __dso_handle:
-{calls}:
-{pointers}
+    .quad 0
+{variables}
     .section sunfleck_hooks,"aw"
     .p2align 3
 sunfleck_meter:
@@ -141,8 +150,8 @@ sunfleck_host:
 sunfleck_imports:
 {indices}    .quad -1
 )",
-                       fmt::arg("calls", kHostCallsSymbol), fmt::arg("code", code),
-                       fmt::arg("pointers", pointers), fmt::arg("hook_bytes", sizeof(MeterHooks)),
+                       fmt::arg("code", code), fmt::arg("variables", variables),
+                       fmt::arg("hook_bytes", sizeof(MeterHooks)),
                        fmt::arg("call_bytes", 8 * kMostHostCalls), fmt::arg("indices", indices));
 }
 

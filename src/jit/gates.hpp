@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -37,9 +38,9 @@ inline constexpr std::string_view kAddedCode = "\t.section sunfleck_gates,\"ax\"
 /// The assembler's name for a member of the hooks.
 std::string hook_at(size_t offset);
 
-/// A table of function pointers that a kernel declares, and calls the machine through. The true
-/// pointers are at the exported symbol `sunfleck_host`.
-inline constexpr std::string_view kHostCallsSymbol = "sunfleck_host_calls";
+/// A kernel calls its machine through the undefined `sunfleck_gate<number, ...>`. For such a
+/// symbol, this is the assembler's name of that word of the exported table `sunfleck_host`.
+std::optional<std::string> host_call_of(std::string_view symbol);
 inline constexpr size_t kMostHostCalls = 96;
 
 /// A function of the C library that kernels may call.

@@ -27,6 +27,7 @@ struct Block {
     std::vector<std::string_view> slots_read;
     unsigned cycles = 0;
     bool shared = false;
+    bool calls = false;
     bool leaves_state = false;
     bool spins = false;
     /// It changes nothing but registers and the stack.
@@ -55,13 +56,15 @@ public:
             "\tldr x10, [x9]\n\tadd x10, x10, {cycles}\n\tstr x10, [x9]\n"
             "\tldr x11, [x9, {limit}]\n\tcmp x10, x11\n\tb.lo .Lmetered{line}\n"
             "{call}.Lmetered{line}:";
-        const size_t limit =
-            block.shared ? offsetof(sim::Clock, limit) : offsetof(sim::Clock, private_limit);
+        const size_t limit = block.shared  ? offsetof(sim::Clock, limit)
+                             : block.calls ? offsetof(sim::Clock, call_limit)
+                                           : offsetof(sim::Clock, private_limit);
+        const bool is_private = !block.shared && !block.calls;
         const std::string past_limit =
             block.only_looks ? fmt::format(fmt::runtime(x86_ ? "\tmovl ${}, %esi\n\tcall .Llook\n"
                                                              : "\tmov w1, {}\n\tbl .Llook\n"),
-                                           int{!block.shared})
-            : block.shared   ? call(offsetof(MeterHooks, yield))
+                                           int{is_private})
+            : !is_private    ? call(offsetof(MeterHooks, yield))
                              : call(offsetof(MeterHooks, yield_from_private_code));
         return fmt::format(fmt::runtime(x86_ ? kX86 : kArm), fmt::arg("cycles", cycles),
                            fmt::arg("limit", limit), fmt::arg("line", block.line),
@@ -237,6 +240,7 @@ private:
         block_->end = code_.size();
         note_slot(effect);
         block_->shared |= effect.touches_shared_memory;
+        block_->calls |= instruction.work == Work::kCall;
         block_->leaves_state |= effect.leaves_state;
         if (instruction.changes_flow() && instruction.work != Work::kCall) {
             block_->spins = !block_->leaves_state && is_among(block_->labels, instruction.target());

@@ -39,6 +39,10 @@ private:
         if (instruction.work == Work::kReturn) {
             return checked_return(line);
         }
+        if (const auto word = host_call_of(instruction.target());
+            word && instruction.work == Work::kCall) {
+            return fmt::format("\tcall *{}(%rip)", *word);  // It saves the jump in the gate.
+        }
         if (instruction.changes_flow()) {
             return instruction.target().empty() && instruction.work != Work::kBranch
                        ? through_pointer(instruction)
@@ -219,15 +223,6 @@ private:
     std::string through_pointer(const Instruction& instruction) {
         const Operand& pointer = instruction.operands.at(0);
         const char* const goes = instruction.work == Work::kCall ? "call" : "jmp";
-        if (const Memory* memory = pointer.as<Memory>();
-            memory != nullptr && memory->is_based_on(File::kProgramCounter) &&
-            memory->displacement.symbol == kHostCallsSymbol) {
-            // The usual way to the host needs no gate.
-            return fmt::format("\t{} *{}(%rip)", goes,
-                               std::string(memory->displacement.text)
-                                   .replace(memory->displacement.text.find(kHostCallsSymbol),
-                                            kHostCallsSymbol.size(), ".Lhost"));
-        }
         const Place place = place_of(pointer);
         return fmt::format("{}\tpushq {}\n\tcall .Lresolve\n\tleaq 8(%rsp), %rsp\n\t{} *-8(%rsp)",
                            place.before, place.text, goes);

@@ -74,7 +74,7 @@ void Dispatcher::read_mail() {
 // On a tie, whatever is considered first wins: acknowledgements before new work.
 void Dispatcher::plan() {
     next_action_ = Action::kNone;
-    next_time_ = kNever;
+    next_time_ = next_deadline_ = kNever;
     if (missed_) {
         return;
     }
@@ -91,6 +91,7 @@ void Dispatcher::plan() {
     };
     for (uint32_t index = 0; index < slots_.size(); ++index) {
         if (const std::optional<Slot>& slot = slots_[index]) {
+            next_deadline_ = std::min(next_deadline_, slot->deadline);
             consider(slot->acknowledged_at <= slot->deadline ? Action::kRetire : Action::kMiss,
                      std::min(slot->acknowledged_at, slot->deadline), index);
         }

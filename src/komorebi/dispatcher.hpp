@@ -108,6 +108,7 @@ public:
     void send_stop(Cycles time, uint32_t reason);
 
     Cycles next_time() const override { return next_time_; }
+    Cycles next_deadline() const override { return next_deadline_; }
     void advance(Cycles end) override;
     std::optional<Deadline> deadline_of(unsigned core) const override;
 
@@ -156,6 +157,7 @@ private:
     Action next_action_ = Action::kNone;
     uint32_t next_slot_ = 0;
     Cycles next_time_ = kNever;
+    Cycles next_deadline_ = kNever;
 };
 
 }  // namespace sunfleck::detail

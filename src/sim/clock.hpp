@@ -17,6 +17,8 @@ struct Clock {
     Cycles limit = 0;
     /// The same for code that touches only its own stack and globals, which nobody can observe.
     Cycles private_limit = 0;
+    /// For code that calls the machine, and touches no shared memory itself.
+    Cycles call_limit = 0;
 };
 
 /// The distance from the thread pointer to the address of the running CPU's Clock. It is the same

@@ -38,7 +38,7 @@ inline Context& Core::hand_over_to(Cpu* next) {
         return worker_context_;
     }
     next->now = *next->ready_at_;
-    next->limit = end_;
+    next->limit = next->call_limit = end_;
     next->private_limit = end_ + kPrivateQuantum;
     next->state_ = Cpu::State::kRunnable;
     return next->context_;
@@ -61,6 +61,32 @@ Cycles Core::run_until(Cycles end) {
         enter(hand_over_to(first));
     }
     return next_time();
+}
+
+inline Cpu* Core::next_in_turn(unsigned after_bit) {
+    const unsigned later = turns_.able & -(2 * after_bit);
+    return turns_.able == 0 ? nullptr : cpus_[std::countr_zero(later != 0 ? later : turns_.able)];
+}
+
+inline Context& Core::give_turn_to(Cpu* next) {
+    *running_ = next;
+    if (next == nullptr) {
+        return worker_context_;
+    }
+    turns_.able &= ~next->bit_;
+    next->limit = 0;
+    next->call_limit = next->private_limit = next->now + turns_.terms.cycles_in_a_turn;
+    return next->context_;
+}
+
+void Core::run_ahead(const Turns::Terms& terms) {
+    turns_ = {.are_taken = true, .able = uint8_t(turns_.able | turns_.paused), .terms = terms};
+    running_ = &Cpu::running_;
+    if (Cpu* first = next_in_turn(0)) {
+        enter(give_turn_to(first));
+    }
+    turns_.are_taken = false;
+    notify(terms.now);
 }
 
 void Core::run_private_code(Cpu& cpu, Cycles end) {
@@ -111,6 +137,7 @@ Cpu::Cpu(Core& core, std::string name, size_t number) : Cpu(core, std::move(name
 
 Cpu::Cpu(Core& core, std::string name, Stack stack)
     : core_(core),
+      turns_(core.turns_),
       ready_at_(&core.ready_at_.at(core.cpu_count_)),
       bit_(1U << core.cpu_count_),
       stack_(std::move(stack)),
@@ -128,7 +155,9 @@ void Cpu::start(std::function<void()> body, Cycles time) {
 
 void Cpu::halt() {
     state_ = State::kOff;
-    observing_ = false;
+    observing_ = is_ahead_ = may_wake_ahead_ = false;
+    turns_.able &= ~bit_;
+    turns_.paused &= ~bit_;
     *ready_at_ = private_since_ = kNever;
     core_.word_watchers_ &= ~bit_;
     core_.activity_watchers_ &= ~bit_;
@@ -184,12 +213,7 @@ void Cpu::enter(void* argument) {
     __builtin_unreachable();
 }
 
-inline void Cpu::suspend(bool changed_something) {
-    if (changed_something && !observing_) {
-        core_.notify(now);
-    }
-    Cpu* next = core_.pick();
-    Context& context = core_.hand_over_to(next);
+inline void Cpu::switch_to(Cpu* next, Context& context) {
     if (next != this) {
         context_.switch_to(context);
     }
@@ -200,8 +224,58 @@ inline void Cpu::suspend(bool changed_something) {
         }
 }
 
+inline void Cpu::suspend(bool changed_something) {
+    if (changed_something && !observing_) {
+        core_.notify(now);
+    }
+    Cpu* next = core_.pick();
+    switch_to(next, core_.hand_over_to(next));
+}
+
+inline void Cpu::pass_turn() {
+    Cpu* next = core_.next_in_turn(bit_);
+    switch_to(next, core_.give_turn_to(next));
+}
+
+void Cpu::go_ahead() {
+    SUNFLECK_DEBUG_ASSERT(current() == this && !is_ahead_);
+    is_ahead_ = true;
+    *ready_at_ = private_since_ = kNever;
+    turns_.paused |= bit_;
+    suspend(true);
+}
+
+void Cpu::pause() {
+    turns_.paused |= bit_;
+    pass_turn();
+}
+
+void Cpu::park_until_either(const Wait& wait, Cycles until) {
+    may_wake_ahead_ = true;
+    park(wait, until);
+    may_wake_ahead_ = false;
+}
+
+void Cpu::park_ahead(const Wait& wait, bool can_be_woken) {
+    wait_ = wait;
+    state_ = State::kParked;
+    may_wake_ahead_ = can_be_woken;
+    pass_turn();
+    may_wake_ahead_ = false;
+}
+
+void Cpu::fall_in_step(Cycles time) {
+    SUNFLECK_ASSERT(is_ahead_ && state_ == State::kParked);
+    is_ahead_ = may_wake_ahead_ = false;
+    now = *ready_at_ = time;
+}
+
 void Cpu::yield() {
     SUNFLECK_DEBUG_ASSERT(current() == this);
+    if (is_ahead_) {
+        turns_.able |= bit_;
+        return pass_turn();
+    }
     private_since_ = kNever;
     *ready_at_ = now;
     suspend(true);

@@ -30,6 +30,10 @@ public:
     /// Runs one CPU that is in private code, alone, until it leaves it or reaches `end`.
     void run_private_code(Cpu& cpu, Cycles end);
 
+    /// Runs the CPUs that are ahead of the machine's time, in turn, until each is parked or paused.
+    void run_ahead(const Turns::Terms& terms);
+    bool can_run_ahead() const { return !faulted_ && (turns_.able | turns_.paused) != 0; }
+
     /// When this core next has something to do; kNever if it depends on the outside.
     Cycles next_time() const;
     const Fault* fault() const { return faulted_ ? &*fault_ : nullptr; }
@@ -79,6 +83,8 @@ private:
 
     Cpu* pick();
     Context& hand_over_to(Cpu* next);
+    Cpu* next_in_turn(unsigned after_bit);
+    Context& give_turn_to(Cpu* next);
     void wake_watchers(Cycles time);
     Fault& begin_fault(Cpu& cpu, Fault::Kind kind, uintptr_t address = 0);
     void enter(Context& context);
@@ -91,6 +97,7 @@ private:
     uint8_t word_watchers_ = 0;
     uint8_t activity_watchers_ = 0;
     bool faulted_ = false;
+    Turns turns_;
     std::array<Cycles, kMaxCpus> ready_at_;
     std::array<Cpu*, kMaxCpus> cpus_{};
     std::optional<Fault> fault_;

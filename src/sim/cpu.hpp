@@ -26,6 +26,24 @@ struct Wait {
     uint32_t amount = 0;
 };
 
+/// How the CPUs of a core that are ahead of the machine's time take turns: see Core::run_ahead.
+struct Turns {
+    struct Terms {
+        /// The machine's time.
+        Cycles now = 0;
+        /// A wait that ends by itself before this has to stay in step.
+        Cycles safe_limit = 0;
+        /// Sets the limits of the clock, for code that touches no shared memory.
+        Cycles cycles_in_a_turn = 0;
+    };
+
+    bool are_taken = false;
+    /// A bit for each CPU that can go on: in these turns, or only in the next ones.
+    uint8_t able = 0;
+    uint8_t paused = 0;
+    Terms terms;
+};
+
 class Cpu : public Clock {
 public:
     enum class State : uint8_t { kOff, kRunnable, kParked, kFinished };
@@ -55,7 +73,12 @@ public:
     void halt();
     /// Lets a parked CPU go on at `time` at the latest. Does nothing to any other.
     void wake(Cycles time) {
-        if (state_ == State::kParked) {
+        if (state_ != State::kParked) {
+            return;
+        }
+        if (is_ahead_ || turns_.are_taken) {
+            wake_ahead();
+        } else {
             *ready_at_ = std::min(*ready_at_, std::max(now, time));
         }
     }
@@ -71,7 +94,7 @@ public:
     void spend(Cycles cycles) { advance_to(now + cycles); }
     void advance_to(Cycles time) {
         now = std::max(now, time);
-        if (now >= limit) {
+        if (now >= call_limit) {
             yield();
         }
     }
@@ -91,6 +114,21 @@ public:
     /// The same, from code that has passed `private_limit`.
     void yield_from_private_code();
 
+    // A CPU that is ahead runs only in Core::run_ahead, whatever its clock says. There `yield` lets
+    // the others have their turn.
+
+    bool is_ahead() const { return is_ahead_; }
+    /// Returns in the next Core::run_ahead.
+    void go_ahead();
+    /// The same, for a CPU that is ahead already.
+    void pause();
+    /// Like `park`, for a CPU in step. If one that is ahead wakes it, it returns ahead too.
+    void park_until_either(const Wait& wait, Cycles until);
+    /// Sleeps until `fall_in_step`, or with `can_be_woken` until `wake`.
+    void park_ahead(const Wait& wait, bool can_be_woken);
+    /// From outside the fiber, for a CPU in `park_ahead`. It goes on at `time`.
+    void fall_in_step(Cycles time);
+
     /// Stops this core for good, and leaves a Fault of that kind.
     [[noreturn, gnu::cold]] void stop_core(Fault::Kind kind = Fault::Kind::kStopped,
                                            uintptr_t address = 0);
@@ -102,16 +140,31 @@ private:
 
     static void enter(void* cpu);
     void suspend(bool changed_something);
+    void switch_to(Cpu* next, Context& context);
+    void pass_turn();
+    void wake_ahead() {
+        if (may_wake_ahead_ && *ready_at_ >= turns_.terms.safe_limit) {
+            is_ahead_ = true;
+            state_ = State::kRunnable;
+            *ready_at_ = kNever;
+            turns_.able |= bit_;
+        } else if (may_wake_ahead_) {
+            *ready_at_ = std::min(*ready_at_, std::max(now, turns_.terms.now));
+        }
+    }
     [[noreturn]] void abandon_core();
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Clock* running_ = nullptr;
 
     Core& core_;
+    Turns& turns_;
     Cycles* ready_at_;
     Context context_;
     State state_ = State::kOff;
     uint8_t bit_;
     bool observing_ = false;
+    bool is_ahead_ = false;
+    bool may_wake_ahead_ = false;
     Wait wait_;
     uint32_t watched_value_ = 0;
     const volatile uint32_t* watched_word_ = nullptr;

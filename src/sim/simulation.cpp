@@ -25,23 +25,40 @@ Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
       included_(cores_.size()),
       awake_((cores_.size() + 63) / 64),
       active_(cores_.size()),
-      workers_(outcomes_.size(), cores_.size(),
-               [this](uint16_t core, unsigned worker) { run_core(core, worker); }) {
-    SUNFLECK_ASSERT_THAT(cores_.size(), <=, size_t{UINT16_MAX});
+      workers_(outcomes_.size(), cores_.size() + kOtherItems,
+               [this](uint16_t item, unsigned worker) {
+                   other_job_ != nullptr ? (*other_job_)(item) : run_core(item, worker);
+               }) {
+    SUNFLECK_ASSERT_THAT(cores_.size(), <=, UINT16_MAX - kOtherItems);
     refresh();
 }
 
 void Simulation::refresh() {
     fault_ = nullptr;
     for (size_t core = 0; core < cores_.size(); ++core) {
-        next_[core] = cores_[core]->next_time();
-        if (next_[core] != kNever) {
-            wake(core);
-        }
-        if (cores_[core]->fault() != nullptr) {
-            note_fault(core);
-        }
+        refresh(core);
     }
+}
+
+void Simulation::refresh(size_t core) {
+    next_[core] = cores_[core]->next_time();
+    if (next_[core] != kNever) {
+        wake(core);
+    }
+    if (cores_[core]->fault() != nullptr) {
+        note_fault(core);
+    }
+}
+
+void Simulation::share_out(std::span<const uint16_t> items,
+                           const std::function<void(uint16_t)>& job) {
+    if (items.size() <= 1 || workers_.count() == 1) {
+        std::for_each(items.begin(), items.end(), std::ref(job));
+        return;
+    }
+    other_job_ = &job;
+    workers_.run(items);
+    other_job_ = nullptr;
 }
 
 template <class Visit>

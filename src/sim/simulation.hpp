@@ -39,6 +39,7 @@ public:
 
     /// Asks every core for its next time, after they were started, halted or woken from outside.
     void refresh();
+    void refresh(size_t core);
     /// The core has something to do at `time`.
     void schedule(size_t core, Cycles time) {
         next_[core] = std::min(next_[core], time);
@@ -57,6 +58,11 @@ public:
     Cycles time() const { return end_; }
     /// The earliest fault, by time and then by core; null if there is none.
     const Fault* fault() const { return fault_; }
+
+    /// Between rounds: calls `job` for each item, on the workers. An item below the number of cores
+    /// goes to the worker that last ran that core, and there may be kOtherItems more.
+    void share_out(std::span<const uint16_t> items, const std::function<void(uint16_t)>& job);
+    static constexpr size_t kOtherItems = 8;
 
     unsigned worker_count() const { return workers_.count(); }
 
@@ -79,6 +85,7 @@ private:
 
     const std::vector<Core*> cores_;
     const Step step_;
+    const std::function<void(uint16_t)>* other_job_ = nullptr;
     Cycles end_ = 0;
     std::vector<Outcomes> outcomes_;
     alignas(64) std::vector<Cycles> next_;

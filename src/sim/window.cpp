@@ -26,7 +26,7 @@ Window::Window(uint32_t first, uint32_t end) {
     static std::atomic<uintptr_t> next{0};
     for (uintptr_t tries = 0; tries < kWindows && !first_part_; ++tries) {
         base_ = reinterpret_cast<std::byte*>(kFirstWindow + (next++ % kWindows << 32));
-        first_part_ = os::Mapping::if_free(base_ + first, end - first);
+        first_part_ = os::Mapping::if_free(base_ + first, end - first, true);
     }
     if (!first_part_) {
         throw std::runtime_error(fmt::format(
@@ -34,6 +34,9 @@ Window::Window(uint32_t first, uint32_t end) {
             "first, or use another process",
             kWindows));
     }
+    // The system lays these end to end, so an odd number of pages spreads them.
+    const size_t page = os::page_bytes();
+    alias_ = first_part_.alias(((first_part_.size() / page + 12) | 1) * page);
 }
 
 os::Mapping Window::map(uint32_t first, uint32_t end) const {

@@ -20,6 +20,9 @@ public:
     Window(uint32_t first, uint32_t end);
 
     std::byte* base() const { return base_; }
+    /// The host's own way to the first part: add an address to it. All windows' addresses fall into
+    /// the same few sets of the TLB, and these do not.
+    std::byte* first_part() const { return alias_.data() - (first_part_.data() - base_); }
     /// Zeroed memory for the pages that hold these addresses. It must not outlive the window.
     os::Mapping map(uint32_t first, uint32_t end) const;
 
@@ -29,6 +32,7 @@ public:
 private:
     std::byte* base_ = nullptr;
     os::Mapping first_part_;
+    os::Mapping alias_;
 };
 
 }  // namespace sunfleck::sim

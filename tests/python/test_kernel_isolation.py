@@ -142,7 +142,7 @@ def test_under_an_address_limit_the_error_gives_the_whole_need():
         "resource.setrlimit(resource.RLIMIT_AS, (16 << 30, 16 << 30))\n"
         "komorebi.Session()"
     )
-    assert "needs 32.2 GiB" in support.python("-c", script, check=False).stderr
+    assert "needs 32.4 GiB" in support.python("-c", script, check=False).stderr
 
 
 def test_a_session_whose_log_is_its_owners_method_is_collected():

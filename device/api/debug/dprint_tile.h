@@ -38,7 +38,8 @@ public:
 
     friend FORCE_INLINE sunfleck::device::Printer operator<<(sunfleck::device::Printer printer,
                                                              const TileSlice& slice) {
-        sunfleck_host_calls.compute.print_tile(slice.cb_, slice.tile_, slice.range_, slice.flags_);
+        sunfleck::device::kHostCalls.compute.print_tile(slice.cb_, slice.tile_, slice.range_,
+                                                        slice.flags_);
         return printer;
     }
 

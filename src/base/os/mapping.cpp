@@ -15,9 +15,7 @@
 namespace sunfleck::os {
 namespace {
 
-void* map_zeros(void* place, size_t bytes, int flags) {
-    void* data = mmap(place, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+void* checked(void* data, size_t bytes) {
     if (data == MAP_FAILED && errno != EEXIST) {
         throw std::system_error(
             errno, std::generic_category(),
@@ -28,7 +26,11 @@ void* map_zeros(void* place, size_t bytes, int flags) {
     return data;
 }
 
-size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+void* map_zeros(void* place, size_t bytes, int flags) {
+    return checked(
+        mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0),
+        bytes);
+}
 
 }  // namespace
 
@@ -44,14 +46,20 @@ Mapping::~Mapping() {
     }
 }
 
-Mapping Mapping::anonymous(size_t bytes) { return {map_zeros(nullptr, bytes, 0), bytes}; }
+Mapping Mapping::anonymous(size_t bytes) { return {map_zeros(nullptr, bytes, MAP_PRIVATE), bytes}; }
 
-Mapping Mapping::if_free(std::byte* first, size_t bytes) {
+Mapping Mapping::if_free(std::byte* first, size_t bytes, bool may_alias) {
     const size_t lead = reinterpret_cast<uintptr_t>(first) % page_bytes();
-    void* data = map_zeros(first - lead, lead + bytes, MAP_FIXED_NOREPLACE);
+    void* data = map_zeros(first - lead, lead + bytes,
+                           MAP_FIXED_NOREPLACE | (may_alias ? MAP_SHARED : MAP_PRIVATE));
     Mapping mapping = data != MAP_FAILED ? Mapping(data, lead + bytes) : Mapping();
     // Before Linux 4.17, and under qemu, the address is only a hint.
     return data == first - lead ? std::move(mapping) : Mapping();
+}
+
+Mapping Mapping::alias(size_t room) const {
+    // An old size of zero asks for a second mapping of the same pages.
+    return {checked(mremap(data_, 0, room, MREMAP_MAYMOVE), room), room};
 }
 
 void Mapping::forbid(size_t offset, size_t bytes) const {
@@ -73,6 +81,8 @@ void Mapping::discard(size_t offset, size_t bytes) const {
 }
 
 void Mapping::prefer_huge_pages() const { madvise(data_, size_, MADV_HUGEPAGE); }
+
+size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 size_t address_space_left() {
     rlimit limit{};

@@ -18,7 +18,9 @@ public:
     static Mapping anonymous(size_t bytes);
 
     /// The same, for the pages that hold these bytes. Empty if something is there already.
-    static Mapping if_free(std::byte* first, size_t bytes);
+    static Mapping if_free(std::byte* first, size_t bytes, bool may_alias = false);
+    /// A second address for memory that `may_alias`. It takes `room` bytes of address space.
+    Mapping alias(size_t room) const;
 
     /// Makes whole pages fault when touched.
     void forbid(size_t offset, size_t bytes) const;
@@ -37,6 +39,7 @@ private:
     size_t size_ = 0;
 };
 
+size_t page_bytes();
 /// What is left under `ulimit -v`, or SIZE_MAX if there is no such limit.
 size_t address_space_left();
 

@@ -2,6 +2,14 @@
 
 namespace sunfleck::blackhole {
 
+// A stack lies near the middle of its span. Were all at one address, they would crowd each other
+// out of one set of the host's TLB, and a run would take several times as long.
+uint32_t AddressSpace::stack_of(unsigned cpu) const {
+    constexpr uint32_t kSpread = 512 << 10;
+    static const auto page = static_cast<uint32_t>(os::page_bytes());
+    return kFirstStack + cpu * kStackSpan + kSpread + (core_ * kRoles + cpu) * page % kSpread;
+}
+
 sim::Stack AddressSpace::make_stack(unsigned cpu) const {
     return {window_.map(stack_of(cpu), stack_of(cpu) + sim::Stack::kBytes), cpu};
 }

@@ -3,7 +3,7 @@
 //
 //     0x0000'1000  L1, at the card's own addresses. The page before it catches null pointers.
 //     0x7000'0000  For each CPU, its kernel's constants and globals.
-//     0xFF00'0000  For each CPU, its stack.
+//     0xFF00'0000  For each CPU, its stack, at a place that differs a little between cores.
 //
 // All else is a hole, and so a store that runs off either end of one of these faults.
 #pragma once
@@ -22,16 +22,19 @@ namespace sunfleck::blackhole {
 class AddressSpace {
 public:
     /// The most that one kernel's code, constants and globals may take.
-    static constexpr uint32_t kKernelSpan = 32 << 20;
+    static constexpr uint32_t kKernelSpan = (32 << 20) + (64 << 10);
     /// How much of the process's address space a core takes, with kernels of the usual size.
     static constexpr size_t kUsualBytes =
-        device::kL1Bytes + kRoles * (sim::Stack::kBytes + (64 << 10));
+        2 * device::kL1Bytes + kRoles * (sim::Stack::kBytes + (64 << 10));
 
     /// Throws std::runtime_error if the process has no room for it.
-    AddressSpace() : window_(device::kZerosAddress, device::kL1Bytes) {}
+    explicit AddressSpace(unsigned core)
+        : window_(device::kZerosAddress, device::kL1Bytes), core_(core) {}
 
     const sim::Window& window() const { return window_; }
     std::byte* base() const { return window_.base(); }
+    /// For the host.
+    std::byte* l1() const { return window_.first_part(); }
 
     /// Where the kernel of a CPU sees itself.
     static constexpr uint32_t home_of(unsigned cpu) { return kFirstHome + cpu * kKernelSpan; }
@@ -51,11 +54,9 @@ public:
 private:
     static constexpr uint32_t kFirstHome = 0x7000'0000;
     static constexpr uint32_t kFirstStack = 0xFF00'0000;
-    /// A stack lies in the middle of its span. The odd 64 KiB spread them over the host's TLB.
-    static constexpr uint32_t kStackSpan = 0x21'0000;
-    static constexpr uint32_t stack_of(unsigned cpu) {
-        return kFirstStack + cpu * kStackSpan + (1 << 20);
-    }
+    static constexpr uint32_t kStackSpan = 2 << 20;
+
+    uint32_t stack_of(unsigned cpu) const;
 
     struct Data {
         uint32_t first = 0;
@@ -64,6 +65,7 @@ private:
     };
 
     sim::Window window_;
+    unsigned core_;
     std::array<Data, kRoles> data_;
 };
 

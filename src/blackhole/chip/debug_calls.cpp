@@ -123,7 +123,7 @@ void add_debug_calls(device::CommonCalls& calls) {
     };
     calls.print_value = &print_value;
     calls.waypoint = [](const char* text) {
-        KernelCpu& cpu = KernelCpu::enter();
+        KernelCpu& cpu = KernelCpu::enter_ahead();
         cpu.set_waypoint(cpu.lasting(text));
     };
     calls.fail = [](const char* rule, const WaitLabel& message) {
@@ -140,7 +140,7 @@ void add_debug_calls(device::CommonCalls& calls) {
         cpu.note_give_up("because " + text_of(cpu.label_at(&reason)));
     };
     calls.zone = [](const char* name) {
-        KernelCpu& cpu = KernelCpu::enter();
+        KernelCpu& cpu = KernelCpu::enter_ahead();
         cpu.tell(&Observer::entered_zone, cpu.lasting(name));
     };
 }

@@ -28,21 +28,26 @@ KernelCpu::KernelCpu(const Home& home, const char* name, const char* title, unsi
 
 KernelCpu::~KernelCpu() = default;
 
-void KernelCpu::load(KernelCode code, const Observers& observers, Cycles time) {
+void KernelCpu::load(KernelCode code, const Start& start) {
     SUNFLECK_ASSERT(state() == State::kOff);
     rare_->code = std::move(code);
     library_ = rare_->code.library.get();
     library_->initialise_data(window_);
     code_start_ = library_->library().base();
-    observers_ = observers;
-    not_busy_ = rare_->loaded_at = time;
-    start([main = library_->library().symbol<bool()>("sunfleck_enter")] { run_kernel(main); },
-          time);
+    observers_ = start.observers;
+    may_go_ahead_ = start.may_go_ahead;
+    stamps_ = start.stamps;
+    effort_.not_busy = rare_->loaded_at = start.time;
+    Cpu::start([main = library_->library().symbol<bool()>("sunfleck_enter")] { run_kernel(main); },
+               start.time);
 }
 
 void KernelCpu::unload() {
     halt();
-    now = unit_done_ = not_busy_ = site_ = spin_site_ = 0;
+    now = site_ = spin_site_ = streak_ = 0;
+    patience_ = kLeastPatience;
+    effort_ = {};
+    tape_ = {.entries = std::move(tape_.entries)};
     cancel_word_ = nullptr;
     observers_ = {};
     label_ = {};
@@ -59,6 +64,7 @@ void KernelCpu::unload() {
 void KernelCpu::run_kernel(bool (*main)()) {
     const bool has_entry = main();
     KernelCpu& cpu = running();
+    cpu.settle();
     if (!has_entry) {
         cpu.fail("no-entry-point", "the source defines no void kernel_main()");
     }
@@ -91,8 +97,9 @@ const char* KernelCpu::lasting_copy(const char* text) {
 }
 
 std::string KernelCpu::wait_text() const {
-    return wait().kind == kWaitSpin ? "memory to change, in a loop that spins on it"
-                                    : text_of(label_);
+    return wait().kind == kWaitReplay ? "its transfers"
+           : wait().kind == kWaitSpin ? "memory to change, in a loop that spins on it"
+                                      : text_of(label_);
 }
 
 void KernelCpu::await_activity(Cycles until, const device::WaitLabel& what) {
@@ -120,6 +127,7 @@ void KernelCpu::end_polling() {
 }
 
 void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
+    settle();
     poll_watch_.end();
     if (spin_site_ == loop_site && spin_time_ == now) {
         // The loop has come round with nothing in between, and can end only when memory changes.
@@ -135,12 +143,18 @@ void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
 }
 
 void KernelCpu::yield_from_acting(bool is_private) {
+    if (is_ahead()) {
+        return settle();
+    }
     const bool was_watching = poll_watch_.is_watching();
     poll_watch_.end();
     is_private && !was_watching ? yield_from_private_code() : yield();
 }
 
 void KernelCpu::yield_from_looking(const std::byte* state, bool is_private) {
+    if (is_ahead()) {
+        return settle();
+    }
     if (!poll_watch_.is_watching()) {
         is_private ? yield_from_private_code() : yield();
         if (is_private || !poll_watch_.is_due()) {
@@ -161,7 +175,8 @@ void KernelCpu::yield_from_looking(const std::byte* state, bool is_private) {
         default:
             break;
     }
-    limit = private_limit = 0;  // Every block now calls, and nobody else runs in between.
+    limit = private_limit = call_limit =
+        0;  // Every block now calls, and nobody else runs in between.
 }
 
 void KernelCpu::note_give_up(std::string reason) {
@@ -215,6 +230,7 @@ UnlocatedFinding KernelCpu::describe(report::Rule rule, const Detail& detail,
 
 void KernelCpu::report_formatted(report::Rule rule, const Detail& detail, fmt::string_view format,
                                  fmt::format_args values) {
+    settle();
     const report::Severity severity = rare_->severities.of(rule);
     if (severity == report::Severity::kError) {
         fail_formatted(rule, detail, format, values);
@@ -231,6 +247,7 @@ void KernelCpu::report_formatted(report::Rule rule, const Detail& detail, fmt::s
 
 void KernelCpu::fail_formatted(report::Rule rule, const Detail& detail, fmt::string_view format,
                                fmt::format_args values) {
+    settle();
     rare_->output.failure = describe(rule, detail, fmt::vformat(format, values));
     stop_core();
 }

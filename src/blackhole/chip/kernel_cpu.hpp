@@ -17,6 +17,7 @@
 #include "blackhole/chip/kernel_output.hpp"
 #include "blackhole/chip/observer.hpp"
 #include "blackhole/chip/poll_watch.hpp"
+#include "blackhole/chip/tape.hpp"
 #include "report/rules.hpp"
 #include "sim/core.hpp"
 #include "sunfleck_device/host_calls.h"
@@ -34,6 +35,7 @@ enum WaitKind : uint16_t {
     kWaitMailbox,
     kWaitSpin,
     kWaitForever,
+    kWaitReplay,  ///< It has run ahead, and waits for the card's time.
 };
 
 /// What ends a wait whose condition does not come true.
@@ -81,8 +83,15 @@ public:
     [[gnu::always_inline]] static KernelCpu& running() {
         return *static_cast<KernelCpu*>(current());
     }
-    /// The first line of every call from a kernel: the same, with `site` set.
+    /// The first line of every call from a kernel: the same, in step, and with `site` set.
     [[gnu::always_inline]] static KernelCpu& enter() {
+        KernelCpu& cpu = enter_ahead();
+        cpu.settle();
+        return cpu;
+    }
+    /// For a call that may run ahead of the card's time. It must leave all time to `take_step` and
+    /// `spend`, wait only in `await`, and `settle` before anything else that depends on the time.
+    [[gnu::always_inline]] static KernelCpu& enter_ahead() {
         KernelCpu& cpu = running();
         std::byte mark;
         cpu.site_ = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
@@ -95,8 +104,16 @@ public:
 
     // From the host.
 
-    /// Runs the kernel from `time` on. The CPU must be unloaded.
-    void load(KernelCode code, const Observers& observers, Cycles time);
+    struct Start {
+        Cycles time;
+        const Observers& observers;
+        /// Changes only between rounds. Null if the CPU never runs ahead.
+        const bool* may_go_ahead;
+        /// Its tile's.
+        Stamp* stamps = nullptr;
+    };
+    /// Runs the kernel from then on. The CPU must be unloaded.
+    void load(KernelCode code, const Start& start);
     /// Abandons the kernel, and forgets all about it.
     void unload();
 
@@ -139,20 +156,82 @@ public:
         observers_.tell(event, *this, arguments...);
     }
 
-    // Time. A CPU may drive a unit, such as the packer, which works on while the CPU goes ahead.
+    // Time.
 
     Cycles loaded_at() const { return rare_->loaded_at; }
+    const Effort& effort() const { return effort_; }
     /// When what it has issued so far takes effect: after its unit's work.
-    Cycles effect_time() const { return std::max(now, unit_done_); }
-    Cycles unit_done() const { return unit_done_; }
-    /// Gives the unit a job that cannot start before `earliest`, and returns when it starts.
-    Cycles book_unit(Cycles cycles, Cycles earliest = 0) {
-        const Cycles start = std::max(effect_time(), earliest);
-        unit_done_ = start + cycles;
-        return start;
-    }
+    Cycles effect_time() const { return std::max(now, effort_.unit_done); }
     /// The time since the load in which it, or its unit, has not been waiting.
-    Cycles busy_cycles() const { return effect_time() - not_busy_; }
+    Cycles busy_cycles() const { return effect_time() - effort_.not_busy; }
+
+    /// Call it before the step's hand-over shows, since other CPUs may run first. `wait` and `what`
+    /// tell observers what its stamps stand for. Returns the time of the stamps that it gives,
+    /// which means nothing if the CPU is ahead.
+    [[gnu::always_inline]] Cycles take_step(const Step& step,
+                                            const sim::Wait& wait = {kWaitLabelled},
+                                            const char* what = nullptr) {
+        Stamp* const stamps = stamps_ + step.stamp;
+        for (uint32_t index = 0; index < step.takes(); ++index) {
+            if (!is_ahead() && !stamps[index].is_known()) [[unlikely]] {
+                go_ahead();
+            }
+        }
+        if (is_ahead()) {
+            record(step, step.takes() != 0 ? stamps->given : 0);
+            for (Stamp& stamp : std::span(stamps, step.gives())) {
+                ++stamp.given;
+            }
+            return now;
+        }
+        const Cycles ready = Effort::ready_at(step, stamps_);
+        if (step.takes() != 0) {
+            tell(&Observer::waited, wait, what, effect_time(), ready);
+        }
+        const Cycles time = effort_.perform(step, ready, now);
+        for (Stamp& stamp : std::span(stamps, step.gives())) {
+            stamp.time = time;
+            stamp.timed = ++stamp.given;
+        }
+        return time;
+    }
+    /// Gives its unit a job, and goes on when that starts.
+    [[gnu::always_inline]] void work(uint32_t cycles) {
+        take_step({.kind = Step::Kind::kWork, .amount = cycles});
+        spend(0);
+    }
+
+    // Running ahead of the card's time: see blackhole/run_ahead.hpp.
+
+    /// Returns in step.
+    [[gnu::always_inline]] void settle() {
+        streak_ = 0;
+        if (is_ahead()) [[unlikely]] {
+            wait_for_replay();
+        }
+    }
+    /// In step, it has passed a barrier. After a few with no `settle` between, it goes ahead.
+    void note_streaming();
+    Tape& tape() { return tape_; }
+    /// So many calls of `record` will then not pause, if the clock moves little between them.
+    [[gnu::always_inline]] void make_room_on_tape(uint32_t steps) {
+        if (tape_.pause_at - tape_.written < steps ||
+            now - tape_.marked_at > Tape::kMostCyclesBefore) [[unlikely]] {
+            wait_for_room(steps);
+        }
+    }
+    [[gnu::always_inline]] void record(const Step& step, uint8_t given = 0) {
+        SUNFLECK_DEBUG_ASSERT_THAT(std::max(step.stamp, step.amount), <=, Tape::kLargestField);
+        make_room_on_tape(1);
+        tape_[tape_.written++] = {now - std::exchange(tape_.marked_at, now),
+                                  static_cast<uint8_t>(step.kind),
+                                  given,
+                                  step.extra,
+                                  step.stamp,
+                                  step.amount};
+    }
+    /// From the replay, whose time for the CPU's last step this is.
+    void fall_in_step(Cycles time, const Effort& effort);
 
     // Waiting. The first three are as sim::Cpu's, and observers hear of them.
 
@@ -170,16 +249,23 @@ public:
     void note_wait(Cycles stamp, const sim::Wait& wait, const char* what = nullptr) {
         count_wait(wait, what, now, stamp);
     }
-    void note_wait(Cycles stamp, const char* what) { note_wait(stamp, {kWaitLabelled}, what); }
+    /// For what another CPU of the core hands over. Either of them may be ahead.
+    void park_for_sibling(const sim::Wait& wait, Cycles until = kNever);
 
     /// Parks until `ready()`, which others make true and then call `wake`. `park_once(until)` does
     /// the parking.
     template <class Ready, class Park>
     device::WaitEnd await(const WaitLimit& wait_limit, Ready ready, Park park_once) {
         const auto [cycles, cancel_word] = wait_limit;
-        const Cycles until =
-            cycles == device::kUntimed || cycles > kNever - now ? kNever : now + cycles;
+        Cycles until = kNever;
         for (bool has_parked = false; !ready(); has_parked = true) {
+            if (is_ahead()) {
+                park_once(kNever);
+                continue;
+            }
+            if (until == kNever && cycles != device::kUntimed && cycles <= kNever - now) {
+                until = now + cycles;
+            }
             if (cancel_word != nullptr && *cancel_word != 0) {
                 if (has_parked) {
                     note_cancellation();
@@ -202,7 +288,7 @@ public:
     void await(const device::WaitLabel& what, Ready ready) {
         while (!ready()) {
             label_ = what;
-            park({kWaitLabelled});
+            park_for_sibling({kWaitLabelled});
         }
     }
 
@@ -286,9 +372,11 @@ public:
 protected:
     /// The kernel has returned.
     virtual void finish() {}
+    virtual void opening_tape() {}
     const Observers& observers() const { return observers_; }
 
 private:
+    static constexpr uint16_t kLeastPatience = 2;
     static constexpr size_t kStackForCalls = 32 << 10;
 
     /// A condition that it is testing again and again.
@@ -323,10 +411,13 @@ private:
         count_wait(wait, nullptr, start, now);
     }
     void count_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
-        start = std::max(start, unit_done_);
-        not_busy_ += std::max(start, end) - start;
+        start = effort_.count_wait(start, end);
         tell(&Observer::waited, wait, what, start, end);
     }
+    void open_tape();
+    void go_ahead();
+    void wait_for_room(uint32_t steps);
+    void wait_for_replay();
     static void run_kernel(bool (*main)());
     [[gnu::cold]] const char* lasting_copy(const char* text);
     [[gnu::cold]] void note_cancellation();
@@ -341,9 +432,14 @@ private:
     std::byte* const window_;
     const jit::MeteredLibrary* library_ = nullptr;
     uintptr_t code_start_ = 0;
-    Cycles unit_done_ = 0;
-    /// The time of the load, and all waits since.
-    Cycles not_busy_ = 0;
+    Effort effort_;
+    Stamp* stamps_ = nullptr;
+    Tape tape_;
+    const bool* may_go_ahead_ = nullptr;
+    /// Barriers since it last had to be in step, and how many of them it takes to go ahead.
+    uint16_t streak_ = 0;
+    uint16_t patience_ = kLeastPatience;
+    uint32_t opened_at_position_ = 0;
     /// Of the wait that it is parked in.
     const volatile uint32_t* cancel_word_ = nullptr;
     Observers observers_;

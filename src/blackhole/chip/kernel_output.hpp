@@ -37,6 +37,8 @@ std::vector<report::Finding> locate(std::vector<UnlocatedFinding> findings);
 struct KernelOutput {
     /// Something has been added since the system last looked.
     bool is_new = false;
+    /// Or one of its CPUs has gone ahead of the card's time.
+    bool has_gone_ahead = false;
     std::vector<PrintedLine> lines;
     std::vector<UnlocatedFinding> findings;
     /// Why a CPU has stopped the tile.

@@ -17,7 +17,9 @@ Memories::Memories(Grid grid, uint32_t first_data_address)
             "limit: only what tensors and kernels touch takes memory",
             need / 0x1p30, left / 0x1p30));
     }
-    cores_.resize(grid.cores());
+    for (unsigned core = 0; core < grid.cores(); ++core) {
+        cores_.emplace_back(core);
+    }
     for (os::Mapping& bank : banks_) {
         bank = os::Mapping::anonymous(kBankBytes);
         bank.prefer_huge_pages();

@@ -23,7 +23,7 @@ public:
     Memories(Grid grid, uint32_t first_data_address);
 
     /// `core` counts from the card's first.
-    std::byte* l1(unsigned core) const { return cores_[core].base(); }
+    std::byte* l1(unsigned core) const { return cores_[core].l1(); }
     AddressSpace& addresses(unsigned core) { return cores_[core]; }
     std::byte* bank(unsigned index) const { return banks_[index].data(); }
 

@@ -85,6 +85,7 @@ public:
 /// A few observers, which hear of each event in their order. With none, an event costs one test.
 class Observers {
 public:
+    bool empty() const { return list_[0] == nullptr; }
     void add(Observer& observer) {
         const auto free = std::find(list_.begin(), list_.end(), nullptr);
         SUNFLECK_ASSERT(free != list_.end());

@@ -11,6 +11,7 @@ void spin(unsigned cycles) {
 
 void loop_forever() {
     KernelCpu& cpu = KernelCpu::running();
+    cpu.settle();
     for (;;) {
         cpu.park({kWaitForever});
     }

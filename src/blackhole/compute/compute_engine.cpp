@@ -24,8 +24,8 @@ void ComputeEngine::reset(const CoreImage& image) {
 }
 
 void ComputeEngine::before_pop(Processor& cpu) {
-    if (cpu.unit_done() + compute_costs::kUnpackDrain > cpu.now && sources.produced != 0) {
-        cpu.now = cpu.unit_done() + compute_costs::kUnpackDrain;
+    if (sources.produced != 0) {
+        cpu.take_step({.kind = Step::Kind::kDrain, .amount = compute_costs::kUnpackDrain});
     }
     if (!sources.empty()) {
         // Math is earlier in time, so unless it waits for Dst it now takes its operands.

@@ -27,8 +27,6 @@ struct SourceBank {
     uint8_t broadcast_row = 0;
     bool bypasses_sources = false;
     bool in_l1 = false;
-    /// When unpack has filled it; once math has taken it, when math has emptied it.
-    Cycles ready_at = 0;
 };
 
 /// The multiplications and additions in a product of two tiles.
@@ -42,8 +40,6 @@ struct DstSection {
     bool holds_reduction = false;
     /// Which half of the host's storage it uses.
     uint8_t storage = 0;
-    /// When math has committed it; once pack has released it, when it is free.
-    Cycles ready_at = 0;
 };
 
 /// Two slots between a producer and a consumer, of which `depth` are used.
@@ -56,8 +52,11 @@ struct Ring {
 
     bool empty() const { return produced == consumed; }
     bool full() const { return produced - consumed == depth; }
-    Slot& back() { return slots[produced & (depth - 1)]; }
-    Slot& front() { return slots[consumed & (depth - 1)]; }
+    /// Each slot has a stamp, of its last hand-over in either direction.
+    uint32_t back_index() const { return produced & (depth - 1); }
+    uint32_t front_index() const { return consumed & (depth - 1); }
+    Slot& back() { return slots[back_index()]; }
+    Slot& front() { return slots[front_index()]; }
 };
 
 class ComputeEngine final : public ComputeUnits {

@@ -22,20 +22,19 @@ void take_section(Processor& cpu, ComputeEngine& engine) {
     engine.allocate_dst();
     // With nothing left to pack, the host can use the same storage again and find it in its cache.
     const uint8_t storage = engine.dst.empty() ? 0 : 1 - engine.dst.front().storage;
-    DstSection& section = engine.dst.back();
-    const Cycles free_at = std::exchange(section, {.storage = storage}).ready_at;
+    engine.dst.back() = {.storage = storage};
     engine.math_unit.holds_dst = true;
-    cpu.note_wait(free_at, what);
-    cpu.advance_to(free_at);
+    cpu.take_step({Step::Kind::kTake, kDstStamps + engine.dst.back_index()}, {kWaitLabelled}, what);
+    cpu.spend(0);
 }
 
 void init() {
-    Processor& cpu = Processor::enter();
-    cpu.advance_to(cpu.book_unit(costs::kInit));
+    Processor& cpu = Processor::enter_ahead();
+    cpu.work(costs::kInit);
 }
 
 void acquire() {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     ComputeEngine& engine = engine_of(cpu);
     if (engine.math_unit.holds_dst) [[unlikely]] {
         cpu.report("dst-order", {.fix = kOrder},
@@ -46,15 +45,16 @@ void acquire() {
 }
 
 void commit() {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     ComputeEngine& engine = engine_of(cpu);
-    DstSection& section = held_section(cpu, "tile_regs_commit");
-    section.ready_at = cpu.effect_time() + costs::kMathLatency;
+    held_section(cpu, "tile_regs_commit");
+    const Cycles ready_at = cpu.take_step(
+        {Step::Kind::kGive, kDstStamps + engine.dst.back_index(), 1, costs::kMathLatency});
     engine.math_unit.holds_dst = false;
     cpu.tell(&Observer::passed_dst, engine.dst.produced);
     SUNFLECK_DEBUG_ASSERT(!engine.dst.full());
     ++engine.dst.produced;
-    cpu.tensix.cpu(Role::kPack).wake(section.ready_at);
+    cpu.tensix.cpu(Role::kPack).wake(ready_at);
 }
 
 /// Notes a matmul for later, and returns how long the card takes over it.
@@ -69,7 +69,7 @@ Cycles owe_product(ComputeEngine& engine, const SourceBank& bank, math::DstTile 
 }
 
 void matrix(const char* name, Mode mode, uint32_t index) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     ComputeEngine& engine = engine_of(cpu);
     DstSection& section = held_section(cpu, name);
     const math::DstTile dst = engine.dst_tile(cpu, name, section, index);
@@ -83,7 +83,7 @@ void matrix(const char* name, Mode mode, uint32_t index) {
                  name);
     }
     uint32_t tiles = 1;
-    Cycles cycles = 0;
+    uint32_t cycles = 0;
     if (mode.operation == Operation::kMatmul) {
         tiles = bank.a.tiles * bank.b.tiles;
         engine.dst_tile(cpu, name, section, index + tiles - 1);  // The block must fit.
@@ -99,13 +99,13 @@ void matrix(const char* name, Mode mode, uint32_t index) {
                          : mode.reduction != 0 || mode.operation >= Operation::kAdd
                              ? math::kTileElements
                              : 0);
-    cpu.note_wait(bank.ready_at, what);
-    const Cycles start = cpu.book_unit(cycles, bank.ready_at);
-    bank.ready_at = cpu.unit_done();
+    const Cycles taken_at = cpu.now;
+    cpu.take_step({Step::Kind::kWorkOn, kSourceStamps + engine.sources.front_index(), cycles},
+                  {kWaitLabelled}, what);
     SUNFLECK_DEBUG_ASSERT(!engine.sources.empty());
     ++engine.sources.consumed;
-    cpu.tensix.cpu(Role::kUnpack).wake(cpu.now);
-    cpu.advance_to(start);
+    cpu.tensix.cpu(Role::kUnpack).wake(taken_at);
+    cpu.spend(0);
 }
 
 void print_dst(uint32_t index) {

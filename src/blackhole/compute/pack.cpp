@@ -9,15 +9,15 @@ namespace costs = compute_costs;
 constexpr const char* kReconfigureFirst = "Call pack_reconfig_data_format first.";
 
 void start_up(uint32_t buffer) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     auto& packer = engine_of(cpu).packer;
     packer.format = cpu.tensix.buffer(cpu, buffer).format;
     packer.options = {.precise = packer.options.precise};
-    cpu.advance_to(cpu.book_unit(costs::kStartUp));
+    cpu.work(costs::kStartUp);
 }
 
 void reconfigure(uint32_t old, uint32_t buffer) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     auto& packer = engine_of(cpu).packer;
     const math::Format format = cpu.tensix.buffer(cpu, buffer).format;
     if (!packer.format) {
@@ -25,12 +25,12 @@ void reconfigure(uint32_t old, uint32_t buffer) {
     }
     if (old == device::kNotGiven || cpu.tensix.buffer(cpu, old).format != format) {
         packer.format = format;
-        cpu.advance_to(cpu.book_unit(costs::kReconfigure));
+        cpu.work(costs::kReconfigure);
     }
 }
 
 void wait() {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     ComputeEngine& engine = engine_of(cpu);
     if (engine.packer.holds_dst) [[unlikely]] {
         cpu.report("dst-order", {.fix = "Call tile_regs_release after packing."},
@@ -41,8 +41,9 @@ void wait() {
     cpu.await({what}, [&] { return !engine.dst.empty(); });
     engine.packer.holds_dst = true;
     cpu.tell(&Observer::passed_dst, engine.dst.consumed);
-    cpu.note_wait(engine.dst.front().ready_at, what);
-    cpu.advance_to(engine.dst.front().ready_at);
+    cpu.take_step({Step::Kind::kTake, kDstStamps + engine.dst.front_index()}, {kWaitLabelled},
+                  what);
+    cpu.spend(0);
 }
 
 /// The section that pack works on.
@@ -59,12 +60,14 @@ DstSection& awaited_section(Processor& cpu, const char* name) {
 }
 
 void release() {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     ComputeEngine& engine = engine_of(cpu);
-    awaited_section(cpu, "tile_regs_release").ready_at = cpu.effect_time();
+    awaited_section(cpu, "tile_regs_release");
+    const Cycles free_at =
+        cpu.take_step({Step::Kind::kGive, kDstStamps + engine.dst.front_index(), 1});
     engine.packer.holds_dst = false;
     ++engine.dst.consumed;
-    cpu.tensix.cpu(Role::kMath).wake(cpu.effect_time());
+    cpu.tensix.cpu(Role::kMath).wake(free_at);
 }
 
 /// The Dst tile to pack, once the packer's settings are known to suit it.
@@ -109,7 +112,7 @@ Cycles streaming_cycles(math::Format format) {
 }
 
 void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
@@ -126,12 +129,12 @@ void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
         backlog.settle();
         math::pack(dst, *packer.format, packer.options, target);
     }
-    cpu.advance_to(cpu.book_unit(streaming_cycles(*packer.format) + costs::kPackStart));
+    cpu.work(streaming_cycles(*packer.format) + costs::kPackStart);
 }
 
 void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t columns,
           uint32_t column) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     const math::Format format = *packer.format;
@@ -152,17 +155,17 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
     math::pack(dst, format, packer.options, page.bytes);
     math::untilize(format, page.bytes, first, pitch);
     const Cycles start = index == 0 ? costs::kUntilizeStart : 0;
-    cpu.advance_to(cpu.book_unit(streaming_cycles(format) * costs::kUntilizeSlowdown + start));
+    cpu.work(streaming_cycles(format) * costs::kUntilizeSlowdown + start);
 }
 
 /// The packer's options, for a call that changes one.
 math::PackOptions& options_to_change(Processor& cpu) {
-    cpu.book_unit(costs::kInit);
+    cpu.take_step({.kind = Step::Kind::kBook, .amount = costs::kInit});
     return engine_of(cpu).packer.options;
 }
 
 void set_accumulating(bool on) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     options_to_change(cpu).accumulate = on;
     if (!on) {
         engine_of(cpu).backlog.settle();
@@ -170,7 +173,7 @@ void set_accumulating(bool on) {
 }
 
 void set_relu(uint32_t word) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     math::PackOptions& options = options_to_change(cpu);
     const bool half = engine_of(cpu).dst_kind == math::DstKind::kFloat16;
     options.relu = static_cast<math::Relu>(word % 4);
@@ -178,7 +181,7 @@ void set_relu(uint32_t word) {
 }
 
 void set_reduction(uint8_t reduction) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     options_to_change(cpu).keep = static_cast<math::Reduction>(reduction);
     engine_of(cpu).packer.reduction_site = cpu.site();
 }

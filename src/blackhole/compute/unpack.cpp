@@ -14,7 +14,7 @@ enum Register : uint32_t { kSrcA, kSrcB };
 constexpr bool only_moves(Operation operation) { return operation <= Operation::kUntilize; }
 
 void start_up(uint32_t src_a, uint32_t src_b, bool only_once) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     auto& unpacker = engine_of(cpu).unpacker;
     if (only_once && (unpacker.started || unpacker.init != nullptr)) {
         cpu.report("late-start-up", {},
@@ -23,20 +23,20 @@ void start_up(uint32_t src_a, uint32_t src_b, bool only_once) {
     }
     unpacker.started = true;
     unpacker.formats = {cpu.tensix.buffer(cpu, src_a).format, cpu.tensix.buffer(cpu, src_b).format};
-    cpu.advance_to(cpu.book_unit(costs::kStartUp));
+    cpu.work(costs::kStartUp);
 }
 
 void reconfigure(uint32_t source, uint32_t old, uint32_t buffer) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     const math::Format format = cpu.tensix.buffer(cpu, buffer).format;
     if (old == device::kNotGiven || cpu.tensix.buffer(cpu, old).format != format) {
         engine_of(cpu).unpacker.formats[source] = format;
-        cpu.advance_to(cpu.book_unit(costs::kReconfigure));
+        cpu.work(costs::kReconfigure);
     }
 }
 
 void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     auto& unpacker = engine_of(cpu).unpacker;
     const Operation before = unpacker.mode.operation;
     if ((before == Operation::kTilize || before == Operation::kUntilize) &&
@@ -54,17 +54,17 @@ void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
     unpacker.shape = shape;
     unpacker.init = name;
     unpacker.init_site = cpu.site();
-    cpu.advance_to(cpu.book_unit(costs::kInit));
+    cpu.work(costs::kInit);
 }
 
 void uninit() {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     auto& unpacker = engine_of(cpu).unpacker;
     if (unpacker.mode.operation == Operation::kTilize ||
         unpacker.mode.operation == Operation::kUntilize) {
         unpacker.mode = {};
     }
-    cpu.advance_to(cpu.book_unit(costs::kInit));
+    cpu.work(costs::kInit);
 }
 
 /// The init that selects `mode`, in pieces.
@@ -143,23 +143,20 @@ SourceBank& free_bank(Processor& cpu) {
     ComputeEngine& engine = engine_of(cpu);
     cpu.await({kWaitForBank}, [&] { return !engine.sources.full(); });
     SourceBank& bank = engine.sources.back();
-    bank = {.mode = engine.unpacker.mode,
-            .flags = engine.unpacker.flags,
-            .in_l1 = true,
-            .ready_at = bank.ready_at};
+    bank = {.mode = engine.unpacker.mode, .flags = engine.unpacker.flags, .in_l1 = true};
     return bank;
 }
 
 void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
     const uint32_t bytes = bank.a.tiles * math::tile_bytes(bank.a.format) +
                            bank.b.tiles * math::tile_bytes(bank.b.format);
-    const Cycles cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;
-    cpu.note_wait(bank.ready_at, kWaitForBank);
-    const Cycles start = cpu.book_unit(cycles, bank.ready_at);
-    bank.ready_at = cpu.unit_done();
-    ++engine_of(cpu).sources.produced;
-    cpu.tensix.cpu(Role::kMath).wake(start);
-    cpu.advance_to(start);
+    const uint32_t cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;
+    Ring<SourceBank>& sources = engine_of(cpu).sources;
+    cpu.take_step({Step::Kind::kWorkOn, kSourceStamps + sources.back_index(), cycles},
+                  {kWaitLabelled}, kWaitForBank);
+    ++sources.produced;
+    cpu.tensix.cpu(Role::kMath).wake(cpu.now);
+    cpu.spend(0);
 }
 
 bool bypasses_sources(const ComputeEngine& engine, uint32_t buffer, const SourceBank& bank) {
@@ -168,7 +165,7 @@ bool bypasses_sources(const ComputeEngine& engine, uint32_t buffer, const Source
 }
 
 void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     require_init(cpu, name, mode);
     SourceBank& bank = free_bank(cpu);
     if (mode.reuse == 1) {
@@ -182,7 +179,7 @@ void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
 
 void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_t b,
                uint32_t b_tile, uint32_t row) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     require_init(cpu, name, mode);
     if (row >= math::kTileSide) {
         cpu.fail("broadcast-row", "{} repeats row {}, but a tile has rows 0 to 31", name, row);
@@ -196,7 +193,7 @@ void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_
 
 void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uint32_t in1_tile,
             BlockShape shape, uint32_t in0_step, bool transposed) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     const ComputeEngine& engine = engine_of(cpu);
     const auto& unpacker = engine.unpacker;
     require_init(cpu, name, {Operation::kMatmul});
@@ -221,7 +218,7 @@ void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uin
 }
 
 void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint32_t column) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     ComputeEngine& engine = engine_of(cpu);
     require_init(cpu, name, {Operation::kTilize});
     SourceBank& bank = free_bank(cpu);

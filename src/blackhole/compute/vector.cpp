@@ -24,15 +24,15 @@ constexpr VectorCost kVectorCosts[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_COST)}
 }  // namespace
 
 void vector_init(const char* name) {
-    Processor& cpu = Processor::enter(name);
+    Processor& cpu = Processor::enter_ahead(name);
     auto& unit = engine_of(cpu).math_unit;
     unit.vector_init = name;
     unit.vector_init_site = cpu.site();
-    cpu.advance_to(cpu.book_unit(costs::kInit));
+    cpu.work(costs::kInit);
 }
 
 void vector(const device::VectorRequest& given) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     device::VectorRequest request = cpu.object_at(&given);
     request.name = cpu.lasting(request.name);
     request.init = cpu.lasting(request.init);
@@ -74,7 +74,7 @@ void vector(const device::VectorRequest& given) {
     mark_written(section, request.out, 1, call.integers_out);
     const Cycles whole_tile = request.approximate ? cost.approximate_cycles : cost.cycles;
     cpu.count_operations(math::kTileElements * std::popcount(request.faces) / 4);
-    cpu.advance_to(cpu.book_unit(whole_tile * std::popcount(request.faces) / 4));
+    cpu.work(whole_tile * std::popcount(request.faces) / 4);
 }
 
 }  // namespace sunfleck::blackhole::compute

@@ -60,6 +60,7 @@ void L1Tile::land(const Delivery& delivery) {
             send({.time = delivery.time,
                   .remote = delivery.old_value_address,
                   .word = old_value,
+                  .serial = replies_++,
                   .target = delivery.sender,
                   .kind = Request::Kind::kOldValue,
                   .cpu = delivery.cpu,
@@ -91,7 +92,7 @@ Cycles L1Tile::settle_packets_of(const TileSet& halted) {
 
 void L1Tile::restart(const Observers& observers) {
     landings_.clear();
-    next_landing_ = requests_ = 0;
+    next_landing_ = replies_ = 0;
     event_at_ = kNever;
     observers_ = observers;
 }

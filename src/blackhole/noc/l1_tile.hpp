@@ -30,7 +30,6 @@ public:
     [[gnu::always_inline]] void send(const Request& request) {
         Request& sent = outbox_->requests.emplace_back(request);
         sent.sender = id;
-        sent.serial = requests_++;
     }
 
     /// Between rounds. These tiles have no CPU running, so nothing answers their requests any more.
@@ -52,7 +51,7 @@ private:
     void handle_event() final;
     void land(const Delivery& delivery);
 
-    uint32_t requests_ = 0;
+    uint32_t replies_ = 0;
     std::byte* const bytes_;
     Outbox* outbox_ = nullptr;
     /// Sorted by time, from `next_landing_` on.

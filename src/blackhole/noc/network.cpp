@@ -12,6 +12,16 @@ Cycles latency(Place from, Place to, unsigned noc) {
     return costs::kEnterAndLeave + costs::kHop * hops(from, to, noc);
 }
 
+Cycles arrival_of(const Links::Packet& packet, const Links::Passage& passage) {
+    return whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc) +
+           (packet.is_reply && packet.bank != Tile::kNoBank ? costs::kDramReadLatency : 0);
+}
+
+Cycles acknowledgement_of(const Links::Packet& write, Cycles arrival) {
+    return arrival + latency(write.to, write.from, write.noc) +
+           (write.bank != Tile::kNoBank ? costs::kDramWriteLatency : 0);
+}
+
 unsigned port_at(Place place, unsigned noc) {
     return (noc * kTorusHeight + place.y) * kTorusWidth + place.x;
 }
@@ -23,7 +33,7 @@ Network::Network(const CardMap& card, std::span<const Tile> tiles, Deliveries& d
 
 void Network::restart(const Observers& observers) {
     observers_ = observers;
-    round_end_ = 0;
+    round_end_ = untaped_ = 0;
     agenda_ = {};
     queued_ = {};
     free_slot_ = kNone;
@@ -47,7 +57,8 @@ inline Place Network::source_of(const Request& request) const {
 
 // Ports have the orders below these, and so go first.
 inline uint32_t Network::order_of(const Request& request) const {
-    return uint32_t{tiles_[request.sender].rank} << 24 | (request.serial & 0xFFFFFF);
+    return uint32_t{tiles_[request.sender].rank} << 24 |
+           (request.kind == Kind::kOldValue ? 7U : request.cpu) << 21 | (request.serial & 0x1FFFFF);
 }
 
 void Network::accept(const Request& request) {
@@ -58,10 +69,23 @@ void Network::accept(const Request& request) {
     }
     const uint32_t slot = std::exchange(free_slot_, queued_[free_slot_].next);
     queued_[slot] = {request, kNone};
+    untaped_ += request.is_taped ? 0 : 1;
     const Cycles travel = request.kind == Kind::kRead ? latency(place_of(request.sender, request),
                                                                 source_of(request), request.noc())
                                                       : 0;
     agenda_.push({request.time + travel, order_of(request), kPorts + slot});
+}
+
+inline void Network::take_next() {
+    const sim::Agenda::Entry entry = agenda_.pop();
+    entry.item < kPorts ? serve(entry.item) : arrive_at_port(entry.item - kPorts, entry.time);
+}
+
+void Network::resolve_taped(Cycles end) {
+    while (agenda_.next_time() < std::min(end, taped_->stop_at)) {
+        agenda_.turn_to(agenda_.next_time());
+        take_next();
+    }
 }
 
 void Network::resolve(Cycles round_end, Cycles horizon) {
@@ -69,9 +93,9 @@ void Network::resolve(Cycles round_end, Cycles horizon) {
     const Cycles first = agenda_.next_time();
     const Cycles end = first < round_end ? std::min(round_end, first + horizon) : round_end;
     // What lands may make a core issue more, which has to be ordered with the rest.
-    while (agenda_.next_time() < end && agenda_.next_time() <= deliveries_.first_landing()) {
-        const sim::Agenda::Entry entry = agenda_.pop();
-        entry.item < kPorts ? serve(entry.item) : arrive_at_port(entry.item - kPorts, entry.time);
+    while (agenda_.next_time() < std::min(end, taped_->stop_at) &&
+           agenda_.next_time() <= deliveries_.first_landing()) {
+        take_next();
     }
     agenda_.turn_to(std::min(end, agenda_.next_time()));
     dram_order_.settle(round_end, deliveries_);
@@ -119,9 +143,12 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
     const Request& request = queued_[slot].request;
     SUNFLECK_DEBUG_ASSERT_THAT(port.queued_bytes, >=, request.bytes);
     port.queued_bytes -= request.bytes;
+    untaped_ -= request.is_taped ? 0 : 1;
     if (queued_[slot].is_dropped) [[unlikely]] {
         port.free_at = now;
         port.linked = false;
+    } else if (request.is_taped) {
+        send_taped(Request(request), port, now);  // A copy, since `queued_` may grow meanwhile.
     } else if (request.kind == Kind::kRead || request.kind == Kind::kOldValue) {
         port.free_at = send_reply(request, now);
     } else if (request.is_multicast) {
@@ -133,25 +160,41 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
     queued_[slot].next = std::exchange(free_slot_, slot);
 }
 
+// For an old value, the sender of the request is the tile that has it.
+inline Links::Packet Network::packet_of(const Request& request) const {
+    const bool is_read = request.kind == Kind::kRead;
+    return {request.noc(),
+            source_of(request),
+            place_of(is_read ? request.sender : request.target, request),
+            request.bytes,
+            is_read || request.kind == Kind::kOldValue,
+            tiles_[request.target].bank};
+}
+
+inline void Network::send_taped(const Request& request, Port& port, Fine now) {
+    const Links::Packet packet = packet_of(request);
+    const Links::Passage passage = links_.send(packet, now);
+    port.free_at = passage.sender_free;
+    const Cycles arrival = arrival_of(packet, passage);
+    taped_->sent(request, whole_cycles(passage.sender_free),
+                 packet.is_reply ? arrival : acknowledgement_of(packet, arrival));
+}
+
 inline Fine Network::send_reply(const Request& request, Fine now) {
     const bool is_read = request.kind == Kind::kRead;
     const Tile& source = tiles_[is_read ? request.target : request.sender];
     const TileId asker = is_read ? request.sender : request.target;
-    const Links::Packet packet{
-        request.noc(), source.places[request.noc()], place_of(asker, request), request.bytes, true,
-        source.bank};
+    const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
-    Delivery delivery{
-        .time = whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc),
-        .address = is_read ? request.local : request.remote,
-        .bytes = request.bytes,
-        .word = request.word,
-        .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
-        .cpu = request.cpu,
-        .flags = request.flags,
-        .read_tag = request.read_tag};
+    Delivery delivery{.time = arrival_of(packet, passage),
+                      .address = is_read ? request.local : request.remote,
+                      .bytes = request.bytes,
+                      .word = request.word,
+                      .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
+                      .cpu = request.cpu,
+                      .flags = request.flags,
+                      .read_tag = request.read_tag};
     if (source.bank != Tile::kNoBank) {
-        delivery.time += costs::kDramReadLatency;
         delivery.data = source.memory + request.remote;
         dram_order_.note_read(request.tensor, std::max(delivery.time, round_end_));
     } else if (is_read) {
@@ -166,17 +209,15 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
 inline Fine Network::send_write(const Request& request, Fine now) {
     const Tile& sender = tiles_[request.sender];
     const Tile& target = tiles_[request.target];
-    const unsigned noc = request.noc();
-    const Links::Packet packet{noc,   sender.places[noc], target.places[noc], request.bytes,
-                               false, target.bank};
+    const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
-    const Cycles arrival = whole_cycles(passage.sent) + latency(packet.from, packet.to, noc);
+    const Cycles arrival = arrival_of(packet, passage);
     const Cycles left = whole_cycles(passage.sender_free);
-    const Cycles acknowledged = arrival + latency(packet.to, packet.from, noc);
+    const Cycles acknowledged = acknowledgement_of(packet, arrival);
     observers_.tell(&Observer::departed, request, now / kFinePerCycle, arrival);
     if (target.bank != Tile::kNoBank) {
-        const uint32_t delivery = tell_sender(
-            request, left, acknowledged + costs::kDramWriteLatency, target.memory + request.remote);
+        const uint32_t delivery =
+            tell_sender(request, left, acknowledged, target.memory + request.remote);
         dram_order_.note_write(request, target.bank, sender.memory, delivery);
         return passage.sender_free;
     }

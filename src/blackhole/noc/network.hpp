@@ -4,8 +4,8 @@
 // sender's port at once; a read first travels to the tile that has the data. When a packet reaches
 // the head of its port it departs: its source is sampled, and Links says how long it takes.
 //
-// Requests are served by time, then by sender, then in the order of issue, whichever worker brought
-// them. That is what makes a run the same on any number of workers.
+// Requests are served by time, then by sender and CPU, then in the order of issue, whichever worker
+// brought them. That is what makes a run the same on any number of workers.
 #pragma once
 
 #include <span>
@@ -34,6 +34,12 @@ public:
     void accept(const Request& request);
     /// Sends whatever departs before the end of the round, and within `horizon` of the first.
     void resolve(Cycles round_end, Cycles horizon);
+
+    /// `listener` must outlive it.
+    void tell_of_taped_packets(TapedPackets& listener) { taped_ = &listener; }
+    bool holds_only_taped() const { return untaped_ == 0; }
+    /// If so, sends whatever departs before `end`. It touches no tile, and posts no delivery.
+    void resolve_taped(Cycles end);
 
     /// A write on NoC 0 from a tile that runs between rounds. It takes only the time of its
     /// distance: it waits for no port or link, and nothing acknowledges it.
@@ -64,10 +70,13 @@ private:
     /// The router at which its data enters the NoC.
     Place source_of(const Request& request) const;
     uint32_t order_of(const Request& request) const;
+    void take_next();
+    void send_taped(const Request& request, Port& port, Fine now);
     void arrive_at_port(uint32_t slot, Cycles time);
     void serve(unsigned port_number);
     void schedule(unsigned port_number);
     void depart(uint32_t slot, Port& port, Fine now);
+    Links::Packet packet_of(const Request& request) const;
     Fine send_reply(const Request& request, Fine now);
     Fine send_write(const Request& request, Fine now);
     Fine send_multicast(const Request& request, bool tree_is_kept, Fine now);
@@ -79,6 +88,9 @@ private:
     const Tile* const tiles_;
     Deliveries& deliveries_;
     Observers observers_;
+    TapedPackets* taped_ = nullptr;
+    /// Of the requests that have not departed.
+    size_t untaped_ = 0;
     Cycles round_end_ = 0;
     /// Its items are the ports, then the slots of `queued_`.
     sim::Agenda agenda_;

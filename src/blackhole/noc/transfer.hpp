@@ -42,12 +42,14 @@ struct Request {
     uint32_t bytes = 0;
     uint32_t word = 0;    ///< What a packet of one word carries.
     uint32_t tensor = 0;  ///< For DRAM: the address of the tensor that `remote` is in.
-    uint32_t serial = 0;  ///< Counts the sender's requests.
+    uint32_t serial = 0;  ///< Counts the requests of the sender's CPU.
     CoreRange rectangle;  ///< In place of `target`, for a multicast.
     TileId sender = 0;
     TileId target = 0;
     TileKind target_kind = TileKind::kTensix;
     bool is_multicast = false;
+    /// Its bytes have been moved already, and it has only to be timed.
+    bool is_taped = false;
     Kind kind = Kind::kRead;
     uint8_t cpu = 0;    ///< The one that gets the answer.
     uint8_t flags = 0;  ///< device::TransferFlag
@@ -113,6 +115,17 @@ struct Delivery {
     bool lands() const { return kind < Kind::kWriteSent; }
     /// When the tile first has something to do with it.
     Cycles due() const { return time - cycles_in_flight; }
+};
+
+/// Hears when packets from tapes are over, in place of their tile.
+class TapedPackets {
+public:
+    virtual ~TapedPackets() = default;
+    /// `over` is when a read lands, or a write is acknowledged. It may give the network more.
+    virtual void sent(const Request& request, Cycles left, Cycles over) = 0;
+
+    /// From this time on someone may yet issue packets, so later ones have to wait.
+    Cycles stop_at = kNever;
 };
 
 /// What one worker's tiles leave behind in a round.

@@ -79,10 +79,10 @@ KnownLines& known_lines() {
 
 }  // namespace
 
-Tape::Tape(Recorder& recorder, Processor& cpu, unsigned core, size_t& room)
+WaitLog::WaitLog(Recorder& recorder, Processor& cpu, unsigned core, size_t& room)
     : recorder_(recorder), cpu_(cpu), room_(room), track_{core, cpu.name()} {}
 
-void Tape::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
+void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
     if (end <= start) {
         return;
     }
@@ -107,7 +107,7 @@ void Tape::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycle
     latest_end_ = end;
 }
 
-void Tape::add_zone(const char* name) {
+void WaitLog::add_zone(const char* name) {
     if (name != nullptr) {
         open_zones_.emplace_back(total_for({cpu_.site(), name, kZone, 0}), cpu_.effect_time());
     } else if (!open_zones_.empty()) {
@@ -116,11 +116,11 @@ void Tape::add_zone(const char* name) {
     }
 }
 
-void Tape::add(uint32_t total, Cycles start, Cycles end) {
+void WaitLog::add(uint32_t total, Cycles start, Cycles end) {
     track_.add(total, start, end, recorder_.from_, room_);
 }
 
-uint32_t Tape::total_for(const Key& key) {
+uint32_t WaitLog::total_for(const Key& key) {
     // Kernels loop, so the next cause is most often just after the latest.
     const auto is_it = [&](const std::pair<Key, uint32_t>& entry) { return entry.first == key; };
     const auto latest = keys_.begin() + latest_key_;
@@ -140,7 +140,7 @@ uint32_t Tape::total_for(const Key& key) {
     return keys_.emplace_back(key, total).second;
 }
 
-void Tape::pause(Cycles end) {
+void WaitLog::pause(Cycles end) {
     if (cpu_.state() == sim::Cpu::State::kParked) {
         add_wait(cpu_.wait(), nullptr, cpu_.effect_time(), end);
     } else if (cpu_.state() == sim::Cpu::State::kFinished && cpu_.effect_time() < end) {
@@ -154,7 +154,7 @@ void Tape::pause(Cycles end) {
     paused_at_ = end;
 }
 
-void Tape::resume(Cycles time) {
+void WaitLog::resume(Cycles time) {
     if (paused_at_ < time) {
         add(total_for({0, nullptr, kUnloaded, 0}), paused_at_, time);
     }
@@ -173,16 +173,16 @@ Recorder::Recorder(profile::Options options, const CardMap& card)
 
 void Recorder::loaded(std::span<Tensix* const> cores) {
     // The first load cannot know of later ones, which so get no more than an even share.
-    const size_t sharers = tapes_.empty() ? cores.size() : cores_.size();
-    if (tapes_.empty()) {
+    const size_t sharers = logs_.empty() ? cores.size() : cores_.size();
+    if (logs_.empty()) {
         record_.name = cores.front()->image().name;
     }
     std::map<const std::string*, size_t> hashes;
     for (Tensix* core : cores) {
         const unsigned index = card_.index_of(TileKind::kTensix, core->id);
-        CoreTapes& own = cores_[index];
+        CoreWaitLogs& own = cores_[index];
         if (!own.room) {
-            const size_t events = options_.events_for(tapes_.empty(), sharers);
+            const size_t events = options_.events_for(logs_.empty(), sharers);
             const size_t transfers = events / 3;
             own.room = events - transfers;
             traffic_.allow(index, transfers);
@@ -200,24 +200,24 @@ void Recorder::loaded(std::span<Tensix* const> cores) {
                 hashes[image] = std::hash<std::string>{}(*image);
             }
             own.kernel_hashes[role] = hashes[image];
-            if (own.tapes[role] == nullptr) {
-                traffic_.name_track(index, role, tapes_.size());
-                own.tapes[role] = &tapes_.emplace_back(*this, cpu, index, *own.room);
+            if (own.logs[role] == nullptr) {
+                traffic_.name_track(index, role, logs_.size());
+                own.logs[role] = &logs_.emplace_back(*this, cpu, index, *own.room);
             }
-            own.tapes[role]->resume(cpu.loaded_at());
+            own.logs[role]->resume(cpu.loaded_at());
         }
     }
 }
 
 void Recorder::waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
                       Cycles end) {
-    tape_of(cpu).add_wait(wait, what, start, end);
+    log_of(cpu).add_wait(wait, what, start, end);
 }
 
-uint32_t Recorder::cause_for(Processor& cpu, const Tape::Key& key) {
+uint32_t Recorder::cause_for(Processor& cpu, const WaitLog::Key& key) {
     profile::Cause cause = describe(key.kind, key.object, key.text);
     const uintptr_t offset = key.site == 0 ? 0 : key.site - cpu.code_start();
-    const size_t kernel_hash = tapes_of(cpu.tile()).kernel_hashes[static_cast<int>(cpu.role)];
+    const size_t kernel_hash = logs_of(cpu.tile()).kernel_hashes[static_cast<int>(cpu.role)];
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = cause_numbers_.try_emplace(
         {cpu.role, kernel_hash, offset, cause.text}, record_.causes.size());
@@ -285,19 +285,19 @@ void Recorder::halting(std::span<Tensix* const> cores) {
     for (Processor* cpu : cpus) {
         record_.operations += cpu->operations();
         record_.cut_short |= !is_at_rest(*cpu);
-        tape_of(*cpu).pause(end);
+        log_of(*cpu).pause(end);
     }
     record_.end = std::max(record_.end, end);
     locate_causes();
 }
 
 void Recorder::run_ended() {
-    if (getpid() != process_ || tapes_.empty()) {
+    if (getpid() != process_ || logs_.empty()) {
         return;
     }
-    for (Tape& tape : tapes_) {
-        tape.resume(record_.end);
-        record_.tracks.push_back(std::move(tape.track()));
+    for (WaitLog& log : logs_) {
+        log.resume(record_.end);
+        record_.tracks.push_back(std::move(log.track()));
     }
     traffic_.finish();
     profile::append(options_, std::move(record_));

@@ -1,8 +1,8 @@
 // Records where one card's time goes in a run. It exists only while a profile is asked for, and
 // only looks: no result or time depends on it.
 //
-// Each CPU has a tape, which only that CPU's worker writes to. Only the list of causes is shared,
-// and locked; a tape goes there once for each new cause.
+// Each CPU has a log, which only that CPU's worker writes to. Only the list of causes is shared,
+// and locked; a log goes there once for each new cause.
 #pragma once
 
 #include <deque>
@@ -18,9 +18,9 @@ namespace sunfleck::blackhole {
 class Recorder;
 
 /// One CPU's waits and zones. The rest of its time, it or its unit is busy.
-class Tape {
+class WaitLog {
 public:
-    Tape(Recorder& recorder, Processor& cpu, unsigned core, size_t& room);
+    WaitLog(Recorder& recorder, Processor& cpu, unsigned core, size_t& room);
 
     /// `what` is the label of a wait that has one.
     void add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end);
@@ -68,7 +68,7 @@ public:
     void run_ended() override;
 
 private:
-    friend class Tape;
+    friend class WaitLog;
 
     /// Where a cause is, until its line has been looked up.
     struct Source {
@@ -80,10 +80,10 @@ private:
         sim::Backtrace backtrace;
     };
 
-    struct CoreTapes {
+    struct CoreWaitLogs {
         /// How many more spans its timeline takes; nothing until it is first loaded.
         std::optional<size_t> room;
-        std::array<Tape*, kRoles> tapes{};
+        std::array<WaitLog*, kRoles> logs{};
         std::array<size_t, kRoles> kernel_hashes{};
     };
 
@@ -91,7 +91,7 @@ private:
     void halting(std::span<Tensix* const> cores) override;
     void waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
                 Cycles end) override;
-    void entered_zone(KernelCpu& cpu, const char* name) override { tape_of(cpu).add_zone(name); }
+    void entered_zone(KernelCpu& cpu, const char* name) override { log_of(cpu).add_zone(name); }
     void routed(unsigned noc, std::span<const uint16_t> links, uint64_t length) override {
         traffic_.add_route(noc, links, length);
     }
@@ -99,12 +99,12 @@ private:
         traffic_.add_packet(request, departure, arrival);
     }
 
-    CoreTapes& tapes_of(TileId core) { return cores_[card_.index_of(TileKind::kTensix, core)]; }
-    Tape& tape_of(KernelCpu& cpu) {
-        return *tapes_of(cpu.tile()).tapes[static_cast<int>(Processor::of(cpu).role)];
+    CoreWaitLogs& logs_of(TileId core) { return cores_[card_.index_of(TileKind::kTensix, core)]; }
+    WaitLog& log_of(KernelCpu& cpu) {
+        return *logs_of(cpu.tile()).logs[static_cast<int>(Processor::of(cpu).role)];
     }
     /// Any worker may call it.
-    uint32_t cause_for(Processor& cpu, const Tape::Key& key);
+    uint32_t cause_for(Processor& cpu, const WaitLog::Key& key);
     /// The kernels of the causes that have no line yet must still be loaded.
     void locate_causes();
 
@@ -113,8 +113,8 @@ private:
     const Cycles from_;
     const int process_;
     profile::Record record_;
-    std::vector<CoreTapes> cores_;
-    std::deque<Tape> tapes_;
+    std::vector<CoreWaitLogs> cores_;
+    std::deque<WaitLog> logs_;
     Traffic traffic_;
     std::mutex mutex_;
     /// By role, kernel, offset and text.

@@ -49,11 +49,14 @@ struct Front {
         "call noc_async_writes_flushed() or noc_async_write_barrier() before the pop";
 };
 
-/// When the last of `pages` pages from this end's pointer became its own.
-Cycles stamp_of(const CircularBuffer& buffer, const CircularBuffer::End& end, uint32_t pages) {
+/// That of the last of `pages` pages from this end's pointer. There must be one.
+uint32_t stamp_of(const CircularBuffer& buffer, const CircularBuffer::End& end, uint32_t pages) {
     const uint32_t last = end.page + pages - 1;
-    return pages == 0 ? 0 : buffer.stamps[last < buffer.pages ? last : last - buffer.pages];
+    return buffer.first_stamp + (last < buffer.pages ? last : last - buffer.pages);
 }
+
+/// How often a CPU in step looks whether the replay has got to pages from one that is ahead.
+constexpr Cycles kCyclesBetweenLooks = 64;
 
 template <class Side>
 [[gnu::always_inline]] inline void grant(Processor& cpu, CircularBuffer::End& end, uint32_t id,
@@ -70,39 +73,52 @@ template <class Side>
     CircularBuffer::End& end = Side::own(buffer);
     const bool is_timed = limit.cycles != device::kUntimed;
     if (is_timed && pages > buffer.pages - end.page && !may_wrap) [[unlikely]] {
+        cpu.settle();
         cpu.note_give_up(
             fmt::format("because {} pages from page {} run past the end of buffer {}, which has {}",
                         pages, end.page, id, buffer.pages));
         return WaitEnd::kWrapsAround;
     }
     cpu.now += is_timed ? costs::kTimedWait : 0;
-    if (Side::offered(buffer) < pages) {
-        const WaitEnd outcome = cpu.await(
-            limit, [&] { return Side::offered(buffer) >= pages; },
-            [&](Cycles until) {
-                end.waiting |= 1U << static_cast<unsigned>(cpu.role);
-                cpu.park({Side::kWait, id, pages}, until);
-                end.waiting &= ~(1U << static_cast<unsigned>(cpu.role));
-            });
+    if (is_timed && limit.cycles <= Tape::kMostLead) {
+        cpu.settle();
+    }
+    // A limit that is near may pass before pages that are there already, but have no time yet.
+    const Cycles start = cpu.now;
+    const auto is_ready = [&] {
+        return Side::offered(buffer) >= pages &&
+               (cpu.is_ahead() || !is_timed || cpu.now - start + Tape::kMostLead < limit.cycles ||
+                pages == 0 || cpu.tensix.stamps()[stamp_of(buffer, end, pages)].is_known());
+    };
+    if (!is_ready()) {
+        const WaitEnd outcome = cpu.await(limit, is_ready, [&](Cycles until) {
+            const bool awaits_replay = Side::offered(buffer) >= pages;
+            end.waiting |= 1U << static_cast<unsigned>(cpu.role);
+            cpu.park_for_sibling(
+                {Side::kWait, id, pages},
+                awaits_replay ? std::min(until, cpu.now + kCyclesBetweenLooks) : until);
+            end.waiting &= ~(1U << static_cast<unsigned>(cpu.role));
+        });
         if (outcome != WaitEnd::kReady) {
             return outcome;
         }
     }
     grant<Side>(cpu, end, id, pages);
-    const Cycles stamp = stamp_of(buffer, end, pages);
-    cpu.note_wait(stamp, {Side::kWait, id});
-    cpu.advance_to(std::max(cpu.now, stamp) + costs::kBufferWait);
+    if (pages != 0) {
+        cpu.take_step({Step::Kind::kTake, stamp_of(buffer, end, pages)}, {Side::kWait, id});
+    }
+    cpu.spend(costs::kBufferWait);
     return WaitEnd::kReady;
 }
 
 template <class Side>
 WaitEnd await_pages(uint32_t id, uint32_t pages, uint64_t limit) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     return await_pages_on<Side>(cpu, id, pages, cpu.tensix.wait_limit(cpu, limit), false);
 }
 
 WaitEnd reserve_for(uint32_t id, uint32_t pages, uint64_t limit, const device::WaitLabel& label) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     cpu.set_label(cpu.label_at(&label));
     cpu.set_space_is_labelled(true);
     const WaitEnd outcome =
@@ -121,8 +137,10 @@ bool test_pages(uint32_t id, uint32_t pages) {
     if (Side::offered(buffer) < pages) {
         return false;
     }
-    if (const Cycles stamp = stamp_of(buffer, end, pages); stamp > cpu.now) {
-        cpu.poll_again_at(stamp);
+    if (const Stamp stamp =
+            pages == 0 ? Stamp{} : cpu.tensix.stamps()[stamp_of(buffer, end, pages)];
+        !stamp.is_known() || stamp.time > cpu.now) {
+        cpu.poll_again_at(stamp.is_known() ? stamp.time : cpu.now + kCyclesBetweenLooks);
         return false;
     }
     grant<Side>(cpu, end, id, pages);
@@ -179,7 +197,7 @@ template <class Side>
 
 template <class Side, class Other>
 void advance(uint32_t id, uint32_t pages) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     Tensix& core = cpu.tensix;
     CircularBuffer& buffer = core.buffer(cpu, id);
     CircularBuffer::End& end = Side::own(buffer);
@@ -197,8 +215,7 @@ void advance(uint32_t id, uint32_t pages) {
         core.units().settle();
     }
     cpu.now += costs::kBufferAdvance;
-    const Cycles time = cpu.effect_time();
-    std::fill_n(buffer.stamps + end.page, pages, time);
+    const Cycles time = cpu.take_step({Step::Kind::kGive, buffer.first_stamp + end.page, pages});
     end.page = end.page + pages == buffer.pages ? 0 : end.page + pages;
     end.count += pages;
     end.granted -= pages;
@@ -219,13 +236,13 @@ void advance(uint32_t id, uint32_t pages) {
 
 template <class Side>
 uint32_t pointer(uint32_t id) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     return buffer.address_at(Side::own(buffer));
 }
 
 device::BufferShape shape(uint32_t id) {
-    const CircularBuffer* buffer = Processor::enter().tensix.find_buffer(id);
+    const CircularBuffer* buffer = Processor::enter_ahead().tensix.find_buffer(id);
     return buffer != nullptr
                ? device::BufferShape{buffer->address, buffer->page_bytes, buffer->pages}
                : device::BufferShape{};

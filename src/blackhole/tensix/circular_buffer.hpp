@@ -31,8 +31,8 @@ struct CircularBuffer {
     /// For pack_tile without an index: tiles packed since the last push, which zeroes it.
     uint32_t packed = 0;
     math::Format format = math::Format::kBfloat16;
-    /// For each page, when it was last pushed or popped.
-    Cycles* stamps = nullptr;
+    /// Among its core's stamps. Each page has one, for its last push or pop.
+    uint32_t first_stamp = 0;
     End back;
     End front;
 };

@@ -18,12 +18,13 @@ constexpr uint32_t kMostOutstanding = 1024;
             .flags = static_cast<uint8_t>(flags)};
 }
 
-[[gnu::always_inline]] inline void issue(Processor& cpu, Request& request, uint32_t& outstanding,
-                                         Cycles cost) {
+/// For a CPU in step. The caller counts the request among those that are `outstanding`.
+[[gnu::always_inline]] inline void issue(Processor& cpu, Request& request,
+                                         const uint32_t& outstanding, Cycles cost) {
     while (outstanding >= kMostOutstanding)
         [[unlikely]] { cpu.park({kWaitNetwork}); }
-    ++outstanding;
     request.time = cpu.now += cost;
+    request.serial = cpu.transfers.issued++;
     cpu.tell(&Observer::issuing, request);
     cpu.tensix.send(request);
 }
@@ -64,11 +65,23 @@ template <Kind kKind>
               request.read_tag});
     const Cycles cost = kReads ? (dram ? costs::kIssueDramRead : costs::kIssueL1Read)
                                : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
+    if (!cpu.ahead.admits(request, bytes)) {
+        cpu.settle();
+    }
     for (; bytes != 0; bytes -= request.bytes) {
         request.bytes = std::min(bytes, kPacketBytes);
-        issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
-        if (kReads) {
-            ++noc.reads_by_tag[request.read_tag];
+        if (cpu.is_ahead() && !cpu.ahead.make_room(cpu)) {
+            cpu.settle();
+        }
+        if (cpu.is_ahead()) {
+            cpu.now += cost - saving;
+            cpu.ahead.issue(cpu, request);
+        } else {
+            issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
+            noc.count(request);
+            if (!kReads && dram) {
+                cpu.tensix.batch_dram.note_write(request);
+            }
         }
         request.local += request.bytes;
         request.remote += request.bytes;
@@ -78,7 +91,7 @@ template <Kind kKind>
 template <Kind kKind>
 [[gnu::always_inline]] inline void transfer(uint64_t remote, uint32_t local, uint32_t bytes,
                                             uint32_t flags, const PageOf* page) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     Request request = begin(cpu, kKind, flags);
     aim(cpu, request, remote, bytes, page);
     move<kKind>(cpu, request, local, bytes, page != nullptr ? costs::kPageCallSaving : 0);
@@ -124,8 +137,9 @@ void issue_word(Processor& cpu, Request& request, uint32_t value) {
     request.bytes = sizeof value;
     request.word = value;
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
-    issue(cpu, request, request.kind == Kind::kAdd ? noc.additions : noc.writes,
-          costs::kIssueAtomic);
+    uint32_t& outstanding = request.kind == Kind::kAdd ? noc.additions : noc.writes;
+    issue(cpu, request, outstanding, costs::kIssueAtomic);
+    ++outstanding;
 }
 
 void write_word(uint64_t target, uint32_t value, uint32_t byte_enable, uint32_t flags) {
@@ -160,15 +174,20 @@ void check_tag(Processor& cpu, uint32_t tag) {
 }
 
 void barrier(uint32_t flags, uint32_t tag) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     if (tag != kEveryTag) {
+        cpu.settle();
         check_tag(cpu, tag);
     }
+    if (cpu.is_ahead() && !cpu.ahead.pass_barrier(cpu, flags)) {
+        cpu.settle();
+    }
     TransferLedger& ledger = cpu.transfers;
-    while (!ledger.settled(flags, tag)) {
+    const uint32_t noc = flags & kOnNoc1;
+    const NocCounters& counters = ledger.nocs[noc];
+    while (!cpu.is_ahead() && !counters.settled(flags, tag)) {
         cpu.park({kWaitBarrier, flags, tag});
     }
-    const uint32_t noc = flags & kOnNoc1;
     size_t covered = 0;
     if ((flags & kReadsLanded) != 0) {
         covered += ledger.read_targets.fence([&](const UnfencedRanges::Range& range) {
@@ -183,10 +202,17 @@ void barrier(uint32_t flags, uint32_t tag) {
         ledger.read_targets.note_idle_barrier(cpu.site());
         ledger.write_sources.note_idle_barrier(cpu.site());
     }
-    const Cycles over_at = ledger.over_at(flags, tag);
+    if (cpu.is_ahead()) {
+        cpu.now += costs::kBarrier;
+        return;
+    }
+    const Cycles over_at = counters.over_at(flags, tag);
     cpu.note_wait(over_at, {kWaitBarrier, flags});
     cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
     cpu.tell(&Observer::passed_barrier, flags, tag);
+    if (covered != 0) {
+        cpu.note_streaming();
+    }
 }
 
 void set_read_tag(uint32_t tag, uint32_t flags) {

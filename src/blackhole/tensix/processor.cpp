@@ -14,13 +14,13 @@ Processor::Processor(Tensix& core, const Home& home, Role cpu_role)
       tensix(core),
       role(cpu_role) {}
 
-void Processor::load(KernelCode code, const device::CpuView& facts, const Observers& observers,
-                     Cycles time) {
+void Processor::load(KernelCode code, const device::CpuView& facts, const Start& start) {
     transfers = {};
+    ahead = {};
     space_is_labelled_ = false;
     operations_ = 0;
     const uint32_t view = code.library->address_of("sunfleck_view");
-    KernelCpu::load(std::move(code), observers, time);
+    KernelCpu::load(std::move(code), start);
     std::memcpy(bytes_at(view, sizeof facts), &facts, sizeof facts);
 }
 

@@ -4,6 +4,7 @@
 #include "blackhole/chip/core_image.hpp"
 #include "blackhole/chip/kernel_cpu.hpp"
 #include "blackhole/tensix/transfer_ledger.hpp"
+#include "blackhole/tensix/transfers_ahead.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -15,20 +16,20 @@ public:
 
     /// KernelCpu::enter, for the calls that only a Tensix kernel is given.
     [[gnu::always_inline]] static Processor& enter() { return of(KernelCpu::enter()); }
+    [[gnu::always_inline]] static Processor& enter_ahead() { return of(KernelCpu::enter_ahead()); }
     /// The same for a call that brings its name, which it translates.
-    [[gnu::always_inline]] static Processor& enter(const char*& name) {
-        Processor& cpu = enter();
+    [[gnu::always_inline]] static Processor& enter_ahead(const char*& name) {
+        Processor& cpu = enter_ahead();
         name = cpu.lasting(name);
         return cpu;
     }
     [[gnu::always_inline]] static Processor& of(KernelCpu& cpu) {
-        SUNFLECK_ASSERT(cpu.kind() == TileKind::kTensix);
+        SUNFLECK_DEBUG_ASSERT(cpu.kind() == TileKind::kTensix);
         return static_cast<Processor&>(cpu);
     }
 
     /// `facts` are what the kernel can read about itself without a call.
-    void load(KernelCode code, const device::CpuView& facts, const Observers& observers,
-              Cycles time);
+    void load(KernelCode code, const device::CpuView& facts, const Start& start);
 
     using KernelCpu::tell;
     template <class... Parameters, class... Arguments>
@@ -48,9 +49,13 @@ public:
     Tensix& tensix;
     const Role role;
     TransferLedger transfers;
+    TransfersAhead ahead;
 
 private:
     void finish() override;
+    void opening_tape() override {
+        ahead.has_ordinary = !transfers.nocs[0].is_quiet() || !transfers.nocs[1].is_quiet();
+    }
 
     bool space_is_labelled_ = false;
     uint64_t operations_ = 0;

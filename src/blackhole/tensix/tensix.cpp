@@ -15,8 +15,9 @@ constexpr unsigned kCommonArguments = 3;
 
 void wake_at_barrier(Processor& cpu, Cycles time) {
     const sim::Wait& wait = cpu.wait();
-    if (wait.kind == kWaitBarrier && cpu.transfers.settled(wait.object, wait.amount)) {
-        cpu.wake(std::max(time, cpu.transfers.over_at(wait.object, wait.amount)));
+    const NocCounters& noc = cpu.transfers.nocs[wait.object & device::kOnNoc1];
+    if (wait.kind == kWaitBarrier && noc.settled(wait.object, wait.amount)) {
+        cpu.wake(std::max(time, noc.over_at(wait.object, wait.amount)));
     } else if (wait.kind == kWaitNetwork) {
         cpu.wake(time);
     }
@@ -51,14 +52,18 @@ void Tensix::make_room(const std::array<KernelCode, kRoles>& code) {
     }
 }
 
-void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, const Observers& observers,
-                  Cycles time) {
+void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCpu::Start start) {
     SUNFLECK_ASSERT(!is_loaded_ && image.core == id);
     SUNFLECK_ASSERT_THAT(image.semaphores.size(), <=, device::kSemaphores);
     is_loaded_ = true;
     *image_ = std::move(image);
     mailbox = {};
+    batch_dram.note_write({});
     lay_out_buffers();
+    start.stamps = stamps();
+    if (stamps_.size() > Tape::kLargestField) {
+        start.may_go_ahead = nullptr;
+    }
     units_->reset(*image_);
     for (size_t number = 0; number < image_->semaphores.size(); ++number) {
         word(device::kSemaphoreAddress + number * device::kSemaphoreBytes) =
@@ -80,7 +85,7 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, const Ob
             .row = static_cast<uint8_t>(index / map.grid.columns),
             .first_column = image_->first_column,
             .first_row = image_->first_row};
-        processors_[role].load(std::move(code[role]), facts, observers, time);
+        processors_[role].load(std::move(code[role]), facts, start);
     }
 }
 
@@ -109,19 +114,19 @@ void Tensix::lay_out_buffers() {
                              kL1Bytes);
         pages += layout.pages;
     }
-    stamps_.assign(pages, 0);
+    stamps_.assign(kPageStamps + pages, {});
     buffers_.clear();
     buffers_.reserve(image_->buffers.size());
     buffer_by_id_ = {};
-    Cycles* stamps = stamps_.data();
+    uint32_t first_stamp = kPageStamps;
     for (const BufferLayout& layout : image_->buffers) {
         buffer_by_id_.at(layout.index) =
             &buffers_.emplace_back(CircularBuffer{.address = layout.address,
                                                   .page_bytes = layout.page_bytes,
                                                   .pages = layout.pages,
                                                   .format = layout.format,
-                                                  .stamps = stamps});
-        stamps += layout.pages;
+                                                  .first_stamp = first_stamp});
+        first_stamp += layout.pages;
     }
 }
 
@@ -140,8 +145,7 @@ void Tensix::take_answer(const Delivery& delivery) {
         case Delivery::Kind::kReadData:
             SUNFLECK_DEBUG_ASSERT_THAT(noc.reads_by_tag[delivery.read_tag], >, 0);
             std::memcpy(l1(delivery.address), delivery.data, delivery.bytes);
-            noc.reads_landed_at = std::max(noc.reads_landed_at, delivery.time);
-            --noc.reads;
+            noc.note_landing(delivery.time);
             --noc.reads_by_tag[delivery.read_tag];
             break;
         case Delivery::Kind::kWriteSent:
@@ -149,9 +153,7 @@ void Tensix::take_answer(const Delivery& delivery) {
             if (delivery.data != nullptr) {
                 std::memcpy(delivery.data, l1(delivery.address), delivery.bytes);
             }
-            --noc.writes;
-            noc.writes_left_at = std::max(noc.writes_left_at, delivery.due());
-            noc.writes_acknowledged_at = std::max(noc.writes_acknowledged_at, acknowledged_at);
+            noc.note_departure(delivery.due(), acknowledged_at);
             break;
         case Delivery::Kind::kOldValue:
             word(delivery.address) = delivery.word;

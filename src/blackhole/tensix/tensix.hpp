@@ -9,20 +9,27 @@
 
 #include "blackhole/chip/memories.hpp"
 #include "blackhole/noc/l1_tile.hpp"
+#include "blackhole/tensix/batch_dram.hpp"
 #include "blackhole/tensix/circular_buffer.hpp"
 #include "blackhole/tensix/processor.hpp"
 
 namespace sunfleck::blackhole {
 
-/// Words from unpack to math and pack, each with the time that it was sent.
+/// Words from unpack to math and pack.
 struct Mailbox {
     static constexpr uint32_t kDepth = 4;
 
-    std::array<std::pair<Cycles, uint32_t>, kDepth> slots{};
+    std::array<uint32_t, kDepth> slots{};
     uint32_t sent = 0;
     std::array<uint32_t, 2> received{};
-    /// When each receiver last took a word from each slot.
-    std::array<Cycles, kDepth> taken_at{};
+};
+
+/// The numbers of a core's stamps.
+enum : uint32_t {
+    kSourceStamps = 0,  ///< One for each source bank.
+    kDstStamps = 2,     ///< One for each section of Dst.
+    kMailStamps = 4,    ///< For each slot of the mailbox, one for each receiver.
+    kPageStamps = kMailStamps + 2 * Mailbox::kDepth,
 };
 
 /// What a core and its buffers need of the compute units. blackhole/compute has the rest.
@@ -54,9 +61,8 @@ public:
 
     /// Before `load`, which then cannot fail. Throws std::runtime_error if the process is full.
     void make_room(const std::array<KernelCode, kRoles>& code);
-    /// Starts the image's kernels, whose code is given by role, at `time`.
-    void load(CoreImage image, std::array<KernelCode, kRoles> code, const Observers& observers,
-              Cycles time);
+    /// Starts the image's kernels, whose code is given by role.
+    void load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCpu::Start start);
     /// Abandons the kernels. The buffers can still be looked at.
     void unload();
     /// Forgets the buffers. With `firmware`, also zeroes the semaphores, arguments and control
@@ -75,6 +81,7 @@ public:
     const Processor& cpu(Role role) const { return processors_[static_cast<int>(role)]; }
     std::span<Processor, kRoles> cpus() { return processors_; }
     std::span<const Processor, kRoles> cpus() const { return processors_; }
+    Stamp* stamps() { return stamps_.data(); }
     ComputeUnits& units() const { return *units_; }
 
     /// Null if the program has no such buffer.
@@ -128,6 +135,7 @@ public:
     const CardMap map;
     const Memories& memories;
     Mailbox mailbox;
+    BatchDram batch_dram{memories};
 
 private:
     void take_answer(const Delivery& delivery) override;
@@ -149,7 +157,7 @@ private:
     const std::unique_ptr<CoreImage> image_ = std::make_unique<CoreImage>();
     std::array<CircularBuffer*, device::kBuffers> buffer_by_id_{};
     std::vector<CircularBuffer> buffers_;
-    std::vector<Cycles> stamps_;
+    std::vector<Stamp> stamps_;
     KernelOutput output_;
     std::array<Processor, kRoles> processors_;
 };

@@ -8,21 +8,27 @@ namespace sunfleck::blackhole {
 
 using namespace device;
 
-bool TransferLedger::settled(uint32_t flags, uint32_t tag) const {
-    const NocCounters& noc = nocs[flags & kOnNoc1];
-    const uint32_t reads = tag == kEveryTag ? noc.reads : noc.reads_by_tag[tag];
-    return ((flags & kReadsLanded) == 0 || reads == 0) &&
-           ((flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) == 0 ||
-            noc.writes == 0) &&
-           ((flags & kAtomicsAcknowledged) == 0 || noc.additions == 0);
+void NocCounters::take_times_of(const NocCounters& other) {
+    for (const auto time :
+         {&NocCounters::reads_landed_at, &NocCounters::writes_left_at,
+          &NocCounters::writes_acknowledged_at, &NocCounters::additions_acknowledged_at}) {
+        this->*time = std::max(this->*time, other.*time);
+    }
 }
 
-Cycles TransferLedger::over_at(uint32_t flags, uint32_t tag) const {
-    const NocCounters& noc = nocs[flags & kOnNoc1];
-    return std::max({(flags & kReadsLanded) != 0 && tag == kEveryTag ? noc.reads_landed_at : 0,
-                     (flags & (kWritesLeft | kPostedWritesLeft)) != 0 ? noc.writes_left_at : 0,
-                     (flags & kWritesAcknowledged) != 0 ? noc.writes_acknowledged_at : 0,
-                     (flags & kAtomicsAcknowledged) != 0 ? noc.additions_acknowledged_at : 0});
+bool NocCounters::settled(uint32_t flags, uint32_t tag) const {
+    const uint32_t awaited = tag == kEveryTag ? reads : reads_by_tag[tag];
+    return ((flags & kReadsLanded) == 0 || awaited == 0) &&
+           ((flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) == 0 ||
+            writes == 0) &&
+           ((flags & kAtomicsAcknowledged) == 0 || additions == 0);
+}
+
+Cycles NocCounters::over_at(uint32_t flags, uint32_t tag) const {
+    return std::max({(flags & kReadsLanded) != 0 && tag == kEveryTag ? reads_landed_at : 0,
+                     (flags & (kWritesLeft | kPostedWritesLeft)) != 0 ? writes_left_at : 0,
+                     (flags & kWritesAcknowledged) != 0 ? writes_acknowledged_at : 0,
+                     (flags & kAtomicsAcknowledged) != 0 ? additions_acknowledged_at : 0});
 }
 
 }  // namespace sunfleck::blackhole

@@ -1,10 +1,11 @@
 // One CPU's account of its transfers.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
-#include "blackhole/chip/costs.hpp"
+#include "blackhole/noc/transfer.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -23,6 +24,32 @@ struct NocCounters {
     Cycles writes_acknowledged_at = 0;
     Cycles additions_acknowledged_at = 0;
     std::array<uint16_t, kTags> reads_by_tag{};
+
+    /// A read or a write has been issued.
+    void count(const Request& request) {
+        if (request.kind == Request::Kind::kRead) {
+            ++reads;
+            ++reads_by_tag[request.read_tag];
+        } else {
+            ++writes;
+        }
+    }
+    void note_landing(Cycles time) {
+        --reads;
+        reads_landed_at = std::max(reads_landed_at, time);
+    }
+    void note_departure(Cycles left_at, Cycles acknowledged_at) {
+        --writes;
+        writes_left_at = std::max(writes_left_at, left_at);
+        writes_acknowledged_at = std::max(writes_acknowledged_at, acknowledged_at);
+    }
+    void take_times_of(const NocCounters& other);
+    bool is_quiet() const { return (reads | writes | additions) == 0; }
+
+    /// Whether the network has finished with all that a barrier with these flags waits for.
+    bool settled(uint32_t flags, uint32_t tag) const;
+    /// When the last of it is over, once `settled`.
+    Cycles over_at(uint32_t flags, uint32_t tag) const;
 };
 
 /// L1 that transfers use until a barrier covers them. It follows program order and not time, so a
@@ -87,11 +114,8 @@ struct TransferLedger {
     UnfencedRanges read_targets;
     UnfencedRanges write_sources;
     std::array<NocCounters, 2> nocs;
-
-    /// Whether the network has finished with all that a barrier with these flags waits for.
-    bool settled(uint32_t flags, uint32_t tag) const;
-    /// When the last of it is over, once `settled`.
-    Cycles over_at(uint32_t flags, uint32_t tag) const;
+    /// Requests so far.
+    uint32_t issued = 0;
 };
 
 }  // namespace sunfleck::blackhole

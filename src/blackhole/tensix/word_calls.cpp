@@ -74,17 +74,18 @@ device::WordChange await_change(uint32_t local, uint32_t seen, uint64_t limit,
 }
 
 void mailbox_send(uint32_t value) {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     Mailbox& mailbox = cpu.tensix.mailbox;
     const char* const what = "math and pack to take the answers of its earlier waits";
     cpu.await({what}, [&] {
         return mailbox.sent - mailbox.received[0] < Mailbox::kDepth &&
                mailbox.sent - mailbox.received[1] < Mailbox::kDepth;
     });
-    const uint32_t slot = mailbox.sent++ % Mailbox::kDepth;
-    cpu.note_wait(mailbox.taken_at[slot], what);
-    cpu.now = std::max(cpu.now, mailbox.taken_at[slot]) + costs::kMailbox;
-    mailbox.slots[slot] = {cpu.now, value};
+    const uint32_t slot = mailbox.sent % Mailbox::kDepth;
+    cpu.take_step({Step::Kind::kExchange, kMailStamps + 2 * slot, 2, costs::kMailbox},
+                  {kWaitLabelled}, what);
+    mailbox.slots[slot] = value;
+    ++mailbox.sent;
     cpu.tell(&Observer::sent_mail, slot);
     for (const Role role : {Role::kMath, Role::kPack}) {
         if (Processor& receiver = cpu.tensix.cpu(role); receiver.wait().kind == kWaitMailbox) {
@@ -94,23 +95,23 @@ void mailbox_send(uint32_t value) {
 }
 
 uint32_t mailbox_receive() {
-    Processor& cpu = Processor::enter();
+    Processor& cpu = Processor::enter_ahead();
     Mailbox& mailbox = cpu.tensix.mailbox;
-    uint32_t& received = mailbox.received[cpu.role == Role::kPack ? 1 : 0];
+    const uint32_t receiver = cpu.role == Role::kPack ? 1 : 0;
+    uint32_t& received = mailbox.received[receiver];
     while (received == mailbox.sent) {
-        cpu.park({kWaitMailbox});
+        cpu.park_for_sibling({kWaitMailbox});
     }
-    const bool was_full = mailbox.sent - received == Mailbox::kDepth;
-    const uint32_t slot = received++ % Mailbox::kDepth;
-    cpu.note_wait(mailbox.slots[slot].first, {kWaitMailbox});
-    cpu.now = std::max(cpu.now, mailbox.slots[slot].first) + costs::kMailbox;
-    mailbox.taken_at[slot] = std::max(mailbox.taken_at[slot], cpu.now);
+    const uint32_t slot = received % Mailbox::kDepth;
+    cpu.take_step({Step::Kind::kExchange, kMailStamps + 2 * slot + receiver, 1, costs::kMailbox},
+                  {kWaitMailbox});
+    const bool was_full = mailbox.sent - received++ == Mailbox::kDepth;
     if (Processor& unpack = cpu.tensix.cpu(Role::kUnpack);
         was_full && unpack.wait().kind == kWaitLabelled) {
         unpack.wake(unpack.now);
     }
     cpu.tell(&Observer::got_mail, slot);
-    return mailbox.slots[slot].second;
+    return mailbox.slots[slot];
 }
 
 }  // namespace

@@ -103,14 +103,5 @@ TEST(Metering, TheCostsAreThoseOfTheCpuModel) {
                 HasSubstr("add x10, x10, 3211\n"));
 }
 
-TEST(Metering, TheWayToTheHostIsFree) {
-    EXPECT_THAT(
-        meter("\tcall __sanitizer_cov_trace_pc@PLT\n\tmovq 8+sunfleck_host_calls(%rip), %rax\n"
-              "\tmovl sunfleck_host_word(%rip), %ecx\n\tmovl other(%rip), %edx\n\tret\n",
-              kTensixCpu, HostIsa::kX86)
-            .text,
-        HasSubstr("addq $3, %rcx"));
-}
-
 }  // namespace
 }  // namespace sunfleck::jit

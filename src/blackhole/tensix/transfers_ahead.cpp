@@ -1,0 +1,89 @@
+#include "blackhole/tensix/transfers_ahead.hpp"
+
+#include "blackhole/tensix/tensix.hpp"
+
+namespace sunfleck::blackhole {
+namespace {
+
+unsigned bank_of(const Processor& cpu, const Request& request) {
+    return cpu.tensix.map.index_of(TileKind::kDram, request.target);
+}
+
+}  // namespace
+
+// A kernel that reads a few bytes, or the same ones again, may be waiting for them to change.
+bool TransfersAhead::admits(const Request& request, uint32_t bytes) {
+    constexpr uint32_t kLargestFlag = 64;
+    if (!request.is_for_dram() || request.tensor == Request::kAnyTensor) {
+        return false;
+    }
+    const uint64_t source = uint64_t{request.target} << 32 | request.remote;
+    return request.kind != Request::Kind::kRead ||
+           (std::exchange(last_read_, source) != source && bytes > kLargestFlag);
+}
+
+// While the CPU is paused, its transfers may be left to the network. So these two pause first, and
+// only then decide.
+bool TransfersAhead::make_room(Processor& cpu) const {
+    cpu.make_room_on_tape(2);
+    return !has_ordinary;
+}
+
+void TransfersAhead::issue(Processor& cpu, const Request& request) {
+    const bool reads = request.kind == Request::Kind::kRead;
+    cpu.record({reads ? Step::Kind::kRead : Step::Kind::kWrite, bank_of(cpu, request),
+                request.bytes, request.flags});
+    unfenced_.push_back({request, cpu.tape().written - 1});
+}
+
+bool TransfersAhead::pass_barrier(Processor& cpu, uint32_t flags) {
+    using namespace device;
+    Tensix& core = cpu.tensix;
+    BatchDram& dram = core.batch_dram;
+    const auto is_covered = [&](const Unfenced& each) {
+        const uint32_t kinds = each.request.kind == Request::Kind::kRead
+                                   ? kReadsLanded
+                                   : kWritesLeft | kWritesAcknowledged | kPostedWritesLeft;
+        return each.request.noc() == (flags & kOnNoc1) && (flags & kinds) != 0;
+    };
+    const auto must_wait = [&](const Unfenced& each) {
+        return each.request.kind == Request::Kind::kRead
+                   ? !dram.can_read(each.request, bank_of(cpu, each.request))
+                   : dram.is_full();
+    };
+    for (cpu.make_room_on_tape(1); std::ranges::any_of(unfenced_, must_wait);
+         cpu.make_room_on_tape(1)) {
+        cpu.pause();
+    }
+    if (has_ordinary) {
+        return false;
+    }
+    for (const Unfenced& each : unfenced_) {
+        if (const Request& request = each.request; is_covered(each)) {
+            std::byte* const local = core.l1(request.local);
+            request.kind == Request::Kind::kRead
+                ? dram.read(request, bank_of(cpu, request), local)
+                : dram.write(request, bank_of(cpu, request), local);
+        }
+    }
+    std::erase_if(unfenced_, is_covered);
+    cpu.record({.kind = Step::Kind::kBarrier, .extra = static_cast<uint8_t>(flags)});
+    return true;
+}
+
+void TransfersAhead::leave_to_network(Processor& cpu) {
+    for (const auto& [request, position] : std::exchange(unfenced_, {})) {
+        cpu.tape()[position].kind = static_cast<uint8_t>(Step::Kind::kRequest);
+        cpu.transfers.nocs[request.noc()].count(request);
+        left_to_network_.push_back(request);
+        has_ordinary = true;
+    }
+}
+
+Request TransfersAhead::take_request() {
+    const Request request = left_to_network_.front();
+    left_to_network_.pop_front();
+    return request;
+}
+
+}  // namespace sunfleck::blackhole
