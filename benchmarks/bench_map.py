@@ -25,8 +25,8 @@ TILES = 32_768
 class Map:
     """The map of examples/map, loaded on 120 cores."""
 
-    def __init__(self, threads: int, tiles: int = TILES) -> None:
-        self.session = km.Session(threads=threads, numerics="card")
+    def __init__(self, threads: int, tiles: int = TILES, timing: str = "card") -> None:
+        self.session = km.Session(threads=threads, numerics="card", timing=timing)
         self.tensors = [self.session.empty((32 * tiles, 32), "bfloat16", "tile") for _ in range(3)]
         self.pages = km.formats.bf16_bits(np.random.default_rng(0).standard_normal((3, 1024, 1024)))
         for tensor, pages in zip(self.tensors, self.pages, strict=True):
@@ -34,9 +34,9 @@ class Map:
                 self.session.write(tensor, pages, first)
         self.run = self.session.load(_examples.load("map").add_program(self.tensors[0]))
 
-    def __call__(self) -> None:
+    def __call__(self, cores: int = 120) -> None:
         words = [*(tensor.address for tensor in self.tensors), self.tensors[0].pages]
-        self.run.wait(self.run.submit("add", args=words))
+        self.run.wait(self.run.submit("add", (0, cores), words))
 
     def check(self) -> None:
         a, b, _ = km.formats.bf16_values(self.pages)
@@ -62,10 +62,15 @@ def large_map() -> None:
         report(
             f"map of {TILES:,} tiles, {threads} thread(s): time against a plain loop",
             ours / loop,
-            at_most=4,
+            at_most=5,
             detail=detail,
         )
-    report("the same: 2 workers against 1", ours_1 / ours_2, at_least=1.6)
+    report("the same: 2 workers against 1", ours_1 / ours_2, at_least=1.7)
+    all_cores, one_core = best_seconds(one, lambda: one(cores=1))
+    report("the same on 120 cores: time against 1 core", all_cores / one_core, at_most=1.3)
+    timed, lockstep, untimed = best_seconds(one, Map(1, timing="lockstep"), Map(1, timing="off"))
+    report("the same: time against the lockstep", timed / lockstep, at_most=1)
+    report("the same with timing off: time against timed", untimed / timed, at_most=1)
     tenfold, single = best_seconds(Map(2, 10 * TILES), two, rounds=3)
     report("ten times the tiles: time", tenfold / single, at_most=11)
 

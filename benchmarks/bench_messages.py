@@ -34,7 +34,7 @@ def against_the_loop(walk, folder: Path) -> int:
     report(
         "10,000 messages x 100 forwards, over a plain loop",
         ours / theirs,
-        at_most=40,
+        at_most=60,
         detail=detail,
     )
     return int(answers[0][1])

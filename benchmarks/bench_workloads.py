@@ -17,21 +17,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from harness import report
+from harness import best_seconds, report
 
 import komorebi as km
+import sunfleck
 from sunfleck import workloads
 
 SIDE = 2048
 HEADS, TOKENS, HEAD_WIDTH = 8, 1024, 64
 # Name: numerics, fidelity, and the most that its time may be as a multiple of NumPy's.
 MATMULS = {
-    "matmul 2048, fast": ("fast", "HiFi2", 2),
+    "matmul 2048, fast": ("fast", "HiFi2", 1.6),
     "matmul 2048, exact HiFi2": ("card", "HiFi2", 12),
-    "matmul 2048, exact HiFi4": ("card", "HiFi4", 20),
+    "matmul 2048, exact HiFi4": ("card", "HiFi4", 14),
 }
 ATTENTION = "attention 8 x 1024 x 64, fast"
-TARGETS = {**{name: row[2] for name, row in MATMULS.items()}, ATTENTION: 3}
+WHOLE_CALLS = {f"sunfleck.matmul {side}, fast, whole call": side for side in (2048, 4096)}
+TARGETS = {name: row[2] for name, row in MATMULS.items()}
+TARGETS |= {ATTENTION: 3} | dict.fromkeys(WHOLE_CALLS, 2)
 REAL_CARD_MICROSECONDS = 958  # Komorebi's own matmul, 4096 cubed at HiFi2.
 
 Work = Callable[[], workloads.Matrix]
@@ -86,6 +89,19 @@ def attention_work(session: km.Session, qkv: np.ndarray) -> Work:
     return lambda: workloads.attention(q, k, v, heads=qkv.shape[2] // HEAD_WIDTH)
 
 
+def whole_call(side: int, threads: int, repeats: int) -> tuple[float, float]:
+    """With the session, the upload and the read. Both sides allocate their result."""
+    a, b = normal(2, side, side)
+    settings = {"arch": "blackhole", "numerics": "fast", "threads": threads}
+    best = [math.inf, math.inf]
+    for _ in range(repeats):
+        (ours,) = best_seconds(lambda: sunfleck.matmul(a, b, **settings), rounds=1)
+        (theirs,) = best_seconds(lambda: a @ b, rounds=1)
+        time.sleep(0.1)
+        best = [min(best[0], ours), min(best[1], theirs)]
+    return best[0], best[1]
+
+
 def speeds(threads: int, repeats: int) -> dict[str, tuple[float, float]]:
     times = {}
     a, b = normal(2, SIDE, SIDE)
@@ -98,7 +114,7 @@ def speeds(threads: int, repeats: int) -> dict[str, tuple[float, float]]:
     with km.Session(threads=threads, numerics="fast") as session:
         work = attention_work(session, qkv)
         times[ATTENTION] = take_turns(work, numpy_attention(*qkv), repeats)
-    return times
+    return times | {name: whole_call(side, threads, repeats) for name, side in WHOLE_CALLS.items()}
 
 
 def speeds_in_new_process(threads: int, repeats: int) -> dict[str, list[float]]:
@@ -141,7 +157,7 @@ def report_speeds(repeats: int) -> None:
                 at_most=target,
                 detail=detail,
             )
-        report(f"{name}: speed of 2 workers against 1", one[name][0] / two[name][0], at_least=1.6)
+        report(f"{name}: speed of 2 workers against 1", one[name][0] / two[name][0], at_least=1.7)
 
 
 def report_growth(repeats: int) -> None:

@@ -5,6 +5,7 @@
 #include "host/allocation.hpp"
 #include "host/format_conversions.hpp"
 #include "math/host_codec.hpp"
+#include "sunfleck/detail/host_resources.hpp"
 
 namespace sunfleck {
 namespace {
@@ -30,20 +31,26 @@ void check_use(const Allocation& tensor, DType value_type, const char* action) {
 }
 
 /// Calls `visit(page, offset)` for the pages of whole rows, with the byte offset of each page's
-/// first value from that of `first_row`.
+/// first value from that of `first_row`. A large tensor is shared out among the session's threads.
 template <class Visit>
 void for_each_page(const Allocation& tensor, size_t first_row, size_t rows, Visit visit) {
     const bool tiled = tensor.layout == Layout::kTile;
     const size_t columns = tensor.shape.back();
     const size_t height = tiled ? kTileSide : 1;
     const size_t width = tiled ? kTileSide : columns;
-    uint64_t page = first_row / height * (columns / width);
-    for (size_t row = 0; row < rows; row += height) {
-        for (size_t column = 0; column < columns; column += width) {
-            visit(tensor.page(page++),
-                  (row * columns + column) * math::value_bytes(format_of(tensor.dtype)));
+    const size_t value_bytes = math::value_bytes(format_of(tensor.dtype));
+    constexpr size_t kBytesInATask = 1 << 20;
+    const size_t band = height * (1 + kBytesInATask / (height * columns * value_bytes));
+    const auto tasks = static_cast<int64_t>((rows + band - 1) / band);
+    const int threads = detail::host::thread_count(tensor.device->settings.threads, tasks);
+    detail::host::for_each_index(threads, tasks, [&](size_t task) {
+        uint64_t page = (first_row + task * band) / height * (columns / width);
+        for (size_t row = task * band; row < std::min(rows, (task + 1) * band); row += height) {
+            for (size_t column = 0; column < columns; column += width) {
+                visit(tensor.page(page++), (row * columns + column) * value_bytes);
+            }
         }
-    }
+    });
 }
 
 void encode_rows(const Allocation& tensor, size_t first_row, size_t rows, const void* values) {

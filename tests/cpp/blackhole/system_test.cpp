@@ -15,6 +15,8 @@
 namespace sunfleck::detail {
 namespace {
 
+constexpr bool kCanCheck = jit::kHostIsa == jit::HostIsa::kX86;
+
 using blackhole::Topology;
 using testing::AllOf;
 using testing::ElementsAre;
@@ -160,7 +162,7 @@ TEST(System, ALoadedCoreIsNotLoadedAgain) {
 }
 
 TEST(System, AGroupIsLoadedAgainWhileAnotherWorks) {
-    Bench bench(kSmallCard, {.check = true});
+    Bench bench(kSmallCard, {.check = kCanCheck});
     const Allocation& input = bench.tensor(expected_words(unchanged));
     const Allocation& slow_output = bench.tensor();
     const Allocation& middle = bench.tensor();
@@ -186,7 +188,7 @@ TEST(System, AGroupIsLoadedAgainWhileAnotherWorks) {
 TEST(System, AGroupCanBeHaltedAtAnyMomentWithTheSameTimesOnAnyWorkers) {
     std::vector<std::vector<Cycles>> ends;
     for (const Settings& settings :
-         {Settings{.threads = 1}, Settings{.threads = 3}, Settings{.check = true}}) {
+         {Settings{.threads = 1}, Settings{.threads = 3}, Settings{.check = kCanCheck}}) {
         Bench bench(kSmallCard, settings);
         const Allocation& input = bench.tensor(expected_words(unchanged));
         std::mt19937 random(1);
@@ -245,7 +247,7 @@ TEST(System, OneProgramsFaultLeavesTheOtherRunning) {
 }
 
 TEST(System, TwoCardsPassACheckedRun) {
-    Bench bench({.cards = 2}, {.check = true});
+    Bench bench({.cards = 2}, {.check = kCanCheck});
     std::vector<const Allocation*> outputs;
     std::vector<std::unique_ptr<Load>> loads;
     for (const unsigned card : {0, 1}) {
@@ -263,7 +265,7 @@ TEST(System, TwoCardsPassACheckedRun) {
 }
 
 TEST(System, ARaceOnTheSecondCardIsFound) {
-    Bench bench({.cards = 2}, {.check = true});
+    Bench bench({.cards = 2}, {.check = kCanCheck});
     const Allocation& input = bench.tensor(expected_words(unchanged), 1);
     const Allocation& output = bench.tensor({}, 1);
     const auto first = bench.map(kDoubling, {238}, input, output, 1);
@@ -276,7 +278,7 @@ TEST(System, ARaceOnTheSecondCardIsFound) {
 
 // The host orders a halted core only before those that it loads afterwards.
 TEST(System, ARaceWithAnEarlierLoadHasThatLoadsLine) {
-    Bench bench(kSmallCard, {.check = true});
+    Bench bench(kSmallCard, {.check = kCanCheck});
     const Allocation& shared = bench.tensor(expected_words(unchanged));
     const Allocation& other = bench.tensor(expected_words(unchanged));
     const auto slow = bench.map(kDoubling, {0}, shared, bench.tensor());
@@ -306,7 +308,7 @@ TEST(System, ARaceWithAnEarlierLoadHasThatLoadsLine) {
 }
 
 TEST(System, AnEthernetTileHoldsWhatCoresWriteAndAdd) {
-    Bench bench({.grid = {2, 1}, .ethernet_tiles = 2}, {.check = true});
+    Bench bench({.grid = {2, 1}, .ethernet_tiles = 2}, {.check = kCanCheck});
     auto load = bench.visit({1}, {device::ethernet_x(1), device::kEthernetY, 37, 1});
     bench.finish(*load);
     const blackhole::Tensix& core = bench.device->card().core(1);
