@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "base/prefetch.hpp"
+
 namespace sunfleck::blackhole {
 namespace {
 
@@ -10,10 +12,25 @@ bool has_time(const Stamp& stamp, unsigned given) { return ((stamp.timed - given
 
 }  // namespace
 
+Replay::Replay(std::span<Tensix* const> cores, bool is_timed)
+    : cursors_(cores.size() * kRoles), is_timed_(is_timed) {
+    // The replay hops from tape to tape, so they share a few huge pages. The odd cache line between
+    // two keeps them out of each other's sets.
+    constexpr size_t kStride = Tape::kEntries + 8;
+    tapes_ = os::Mapping::anonymous(cursors_.size() * kStride * sizeof(Tape::Entry));
+    tapes_.prefer_huge_pages();
+    auto* entries = reinterpret_cast<Tape::Entry*>(tapes_.data());
+    for (Tensix* core : cores) {
+        for (Processor& cpu : core->cpus()) {
+            cpu.tape().entries = std::exchange(entries, entries + kStride);
+        }
+    }
+}
+
 void Replay::begin(Processor& cpu, Network& network) {
     const Tape& tape = cpu.tape();
     Cursor& cursor = cursor_of(cpu);
-    cursor = {.entries = tape.entries.get(),
+    cursor = {.entries = tape.entries,
               .stamps = cpu.tensix.stamps(),
               .now = tape.opened_at,
               .effort = cpu.effort(),
@@ -167,7 +184,7 @@ inline unsigned Replay::follow(Cursor& cursor) {
                      {kind, uint32_t(entry.stamp), uint32_t(entry.amount), uint8_t(entry.extra)});
         }
     }
-    __builtin_prefetch(&cursor.entries[(next + 12) % Tape::kEntries]);
+    base::prefetch(&cursor.entries[(next + 8) % Tape::kEntries], 3 * 64);
     cursor.effort = effort;
     cursor.now = now;
     cursor.next = next;

@@ -34,8 +34,8 @@ public:
         bool is_dry() const { return next == end; }
     };
 
-    /// Unless it `is_timed`, packets from tapes take no time.
-    Replay(size_t cores, bool is_timed) : cursors_(cores * kRoles), is_timed_(is_timed) {}
+    /// Gives their CPUs room for tapes. Unless it `is_timed`, packets from tapes take no time.
+    Replay(std::span<Tensix* const> cores, bool is_timed);
 
     Cursor& cursor_of(const Processor& cpu) {
         return cursors_[cpu.tile() * kRoles + static_cast<unsigned>(cpu.role)];
@@ -77,6 +77,7 @@ private:
     unsigned follow(Cursor& cursor);
     void send(Cursor& cursor, const Step& step);
 
+    os::Mapping tapes_;
     std::vector<Cursor> cursors_;
     std::vector<Cursor*> dry_;
     const bool is_timed_;

@@ -21,7 +21,7 @@ RunAhead::RunAhead(std::span<const std::unique_ptr<Card>> cards, std::span<Tensi
     : cards_(cards),
       cores_(cores),
       simulation_(simulation),
-      replay_(cores.size(), is_timed),
+      replay_(cores, is_timed),
       leases_(cards.size()) {
     for (const std::unique_ptr<Card>& card : cards) {
         card->network().tell_of_taped_packets(replay_);

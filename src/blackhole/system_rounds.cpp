@@ -1,4 +1,5 @@
 // A round of a System: the workers' steps, and the networks' turn after them.
+#include "base/prefetch.hpp"
 #include "blackhole/system.hpp"
 
 namespace sunfleck::blackhole {
@@ -11,15 +12,7 @@ constexpr Cycles kMostHorizonsPerWindow = 64;
 constexpr Cycles kRunOnHorizons = 2;
 constexpr Cycles kLongRun = 1 << 21;
 
-constexpr int kInnerCache = 3;
-constexpr int kOuterCache = 1;
-
-template <int kCache = kInnerCache>
-void prefetch(const void* first, size_t bytes) {
-    for (size_t offset = 0; offset < bytes; offset += 64) {
-        __builtin_prefetch(static_cast<const std::byte*>(first) + offset, 0, kCache);
-    }
-}
+using base::prefetch;
 
 // The other cores have pushed this one out of the cache since its last step. Asking for its state
 // all at once overlaps misses that it would otherwise take one by one.
@@ -60,7 +53,8 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
     // The host fetches the DRAM that these will copy while the card is busy sending them.
     for (const Request& request : std::span(outbox.requests).subspan(earlier_requests)) {
         if (request.is_for_dram()) {
-            prefetch<kOuterCache>(tiles_[request.target].memory + request.remote, request.bytes);
+            prefetch<base::Cache::kOuter>(tiles_[request.target].memory + request.remote,
+                                          request.bytes);
         }
     }
     if (tensix != nullptr && tensix->output().is_new) [[unlikely]] {

@@ -47,7 +47,7 @@ void KernelCpu::unload() {
     now = site_ = spin_site_ = streak_ = 0;
     patience_ = kLeastPatience;
     effort_ = {};
-    tape_ = {.entries = std::move(tape_.entries)};
+    tape_ = {.entries = tape_.entries};
     cancel_word_ = nullptr;
     observers_ = {};
     label_ = {};

@@ -4,9 +4,6 @@
 namespace sunfleck::blackhole {
 
 void KernelCpu::open_tape() {
-    if (tape_.entries == nullptr) {
-        tape_.entries = std::make_unique<Tape::Entry[]>(Tape::kEntries);
-    }
     tape_.is_open = true;
     tape_.opened_at = tape_.marked_at = now;
     opened_at_position_ = tape_.written;

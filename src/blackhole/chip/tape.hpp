@@ -4,8 +4,6 @@
 // new steps, and the writer of new room, only while neither runs.
 #pragma once
 
-#include <memory>
-
 #include "blackhole/chip/steps.hpp"
 
 namespace sunfleck::blackhole {
@@ -43,7 +41,8 @@ struct Tape {
     /// The CPU's clock at its last step. That clock leaves out all waits while the tape is open.
     Cycles marked_at = 0;
     Cycles opened_at = 0;
-    std::unique_ptr<Entry[]> entries;
+    /// The replay's memory.
+    Entry* entries = nullptr;
 };
 
 }  // namespace sunfleck::blackhole

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/assert.hpp"
+#include "base/prefetch.hpp"
 #include "blackhole/noc/transfer.hpp"
 #include "sim/simulation.hpp"
 
@@ -44,12 +45,8 @@ public:
     Cycles first_landing() const { return first_landing_; }
     /// For a worker at the start of a round: these lines are all in another CPU's cache.
     void prefetch() const {
-        for (size_t tile = 0; tile < first_.size(); tile += 16) {
-            __builtin_prefetch(&first_[tile]);
-        }
-        for (size_t number = 0; number < std::min<size_t>(entries_.size(), 128); ++number) {
-            __builtin_prefetch(&entries_[number]);
-        }
+        base::prefetch(first_.data(), first_.size() * sizeof first_[0]);
+        base::prefetch(entries_.data(), std::min<size_t>(entries_.size(), 128) * sizeof(Entry));
     }
 
     bool empty() const { return entries_.empty(); }

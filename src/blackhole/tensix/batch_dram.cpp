@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/prefetch.hpp"
+
 namespace sunfleck::blackhole {
 
 void BatchDram::grant(std::vector<Lease>& wishes) {
@@ -57,9 +59,7 @@ bool BatchDram::meets_lease(const Request& request) {
 inline void BatchDram::prefetch_next_page(const Request& request, unsigned bank) const {
     const std::byte* page = memories_.bank((bank + 1) % device::kDramBanks) + request.remote +
                             (bank + 1 == device::kDramBanks ? request.bytes : 0);
-    for (uint32_t offset = 0; offset < std::min(request.bytes, 4096U); offset += 64) {
-        __builtin_prefetch(page + offset, 0, 2);
-    }
+    base::prefetch<base::Cache::kOuter>(page, std::min(request.bytes, 4096U));
 }
 
 void BatchDram::read(const Request& request, unsigned bank, std::byte* target) const {

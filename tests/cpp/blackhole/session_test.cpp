@@ -13,7 +13,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 class SessionTest : public testing::Test {
-protected:
+public:
     static constexpr uint32_t kTiles = 250;
 
     static std::vector<float> ramp() {
@@ -40,10 +40,35 @@ protected:
         return {.handler = 1U, .args = {input.address(), input.address(), sum.address(), tiles}};
     }
 
-    Session session{{.settings = {.threads = 3}}};
+    explicit SessionTest(const char* timing = "card")
+        : session({.settings = {.threads = 3, .by_name = {{"timing", timing}}}}) {}
+
+    /// Enough for each of two cores to run ahead.
+    uint64_t ticks_on_two_cores() {
+        sunfleck::Run run = load();
+        Command command = add(kTiles);
+        command.group = {0, 2};
+        const Event event = run.wait(run.submit(command));
+        run.stop();
+        return event.ticks.value();
+    }
+
+    Session session;
     const Tensor input = session.tensor(ramp(), {32 * kTiles, 32}, DType::kBfloat16, Layout::kTile);
     const Tensor sum = session.empty(input.shape(), DType::kBfloat16, Layout::kTile);
 };
+
+TEST_F(SessionTest, KernelsThatRunAheadAddAndTakeTheTimeOfTheLockstep) {
+    struct InLockstep : SessionTest {
+        InLockstep() : SessionTest("lockstep") {}
+        void TestBody() override {}
+    };
+    EXPECT_EQ(ticks_on_two_cores(), InLockstep().ticks_on_two_cores());
+    std::vector<float> sums(sum.size());
+    sum.read(sums);
+    std::ranges::for_each(sums, [](float& value) { value /= 2; });
+    EXPECT_EQ(sums, ramp());
+}
 
 TEST_F(SessionTest, AFaultEndsItsRunAndTheNextOneAdds) {
     sunfleck::Run faulty = load();
