@@ -1,6 +1,7 @@
 """A kernel gets nothing of the host but a small C library, and its waits cost the host nothing."""
 
 import gc
+import itertools
 import re
 import weakref
 
@@ -68,9 +69,9 @@ def test_a_library_call_costs_by_its_bytes(session):
 
 def test_globals_beyond_any_memory_are_refused():
     source = source_of("w[0] = huge[word]++;", "uint32_t huge[20 << 20];")
-    with km.Session(rules="private-memory=off") as session:
-        with pytest.raises(km.KernelSizeError, match="83886080 bytes"):
-            launch(session, source)
+    session = km.Session(rules="private-memory=off")
+    with session, pytest.raises(km.KernelSizeError, match="83886080 bytes"):
+        launch(session, source)
 
 
 POLLS = """
@@ -123,7 +124,7 @@ def test_lines_come_in_the_order_of_card_time_on_any_number_of_workers():
     times = [int(line.split()[-1]) for line in logs[1]]
     assert len(times) == 60 * 120
     # A few instructions lie between the reading of the clock and the print.
-    assert all(later > earlier - 10 for earlier, later in zip(times, times[1:], strict=False))
+    assert all(later > earlier - 10 for earlier, later in itertools.pairwise(times))
 
 
 def test_twenty_sessions_are_open_at_once():

@@ -1,4 +1,4 @@
-"""Kernels that run ahead of the card's time, held against the lockstep and against other workers."""
+"""Kernels that run ahead of the card's time, held against the lockstep and other workers."""
 
 import enum
 import random

@@ -5,6 +5,14 @@
 #include <cstring>
 
 namespace sunfleck::blackhole {
+namespace {
+
+/// Where on the stack the frame of the caller's next call will begin.
+[[gnu::noinline]] const std::byte* next_frame() {
+    return static_cast<const std::byte*>(__builtin_frame_address(0));
+}
+
+}  // namespace
 
 std::string text_of(const device::WaitLabel& label) {
     std::string text = label.text != nullptr ? label.text : "";
@@ -62,6 +70,7 @@ void KernelCpu::unload() {
 }
 
 void KernelCpu::run_kernel(bool (*main)()) {
+    running().rare_->kernel_frames = next_frame();
     const bool has_entry = main();
     KernelCpu& cpu = running();
     cpu.settle();
@@ -162,7 +171,7 @@ void KernelCpu::yield_from_looking(const std::byte* state, bool is_private) {
         }
         poll_watch_.begin();
     }
-    const std::span<const std::byte> all(state, stack().top());
+    const std::span<const std::byte> all(state, rare_->kernel_frames);
     switch (poll_watch_.see(all)) {
         case PollWatch::Verdict::kWorks:
             return yield_from_acting(is_private);

@@ -397,6 +397,8 @@ private:
         const settings::Values& settings;
         KernelCode code{};
         Cycles loaded_at = 0;
+        /// On the stack, the kernel's own frames lie below this.
+        const std::byte* kernel_frames = nullptr;
         PrintState printing{};
         const char* waypoint = nullptr;
         std::optional<GiveUp> give_up{};
