@@ -133,7 +133,8 @@ std::string explained_link_error(const std::string& output) {
                ? output
                : missing +
                      "A kernel has no operating system, no heap and no other source file. Of the C "
-                     "library it may call printf, and the functions of <string.h> and <math.h> "
+                     "library it may call printf, and the usual functions of <string.h> and "
+                     "<math.h> "
                      "that keep no state; define anything else in the kernel or a header";
 }
 

@@ -323,7 +323,29 @@ void Cpu::stop_core(Fault::Kind kind, uintptr_t address) {
     abandon_core();
 }
 
+// Others may yet print or fail at an earlier time. So the CPU parks until it is in step again, with
+// a new body that only brings the fault back.
+void Cpu::put_off_fault() {
+    *put_off_fault_ = std::move(*core_.fault_);
+    core_.faulted_ = false;
+    core_.fault_.reset();
+    body_ = [this] {
+        put_off_fault_->time = now;
+        core_.fault_ = std::move(*put_off_fault_);
+        core_.faulted_ = true;
+    };
+    context_.prepare(stack_, &Cpu::enter, this);
+    wait_ = {};
+    state_ = State::kParked;
+    may_wake_ahead_ = false;
+    Context abandoned;
+    abandoned.switch_to(core_.give_turn_to(core_.next_in_turn(bit_)));
+}
+
 void Cpu::abandon_core() {
+    if (is_ahead_ && wanted_backtrace_ == nullptr) {
+        put_off_fault();
+    }
     context_.switch_to(core_.hand_over_to(nullptr));
     __builtin_unreachable();
 }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "sim/backtrace.hpp"
@@ -153,6 +154,7 @@ private:
         }
     }
     [[noreturn]] void abandon_core();
+    void put_off_fault();
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Clock* running_ = nullptr;
 
@@ -173,6 +175,8 @@ private:
     Stack stack_;
     std::function<void()> body_;
     std::string name_;
+    /// Made beforehand, because a signal handler may not allocate.
+    const std::unique_ptr<Fault> put_off_fault_ = std::make_unique<Fault>();
 };
 
 }  // namespace sunfleck::sim

@@ -15,10 +15,10 @@ KERNELS = Path(__file__).with_name("engine_kernels")
 Event = enum.IntEnum(
     "Event",
     "NONE CLOCK SIGNAL COUNTED_POLL SKIP_BARRIER SHORT_WAIT TEST_PAGES SHARED_PAGE HANG LONG_LOOP "
-    "STOP",
+    "STOP CRASH WRITE_BEFORE_BARRIER",
     start=0,
 )
-RACES = (Event.SKIP_BARRIER, Event.SHARED_PAGE)
+RACES = (Event.SKIP_BARRIER, Event.SHARED_PAGE, Event.WRITE_BEFORE_BARRIER)
 
 
 class Outcome(NamedTuple):
@@ -123,6 +123,12 @@ def test_a_kernel_that_skips_a_barrier_sees_stale_data():
     pages = np.frombuffer(outcome.result, np.float32)[::1024] / 2
     assert pages[49::50].tolist() == [48, 98, 148, 198]
     assert "push-before-barrier" in outcome.lines[0]
+
+
+def test_a_write_of_bytes_that_have_not_landed_sends_stale_ones():
+    stream = quiet_stream(Event.WRITE_BEFORE_BARRIER)
+    stream.in_place = True
+    assert np.frombuffer(stream.run().result, np.float32)[0] == 198
 
 
 def test_the_clock_reads_as_in_lockstep():

@@ -72,8 +72,11 @@ Pointer found_at(Pointer text, size_t position) {
 
 Pointer find_byte(Pointer memory, int value, size_t bytes) {
     KernelCpu& cpu = KernelCpu::enter();
+    // It may be given more bytes than there are, if it finds its own before they end.
     const size_t position =
-        std::string_view(cpu.bytes_at(memory, bytes), bytes).find(static_cast<char>(value));
+        std::string_view(cpu.bytes_at(memory, 0), std::min(bytes, cpu.room_at(memory)))
+            .find(static_cast<char>(value));
+    cpu.bytes_at(memory, std::min(position, bytes));
     charge_for_bytes(cpu, std::min(position, bytes), costs::kLibraryScan);
     return found_at(memory, position);
 }
@@ -88,6 +91,21 @@ Pointer find_letter(Pointer text, int value) {
 Pointer find_string(Pointer text, Pointer part) {
     KernelCpu& cpu = KernelCpu::enter();
     return found_at(text, scanned(cpu, text).find(cpu.string_at(part)));
+}
+
+/// The length of the start of `text` whose letters all are in `set`, or with `kInSet` false are
+/// not.
+template <bool kInSet>
+size_t span_of(Pointer text, Pointer set) {
+    KernelCpu& cpu = KernelCpu::enter();
+    const std::string_view letters = scanned(cpu, text);
+    return std::min(letters.size(), kInSet ? letters.find_first_not_of(cpu.string_at(set))
+                                           : letters.find_first_of(cpu.string_at(set)));
+}
+
+Pointer find_any_letter(Pointer text, Pointer set) {
+    KernelCpu& cpu = KernelCpu::enter();
+    return found_at(text, scanned(cpu, text).find_first_of(cpu.string_at(set)));
 }
 
 /// Fills what `text` leaves of `bytes` with zeros.
@@ -113,9 +131,10 @@ Pointer copy_string_up_to(Pointer to, Pointer from, size_t bytes) {
     return to;
 }
 
-Pointer append_string(Pointer to, Pointer from) {
+template <bool kIsLimited>
+Pointer append_string(Pointer to, Pointer from, size_t most) {
     KernelCpu& cpu = KernelCpu::enter();
-    const std::string_view text = scanned(cpu, from);
+    const std::string_view text = scanned(cpu, from, kIsLimited ? most : SIZE_MAX);
     store_string(cpu, to + scanned(cpu, to).size(), text, text.size() + 1);
     return to;
 }
@@ -231,7 +250,11 @@ std::vector<jit::Import> all_imports() {
                                      import_of("strcpy", &copy_string<false>, kCall),
                                      import_of("stpcpy", &copy_string<true>, kCall),
                                      import_of("strncpy", &copy_string_up_to, kCall),
-                                     import_of("strcat", &append_string, kCall),
+                                     import_of("strcat", &append_string<false>, kCall),
+                                     import_of("strncat", &append_string<true>, kCall),
+                                     import_of("strspn", &span_of<true>, kCall),
+                                     import_of("strcspn", &span_of<false>, kCall),
+                                     import_of("strpbrk", &find_any_letter, kCall),
                                      import_of("abort", &end_in_abort, 0),
                                      import_of("__assert_fail", &end_in_abort, 0),
                                      import_of("__cxa_pure_virtual", &end_in_abort, 0)};

@@ -131,6 +131,35 @@ int format_up_to(uintptr_t to, size_t room, uintptr_t format, ...) {
 }
 #undef SUNFLECK_FORMATTED
 
+/// A kernel's va_list points into its window.
+std::string_view formatted_list(KernelCpu& cpu, uintptr_t format, uintptr_t list) {
+    constexpr size_t kListBytes = sizeof(va_list);
+    std::array<uintptr_t, kListBytes / sizeof(uintptr_t)> words{};
+    std::memcpy(words.data(), cpu.bytes_at(list, sizeof words), sizeof words);
+    // Before these, x86-64 has its offsets; AArch64 has them after.
+    for (size_t index = jit::kHostIsa == jit::HostIsa::kX86 ? 1 : 0; index < 3; ++index) {
+        words[index] = reinterpret_cast<uintptr_t>(cpu.bytes_at(words[index], 0));
+    }
+    va_list values;
+    std::memcpy(&values, words.data(), sizeof words);
+    return Formatter(cpu, format, values).run();
+}
+
+int print_list(uintptr_t format, uintptr_t list) {
+    KernelCpu& cpu = KernelCpu::enter();
+    return printed(cpu, formatted_list(cpu, format, list));
+}
+
+int print_list_to_stream(uintptr_t /*stream*/, uintptr_t format, uintptr_t list) {
+    KernelCpu& cpu = KernelCpu::enter();
+    return printed(cpu, formatted_list(cpu, format, list));
+}
+
+int format_list_up_to(uintptr_t to, size_t room, uintptr_t format, uintptr_t list) {
+    KernelCpu& cpu = KernelCpu::enter();
+    return stored(cpu, to, room, formatted_list(cpu, format, list));
+}
+
 int print_string(uintptr_t text) {
     KernelCpu& cpu = KernelCpu::enter();
     return printed(cpu, cpu.string_at(text));
@@ -161,15 +190,18 @@ void add_printing_imports(std::vector<jit::Import>& imports) {
     const auto with_dots = [](std::string_view name, auto* function) {
         return jit::Import{name, reinterpret_cast<void (*)()>(function), 0};
     };
-    imports.insert(imports.end(),
-                   {with_dots("printf", &print_formatted), with_dots("fprintf", &print_to_stream),
-                    with_dots("sprintf", &format_into), with_dots("snprintf", &format_up_to),
-                    import_of("puts", &print_line, 0), import_of("fputs", &print_string, 0),
-                    import_of("putchar", &print_letter, 0), import_of("putc", &print_letter, 0),
-                    import_of("fputc", &print_letter, 0), import_of("fwrite", &print_items, 0),
-                    import_of(
-                        "fflush", +[] { return 0; }, 0),
-                    jit::Import{"stdout"}, jit::Import{"stderr"}});
+    imports.insert(
+        imports.end(),
+        {with_dots("printf", &print_formatted), with_dots("fprintf", &print_to_stream),
+         with_dots("sprintf", &format_into), with_dots("snprintf", &format_up_to),
+         import_of("vprintf", &print_list, 0), import_of("vfprintf", &print_list_to_stream, 0),
+         import_of("vsnprintf", &format_list_up_to, 0), import_of("puts", &print_line, 0),
+         import_of("fputs", &print_string, 0), import_of("putchar", &print_letter, 0),
+         import_of("putc", &print_letter, 0), import_of("fputc", &print_letter, 0),
+         import_of("fwrite", &print_items, 0),
+         import_of(
+             "fflush", +[] { return 0; }, 0),
+         jit::Import{"stdout"}, jit::Import{"stderr"}});
 }
 
 }  // namespace sunfleck::blackhole

@@ -106,9 +106,8 @@ const char* KernelCpu::lasting_copy(const char* text) {
 }
 
 std::string KernelCpu::wait_text() const {
-    return wait().kind == kWaitReplay ? "its transfers"
-           : wait().kind == kWaitSpin ? "memory to change, in a loop that spins on it"
-                                      : text_of(label_);
+    return wait().kind == kWaitSpin ? "memory to change, in a loop that spins on it"
+                                    : text_of(label_);
 }
 
 void KernelCpu::await_activity(Cycles until, const device::WaitLabel& what) {

@@ -130,6 +130,7 @@ public:
     // What a kernel's pointers point to. Each of these fails unless the core has all those bytes.
 
     char* bytes_at(uintptr_t pointer, size_t bytes);
+    size_t room_at(uintptr_t pointer) const { return rare_->addresses.room_at(pointer); }
     /// Without its final zero, and at most `most` letters.
     std::string_view string_at(uintptr_t pointer, size_t most = SIZE_MAX);
     /// Of an object that our own headers pass, on the stack or among the constants.

@@ -51,6 +51,9 @@ std::string doing_of(const Processor& cpu) {
     if (cpu.give_up() != nullptr) {
         return "gave up " + cpu.give_up()->text;
     }
+    if (cpu.is_ahead()) {
+        return "is working through its tiles";
+    }
     if (cpu.state() == State::kParked) {
         return cpu.wait().kind == kWaitForever ? "is in an endless loop"
                                                : "waits for " + cpu.wait_text();

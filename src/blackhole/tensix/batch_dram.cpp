@@ -15,8 +15,9 @@ void BatchDram::grant(std::vector<Lease>& wishes) {
             index + 1 < wishes.size() ? std::min(lease.end, wishes[index + 1].first) : lease.end;
         lease.holder->own_ = lease;
     }
-    const auto granted = std::ranges::stable_partition(
-        wishes, [](const Lease& lease) { return lease.first >= lease.end; });
+    const auto is_empty = [](const Lease& lease) { return lease.first >= lease.end; };
+    const std::span granted(std::stable_partition(wishes.begin(), wishes.end(), is_empty),
+                            wishes.end());
     for (const Lease& lease : wishes) {
         lease.holder->leases_ = granted;
     }

@@ -70,7 +70,7 @@ template <Kind kKind>
     }
     for (; bytes != 0; bytes -= request.bytes) {
         request.bytes = std::min(bytes, kPacketBytes);
-        if (cpu.is_ahead() && !cpu.ahead.make_room(cpu)) {
+        if (cpu.is_ahead() && !cpu.ahead.make_room(cpu, request)) {
             cpu.settle();
         }
         if (cpu.is_ahead()) {
@@ -182,6 +182,7 @@ void barrier(uint32_t flags, uint32_t tag) {
     if (cpu.is_ahead() && !cpu.ahead.pass_barrier(cpu, flags)) {
         cpu.settle();
     }
+    cpu.ahead.note_barrier();
     TransferLedger& ledger = cpu.transfers;
     const uint32_t noc = flags & kOnNoc1;
     const NocCounters& counters = ledger.nocs[noc];

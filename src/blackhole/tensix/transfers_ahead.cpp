@@ -17,16 +17,27 @@ bool TransfersAhead::admits(const Request& request, uint32_t bytes) {
     if (!request.is_for_dram() || request.tensor == Request::kAnyTensor) {
         return false;
     }
-    const uint64_t source = uint64_t{request.target} << 32 | request.remote;
-    return request.kind != Request::Kind::kRead ||
-           (std::exchange(last_read_, source) != source && bytes > kLargestFlag);
+    if (request.kind != Request::Kind::kRead) {
+        return true;
+    }
+    last_read_ = uint64_t{request.target} << 32 | request.remote;
+    return last_read_ != read_before_barrier_ && bytes > kLargestFlag;
 }
 
 // While the CPU is paused, its transfers may be left to the network. So these two pause first, and
 // only then decide.
-bool TransfersAhead::make_room(Processor& cpu) const {
+bool TransfersAhead::make_room(Processor& cpu, const Request& request) const {
+    constexpr size_t kMostUnfenced = 256;
+    if (unfenced_.size() == kMostUnfenced) {
+        return false;
+    }
     cpu.make_room_on_tape(2);
-    return !has_ordinary;
+    // Between a read and a write of the same bytes, only their times can say which is first.
+    return !has_ordinary && std::ranges::none_of(unfenced_, [&](const Unfenced& each) {
+        const Request& other = each.request;
+        return other.kind != request.kind && other.local < request.local + request.bytes &&
+               request.local < other.local + other.bytes;
+    });
 }
 
 void TransfersAhead::issue(Processor& cpu, const Request& request) {

@@ -19,11 +19,12 @@ class TransfersAhead {
 public:
     /// Whether this transfer may run ahead. Ask once for each, whether or not the CPU is ahead.
     bool admits(const Request& request, uint32_t bytes);
+    void note_barrier() { read_before_barrier_ = last_read_; }
 
     // For a CPU that is ahead. Where one of these is false, it has to go on in step.
 
     /// Before each `issue`.
-    bool make_room(Processor& cpu) const;
+    bool make_room(Processor& cpu, const Request& request) const;
     void issue(Processor& cpu, const Request& request);
     bool pass_barrier(Processor& cpu, uint32_t flags);
 
@@ -48,6 +49,7 @@ private:
     std::vector<Unfenced> unfenced_;
     std::deque<Request> left_to_network_;
     uint64_t last_read_ = 0;
+    uint64_t read_before_barrier_ = 0;
 };
 
 }  // namespace sunfleck::blackhole

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "blackhole/kernels/addresses.cpp"
+#include "blackhole/kernels/addresses.cpp"  // NOLINT(bugprone-suspicious-include)
 #include "sim/fiber.hpp"
 #include "sunfleck/sunfleck.hpp"
 

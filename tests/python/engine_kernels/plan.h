@@ -15,6 +15,8 @@ enum Event : uint32_t {
     kHang,
     kLongLoop,
     kStop,  // The reader looks at a flag for each block, and a late one is set.
+    kCrash,
+    kWriteBeforeBarrier,  // The reader copies a block to page 0 before it has landed.
 };
 
 constexpr uint32_t kIn = 0;

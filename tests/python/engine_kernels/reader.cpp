@@ -17,6 +17,11 @@ void kernel_main() {
         if (plan.has(kSharedPage, block)) {
             noc_async_read_page(0, target, get_write_ptr(kIn));
         }
+        if (plan.has(kWriteBeforeBarrier, block)) {
+            noc_async_write_page(0, source, get_write_ptr(kIn));
+            noc_async_read_barrier();
+            noc_async_write_barrier();
+        }
         if (!plan.has(kSkipBarrier, block)) {
             noc_async_read_barrier();
         }
@@ -32,6 +37,8 @@ void kernel_main() {
             if (plan.event == kCountedPoll) {
                 DPRINT << looks << ENDL();
             }
+        } else if (plan.has(kCrash, block + plan.first / plan.tiles % 7)) {
+            __builtin_trap();
         } else if (plan.has(kHang, block)) {
             noc_semaphore_wait(signals, 1);
         } else if (plan.has(kLongLoop, block)) {

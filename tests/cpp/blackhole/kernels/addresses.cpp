@@ -1,6 +1,7 @@
 // Plain C++ whose pointers take every way that a compiler knows. window_test.cpp also builds it for
 // the host, and compares the words.
 #include <math.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -91,6 +92,14 @@ inline const char* const kNames[] = {"north", "east", "south", "west"};
 
 [[gnu::noinline]] inline Large copied(const Large& from) { return from; }
 
+inline int format(char* text, size_t room, const char* pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    const int letters = vsnprintf(text, room, pattern, values);
+    va_end(values);
+    return letters;
+}
+
 inline void work(uint32_t seed, uint32_t* words) {
     uint32_t local[6] = {seed, 2, 3, 4, 5, 6};
     words[0] = (through_a_word(local) == local) + 2 * (through_a_word(table) == table) +
@@ -113,11 +122,13 @@ inline void work(uint32_t seed, uint32_t* words) {
 
     char text[64];
     const char* name = kNames[seed % 4];
-    const int letters = snprintf(text, sizeof text, "%-6s|%04x|%.2f|%c%%|%lld", name, seed,
-                                 0.25 * seed, 'a' + seed % 26, -3LL * seed);
+    const int letters =
+        (seed % 2 == 0 ? &format : &snprintf)(text, sizeof text, "%-6s|%04x|%.2f|%c%%|%lld", name,
+                                              seed, 0.25 * seed, 'a' + seed % 26, -3LL * seed);
     strcpy(text + letters, name);  // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
     memmove(text + 1, text, seed % 7);
-    words[9] = 0;
+    strncat(text, name, seed % 6);
+    words[9] = strspn(text, name) + 7 * strcspn(text, name + 2) + 49 * (strpbrk(text, name) - text);
     for (size_t index = 0; index < strlen(text); ++index) {
         words[9] = 31 * words[9] + text[index];
     }
