@@ -59,7 +59,9 @@ Mapping Mapping::if_free(std::byte* first, size_t bytes, bool may_alias) {
 
 Mapping Mapping::alias(size_t room) const {
     // An old size of zero asks for a second mapping of the same pages.
-    return {checked(mremap(data_, 0, room, MREMAP_MAYMOVE), room), room};
+    // qemu refuses that. The first address then has to serve, and the result owns nothing.
+    void* view = mremap(data_, 0, room, MREMAP_MAYMOVE);
+    return view != MAP_FAILED ? Mapping(view, room) : Mapping(data_, 0);
 }
 
 void Mapping::forbid(size_t offset, size_t bytes) const {
