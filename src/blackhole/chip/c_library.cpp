@@ -139,8 +139,9 @@ Pointer append_string(Pointer to, Pointer from, size_t most) {
     return to;
 }
 
+/// Not inlined, since the fiber may have changed threads since its caller began.
 template <class T>
-void store_result(Pointer to, T value) {
+[[gnu::noinline]] void store_result(Pointer to, T value) {
     std::memcpy(KernelCpu::running().bytes_at(to, sizeof value), &value, sizeof value);
 }
 

@@ -12,6 +12,10 @@ namespace {
     return static_cast<const std::byte*>(__builtin_frame_address(0));
 }
 
+/// Inlined, two of these would share one reading of the thread pointer, although the fiber may have
+/// moved to another thread between them.
+[[gnu::noinline]] KernelCpu& running_now() { return KernelCpu::running(); }
+
 }  // namespace
 
 std::string text_of(const device::WaitLabel& label) {
@@ -70,9 +74,9 @@ void KernelCpu::unload() {
 }
 
 void KernelCpu::run_kernel(bool (*main)()) {
-    running().rare_->kernel_frames = next_frame();
+    running_now().rare_->kernel_frames = next_frame();
     const bool has_entry = main();
-    KernelCpu& cpu = running();
+    KernelCpu& cpu = running_now();
     cpu.settle();
     if (!has_entry) {
         cpu.fail("no-entry-point", "the source defines no void kernel_main()");
