@@ -21,7 +21,7 @@ endif()
 
 file(GLOB_RECURSE plain_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*.simd.cpp)
-list(FILTER plain_sources EXCLUDE REGEX "\\.simd\\.cpp$")
+list(FILTER plain_sources EXCLUDE REGEX "\\.(simd|main)\\.cpp$")
 
 add_library(sunfleck_plain OBJECT ${plain_sources})
 target_link_libraries(sunfleck_plain PRIVATE sunfleck_options)
@@ -65,6 +65,11 @@ target_include_directories(sunfleck INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/device> $<INSTALL_INTERFACE:device>)
 target_compile_features(sunfleck INTERFACE cxx_std_20)
+
+# What `sunfleck c++` and the CMake package run to build AscendC.
+add_executable(sunfleck-ascendc src/language/driver.main.cpp)
+target_link_libraries(sunfleck-ascendc PRIVATE sunfleck sunfleck_options)
+set_target_properties(sunfleck-ascendc PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 
 add_library(sunfleck_internals STATIC EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(sunfleck_internals PUBLIC sunfleck_options)

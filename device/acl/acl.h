@@ -1,7 +1,8 @@
-// The part of the Ascend host runtime that a matmul program uses, on the software card.
+// The part of the Ascend host runtime that programs with their own kernels use, on the software
+// card.
 //
-// A launch ends before it returns, so streams hold no work. A call that fails returns an error
-// code, and aclGetRecentErrMsg() says why.
+// A launch ends before it returns, so streams hold no work, and the asynchronous calls are done at
+// once. A call that fails returns an error code, and aclGetRecentErrMsg() says why.
 #pragma once
 
 #include <cstddef>
@@ -9,11 +10,36 @@
 
 using aclError = int;
 using aclrtStream = void*;
+using aclrtContext = void*;
+using aclrtEvent = void*;
+/// The bits of a half.
+using aclFloat16 = uint16_t;
 
 inline constexpr aclError ACL_ERROR_NONE = 0;
 inline constexpr aclError ACL_SUCCESS = 0;
 inline constexpr aclError ACL_ERROR_INVALID_PARAM = 100000;
 inline constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+/// A kernel that was launched with `<<<...>>>` had an error among its findings.
+inline constexpr aclError ACL_ERROR_RT_AICORE_EXCEPTION = 507015;
+
+enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
+
+enum aclDataType {
+    ACL_DT_UNDEFINED = -1,
+    ACL_FLOAT,
+    ACL_FLOAT16,
+    ACL_INT8,
+    ACL_INT32,
+    ACL_UINT8,
+    ACL_INT16 = 6,
+    ACL_UINT16,
+    ACL_UINT32,
+    ACL_INT64,
+    ACL_UINT64,
+    ACL_DOUBLE,
+    ACL_BOOL,
+    ACL_BF16 = 27,
+};
 
 enum aclrtMemMallocPolicy {
     ACL_MEM_MALLOC_HUGE_FIRST,
@@ -37,9 +63,30 @@ aclError aclFinalize();
 aclError aclrtSetDevice(int32_t device);
 aclError aclrtResetDevice(int32_t device);
 
+aclError aclrtGetDevice(int32_t* device);
+aclError aclrtGetDeviceCount(uint32_t* count);
+/// "Ascend910B3", or another chip of sunfleck::ascend::settings().
+const char* aclrtGetSocName();
+
+aclError aclrtCreateContext(aclrtContext* context, int32_t device);
+aclError aclrtGetCurrentContext(aclrtContext* context);
+aclError aclrtSetCurrentContext(aclrtContext context);
+aclError aclrtDestroyContext(aclrtContext context);
+
 aclError aclrtCreateStream(aclrtStream* stream);
-aclError aclrtSynchronizeStream(aclrtStream stream);
 aclError aclrtDestroyStream(aclrtStream stream);
+/// Each of these three returns, once, the error of a launch on that stream, or on any.
+aclError aclrtSynchronizeStream(aclrtStream stream);
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t milliseconds);
+aclError aclrtSynchronizeDevice();
+
+/// An event records the modelled time of all launches by `<<<...>>>` so far. Copies take none.
+aclError aclrtCreateEvent(aclrtEvent* event);
+aclError aclrtDestroyEvent(aclrtEvent event);
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+aclError aclrtSynchronizeEvent(aclrtEvent event);
+aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
+aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end);
 
 /// Global memory, which counts as unwritten until a copy or a kernel writes it. The chip of
 /// sunfleck::ascend::settings() says how much there is.
@@ -50,8 +97,18 @@ aclError aclrtFreeHost(void* pointer);
 aclError aclrtMemcpy(void* to, size_t capacity, const void* from, size_t bytes,
                      aclrtMemcpyKind kind);
 aclError aclrtMemset(void* to, size_t capacity, int32_t value, size_t bytes);
+aclError aclrtMemcpyAsync(void* to, size_t capacity, const void* from, size_t bytes,
+                          aclrtMemcpyKind kind, aclrtStream stream);
+aclError aclrtMemsetAsync(void* to, size_t capacity, int32_t value, size_t bytes,
+                          aclrtStream stream);
+
+aclFloat16 aclFloatToFloat16(float value);
+float aclFloat16ToFloat(aclFloat16 value);
 
 aclError aclrtGetHardwareSyncAddr(void** address);
+/// The code of this thread's last failing call or launch. The first also forgets it.
+aclError aclrtGetLastError(aclrtLastErrLevel level);
+aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 /// Why this thread's last failing call failed, or null.
 const char* aclGetRecentErrMsg();
 }

@@ -3,13 +3,44 @@
 
 #include "ascendc/tensor.h"
 
+namespace sunfleck::ascend::detail {
+
+constexpr AscendC::DataCopyExtParams widened(const AscendC::DataCopyParams& params) {
+    return {params.blockCount, params.blockLen, params.srcStride, params.dstStride, 0};
+}
+
+}  // namespace sunfleck::ascend::detail
+
 namespace AscendC {
 
-/// GM to L1, turning row-major matrices into zN.
+/// GM to L1 or UB, turning row-major matrices into zN.
 template <class T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params,
               detail::Site site = detail::Site::here()) {
     detail::issue(detail::op::CopyNd2Nz{dst, src, params}, site);
+}
+
+/// UB to GM, turning matrices in strips of 16 columns into row-major ones.
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params,
+              detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::CopyNz2Nd{dst, src, params}, site);
+}
+
+// A slice of one array to a slice of another, between GM and UB.
+
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo* dstSlices,
+              const SliceInfo* srcSlices, uint32_t dimensions = 1,
+              detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::CopySlices{dst, src, dstSlices, srcSlices, dimensions}, site);
+}
+
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo* dstSlices,
+              const SliceInfo* srcSlices, uint32_t dimensions = 1,
+              detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::CopySlices{dst, src, dstSlices, srcSlices, dimensions}, site);
 }
 
 // Blocks of 32-byte units, or `count` elements that fill whole units.
@@ -23,6 +54,7 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataC
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
               detail::Site site = detail::Site::here()) {
+    detail::core_for_vector_work();
     detail::issue(detail::op::Copy{dst, src, params}, site);
 }
 
@@ -41,6 +73,7 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t co
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
               detail::Site site = detail::Site::here()) {
+    detail::core_for_vector_work();
     detail::issue(detail::op::CopyCount{dst, src, count}, site);
 }
 
@@ -70,6 +103,41 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
     detail::issue(detail::op::CopyPadded{dst, src, params, {}}, site);
 }
 
+// The same two with 16-bit lengths and gaps.
+
+template <class T>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                 const DataCopyParams& params, const DataCopyPadParams& pad,
+                 detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::CopyPadded{dst, src, detail::widened(params), pad}, site);
+}
+
+template <class T>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                 const DataCopyParams& params, detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::CopyPadded{dst, src, detail::widened(params), {}}, site);
+}
+
+/// What DataCopyPad pads with where its isPad is false.
+template <class T, TPosition = TPosition::MAX>
+void SetPadValue(T value) {
+    detail::set_register(detail::op::SetRegister::Which::kCopyPadding, detail::bits_of(value));
+}
+
+/// Fills `count` elements of GM, from a vector core.
+template <class T>
+void InitOutput(const GlobalTensor<T>& dst, uint32_t count,
+                typename GlobalTensor<T>::PrimType value = {},
+                detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::FillGlobal{dst, count, detail::bits_of(value)}, site);
+}
+
+template <class T>
+void Fill(const GlobalTensor<T>& dst, uint32_t count, typename GlobalTensor<T>::PrimType value,
+          detail::Site site = detail::Site::here()) {
+    InitOutput(dst, count, value, site);
+}
+
 /// Fills part of L1, L0A or L0B.
 template <class T>
 void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<T>& params,
@@ -80,14 +148,29 @@ void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<T>& pa
                   site);
 }
 
-/// Until SetAtomicNone, what this core stores to GM is added to what is there.
 template <class T>
-void SetAtomicAdd(detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::SetAtomicAdd{true, detail::type_of<T>()}, site);
+void Fill(const LocalTensor<T>& dst, const InitConstValueParams<T>& params,
+          detail::Site site = detail::Site::here()) {
+    InitConstValue(dst, params, site);
 }
 
-inline void SetAtomicNone(detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::SetAtomicAdd{false, detail::Type::kF32}, site);
+// Until it is turned off, what this core copies to GM is combined with what is there.
+#define SUNFLECK_ASCEND_ATOMIC(Name, kind)                                           \
+    template <class T>                                                               \
+    void Name(detail::Site site = detail::Site::here()) {                            \
+        using Atomic = detail::op::SetAtomic;                                        \
+        detail::issue(Atomic{#Name, Atomic::How::kind, detail::type_of<T>()}, site); \
+    }
+SUNFLECK_ASCEND_ATOMIC(SetAtomicAdd, kAdd)
+SUNFLECK_ASCEND_ATOMIC(SetAtomicMax, kMax)
+SUNFLECK_ASCEND_ATOMIC(SetAtomicMin, kMin)
+SUNFLECK_ASCEND_ATOMIC(SetAtomicType, kAsBefore)
+#undef SUNFLECK_ASCEND_ATOMIC
+
+inline void DisableDmaAtomic(detail::Site site = detail::Site::here()) {
+    using Atomic = detail::op::SetAtomic;
+    detail::issue(Atomic{"DisableDmaAtomic", Atomic::How::kOff, detail::Type::kF32}, site);
 }
+inline void SetAtomicNone(detail::Site site = detail::Site::here()) { DisableDmaAtomic(site); }
 
 }  // namespace AscendC

@@ -6,7 +6,6 @@
 
 #include "ascendc/enums.h"
 #include "ascendc/numbers.h"
-#include "ascendc/params.h"
 
 namespace sunfleck::ascend::detail {
 
@@ -24,7 +23,7 @@ struct Site {
 enum class Space : uint8_t { kGm, kL1, kL0A, kL0B, kL0C, kBias, kFix, kUb, kIndex, kNone };
 
 /// The unsigned types stand for any other type of their size.
-enum class Type : uint8_t { kI4, kI8, kU8, kI16, kU16, kF16, kBf16, kI32, kU32, kF32, kU64 };
+enum class Type : uint8_t { kI4, kI8, kU8, kI16, kU16, kF16, kBf16, kI32, kU32, kF32, kU64, kI64 };
 
 template <class T>
 constexpr Type type_of() {
@@ -38,6 +37,7 @@ constexpr Type type_of() {
            : std::is_same_v<U, BFloat16>       ? Type::kBf16
            : std::is_same_v<U, int32_t>        ? Type::kI32
            : std::is_same_v<U, float>          ? Type::kF32
+           : std::is_same_v<U, int64_t>        ? Type::kI64
            : sizeof(T) == 1                    ? Type::kU8
            : sizeof(T) == 2                    ? Type::kU16
            : sizeof(T) == 4                    ? Type::kU32
@@ -58,14 +58,18 @@ struct Operand {
     Type type = Type::kU8;
     bool cached = true;    ///< GM: passes through L2
     uint64_t address = 0;  ///< bytes; in GM, a host address
-    uint64_t base = 0;     ///< GM: what SetGlobalBuffer was given, which names the allocation
+    /// In GM, what SetGlobalBuffer was given, which names the allocation. Elsewhere, where the
+    /// buffer that the tensor was taken from ends, or 0 if that is unknown.
+    uint64_t bound = 0;
 };
 
 struct CoreIdentity {
     int32_t type;        ///< AscendC::AIC or AIV
-    uint32_t block;      ///< the cube core, or the one that this vector core belongs to
-    uint32_t sub_block;  ///< which of its two vector cores
+    uint32_t block;      ///< of the launch
+    uint32_t sub_block;  ///< which of the block's cores of this type
     uint32_t blocks;
+    uint32_t sub_blocks;
+    bool is_mixed;  ///< The launch has cores of both types.
 };
 
 /// See ascendc/descriptors.h.
@@ -87,6 +91,11 @@ protected:
 
 /// The core whose kernel is running. Throws outside a kernel.
 __attribute__((visibility("default"))) CorePort& current_core();
+/// The same, for calls that show which cores a kernel needs. Where a kernel does not say,
+/// `sunfleck c++` looks which of these two its code can reach.
+__attribute__((visibility("default"))) CorePort& core_for_cube_work();
+__attribute__((visibility("default"))) CorePort& core_for_vector_work();
+__attribute__((visibility("default"))) bool is_in_kernel();
 
 }  // namespace sunfleck::ascend::detail
 

@@ -6,10 +6,13 @@
 #pragma once
 
 #include "ascendc/core.h"
+#include "ascendc/cube_params.h"
+#include "ascendc/params.h"
+#include "ascendc/vector_params.h"
 
 namespace sunfleck::ascend::detail {
 
-/// ascendc/vector.h lists them.
+/// ascendc/vector_issue.h lists them.
 enum class VectorOp : uint8_t;
 
 namespace op {
@@ -22,6 +25,30 @@ struct Unmodelled {
 struct Rejection {
     const char* name;
     const char* message;
+    const char* rule = "bad-parameter";
+    /// Another call that has a part in it, if its line is not 0.
+    const char* other_name = "";
+    Site other_site{};
+};
+/// One value of a printf, as it was passed.
+struct Printed {
+    enum class Kind : uint8_t { kSigned, kUnsigned, kReal, kText, kPointer };
+
+    Kind kind;
+    uint64_t bits;  ///< of a 64-bit integer, a double or a pointer
+};
+struct Print {
+    const char* format;
+    const Printed* values;
+    uint32_t count;
+    /// If not null, an assertion has failed, the text is its message, and the kernel ends.
+    const char* failed_condition;
+};
+struct Dump {
+    Operand from;
+    uint32_t tag;
+    uint32_t count;
+    uint32_t row_length;  ///< 0 for all in one row
 };
 /// Buffers are reserved up to `end`.
 struct Reserve {
@@ -32,10 +59,12 @@ struct Reserve {
 struct SetFlag {
     AscendC::HardEvent event;
     int32_t id;
+    const char* name = "SetFlag";
 };
 struct WaitFlag {
     AscendC::HardEvent event;
     int32_t id;
+    const char* name = "WaitFlag";
 };
 struct Barrier {
     pipe_t pipe;
@@ -44,18 +73,63 @@ struct CrossCoreSet {
     uint8_t mode;
     pipe_t pipe;
     uint16_t id;
+    const char* name = "CrossCoreSetFlag";
 };
 struct CrossCoreWait {
     uint16_t id;
+    const char* name = "CrossCoreWaitFlag";
+};
+/// The calls that synchronise cores through a workspace in GM. Each 32 bytes of that are a mailbox.
+/// Both kinds first wait for all the core's pipes.
+struct Mail {
+    enum class What : uint8_t {
+        kPost,
+        kAwait,  ///< the next post that this core has not seen
+        kTake,   ///< the next post that no core has taken
+    };
+
+    const char* name;
+    What what;
+    Operand workspace;
+    int64_t mailbox;
 };
 
 /// `issue` returns the element's bits.
 struct GetValue {
     Operand from;
+    bool bypasses_cache = false;
 };
 struct SetValue {
     Operand to;
     uint64_t bits;
+    bool bypasses_cache = false;
+};
+/// Writes the data cache's line of `at` back and drops it, or does so for all lines.
+struct CleanCache {
+    Operand at;
+    bool all;
+};
+/// `issue` returns the register once the scalar unit has waited for what writes it.
+struct ReadRegister {
+    enum class Which : uint8_t { kSum, kExtreme, kKeptCount, kMergedCounts, kSaturation, kClock };
+
+    const char* name;
+    Which which;
+};
+/// Registers that only change how later instructions are decoded.
+struct SetRegister {
+    enum class Which : uint8_t {
+        kAll,  ///< to what they are when a kernel starts
+        kCopyPadding,
+        kLoadPadding,
+        kDequantScale,
+        kFixpipeScale,
+        kFixpipeMatrices,  ///< their number and the two strides, in 16 bits each
+        kSaturation,
+    };
+
+    Which which;
+    uint64_t value;
 };
 
 struct Copy {
@@ -73,19 +147,40 @@ struct CopyNd2Nz {
     Operand from;
     AscendC::Nd2NzParams params;
 };
+struct CopyNz2Nd {
+    Operand to;
+    Operand from;
+    AscendC::Nz2NdParamsFull params;
+};
+struct CopySlices {
+    Operand to;
+    Operand from;
+    const AscendC::SliceInfo* to_slices;
+    const AscendC::SliceInfo* from_slices;
+    uint32_t dimensions;
+};
 struct CopyPadded {
     Operand to;
     Operand from;
     AscendC::DataCopyExtParams params;
-    AscendC::DataCopyPadExtParams<uint64_t> padding;
+    AscendC::DataCopyPadParams padding;
+};
+/// Fills elements of GM from a vector core.
+struct FillGlobal {
+    Operand to;
+    uint32_t elements;
+    uint64_t bits;
 };
 struct InitConstValue {
     Operand to;
     AscendC::InitConstValueParams<uint64_t> params;
 };
-/// Stores to GM add to what is there, as `type`, until it is turned off.
-struct SetAtomicAdd {
-    bool on;
+/// Stores to GM are combined with what is there, as `type`, until it is turned off.
+struct SetAtomic {
+    enum class How : uint8_t { kOff, kAdd, kMax, kMin, kAsBefore };
+
+    const char* name;
+    How how;
     Type type;
 };
 
@@ -124,6 +219,9 @@ struct Fixpipe {
     Operand from;
     AscendC::FixpipeParamsV220 params;
     bool row_major;
+    Operand scales{};  ///< in L1; if absent, those of SetFixPipeConfig
+    /// The scale and the matrices' number and strides are those of the registers.
+    bool uses_registers = false;
 };
 struct SetFixpipeScales {
     Operand scales;
@@ -137,6 +235,7 @@ struct SetMask {
         kLength,  ///< its first `low` bits are set
         /// Only in a Vector: `low` elements in all. The mask and its mode are then reset.
         kCount,
+        kUnused,  ///< Only in a Vector: the instruction has no mask.
     };
 
     Form form;
@@ -154,52 +253,64 @@ struct SetMaskMode {
 struct Vector {
     struct Tensor {
         Operand operand;
-        // Both count blocks.
-        uint16_t block_stride;
-        uint16_t repeat_stride;
+        // Both count blocks, unless the operation's row says otherwise.
+        int32_t block_stride = 1;
+        int32_t repeat_stride = 8;
     };
 
     VectorOp op;
-    Tensor to;
-    Tensor from[2];  ///< as many as the operation has
-    uint64_t scalar;
-    AscendC::RoundMode rounding;
+    const char* name;
     SetMask mask;
-    uint8_t repeats;
+    int32_t repeats;
+    Tensor to;
+    Tensor from[3] = {};  ///< as many as the operation has
+    uint64_t scalar = 0;
+    uint8_t mode = 0;                ///< the call's RoundMode, CMPMODE, SELMODE or the like
+    const uint64_t* list = nullptr;  ///< addresses or sizes, for the few that need more
 };
 
 }  // namespace op
 
-/// X(struct, what findings call it). The decoder names those that have no one name.
-#define SUNFLECK_ASCEND_DESCRIPTORS(X)            \
-    X(Unmodelled, "")                             \
-    X(Rejection, "")                              \
-    X(Reserve, "InitBuffer")                      \
-    X(SetFlag, "SetFlag")                         \
-    X(WaitFlag, "WaitFlag")                       \
-    X(Barrier, "PipeBarrier")                     \
-    X(CrossCoreSet, "CrossCoreSetFlag")           \
-    X(CrossCoreWait, "CrossCoreWaitFlag")         \
-    X(GetValue, "GetValue")                       \
-    X(SetValue, "SetValue")                       \
-    X(Copy, "DataCopy")                           \
-    X(CopyCount, "DataCopy")                      \
-    X(CopyNd2Nz, "DataCopy")                      \
-    X(CopyPadded, "DataCopyPad")                  \
-    X(InitConstValue, "InitConstValue")           \
-    X(SetAtomicAdd, "SetAtomicAdd")               \
-    X(Load2d, "LoadData")                         \
-    X(LoadTransposed, "LoadDataWithTranspose")    \
-    X(Load3d, "LoadData")                         \
-    X(SetFmatrix, "SetFmatrix")                   \
-    X(Mmad, "Mmad")                               \
-    X(Fixpipe, "Fixpipe")                         \
-    X(SetFixpipeScales, "SetFixPipeConfig")       \
-    X(SetMask, "SetVectorMask")                   \
-    X(SetMaskMode, "SetMaskCount or SetMaskNorm") \
-    X(Vector, "")
+/// X(struct, what findings call it, how it finds its core). The decoder names those that have no
+/// one name.
+#define SUNFLECK_ASCEND_DESCRIPTORS(X)                             \
+    X(Unmodelled, "", current_core)                                \
+    X(Rejection, "", current_core)                                 \
+    X(Print, "printf", current_core)                               \
+    X(Dump, "DumpTensor", current_core)                            \
+    X(Reserve, "InitBuffer", current_core)                         \
+    X(SetFlag, "", current_core)                                   \
+    X(WaitFlag, "", current_core)                                  \
+    X(Barrier, "PipeBarrier", current_core)                        \
+    X(CrossCoreSet, "", core_for_vector_work)                      \
+    X(CrossCoreWait, "", core_for_vector_work)                     \
+    X(Mail, "", current_core)                                      \
+    X(GetValue, "GetValue", current_core)                          \
+    X(SetValue, "SetValue", current_core)                          \
+    X(CleanCache, "DataCacheCleanAndInvalid", current_core)        \
+    X(ReadRegister, "", current_core)                              \
+    X(SetRegister, "", current_core)                               \
+    X(Copy, "DataCopy", current_core)                              \
+    X(CopyCount, "DataCopy", current_core)                         \
+    X(CopyNd2Nz, "DataCopy", current_core)                         \
+    X(CopyNz2Nd, "DataCopy", core_for_vector_work)                 \
+    X(CopySlices, "DataCopy", core_for_vector_work)                \
+    X(CopyPadded, "DataCopyPad", core_for_vector_work)             \
+    X(FillGlobal, "InitOutput", core_for_vector_work)              \
+    X(InitConstValue, "InitConstValue", current_core)              \
+    X(SetAtomic, "", current_core)                                 \
+    X(Load2d, "LoadData", core_for_cube_work)                      \
+    X(LoadTransposed, "LoadDataWithTranspose", core_for_cube_work) \
+    X(Load3d, "LoadData", core_for_cube_work)                      \
+    X(SetFmatrix, "SetFmatrix", current_core)                      \
+    X(Mmad, "Mmad", core_for_cube_work)                            \
+    X(Fixpipe, "Fixpipe", core_for_cube_work)                      \
+    X(SetFixpipeScales, "SetFixPipeConfig", current_core)          \
+    X(SetMask, "SetVectorMask", current_core)                      \
+    X(SetMaskMode, "SetMaskCount or SetMaskNorm", current_core)    \
+    X(Vector, "", core_for_vector_work)
 
-#define SUNFLECK_ASCEND_OPCODE(Fields, name) k##Fields,
+#define SUNFLECK_ASCEND_OPCODE(Fields, name, core) k##Fields,
 enum class Opcode : uint8_t { SUNFLECK_ASCEND_DESCRIPTORS(SUNFLECK_ASCEND_OPCODE) };
 #undef SUNFLECK_ASCEND_OPCODE
 
@@ -210,9 +321,9 @@ struct Descriptor {
 };
 
 // `issue(fields, site)`, for each struct.
-#define SUNFLECK_ASCEND_ISSUE(Fields, name)                              \
-    inline uint64_t issue(const op::Fields& fields, Site site) {         \
-        return current_core().issue({Opcode::k##Fields, &fields, site}); \
+#define SUNFLECK_ASCEND_ISSUE(Fields, name, core)                \
+    inline uint64_t issue(const op::Fields& fields, Site site) { \
+        return core().issue({Opcode::k##Fields, &fields, site}); \
     }
 SUNFLECK_ASCEND_DESCRIPTORS(SUNFLECK_ASCEND_ISSUE)
 #undef SUNFLECK_ASCEND_ISSUE
@@ -223,9 +334,16 @@ SUNFLECK_ASCEND_DESCRIPTORS(SUNFLECK_ASCEND_ISSUE)
 }
 
 /// For a library's own checks: ends the kernel with this message.
-[[noreturn]] inline void reject(const char* name, const char* message, Site site) {
-    issue(op::Rejection{name, message}, site);
+[[noreturn]] inline void reject(const op::Rejection& rejection, Site site) {
+    issue(rejection, site);
     __builtin_unreachable();
+}
+[[noreturn]] inline void reject(const char* name, const char* message, Site site) {
+    reject({name, message}, site);
+}
+
+inline void set_register(op::SetRegister::Which which, uint64_t value) {
+    issue(op::SetRegister{which, value}, {});
 }
 
 }  // namespace sunfleck::ascend::detail

@@ -14,7 +14,8 @@ enum pipe_t {
     PIPE_ALL,
 };
 
-enum event_t {
+// The type is fixed, so that an id from uninitialised memory is still a value of it.
+enum event_t : int32_t {
     EVENT_ID0,
     EVENT_ID1,
     EVENT_ID2,
@@ -77,8 +78,11 @@ enum class TPosition : uint8_t {
     C2PIPE2GM,
     C2PIPE2LOCAL,
     MAX,
+    LCM = VECCALC,
 };
 using QuePosition = TPosition;
+
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
@@ -94,6 +98,46 @@ enum class RoundMode : uint8_t {
     CAST_ODD,
 };
 
+enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
+enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
+enum class ReduceOrder : uint8_t {
+    ORDER_VALUE_INDEX,
+    ORDER_INDEX_VALUE,
+    ORDER_ONLY_VALUE,
+    ORDER_ONLY_INDEX,
+};
+enum class TransposeType : uint8_t {
+    TRANSPOSE_ND2ND_B16,
+    TRANSPOSE_NCHW2NHWC,
+    TRANSPOSE_NHWC2NCHW,
+};
+enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE };
+enum class SaturationMode : uint8_t { FLOAT };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;
+inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {};
+inline constexpr uint16_t ONE_BLK_SIZE = 32;
+inline constexpr uint16_t ONE_BLOCK_SIZE = 32;
+inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
+inline constexpr int32_t BLOCK_CUBE = 16;
+inline constexpr int32_t DEFAULT_BLK_NUM = 8;
+inline constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+inline constexpr int32_t DEFAULT_C0_SIZE = 32;
+inline constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+inline constexpr int32_t MRG_SORT_ELEMENT_LEN = 4;
+inline constexpr int32_t K_MAX_DIM = 8;
+inline constexpr uint32_t TOTAL_UB_SIZE = 192 << 10;
+inline constexpr uint32_t TOTAL_L1_SIZE = 512 << 10;
+inline constexpr uint32_t TOTAL_L0A_SIZE = 64 << 10;
+inline constexpr uint32_t TOTAL_L0B_SIZE = 64 << 10;
+inline constexpr uint32_t TOTAL_L0C_SIZE = 128 << 10;
 
 }  // namespace AscendC

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 namespace sunfleck::ascend::detail {
 
@@ -11,6 +12,12 @@ class Float16 {
 public:
     Float16() = default;
     constexpr Float16(float value) : bits_(narrow(__builtin_bit_cast(uint32_t, value))) {}
+    /// An integer saturates. CATLASS's examples fill their inputs with `half(rand()) /
+    /// half(RAND_MAX)`, which would otherwise be NaN.
+    template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+    constexpr Float16(Integer value) : Float16(static_cast<float>(value)) {
+        bits_ -= (bits_ & 0x7fffU) == kInfinity ? 1 : 0;
+    }
     constexpr operator float() const { return widen(bits_); }
 
     constexpr Float16& operator+=(float other) { return *this = *this + other; }
@@ -58,6 +65,21 @@ private:
 
     uint16_t bits_;
 };
+
+// Two of a type give that type, rounded; any others, a float. NOLINTBEGIN(*-macro-parentheses)
+#define SUNFLECK_ASCEND_ROUNDED(symbol)                                                   \
+    template <int kBits>                                                                  \
+    constexpr Float16<kBits> operator symbol(Float16<kBits> left, Float16<kBits> right) { \
+        return static_cast<float>(left) symbol static_cast<float>(right);                 \
+    }
+SUNFLECK_ASCEND_ROUNDED(+)
+SUNFLECK_ASCEND_ROUNDED(-)
+// Programs in plain C++ rely on an exact product, in sums that they check results against.
+#ifdef SUNFLECK_ASCENDC_SIDE
+SUNFLECK_ASCEND_ROUNDED(*)
+SUNFLECK_ASCEND_ROUNDED(/)
+#endif
+#undef SUNFLECK_ASCEND_ROUNDED  // NOLINTEND(*-macro-parentheses)
 
 using Half = Float16<5>;
 using BFloat16 = Float16<8>;

@@ -1,19 +1,37 @@
-// A core's identity, and the synchronisation of its pipes with each other and with other cores.
+// A core's identity, and the synchronisation of its pipes.
 #pragma once
 
 #include "ascendc/descriptors.h"
 
+namespace sunfleck::ascend::detail {
+
+/// MAX if there is none.
+constexpr AscendC::HardEvent event_between(pipe_t source, pipe_t target) {
+#define SUNFLECK_ASCEND_IF_EVENT(from, to)              \
+    if (source == PIPE_##from && target == PIPE_##to) { \
+        return AscendC::HardEvent::from##_##to;         \
+    }
+    SUNFLECK_ASCEND_EVENTS(SUNFLECK_ASCEND_IF_EVENT)
+#undef SUNFLECK_ASCEND_IF_EVENT
+    return AscendC::HardEvent::MAX;
+}
+
+}  // namespace sunfleck::ascend::detail
+
 namespace AscendC {
 
-/// On a vector core: twice its cube core's index, plus GetSubBlockIdx().
+inline int64_t GetSubBlockIdx() { return detail::current_core().identity().sub_block; }
+/// How many cores of this kind a block has: 2 on the vector cores of a mixed launch, else 1.
+inline int64_t GetSubBlockNum() { return detail::current_core().identity().sub_blocks; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetSubBlockNum(); }
+/// This core's number among the launch's cores of its kind.
 inline int64_t GetBlockIdx() {
     const detail::CoreIdentity core = detail::current_core().identity();
-    return core.type == AIV ? 2 * core.block + core.sub_block : core.block;
+    return int64_t{core.block} * core.sub_blocks + core.sub_block;
 }
-/// The cube cores launched.
+/// The first number of the launch: cube cores, or vector cores if it has no others.
 inline int64_t GetBlockNum() { return detail::current_core().identity().blocks; }
-inline int64_t GetSubBlockIdx() { return detail::current_core().identity().sub_block; }
-inline int64_t GetSubBlockNum() { return detail::current_core().identity().type == AIV ? 2 : 1; }
 
 /// Raises the flag once all earlier work of the event's source pipe is done.
 template <HardEvent EVENT>
@@ -33,24 +51,43 @@ void PipeBarrier(detail::Site site = detail::Site::here()) {
     detail::issue(detail::op::Barrier{PIPE}, site);
 }
 
-/// Mode 0: among all cores of this kind. 1: between two sister vector cores. 2: between a cube core
-/// and its vector cores.
-template <uint8_t MODE, pipe_t PIPE>
-void CrossCoreSetFlag(uint16_t id, detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::CrossCoreSet{MODE, PIPE, id}, site);
-}
+/// The scalar unit waits for its earlier loads and stores, which here are over at once.
+template <MemDsbT>
+void DataSyncBarrier() {}
 
-/// Stops this core issuing until counter `id` is positive, then decrements it.
-template <uint8_t MODE = 0, pipe_t PIPE = PIPE_S>
-void CrossCoreWaitFlag(uint16_t id, detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::CrossCoreWait{id}, site);
-}
+/// Flags between two pipes, named by the pipes.
+template <pipe_t SOURCE, pipe_t TARGET>
+class TQueSync {
+public:
+    void SetFlag(TEventID id, detail::Site site = detail::Site::here()) {
+        AscendC::SetFlag<detail::event_between(SOURCE, TARGET)>(id, site);
+    }
+    void WaitFlag(TEventID id, detail::Site site = detail::Site::here()) {
+        AscendC::WaitFlag<detail::event_between(SOURCE, TARGET)>(id, site);
+    }
+};
 
-/// The software cores need no memory for their cross-core flags, so any address will do.
-inline void SetSyncBaseAddr(uint64_t /*address*/) {}
+/// Puts the mask, the atomic mode and the 3D load's padding back as they are at a kernel's start.
+inline void InitSocState() { detail::set_register(detail::op::SetRegister::Which::kAll, 0); }
+
+// These let kernels overlap when they are fused into one. Otherwise the card ignores them too.
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX>
+void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
 
 }  // namespace AscendC
 
 inline void pipe_barrier(pipe_t pipe, AscendC::detail::Site site = AscendC::detail::Site::here()) {
     AscendC::detail::issue(AscendC::detail::op::Barrier{pipe}, site);
+}
+inline void set_flag(pipe_t source, pipe_t target, int32_t id,
+                     AscendC::detail::Site site = AscendC::detail::Site::here()) {
+    namespace detail = AscendC::detail;
+    detail::issue(detail::op::SetFlag{detail::event_between(source, target), id, "set_flag"}, site);
+}
+inline void wait_flag(pipe_t source, pipe_t target, int32_t id,
+                      AscendC::detail::Site site = AscendC::detail::Site::here()) {
+    namespace detail = AscendC::detail;
+    detail::issue(detail::op::WaitFlag{detail::event_between(source, target), id, "wait_flag"},
+                  site);
 }

@@ -38,16 +38,51 @@ constexpr Space space_of(AscendC::TPosition position) {
 }
 
 template <class T>
-T read_element(const Operand& from, Site site) {
-    const uint64_t bits = issue(op::GetValue{from}, site);
+T from_bits(uint64_t bits) {
     T value;
     __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
     return value;
 }
 
+/// An index that knows where it was written, for operators, which take no default arguments.
+struct IndexAt {
+    template <class Integer>
+    IndexAt(Integer index, Site where = Site::here())
+        : value(static_cast<uint64_t>(index)), site(where) {}
+
+    uint64_t value;
+    Site site;
+};
+
+/// What `tensor(i)` gives in place of a reference, so that its reads and writes are checked.
+template <class T>
+class Element {
+public:
+    Element(const Operand& at, Site site) : at_(at), site_(site) {}
+    Element(const Element&) = default;
+
+    operator T() const { return from_bits<T>(issue(op::GetValue{at_}, site_)); }
+    Element& operator=(T value) {
+        issue(op::SetValue{at_, bits_of(value)}, site_);
+        return *this;
+    }
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies the value, not the place
+    Element& operator=(const Element& other) { return *this = other.operator T(); }
+    Element& operator+=(T value) { return *this = static_cast<T>(operator T() + value); }
+    Element& operator-=(T value) { return *this = static_cast<T>(operator T() - value); }
+    Element& operator*=(T value) { return *this = static_cast<T>(operator T() * value); }
+
+private:
+    Operand at_;
+    Site site_;
+};
+
 }  // namespace sunfleck::ascend::detail
 
 namespace AscendC {
+
+template <class T>
+using PrimT = T;
 
 template <class T>
 class GlobalTensor {
@@ -72,15 +107,22 @@ public:
     }
     uint64_t GetSize() const { return count_; }
 
+    detail::Element<std::remove_cv_t<T>> operator()(detail::IndexAt index) const {
+        return {(*this)[index.value], index.site};
+    }
     T GetValue(uint64_t offset, detail::Site site = detail::Site::here()) const {
-        return detail::read_element<std::remove_cv_t<T>>((*this)[offset], site);
+        return (*this)({offset, site});
     }
     void SetValue(uint64_t offset, T value, detail::Site site = detail::Site::here()) const {
-        detail::issue(detail::op::SetValue{(*this)[offset], detail::bits_of(value)}, site);
+        (*this)({offset, site}) = value;
     }
 
-    /// CACHE_MODE_DISABLE keeps this view's data out of L2. It changes times, never results.
-    void SetL2CacheHint(CacheMode mode) { cached_ = mode != CacheMode::CACHE_MODE_DISABLE; }
+    /// CACHE_MODE_DISABLE keeps this view's data out of L2. It changes times, never results. The A2
+    /// has one hint for reads and writes.
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode mode) {
+        cached_ = mode != CacheMode::CACHE_MODE_DISABLE;
+    }
 
     operator detail::Operand() const {
         return {detail::Space::kGm, detail::type_of<T>(), cached_, address_, base_};
@@ -93,6 +135,18 @@ private:
     bool cached_ = true;
 };
 
+/// Stands for a buffer of a queue.
+using TBufHandle = uint8_t*;
+
+/// Where a LocalTensor is. Lengths and addresses are bytes.
+struct TBuffAddr {
+    uint32_t dataLen = 0;
+    uint32_t bufferAddr = 0;
+    TBufHandle bufferHandle = nullptr;
+    uint8_t logicPos = static_cast<uint8_t>(TPosition::MAX);
+    uint32_t buffer_end = 0;  ///< 0 if it was not taken from a buffer
+};
+
 template <class T>
 class LocalTensor {
 public:
@@ -101,107 +155,58 @@ public:
     LocalTensor() = default;
     /// `count` elements at byte `address` of the memory that `position` names.
     LocalTensor(TPosition position, uint32_t address, uint32_t count)
-        : position_(position), address_(address), end_(address + detail::bytes_of<T>(count)) {}
+        : address_{static_cast<uint32_t>(detail::bytes_of<T>(count)), address, nullptr,
+                   static_cast<uint8_t>(position)} {}
+    explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
 
     LocalTensor operator[](uint32_t offset) const {
+        const auto bytes = static_cast<uint32_t>(detail::bytes_of<T>(offset));
         LocalTensor view = *this;
-        view.address_ += detail::bytes_of<T>(offset);
+        view.address_.bufferAddr += bytes;
+        view.address_.dataLen -= bytes < address_.dataLen ? bytes : address_.dataLen;
         return view;
     }
 
     template <class U>
     LocalTensor<U> ReinterpretCast() const {
-        LocalTensor<U> view;
-        view.position_ = position_;
-        view.address_ = address_;
-        view.end_ = end_;
-        return view;
+        return LocalTensor<U>(address_);
     }
 
-    uint64_t GetPhyAddr(uint32_t offset = 0) const { return (*this)[offset].address_; }
-    int32_t GetPosition() const { return static_cast<int32_t>(position_); }
+    /// An offset into its memory, which cannot be followed as a pointer.
+    uint64_t GetPhyAddr(uint32_t offset = 0) const { return (*this)[offset].address_.bufferAddr; }
+    int32_t GetPosition() const { return address_.logicPos; }
+    TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
+    uint32_t GetLength() const { return address_.dataLen; }
     uint32_t GetSize() const {
-        return static_cast<uint32_t>(
-            end_ > address_ ? (end_ - address_) * 2 / detail::bytes_of<T>(2) : 0);
+        return static_cast<uint32_t>(uint64_t{address_.dataLen} * 2 / detail::bytes_of<T>(2));
+    }
+    void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+    void SetSize(uint32_t count) {
+        SetBufferLen(static_cast<uint32_t>(detail::bytes_of<T>(count)));
+    }
+    void SetAddr(const TBuffAddr& address) { address_ = address; }
+    template <class U>
+    void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t offset) {
+        address_ = other[offset].address_;
     }
 
+    detail::Element<T> operator()(detail::IndexAt index) const {
+        return {(*this)[static_cast<uint32_t>(index.value)], index.site};
+    }
     T GetValue(uint32_t offset, detail::Site site = detail::Site::here()) const {
-        return detail::read_element<T>((*this)[offset], site);
+        return (*this)({offset, site});
     }
-    void SetValue(uint32_t offset, T value, detail::Site site = detail::Site::here()) const {
-        detail::issue(detail::op::SetValue{(*this)[offset], detail::bits_of(value)}, site);
-    }
-
-    template <class Address>
-    void SetAddr(const Address& /*address*/, detail::Site site = detail::Site::here()) {
-        detail::refuse_unmodelled("LocalTensor::SetAddr", site);
+    template <class Value = T>
+    void SetValue(uint32_t offset, Value value, detail::Site site = detail::Site::here()) const {
+        (*this)({offset, site}) = static_cast<T>(value);
     }
 
     operator detail::Operand() const {
-        return {detail::space_of(position_), detail::type_of<T>(), true, address_, 0};
+        return {detail::space_of(static_cast<TPosition>(address_.logicPos)), detail::type_of<T>(),
+                true, address_.bufferAddr, address_.buffer_end};
     }
 
-private:
-    template <class U>
-    friend class LocalTensor;
-
-    TPosition position_ = TPosition::MAX;
-    uint64_t address_ = 0;
-    uint64_t end_ = 0;
-};
-
-/// Space in one memory, reserved by `TPipe::InitBuffer`.
-template <TPosition POSITION = TPosition::VECCALC>
-class TBuf {
-public:
-    template <class T>
-    LocalTensor<T> Get() const {
-        return bytes_.template ReinterpretCast<T>();
-    }
-    template <class T>
-    LocalTensor<T> Get(uint32_t count) const {
-        return {POSITION, static_cast<uint32_t>(bytes_.GetPhyAddr()), count};
-    }
-
-private:
-    friend class TPipe;
-    LocalTensor<uint8_t> bytes_;
-};
-
-/// Hands out a core's memories from address 0 upwards. Constructing one makes it the current one.
-class TPipe {
-public:
-    TPipe() { detail::current_core().current_pipe() = this; }
-    TPipe(const TPipe&) = delete;
-    TPipe& operator=(const TPipe&) = delete;
-    ~TPipe() {
-        void*& current = detail::current_core().current_pipe();
-        current = current == this ? nullptr : current;
-    }
-
-    template <TPosition POSITION>
-    bool InitBuffer(TBuf<POSITION>& buffer, uint32_t bytes,
-                    detail::Site site = detail::Site::here()) {
-        constexpr detail::Space space = detail::space_of(POSITION);
-        uint32_t& used = used_[static_cast<int>(space)];
-        const uint64_t end = (uint64_t{used} + bytes + 31) / 32 * 32;
-        detail::issue(detail::op::Reserve{space, end}, site);
-        buffer.bytes_ = LocalTensor<uint8_t>(POSITION, used, bytes);
-        used = static_cast<uint32_t>(end);
-        return true;
-    }
-
-    /// Drains every pipe. Views stay valid.
-    void Destroy(detail::Site site = detail::Site::here()) {
-        detail::issue(detail::op::Barrier{PIPE_ALL}, site);
-    }
-
-private:
-    uint32_t used_[static_cast<int>(detail::Space::kNone) + 1] = {};
+    TBuffAddr address_;
 };
 
 }  // namespace AscendC
-
-inline AscendC::TPipe* GetTPipePtr() {
-    return static_cast<AscendC::TPipe*>(AscendC::detail::current_core().current_pipe());
-}

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>  // This is a header of the host, whose users count on it for that one.
+
 #include "ascendc/numbers.h"
 
 namespace op {

@@ -24,8 +24,7 @@ struct Settings {
     /// The times and the other checks are the same, and come much sooner.
     bool arithmetic = true;
     /// An integer division by zero only warns, and the kernel goes on with a meaningless value, as
-    /// on the card. SUNFLECK_ASCEND_ZERO_DIVISOR=warn turns this on too. Both are spellings of
-    /// the rule "divide-by-zero=warn".
+    /// on the card. That is the default; this keeps it so under SUNFLECK_ASCEND_ZERO_DIVISOR=error.
     bool survive_zero_divisor = false;
     /// The most entries to keep in the report's timeline.
     std::size_t timeline_limit = 0;

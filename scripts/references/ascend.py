@@ -31,8 +31,11 @@ def blocks() -> dict[tuple[str, str], str]:
             ],
         ),
         ("ascend", "vector-calls"): table(
-            ("Call", "Each element becomes", "Types", "Cycles a repeat", "Source"),
-            [(f"`{name}`", *rest) for name, *rest in _matmul.ascend_vector_calls()],
+            ("Call", "Result", "Types", "Cycles a repeat"),
+            [
+                (", ".join(f"`{name}`" for name in names.split()), *rest)
+                for names, *rest in _matmul.ascend_vector_calls()
+            ],
         ),
         ("ascend", "costs"): cost_table(COSTS),
     }

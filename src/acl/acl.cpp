@@ -3,29 +3,19 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 
 #include "acl/device_zero.hpp"
+#include "acl/runtime.hpp"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace sunfleck::ascend {
 namespace {
 
 DeviceMemory& card_memory() { return device_zero()->memory(); }
-
-/// aclGetRecentErrMsg is for the calling thread.
-std::string& last_error() {
-    thread_local std::string message;
-    return message;
-}
-
-aclError failure(const char* call, const std::string& why,
-                 aclError code = ACL_ERROR_INVALID_PARAM) {
-    last_error() = call + (": " + why);
-    return code;
-}
 
 aclError check_range(const char* call, const void* data, size_t bytes, bool on_card, bool writes) {
     if (data == nullptr || (on_card && !card_memory().holds(data, bytes))) {
@@ -34,9 +24,6 @@ aclError check_range(const char* call, const void* data, size_t bytes, bool on_c
             fmt::format(
                 "the {} is null, or its {} bytes are not inside one allocation from aclrtMalloc",
                 writes ? "target" : "source", bytes));
-    }
-    if (on_card && writes) {
-        card_memory().note_write(data, bytes);
     }
     return ACL_SUCCESS;
 }
@@ -54,11 +41,17 @@ aclError check_device(const char* call, int32_t device) {
 
 /// For handles that need only be there.
 aclError give_token(const char* call, void** handle) {
-    if (handle == nullptr) {
-        return failure(call, "the place for the result is null");
-    }
-    *handle = &card_memory();
-    return ACL_SUCCESS;
+    return give<void*>(call, handle, &card_memory());
+}
+
+aclError check_context(const char* call, aclrtContext context) {
+    return context == &card_memory() ? ACL_SUCCESS
+                                     : failure(call, "the context is not from aclrtCreateContext");
+}
+
+Handles& host_allocations() {
+    static Handles& all = *new Handles;
+    return all;
 }
 
 }  // namespace
@@ -71,11 +64,30 @@ aclError aclInit(const char* /*configPath*/) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }
 aclError aclrtSetDevice(int32_t device) { return check_device(__func__, device); }
 aclError aclrtResetDevice(int32_t device) { return check_device(__func__, device); }
-aclError aclrtCreateStream(aclrtStream* stream) { return give_token(__func__, stream); }
-aclError aclrtSynchronizeStream(aclrtStream /*stream*/) { return ACL_SUCCESS; }
-aclError aclrtDestroyStream(aclrtStream /*stream*/) { return ACL_SUCCESS; }
 aclError aclrtGetHardwareSyncAddr(void** address) { return give_token(__func__, address); }
-const char* aclGetRecentErrMsg() { return last_error().empty() ? nullptr : last_error().c_str(); }
+
+aclError aclrtGetDevice(int32_t* device) { return give(__func__, device, 0); }
+aclError aclrtGetDeviceCount(uint32_t* count) { return give(__func__, count, 1U); }
+
+const char* aclrtGetSocName() {
+    static constexpr const char* kNames[] = {"Ascend910B1", "Ascend910B2", "Ascend910B3",
+                                             "Ascend910B4"};
+    const std::string_view chip = chip_for(settings()).name;
+    return *std::find_if(std::begin(kNames), std::end(kNames),
+                         [&](std::string_view name) { return name.ends_with(chip); });
+}
+
+// There is one context, which every thread has.
+aclError aclrtCreateContext(aclrtContext* context, int32_t device) {
+    const aclError error = check_device(__func__, device);
+    return error != ACL_SUCCESS ? error : give_token(__func__, context);
+}
+aclError aclrtGetCurrentContext(aclrtContext* context) { return give_token(__func__, context); }
+aclError aclrtSetCurrentContext(aclrtContext context) { return check_context(__func__, context); }
+aclError aclrtDestroyContext(aclrtContext context) { return check_context(__func__, context); }
+
+aclFloat16 aclFloatToFloat16(float value) { return std::bit_cast<aclFloat16>(detail::Half(value)); }
+float aclFloat16ToFloat(aclFloat16 value) { return std::bit_cast<detail::Half>(value); }
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy /*policy*/) {
     if (pointer == nullptr) {
@@ -113,10 +125,16 @@ aclError aclrtMallocHost(void** pointer, size_t bytes) {
                         bytes),
             ACL_ERROR_BAD_ALLOC);
     }
+    // Fresh pages hold zeros, and programs count on that.
+    std::memset(*pointer, 0, bytes);
+    host_allocations().add(*pointer);
     return ACL_SUCCESS;
 }
 
 aclError aclrtFreeHost(void* pointer) {
+    if (pointer != nullptr && !host_allocations().remove(pointer)) {
+        return failure(__func__, "the pointer is not from aclrtMallocHost, or was freed before");
+    }
     std::free(pointer);
     return ACL_SUCCESS;
 }
@@ -133,23 +151,57 @@ aclError aclrtMemcpy(void* to, size_t capacity, const void* from, size_t bytes,
         error = check_target(__func__, to, capacity, bytes,
                              within_card || kind == ACL_MEMCPY_HOST_TO_DEVICE);
     }
+    if (error != ACL_SUCCESS) {
+        return error;
+    }
+    std::memmove(to, from, bytes);
+    if (within_card) {
+        card_memory().note_copy(to, from, bytes);
+    } else if (kind == ACL_MEMCPY_HOST_TO_DEVICE) {
+        card_memory().note_write(to, bytes);
+    } else if (kind == ACL_MEMCPY_DEVICE_TO_HOST && has_queued_a_launch()) {
+        std::vector<sunfleck::report::Finding> findings =
+            card_memory().note_read(from, bytes, static_cast<std::byte*>(to));
+        if (!findings.empty() &&
+            !device_zero()->report_from_host(settings(), std::move(findings))) {
+            return failure(__func__, "it has copied data that was never written");
+        }
+    }
+    return ACL_SUCCESS;
+}
+
+aclError aclrtMemset(void* to, size_t capacity, int32_t value, size_t bytes) {
+    const aclError error = check_target(__func__, to, capacity, bytes, !host_allocations().has(to));
     if (error == ACL_SUCCESS) {
-        std::memmove(to, from, bytes);
+        std::memset(to, value, bytes);
+        card_memory().note_write(to, bytes);
     }
     return error;
 }
 
-aclError aclrtMemset(void* to, size_t capacity, int32_t value, size_t bytes) {
-    const aclError error = check_target(__func__, to, capacity, bytes, true);
-    if (error == ACL_SUCCESS) {
-        std::memset(to, value, bytes);
-    }
-    return error;
+aclError aclrtMemcpyAsync(void* to, size_t capacity, const void* from, size_t bytes,
+                          aclrtMemcpyKind kind, aclrtStream /*stream*/) {
+    return aclrtMemcpy(to, capacity, from, bytes, kind);
+}
+
+aclError aclrtMemsetAsync(void* to, size_t capacity, int32_t value, size_t bytes,
+                          aclrtStream /*stream*/) {
+    return aclrtMemset(to, capacity, value, bytes);
 }
 
 namespace platform_ascendc {
 
 uint32_t PlatformAscendC::GetCoreNumAic() const { return chip_for(settings()).blocks; }
+
+void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const {
+    using enum Space;
+    const Chip& chip = chip_for(settings());
+    const int64_t by_type[] = {facts(kL0A).bytes, facts(kL0B).bytes, facts(kL0C).bytes,
+                               facts(kL1).bytes,  chip.l2_bytes,     facts(kUb).bytes,
+                               chip.hbm_bytes,    facts(kFix).bytes, facts(kBias).bytes};
+    const auto index = static_cast<size_t>(memory);
+    bytes = index < std::size(by_type) ? by_type[index] : 0;
+}
 
 PlatformAscendC* PlatformAscendCManager::GetInstance() {
     static PlatformAscendC platform;

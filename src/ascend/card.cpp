@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <map>
 
 #include "base/assert.hpp"
@@ -12,6 +13,9 @@ namespace {
 
 // The fibers' own clocks stay at 0: time is the time model's business.
 constexpr sim::Cycles kRoundEnd = 1;
+
+/// Polls that change nothing for so many rounds are taken to go on for ever.
+constexpr uint32_t kMostIdleRounds = 50'000;
 
 constexpr report::Rule kZeroDivisorRule = "divide-by-zero";
 constexpr const char* kZeroDivisorMessage =
@@ -30,12 +34,12 @@ report::Finding explain(const sim::Fault& fault, unsigned block) {
     return finding;
 }
 
-Cores start_cores(const LaunchFacts& launch, const detail::KernelEntry& entry) {
+Cores start_cores(const LaunchFacts& launch) {
     SUNFLECK_ASSERT(launch.blocks >= 1 && launch.blocks <= kMaxBlocks);
     Cores cores;
     for (uint32_t index = 0; index < launch.blocks * kCoresPerBlock; ++index) {
         cores.push_back(std::make_unique<Core>(index, launch));
-        cores.back()->start(is_cube(index) ? entry.cube : entry.vector, entry.argument);
+        cores.back()->start();
     }
     return cores;
 }
@@ -50,6 +54,10 @@ std::vector<T*> part_of_each(const Cores& cores, Part part) {
     return parts;
 }
 
+std::vector<Trace*> traces_of(const Cores& cores) {
+    return part_of_each<Trace>(cores, [](Core& core) { return &core.trace(); });
+}
+
 /// Adds a core's block to a list that is filled in the order of the cores.
 void add_block_of(uint32_t core, std::vector<unsigned>& blocks) {
     if (blocks.empty() || blocks.back() != core / kCoresPerBlock) {
@@ -62,19 +70,19 @@ void add_block_of(uint32_t core, std::vector<unsigned>& blocks) {
 Card::Card(const Options& options, const detail::KernelEntry& entry, const GlobalMemory& memory,
            Observers observers, report::Sink& sink)
     : settings_(options.settings),
+      megahertz_(options.chip.megahertz),
+      goes_on_(entry.is_queued()),
       observers_(observers),
       sink_(sink),
-      cores_(start_cores({options.blocks, options.arithmetic, memory, sink.severities(), settings_,
-                          observers, options.is_abandoned},
-                         entry)),
-      network_(cores_.size()),
-      timing_(options.chip, memory,
-              part_of_each<Trace>(cores_, [](Core& core) { return &core.trace(); }), observers),
+      cores_(start_cores({entry, options.blocks, options.arithmetic, memory, sink.severities(),
+                          settings_, observers, post_office_, options.is_abandoned})),
+      network_(participants_of(traces_of(cores_))),
+      timing_(options.chip, memory, traces_of(cores_), observers),
       simulation_(part_of_each<sim::Core>(cores_, [](Core& core) { return &core; }),
                   options.workers) {}
 
 bool Card::run_round() {
-    SUNFLECK_ASSERT(!sink_.has_errors());
+    SUNFLECK_ASSERT(!has_failed_);
     {
         const sim::Simulation::Running running(simulation_);
         simulation_.refresh();
@@ -82,8 +90,8 @@ bool Card::run_round() {
         take_turns();
     }
     collect();
-    if (!sink_.has_errors()) {
-        timing_.advance();
+    if (!has_failed_) {
+        end_waits();
         if (resume_ready()) {
             return true;
         }
@@ -93,7 +101,16 @@ bool Card::run_round() {
     return false;
 }
 
+void Card::deliver_posts() {
+    for (const auto& core : cores_) {
+        for (const Post& post : std::exchange(core->outbox().posts, {})) {
+            post_office_.deliver(post);
+        }
+    }
+}
+
 void Card::take_turns() {
+    deliver_posts();
     for (const auto& core : cores_) {
         if (core->state() == Core::State::kAwaitingTurn) {
             core->resume();
@@ -102,12 +119,35 @@ void Card::take_turns() {
     }
 }
 
+void Card::end_waits() {
+    for (const auto& core : cores_) {
+        if (core->state() == Core::State::kAwaitingPost) {
+            core->look_for_post();
+        }
+    }
+    timing_.advance();
+    for (uint32_t index = 0; index < cores_.size(); ++index) {
+        Core& core = *cores_[index];
+        if (core.state() == Core::State::kAwaitingTime && core.trace().issues.empty()) {
+            core.tell_time(static_cast<uint64_t>(timing_.now_of(index) / megahertz_ *
+                                                 cost::kSystemTicksPerMicrosecond));
+        }
+    }
+}
+
 void Card::collect() {
+    for (const auto& core : cores_) {
+        if (const std::string text = std::exchange(core->outbox().printed, {}); !text.empty()) {
+            std::fwrite(text.data(), 1, text.size(), stdout);
+            std::fflush(stdout);
+        }
+    }
     for (Observer* observer : observers_) {
         observer->on_round_end(sink_);
     }
     // What a core saw may be the consequence of a race in GM, and would then vary from run to run.
-    if (sink_.has_errors()) {
+    has_failed_ = !goes_on_ && sink_.has_errors();
+    if (has_failed_) {
         return;
     }
     for (uint32_t index = 0; index < cores_.size(); ++index) {
@@ -121,26 +161,42 @@ void Card::collect() {
     }
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         for (report::Finding& finding : cores_[index]->findings().take()) {
-            sink_.add(std::move(finding));
+            if (finding.severity == report::Severity::kWarning) {
+                sink_.add_mild(std::move(finding));
+            } else {
+                sink_.add(std::move(finding));
+            }
         }
-        if (const sim::Fault* fault = cores_[index]->fault()) {
+        const sim::Fault* fault = cores_[index]->fault();
+        if (fault != nullptr) {
             sink_.add_fatal(explain(*fault, index / kCoresPerBlock));
         }
+        has_failed_ = has_failed_ || fault != nullptr || cores_[index]->has_failed();
     }
+    has_failed_ = has_failed_ || (!goes_on_ && sink_.has_errors());
 }
 
 bool Card::resume_ready() {
     bool any = false;
+    bool any_works = false;
     for (const auto& core : cores_) {
-        if (core->state() == Core::State::kReady) {
+        if (is_any(core->state(), Core::State::kReady, Core::State::kAwaitingTime)) {
             any = true;
-            // A core that is far ahead of the time model sits a round out.
-            if (core->trace().issues.size() < 2 * Core::kQuantum) {
-                core->resume();
-            }
+            any_works = any_works || !core->trace().spins;
         }
     }
-    return any;
+    idle_rounds_ = any_works ? 0 : idle_rounds_ + 1;
+    if (!any || idle_rounds_ > kMostIdleRounds) {
+        return false;
+    }
+    for (const auto& core : cores_) {
+        // A core that is far ahead of the time model sits a round out.
+        if (core->state() == Core::State::kReady &&
+            core->trace().issues.size() < 2 * core->quantum()) {
+            core->resume();
+        }
+    }
+    return true;
 }
 
 void Card::report_zero_divisors() {
@@ -162,12 +218,13 @@ void Card::report_zero_divisors() {
 
 void Card::check_leftovers() {
     for (const auto& core : cores_) {
-        if (core->state() == Core::State::kAwaitingFlag) {
+        if (core->state() != Core::State::kEnded) {
             sink_.add_fatal(core->deadlock());
+            has_failed_ = true;
         }
     }
     for (const auto& core : cores_) {
-        SUNFLECK_ASSERT(sink_.has_errors() || core->trace().issues.empty());
+        SUNFLECK_ASSERT(has_failed_ || core->trace().issues.empty());
     }
     const auto left_set = [&](uint32_t core, uint16_t id, const Signal& signal, const char* why) {
         sink_.add_mild(

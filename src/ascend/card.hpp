@@ -32,22 +32,32 @@ public:
     Card(const Options& options, const detail::KernelEntry& entry, const GlobalMemory& memory,
          Observers observers, report::Sink& sink);
 
-    /// Returns whether there is more to do. There is not once the sink has an error, and the times
-    /// then mean nothing.
+    /// Returns whether there is more to do. There is not once it has failed, and the times then
+    /// mean nothing.
     bool run_round();
+    /// A queued launch may have errors in its sink, and still run to its end.
+    bool has_failed() const { return has_failed_; }
     const Timing& timing() const { return timing_; }
     /// Where each kernel is that has not ended, as lines that each begin with a newline.
     std::string whereabouts() const;
 
 private:
     void take_turns();
+    void deliver_posts();
     void collect();
+    void end_waits();
     /// Returns whether any core can run.
     bool resume_ready();
     void check_leftovers();
     void report_zero_divisors();
 
     const settings::Values settings_;
+    const double megahertz_;
+    const bool goes_on_;
+    bool has_failed_ = false;
+    /// Since any core last did something other than poll.
+    uint32_t idle_rounds_ = 0;
+    PostOffice post_office_;
     const Observers observers_;
     report::Sink& sink_;
     const std::vector<std::unique_ptr<Core>> cores_;

@@ -7,25 +7,50 @@
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
+namespace {
+
+using detail::BlockShape;
+
+bool is_mixed(const detail::KernelEntry& entry) {
+    return entry.cube != nullptr && entry.vector != nullptr;
+}
+
+Decoder::OtherKind other_kind_of(const detail::KernelEntry& entry) {
+    using enum Decoder::OtherKind;
+    return is_mixed(entry) ? kRuns : entry.is_queued() ? kMissingAsOnTheCard : kMissing;
+}
+
+}  // namespace
 
 detail::CorePort& detail::current_core() {
     sim::Cpu* cpu = sim::Cpu::current();
     if (cpu == nullptr) {
         throw std::logic_error(
-            "an AscendC function was called outside a kernel; start the kernel with DeviceGemm or "
+            "an AscendC function was called outside a kernel; start the kernel with <<<...>>>, "
+            "DeviceGemm or "
             "sunfleck::ascend::launch");
     }
     return static_cast<ascend::Core&>(cpu->core());
+}
+
+detail::CorePort& detail::core_for_cube_work() { return current_core(); }
+detail::CorePort& detail::core_for_vector_work() { return current_core(); }
+
+bool detail::is_in_kernel() {
+    sim::Cpu* cpu = sim::Cpu::current();
+    return cpu != nullptr && dynamic_cast<ascend::Core*>(&cpu->core()) != nullptr;
 }
 
 Core::Core(uint32_t index, const LaunchFacts& launch)
     : index_(index),
       launch_(launch),
       cpu_(*this, is_cube(index) ? "the cube kernel" : "the vector kernel", index),
-      findings_(launch.severities, index),
-      decoder_(launch.memory, is_cube(index), *this, findings_),
-      pipes_(*this, trace_, findings_),
-      datapath_(findings_) {}
+      findings_(launch.severities, index, launch.entry.is_queued()),
+      decoder_(launch.memory, is_cube(index), other_kind_of(launch.entry), *this, findings_),
+      pipes_(*this, trace_, findings_,
+             !is_cube(index) && launch.entry.auto_sync &&
+                 launch.settings.get<"ascend_auto_sync">() == "on"),
+      datapath_(findings_, index / kCoresPerBlock, launch.entry.is_queued()) {}
 
 // An exception must not reach the kernel: its destructors would issue more instructions.
 template <class Call>
@@ -38,23 +63,44 @@ void Core::guarded(Call call) {
         failed = true;  // The fiber must not be parked inside a handler.
     }
     if (failed) {
+        has_failed_ = true;
         pause(State::kEnded);
-    } else if (++issued_this_round_ >= kQuantum ||
+    } else if (++issued_this_round_ >= (std::exchange(may_end_round_, true) ? 1 : 2) * quantum() ||
                (issued_this_round_ % kCallsPerLook == 0 && launch_.is_abandoned())) {
         pause(State::kReady);
     }
 }
 
-void Core::start(void (*kernel)(const void*), const void* argument) {
-    trace_.ended = kernel == nullptr;
-    if (kernel == nullptr) {
+void Core::start() {
+    const detail::KernelEntry& entry = launch_.entry;
+    const bool cube = is_cube(index_);
+    const uint32_t sister = cube ? 0 : index_ % kCoresPerBlock - 1;
+    // Without cube cores, each vector core is a block.
+    const uint32_t per_cube = entry.shape == BlockShape::kVector ? 2 : 1;
+    identity_ = {.type = cube ? AscendC::AIC : AscendC::AIV,
+                 .block = index_ / kCoresPerBlock * per_cube + sister % per_cube,
+                 .sub_block = sister / per_cube,
+                 .blocks = entry.is_queued() ? entry.queued_blocks : launch_.blocks,
+                 .sub_blocks = !cube && entry.shape == BlockShape::kCubeAndTwoVectors ? 2U : 1U,
+                 .is_mixed = is_mixed(entry)};
+    const auto kernel = cube ? entry.cube : entry.vector;
+    const bool exists =
+        identity_.sub_block < identity_.sub_blocks && identity_.block < identity_.blocks;
+    trace_.takes_part = exists;
+    trace_.ended = !exists || kernel == nullptr;
+    if (trace_.ended) {
         return;
     }
     state_ = State::kReady;
     cpu_.start(
-        [this, kernel, argument] {
-            kernel(argument);
-            guarded([&] { pipes_.finish(); });
+        [this, kernel, step = per_cube * launch_.blocks] {
+            for (; identity_.block < identity_.blocks; identity_.block += step) {
+                kernel(launch_.entry.argument);
+                guarded([&] {
+                    pipes_.finish();
+                    decoder_.finish();
+                });
+            }
             trace_.ended = true;
             state_ = State::kEnded;
         },
@@ -67,15 +113,43 @@ void Core::pause(State state) {
     cpu_.park({});
 }
 
-detail::CoreIdentity Core::identity() const {
-    const bool cube = is_cube(index_);
-    return {cube ? AscendC::AIC : AscendC::AIV, index_ / kCoresPerBlock,
-            cube ? 0 : index_ % kCoresPerBlock - 1, launch_.blocks};
-}
-
 uint64_t Core::issue(const detail::Descriptor& descriptor) {
+    value_read_ = 0;
     guarded([&] { decoder_.decode(descriptor); });
     return value_read_;
+}
+
+void Core::submit(const Instruction& instruction) {
+    if (instruction.write && !polled_.empty()) {
+        polled_.clear();
+        trace_.spins = false;
+    }
+    if (instruction.pipe == PIPE_S &&
+        (instruction.only_cleans() ||
+         is_any(Space::kGm, instruction.write.space, instruction.reads[0].space))) {
+        submit_to_cache(instruction);
+    } else {
+        pipes_.issue(instruction);
+    }
+}
+
+void Core::read_register(op::ReadRegister::Which which) {
+    using enum op::ReadRegister::Which;
+    if (which == kClock) {
+        pause(State::kAwaitingTime);
+        return;
+    }
+    pipes_.wait_for(PIPE_V, decoder_.label());
+    const VectorRegisters& registers = datapath_.registers();
+    value_read_ = which == kSum         ? registers.sum
+                  : which == kExtreme   ? registers.extreme
+                  : which == kKeptCount ? registers.kept_count
+                                        : registers.merged_counts;
+}
+
+void Core::tell_time(uint64_t ticks) {
+    value_read_ = ticks;
+    state_ = State::kReady;
 }
 
 void Core::submit(const Sync& sync) {
@@ -86,9 +160,30 @@ void Core::submit(const Sync& sync) {
     }
 }
 
-void Core::execute(const Instruction& instruction, uint32_t step, const PipeClock& clock) {
+void Core::observe(const Instruction& instruction, uint32_t step, const PipeClock& clock) {
+    const bool stores = launch_.arithmetic && instruction.write.space == Space::kGm &&
+                        instruction.atomic == nullptr && !launch_.observers.empty();
+    const Content content = stores ? datapath_.content_of(instruction) : Content{};
     for (Observer* observer : launch_.observers) {
-        observer->on_execution({index_, instruction, step, clock, card_clock_of(clock), findings_});
+        observer->on_execution(
+            {index_, instruction, step, clock, card_clock_of(clock), findings_, content});
+    }
+}
+
+void Core::execute(const Instruction& instruction, uint32_t step, const PipeClock& clock) {
+    if (std::holds_alternative<Routine>(instruction.effect)) {
+        // It runs even without arithmetic, since nothing else tells what it touches.
+        Instruction done = instruction;
+        const std::span<const Routine::Part> parts = datapath_.execute_routine(instruction);
+        std::get<Routine>(done.effect).parts = parts;
+        if (!parts.empty()) {
+            observe(done, step, clock);
+        }
+        return;
+    }
+    observe(instruction, step, clock);
+    if (instruction.only_cleans()) {
+        return;
     }
     const Access& source = instruction.reads[0];
     if (source.allocation != nullptr && source.at.end() > source.allocation->bytes) {
@@ -100,7 +195,7 @@ void Core::execute(const Instruction& instruction, uint32_t step, const PipeCloc
                                       "a run without arithmetic has no value in UB"));
         }
         value_read_ = datapath_.read_element(instruction);
-    } else if (launch_.arithmetic && instruction.atomic_add != nullptr) {
+    } else if (launch_.arithmetic && instruction.atomic != nullptr) {
         // Floats add up differently in another order, so the cores take turns.
         pause(State::kAwaitingTurn);
         datapath_.execute(instruction);
@@ -117,78 +212,11 @@ void Core::warn_of_overrun(const Instruction& instruction) {
          .sites = {site_of(kPipeNames[instruction.pipe], "reads it", instruction.label)}});
 }
 
-const CardClock* Core::card_clock_of(const PipeClock& clock) const {
-    SUNFLECK_DEBUG_ASSERT_THAT(clock[kEpoch], <=, epochs_.size());
-    return clock[kEpoch] != 0 ? epochs_[clock[kEpoch] - 1].get() : nullptr;
-}
-
-void Core::send(const Step& cross_core_set, const PipeClock& clock) {
-    const CardClock* known = card_clock_of(clock);
-    Signal signal{known != nullptr ? *known : CardClock{}, cross_core_set.label};
-    for (size_t pipe = 0; pipe < kPipes; ++pipe) {
-        signal.clock[index_ * kPipes + pipe] = clock[pipe];
-    }
-    outbox_.sets.push_back({cross_core_set.mode, cross_core_set.flag, signal});
-}
-
-void Core::receive(uint16_t id, const Signal& signal) {
-    SUNFLECK_ASSERT(sim::Cpu::current() == nullptr);
-    counters_[id].push(signal);
-    if (counters_[id].size() > kCrossCoreCounterLimit) {
-        findings_.keep(
-            {.rule = "flag-overflow",
-             .message = fmt::format(
-                 "cross-core flag {} can be set more than {} times before it is waited for", id,
-                 kCrossCoreCounterLimit),
-             .sites = {site_of("a core", "sets it", signal.label)}});
-    }
-    if (state_ == State::kAwaitingFlag && id == awaited_id_) {
-        state_ = State::kReady;
-    }
-}
-
-void Core::wait_for_other_cores(const Sync& wait) {
-    trace_.issues.push(
-        {Issue::What::kCrossCoreWait, static_cast<uint8_t>(wait.flag), wait.label.site});
-    Fifo<Signal>& counter = counters_[wait.flag];
-    if (counter.empty()) {
-        awaited_id_ = wait.flag;
-        pause(State::kAwaitingFlag);
-    }
-    SUNFLECK_ASSERT(!counter.empty());
-    CardClock known = counter.pop().clock;
-    if (!epochs_.empty()) {
-        known.join(*epochs_.back());
-    }
-    epochs_.push_back(std::make_unique<CardClock>(known));
-    PipeClock learnt;
-    for (size_t pipe = 0; pipe < kPipes; ++pipe) {
-        learnt[pipe] = known[index_ * kPipes + pipe];
-    }
-    learnt[kEpoch] = epochs_.size();
-    pipes_.scalar_clock().join(learnt);
-}
-
-report::Finding Core::deadlock() const {
-    SUNFLECK_ASSERT(state_ == State::kAwaitingFlag);
-    report::Finding finding{
-        .rule = "deadlock",
-        .fix = "every core that a cross-core flag's mode names must set it, once for each wait",
-        .cores = {index_ / kCoresPerBlock}};
-    const std::string blocked = pipes_.explain_blocked(finding);
-    const char* kind = is_cube(index_) ? "the cube core" : "a vector core";
-    finding.message =
-        fmt::format("deadlock: {} waits for cross-core flag {}, which nothing more can set{}{}",
-                    kind, awaited_id_, blocked.empty() ? "" : "; ", blocked);
-    finding.sites.push_back(site_of(kind, "waits", decoder_.label()));
-    return finding;
-}
-
 std::string Core::whereabouts() const {
     const Label& label = decoder_.label();
     return fmt::format("{} {} in {} at {}", cpu_.name(),
-                       state_ == State::kAwaitingFlag ? "waits" : "is", label.name,
-                       report::SourceLocation{label.site.file, label.site.line}.text());
+                       is_any(state_, State::kAwaitingFlag, State::kAwaitingPost) ? "waits" : "is",
+                       label.name, report::SourceLocation{label.site.file, label.site.line}.text());
 }
 
 }  // namespace sunfleck::ascend

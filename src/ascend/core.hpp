@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -14,21 +15,17 @@
 #include "ascend/compute/datapath.hpp"
 #include "ascend/decode/decoder.hpp"
 #include "ascend/pipes/pipes.hpp"
+#include "ascend/post_office.hpp"
+#include "ascendc/launch.h"
 #include "base/settings.hpp"
 #include "sim/core.hpp"
 
 namespace sunfleck::ascend {
 
-/// A cross-core flag on its way.
-struct Signal {
-    CardClock clock;
-    Label label;
-
-    void join(const Signal& other) { clock.join(other.clock); }
-};
-
 /// What the cores of a launch have in common. None of them changes it.
 struct LaunchFacts {
+    detail::KernelEntry entry;
+    /// The cube cores of the card that it takes, each with its vector cores.
     uint32_t blocks;
     /// Without it no data moves; everything else is as usual.
     bool arithmetic;
@@ -37,6 +34,8 @@ struct LaunchFacts {
     /// The device's, pinned.
     const settings::Values& settings;
     Observers observers;
+    /// The exception: a core may use it in its turn.
+    PostOffice& post_office;
     /// True once the launch will be abandoned after this round. Any thread may ask.
     std::function<bool()> is_abandoned;
 };
@@ -46,12 +45,17 @@ class Core final : public sim::Core,
                    private Decoder::Output,
                    private Pipes::Owner {
 public:
-    /// Calls in one round. It bounds the trace that waits for the time model.
-    static constexpr size_t kQuantum = 8192;
     /// Calls between two looks at whether the launch is abandoned.
     static constexpr size_t kCallsPerLook = 64;
 
-    enum class State : uint8_t { kReady, kAwaitingFlag, kAwaitingTurn, kEnded };
+    enum class State : uint8_t {
+        kReady,
+        kAwaitingFlag,
+        kAwaitingPost,
+        kAwaitingTurn,
+        kAwaitingTime,
+        kEnded
+    };
 
     struct Outbox {
         struct Set {
@@ -60,30 +64,40 @@ public:
             Signal signal;
         };
         std::vector<Set> sets;
+        std::vector<Post> posts;
+        std::string printed;
         uintptr_t zero_divisor_at = 0;  ///< the latest division that was skipped
     };
 
     Core(uint32_t index, const LaunchFacts& launch);
 
-    /// A null kernel does nothing.
-    void start(void (*kernel)(const void*), const void* argument);
+    /// It runs each of its blocks in turn, if the launch has any for it.
+    void start();
     /// Lets the fiber go on when the core is next run. In kAwaitingTurn no other core may run then:
-    /// it makes one atomic add, and stops again.
+    /// it makes one atomic store or one poll, and stops again.
     void resume() { cpu_.wake(0); }
+    /// Calls in one round. It bounds the trace that waits for the time model, which should stay in
+    /// the host's cache. A cube core's turn is longer, since it must first bring its L1 back there.
+    size_t quantum() const { return is_cube(index_) ? 8192 : 512; }
     State state() const { return state_; }
+    /// Whether a finding has ended its kernel.
+    bool has_failed() const { return has_failed_; }
     Outbox& outbox() { return outbox_; }
     Findings& findings() { return findings_; }
     Trace& trace() { return trace_; }
 
     void receive(uint16_t id, const Signal& signal);
     const Fifo<Signal>& counter(uint16_t id) const { return counters_[id]; }
-    /// For a core that still awaits a flag when nothing can run.
+    /// Each of these ends a wait if it can: kAwaitingPost, and kAwaitingTime.
+    void look_for_post();
+    void tell_time(uint64_t ticks);
+    /// For a core that still waits or polls when nothing else can run.
     report::Finding deadlock() const;
     /// "the cube kernel is in Mmad at file:line", for a kernel that has not ended.
     std::string whereabouts() const;
 
     // CorePort
-    detail::CoreIdentity identity() const override;
+    detail::CoreIdentity identity() const override { return identity_; }
     void*& current_pipe() override { return current_pipe_; }
     uint64_t issue(const detail::Descriptor& descriptor) override;
 
@@ -91,8 +105,13 @@ private:
     // sim::Core, in zero_divisor.cpp
     bool skip_division(ucontext_t& context) override;
     // Decoder::Output
-    void submit(const Instruction& instruction) override { pipes_.issue(instruction); }
+    void submit(const Instruction& instruction) override;
     void submit(const Sync& sync) override;
+    void mail(op::Mail::What what, uintptr_t mailbox) override;
+    void read_register(op::ReadRegister::Which which) override;
+    void give(uint64_t value) override { value_read_ = value; }
+    void print(const std::string& text) override { outbox_.printed += text; }
+    const std::byte* peek(const Access& access) override { return datapath_.start(access); }
     // Pipes::Owner
     void execute(const Instruction& instruction, uint32_t step, const PipeClock& clock) override;
     void send(const Step& cross_core_set, const PipeClock& clock) override;
@@ -101,15 +120,27 @@ private:
     template <class Call>
     void guarded(Call call);
     void pause(State state);
-    void wait_for_other_cores(const Sync& wait);
+    void observe(const Instruction& instruction, uint32_t step, const PipeClock& clock);
     void warn_of_overrun(const Instruction& instruction);
+
+    // core_sharing.cpp
+    void wait_for_other_cores(const Sync& wait);
+    /// For the scalar unit's accesses to GM.
+    void submit_to_cache(Instruction instruction);
+    void post(uintptr_t address, bool is_line);
     const CardClock* card_clock_of(const PipeClock& clock) const;
+    CardClock vouched_by(const PipeClock& clock) const;
+    /// The scalar unit learns what another core knew.
+    void learn(CardClock known);
 
     const uint32_t index_;
     const LaunchFacts launch_;
     sim::Cpu cpu_;
     State state_ = State::kEnded;
+    bool has_failed_ = false;
+    bool may_end_round_ = true;
     size_t issued_this_round_ = 0;
+    detail::CoreIdentity identity_{};
     void* current_pipe_ = nullptr;
     uint64_t value_read_ = 0;
 
@@ -124,6 +155,14 @@ private:
     /// What was known after each cross-core wait. Observers keep pointers to them.
     std::vector<std::unique_ptr<const CardClock>> epochs_;
     uint16_t awaited_id_ = 0;
+    uintptr_t awaited_mailbox_ = 0;
+    uint32_t mail_reader_ = 0;
+    uint32_t posts_made_ = 0;
+
+    std::map<uintptr_t, bool> cached_lines_;  // whether each is dirty
+    bool has_cleaned_ = false;
+    /// The words that it has polled since it last wrote anything, with the post that it saw.
+    std::map<uintptr_t, uint64_t> polled_;
 };
 
 }  // namespace sunfleck::ascend

@@ -92,6 +92,21 @@ const Chip& chip_for(const Settings& settings, int64_t cores) {
     return *chip;
 }
 
+bool Device::Store::report_from_host(const Settings& settings,
+                                     std::vector<report::Finding> findings) {
+    report::Sink sink(severities_for(settings, values_of(settings)));
+    for (report::Finding& finding : findings) {
+        sink.add_mild(std::move(finding));
+    }
+    const std::vector<report::Finding> errors = sink.take_errors();
+    for (const auto* list : {&errors, &sink.warnings()}) {
+        for (const report::Finding& finding : *list) {
+            show(finding);
+        }
+    }
+    return errors.empty();
+}
+
 void Device::Store::show(const report::Finding& warning) {
     const std::lock_guard lock(shown_mutex_);
     if (report::add_grouped(shown_, warning)) {
@@ -121,7 +136,7 @@ public:
         return Outcome::kDone;
     }
     // Warnings wait for the end, by when each has all its cores.
-    bool has_news() const override { return device_.sink_.has_errors(); }
+    bool has_news() const override { return card_.has_failed(); }
     void publish() override { throw_failure(device_.sink_); }
     double card_seconds() const override {
         return 1e-6 * microseconds_of(card_.timing(), device_.chip_, device_.cores_);
@@ -197,6 +212,9 @@ Report Device::launch(const detail::KernelEntry& entry, std::vector<Allocation> 
     } catch (const WallLimitExceeded&) {
         show_warnings();
         throw;
+    }
+    if (sink_.has_errors()) {
+        throw_failure(sink_);
     }
     // The driver polls only between slices, and a loop of short launches must be interruptible too.
     if (settings_.poll) {

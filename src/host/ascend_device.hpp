@@ -32,6 +32,9 @@ public:
         DeviceMemory& memory() { return memory_; }
         /// Prints a warning to stderr, if it is the first from its lines.
         void show(const report::Finding& warning);
+        /// For findings of the host's own calls, which are warnings unless the settings name their
+        /// rule. Returns whether none was an error.
+        bool report_from_host(const Settings& settings, std::vector<report::Finding> findings);
 
     private:
         DeviceMemory memory_;

@@ -12,7 +12,7 @@ namespace on_ascend {
 
 inline constexpr Treatment kRace = error("the accesses happen in the order of this run");
 inline constexpr Treatment kMisaligned = kCannotRun;
-inline constexpr Treatment kAssert{};
+inline constexpr Treatment kAssert = fatal("the card stops the kernel too");
 inline constexpr Treatment kDivideByZero = warning();
 
 }  // namespace on_ascend
@@ -20,7 +20,8 @@ inline constexpr Treatment kDivideByZero = warning();
 inline constexpr RuleRow kAscendRows[] = {
     {.name = "unwritten-data",
      .ascend = error("whatever the memory holds is used"),
-     .meaning = "Data that was never written reaches GM or `GetValue`",
+     .meaning = "Data that was never written reaches GM or `GetValue`. After a launch by `<<<…>>>` "
+                "it may lie in GM, and is a warning when the host copies it out",
      .fix = "write it first, or store only the rows and columns that were loaded"},
     {.name = "deadlock",
      .ascend = fatal("no pipe can move"),
@@ -38,8 +39,45 @@ inline constexpr RuleRow kAscendRows[] = {
      .fix = "make the sender wait for an answer at least that often"},
     {.name = "read-past-the-end",
      .ascend = warning(),
-     .meaning = "A copy reads beyond an allocation. If those bytes reach GM, it is `out-of-range`",
+     .meaning = "A copy, or by up to 32 bytes a `GetValue`, reads beyond an allocation. If a "
+                "copy's bytes reach GM, it is `out-of-range`",
      .fix = "copy only what the allocation holds; the card faults if nothing lies behind it"},
+    {.name = "beyond-buffer",
+     .ascend = warning(),
+     .meaning = "An instruction writes past the end of the buffer that its tensor came from",
+     .fix = "give the buffer more room; each row of a copy takes a multiple of 32 bytes"},
+    {.name = "ragged-count",
+     .ascend = warning(),
+     .meaning = "A count is rounded down: to 32 bytes by `DataCopy`, and to 256 by `Compare`",
+     .fix = "round the count up, or copy with DataCopyPad"},
+    {.name = "operand-overlap",
+     .ascend = warning(),
+     .meaning = "Within a repeat, a vector call's target overlaps part of a source",
+     .fix = "make the two coincide, or keep them apart: the card's result is undefined"},
+    {.name = "no-such-rounding",
+     .ascend = warning(),
+     .meaning = "The card has no `Cast` of that `RoundMode` between the two types. Here it rounds "
+                "all the same",
+     .fix = "use CAST_NONE where nothing is lost, and otherwise CAST_RINT"},
+    {.name = "data-cache",
+     .ascend = warning(),
+     .meaning = "`SetValue` or `GetValue` in GM goes through a data cache that may be out of date, "
+                "or two cores store to one of its lines",
+     .fix = "call DataCacheCleanAndInvalid after the store, and before a GetValue of what others "
+            "write"},
+    {.name = "atomic-left-on",
+     .ascend = warning(),
+     .meaning = "A kernel ends in an atomic mode",
+     .fix = "call DisableDmaAtomic after the last atomic store"},
+    {.name = "bad-event-id",
+     .ascend = error("its low three bits count"),
+     .meaning = "An event id is outside 0 to 7",
+     .fix = "use 0 to 7; is the variable initialised?"},
+    {.name = "queue-misuse",
+     .ascend = fatal("the card would hang, or use a buffer that is not there"),
+     .meaning = "A queue's calls do not come as `AllocTensor`, `EnQue`, `DeQue` and `FreeTensor`, "
+                "or it runs out of buffers or event ids",
+     .fix = in_message("give each tensor those four calls, in that order")},
     {.name = "out-of-range",
      .ascend = kNoMemory,
      .meaning = "An access lies outside its memory or its allocation",
@@ -69,8 +107,9 @@ inline constexpr RuleRow kAscendRows[] = {
      .meaning = "An operand is in a memory that the instruction does not reach",
      .fix = in_message("copy it to the memory that the message names")},
     {.name = "wrong-core",
-     .ascend = kCannotRun,
-     .meaning = "This kind of core lacks that memory or pipe",
+     .ascend = error("the call does nothing"),
+     .meaning = "A call is for a kind of core that the launch lacks. For a launch by `<<<…>>>`, "
+                "and for a flag of the scalar unit on a cube core, the default is a warning",
      .fix = in_message("move the call to the cube's or the vector's part of the kernel")},
     {.name = "not-modelled",
      .category = Category::kNotModelled,

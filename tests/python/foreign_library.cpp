@@ -35,7 +35,7 @@ __forceinline__ __aicore__ void NeverRun(LocalTensor<T> x, GlobalTensor<T> gm,
     TransDataTo5HD<T>(&x, &x, TransDataTo5HDParams(false, false, 1, 0, 0));
     DataCopyPad(x, gm, DataCopyExtParams(1, 2, 0, 0, 0), DataCopyPadExtParams<T>(false, 0, 0, 0));
     DataCopyPad(gm, x, DataCopyParams());
-    x.SetAddr(0);
+    x.SetAddr(x.address_);
     SetFixPipeConfig<T, false>(x, false);
     Adds<T, false>(x, x, 1, MASK_PLACEHOLDER, 1, UnaryRepeatParams());
     Muls(x, x, T(2), MASK_PLACEHOLDER, 1, UnaryRepeatParams(1, 1, 8, 8));
@@ -69,7 +69,7 @@ int main() {
             Reserve<TPosition::VECCALC>(192 << 10);
             Reserve<TPosition::C2PIPE2GM>(7 << 10);
             pipe.Destroy();
-            Or(l1, l1, l1, 8);  // refused
+            CastDeq(l1, l1, 8);  // refused
         });
     } catch (const sunfleck::KernelFailed& failure) {
         std::puts(failure.what());

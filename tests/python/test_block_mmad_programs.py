@@ -16,7 +16,7 @@ from test_matmul_programs import PREFIX, compile_source
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "block_mmad"
-PAGE_PROGRAM = re.compile(r"```cpp\n// FILE: \S+\n(.*?)```", re.DOTALL)
+PAGE_PROGRAM = re.compile(r"```cpp\n// FILE: race.cpp\n(.*?)```", re.DOTALL)
 
 
 def run_program(compiler, source, folder, *flags):
@@ -53,7 +53,7 @@ def test_another_librarys_names_compile_and_are_refused_when_used(compiler, tmp_
     source = Path(__file__).with_name("foreign_library.cpp").read_text()
     line = source[: source.index("// refused")].count("\n") + 1
     ran = run_program(compiler, source, tmp_path, "-std=c++17")
-    assert "Or: it is declared, but not modelled" in ran.stdout
+    assert "CastDeq: it is declared, but not modelled" in ran.stdout
     assert f"<stdin>:{line}" in ran.stdout
 
 

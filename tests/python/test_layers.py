@@ -14,7 +14,7 @@ LAYERS = [
     ["math", "sim"],
     ["report"],
     ["check", "jit"],
-    ["blackhole", "ascend"],
+    ["blackhole", "ascend", "language"],
     ["host"],
     ["komorebi"],
     ["metal", "acl"],

@@ -122,6 +122,7 @@ def test_whatever_has_a_device_reads_that_devices_settings():
         "host/installation.cpp",
         "jit/builder.cpp",
         "jit/compiler.cpp",
+        "language/driver.cpp",
         "math/isa.cpp",
         "report/journal.cpp",
         "report/profile_record.cpp",

@@ -46,9 +46,11 @@ inline constexpr double kLaunchMicroseconds = 3;
 inline constexpr uint32_t kIssue = 6;
 /// [assumed] Cycles of `GetValue` and `SetValue`
 inline constexpr uint32_t kScalarAccess = 20;
+/// [D] Ticks a microsecond of `GetSystemCycle`
+inline constexpr double kSystemTicksPerMicrosecond = 50;
 /// [assumed] Latency of a flag
 inline constexpr uint32_t kFlagLatency = 10;
-/// [assumed] Latency of a cross-core flag
+/// [assumed] Latency of a cross-core flag, or of a word or post that another core waits for
 inline constexpr uint32_t kCrossCoreLatency = 400;
 /// [D] Depth of the queues of M and MTE1
 inline constexpr uint32_t kCubeQueueDepth = 32;

@@ -20,9 +20,8 @@ public:
     const T* end() const { return items_.data() + items_.size(); }
 
     void push(T item) {
-        if (head_ > 0 && 2 * head_ >= items_.size()) {
-            items_.erase(items_.begin(), items_.begin() + head_);
-            head_ = 0;
+        if (items_.size() == items_.capacity() && 2 * head_ >= items_.size()) [[unlikely]] {
+            drop_popped();
         }
         items_.push_back(std::move(item));
     }
@@ -32,6 +31,11 @@ public:
     }
 
 private:
+    [[gnu::noinline]] void drop_popped() {
+        items_.erase(items_.begin(), items_.begin() + head_);
+        head_ = 0;
+    }
+
     std::vector<T> items_;
     size_t head_ = 0;
 };

@@ -17,10 +17,20 @@ report::Finding refusal_of(const Label& label, report::Rule rule, std::string_vi
 }
 
 void Findings::raise(report::Finding finding) {
-    if (severities_.of(finding.rule) == report::Severity::kError) {
+    if (severities_.of(finding.rule) == report::Severity::kError &&
+        !(goes_on_ && finding.rule.row().ascend.can_go_on())) {
         fail(std::move(finding));
     }
     keep(std::move(finding));
+}
+
+void Findings::raise_mild(report::Finding finding) {
+    if (severities_.is_set(finding.rule)) {
+        raise(std::move(finding));
+    } else {
+        finding.severity = report::Severity::kWarning;
+        keep(std::move(finding));
+    }
 }
 
 void Findings::fail(report::Finding finding) {

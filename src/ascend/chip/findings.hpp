@@ -26,14 +26,17 @@ public:
     /// kernel for good, so it never passes through a kernel's frames.
     struct Unwind {};
 
-    Findings(const report::Severities& severities, uint32_t core)
-        : severities_(severities), block_(core / kCoresPerBlock) {}
+    /// With `goes_on`, an error ends the kernel only if no run can go on after its rule.
+    Findings(const report::Severities& severities, uint32_t core, bool goes_on = false)
+        : severities_(severities), block_(core / kCoresPerBlock), goes_on_(goes_on) {}
 
     /// If not, a finding need not be written.
     bool wants(report::Rule rule) const { return severities_.of(rule) != report::Severity::kOff; }
 
     /// From inside an instruction. Returns only if the rule's severity lets the kernel go on.
     void raise(report::Finding finding);
+    /// For a mild case of a rule: see Sink::add_mild. Only these are kept with kWarning.
+    void raise_mild(report::Finding finding);
     /// The same for a rule that cannot be lowered.
     [[noreturn]] void fail(report::Finding finding);
     /// From between rounds, when there is no instruction to leave.
@@ -44,6 +47,7 @@ public:
 private:
     const report::Severities& severities_;
     const uint32_t block_;
+    const bool goes_on_;
     std::vector<report::Finding> kept_;
 };
 

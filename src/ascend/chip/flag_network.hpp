@@ -4,6 +4,7 @@
 
 #include <map>
 #include <tuple>
+#include <vector>
 
 #include "ascend/chip/fifo.hpp"
 #include "ascend/chip/hardware.hpp"
@@ -13,14 +14,17 @@ namespace sunfleck::ascend {
 template <class Token>
 class FlagNetwork {
 public:
-    explicit FlagNetwork(uint32_t cores) : cores_(cores) {}
+    /// `takes_part` says for each core whether the launch has it.
+    explicit FlagNetwork(std::vector<bool> takes_part)
+        : cores_(takes_part.size()), takes_part_(std::move(takes_part)) {}
 
     /// Once all its senders have set it, calls `deliver(core, token)` for each receiver.
     template <class Deliver>
     void set(uint32_t core, uint8_t mode, uint16_t id, const Token& token, Deliver deliver) {
         pending_[{core, mode, id}].push(token);
         const auto near = [&](uint32_t other) {
-            return mode == 0 || other / kCoresPerBlock == core / kCoresPerBlock;
+            return takes_part_[other] &&
+                   (mode == 0 || other / kCoresPerBlock == core / kCoresPerBlock);
         };
         const auto sends = [&](uint32_t other) {
             return near(other) && is_cube(other) == is_cube(core);
@@ -55,6 +59,7 @@ public:
 
 private:
     uint32_t cores_;
+    std::vector<bool> takes_part_;
     std::map<std::tuple<uint32_t, uint8_t, uint16_t>, Fifo<Token>> pending_;
 };
 

@@ -10,8 +10,6 @@
 namespace sunfleck::ascend {
 namespace {
 
-constexpr uint64_t kPattern = 0xFFD3'7FB5'FFC9'7FE7;
-
 uintptr_t begin_of(const Allocation& allocation) {
     return reinterpret_cast<uintptr_t>(allocation.data);
 }
@@ -24,13 +22,9 @@ std::string Allocation::describe(const check::Footprint& at) const {
 }
 
 void mark_unwritten(std::byte* data, size_t bytes) {
-    for (size_t at = 0; at + sizeof kPattern <= bytes; at += sizeof kPattern) {
-        std::memcpy(data + at, &kPattern, sizeof kPattern);
+    for (size_t at = 0; at + sizeof kUnwrittenPattern <= bytes; at += sizeof kUnwrittenPattern) {
+        std::memcpy(data + at, &kUnwrittenPattern, sizeof kUnwrittenPattern);
     }
-}
-
-bool is_unwritten(const std::byte* word) {
-    return std::memcmp(word, &kPattern, sizeof kPattern) == 0;
 }
 
 GlobalMemory::GlobalMemory(std::vector<Allocation> allocations)

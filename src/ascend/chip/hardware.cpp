@@ -9,7 +9,9 @@ std::string describe(Space space, const check::Footprint& at) {
 }
 
 std::string describe_flag(uint32_t flag) {
-    return fmt::format("{} id {}", event_of(flag).name, flag % kIdsPerEvent);
+    const uint32_t id = flag % kFlagsPerEvent;
+    return id == kInsertedId ? fmt::format("{}, inserted", event_of(flag).name)
+                             : fmt::format("{} id {}", event_of(flag).name, id);
 }
 
 }  // namespace sunfleck::ascend

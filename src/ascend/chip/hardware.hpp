@@ -50,15 +50,23 @@ struct Event {
 inline constexpr std::array kEvents{SUNFLECK_ASCEND_EVENTS(SUNFLECK_EVENT_ROW)};
 #undef SUNFLECK_EVENT_ROW
 
-/// A flag's number is `event * kIdsPerEvent + id`.
+/// A kernel has 8 ids of each event. One more is for the orderings that it does not write itself.
 inline constexpr uint32_t kIdsPerEvent = 8;
-inline constexpr size_t kFlags = kEvents.size() * kIdsPerEvent;
-constexpr const Event& event_of(uint32_t flag) { return kEvents[flag / kIdsPerEvent]; }
+inline constexpr uint32_t kInsertedId = kIdsPerEvent;
+inline constexpr uint32_t kFlagsPerEvent = kIdsPerEvent + 1;
+inline constexpr size_t kFlags = kEvents.size() * kFlagsPerEvent;
+constexpr uint16_t flag_of(AscendC::HardEvent event, uint32_t id) {
+    return static_cast<uint32_t>(event) * kFlagsPerEvent + id;
+}
+constexpr const Event& event_of(uint32_t flag) { return kEvents[flag / kFlagsPerEvent]; }
 /// "MTE2_MTE1 id 3"
 std::string describe_flag(uint32_t flag);
 
 inline constexpr uint32_t kCrossCoreIds = 16;
 inline constexpr size_t kCrossCoreCounterLimit = 15;
+
+/// A line of the scalar unit's data cache.
+inline constexpr int64_t kCacheLineBytes = 64;
 
 inline constexpr int64_t kUnitBytes = 32;  ///< one row of a fractal
 inline constexpr int64_t kFractalRows = 16;
@@ -96,7 +104,7 @@ struct TypeFacts {
     const char* name;
     int64_t bits;
 };
-inline constexpr std::array<TypeFacts, 11> kTypeFacts{{
+inline constexpr std::array<TypeFacts, 12> kTypeFacts{{
     {"int4", 4},
     {"int8", 8},
     {"uint8", 8},
@@ -108,6 +116,7 @@ inline constexpr std::array<TypeFacts, 11> kTypeFacts{{
     {"uint32", 32},
     {"float", 32},
     {"a 64-bit type", 64},
+    {"int64", 64},
 }};
 constexpr const TypeFacts& facts(Type type) { return kTypeFacts[static_cast<size_t>(type)]; }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <variant>
 
 #include "ascend/chip/costs.hpp"
@@ -20,6 +21,10 @@ struct Access {
     check::Footprint at;
 
     explicit operator bool() const { return space != Space::kNone; }
+    /// In GM.
+    uintptr_t host_address() const {
+        return reinterpret_cast<uintptr_t>(allocation->data) + at.offset;
+    }
     std::string describe() const {
         return allocation != nullptr ? allocation->describe(at) : ascend::describe(space, at);
     }
@@ -29,7 +34,7 @@ struct Access {
 /// apart.
 struct CopyRows {
     /// What becomes of the rest of a run's last unit.
-    enum class Tail : uint8_t { kKept, kFilled, kMeaningless };
+    enum class Tail : uint8_t { kKept, kFilled };
 
     int64_t to = 0;
     int64_t from = 0;
@@ -40,6 +45,17 @@ struct CopyRows {
     int64_t unit_pitch = kUnitBytes;
     Tail tail = Tail::kKept;
     uint64_t pattern = 0;
+};
+
+/// Copies rows from GM into `width` bytes each, `lead` bytes in. The rest is padding.
+struct PadRows {
+    enum class Padding : uint8_t { kPattern, kMeaningless, kFirstElement };
+
+    CopyRows rows;
+    int32_t lead;
+    int32_t width;
+    int32_t element_bytes;
+    Padding padding;
 };
 
 /// Repeats a pattern over the whole of what is written.
@@ -69,6 +85,28 @@ struct LoadWindow {
     int64_t rows;
     int64_t columns;
     int64_t strip_pitch;
+};
+
+/// The same from the matrix that has a row for each place of a filter on an image, and in it the
+/// pixels under the filter. `window.from` is the image, in planes of C0 channels, and
+/// `window.strip_pitch` is the size of a plane.
+struct ImageToColumns {
+    struct Axis {
+        int32_t size;
+        int32_t pad_before;
+        int32_t filter;
+        int32_t stride;
+        int32_t dilation;
+    };
+
+    LoadWindow window;
+    Axis across;
+    Axis down;
+    int32_t places_across;
+    int32_t pixel_bytes;  ///< of all channels
+    int32_t first_row;
+    int32_t first_strip;
+    uint64_t pattern;  ///< for the padding
 };
 
 /// The operands are the instruction's reads, in the order of these indices, and its write.
@@ -107,16 +145,22 @@ struct Elements {
     const std::byte* second;
     uint64_t scalar;
     int64_t count;
+    const std::byte* old = nullptr;  ///< the target's, for an operation that reads it
+    uint8_t mode = 0;                ///< see op::Vector
 };
 using Arithmetic = void (*)(const Elements&);
 
-/// Computes `count` adjacent elements from the first two reads, as far as they are there.
+/// Computes `count` adjacent lanes from the reads that are there. The third read is the target.
 struct Elementwise {
+    static constexpr size_t kOld = 2;
+
     Arithmetic compute;
-    Type to_type;
-    Type from_type;
+    // Of a lane, which holds two elements where one of the types is int4.
+    int32_t to_bytes;
+    int32_t from_bytes;
     int64_t count;
-    uint64_t scalar;
+    uint64_t scalar = 0;
+    uint8_t mode = 0;
 };
 
 /// The same for the lanes of a mask, one repeat after the other. `operation.count` is unused.
@@ -124,11 +168,42 @@ struct Strided {
     Lanes lanes;
     Elementwise operation;
     Strides to;
-    std::array<Strides, 2> from;
+    std::array<Strides, 3> from;
 };
 
-using Effect = std::variant<Fill, CopyRows, TransposeSquares, LoadWindow, Multiply, StoreSums,
-                            Elementwise, Strided>;
+class RoutineMemory;
+
+/// Any other work of the vector unit. What it touches may depend on the data, so that is noted as
+/// it runs. Until then the instruction's write stands for all of UB.
+struct Routine {
+    struct Part {
+        check::Footprint at;
+        bool writes;
+    };
+    using Function = void (*)(const Routine&, RoutineMemory&);
+
+    Lanes lanes;
+    Function run;
+    Strides to;
+    std::array<Strides, 3> from;  ///< An absent one has elements of 0 bytes.
+    uint64_t scalar;
+    Type type;  ///< of the first source, or else of the target
+    uint8_t mode;
+    /// The descriptor's list. Addresses in it count blocks.
+    std::array<uint16_t, 32> list{};
+    std::span<const Part> parts{};
+};
+
+using Effect = std::variant<Fill, CopyRows, PadRows, TransposeSquares, LoadWindow, ImageToColumns,
+                            Multiply, StoreSums, Elementwise, Strided, Routine>;
+
+/// How an instruction of the scalar unit goes through its data cache, if it reaches GM.
+enum class CacheUse : uint8_t {
+    kCached,
+    kDirect,  ///< past the cache, or a read of a line that was dropped on purpose
+    kClean,   ///< It only writes back and drops the line that it reads.
+    kCleanAll,
+};
 
 struct Instruction {
     Label label;
@@ -140,9 +215,14 @@ struct Instruction {
     /// 2 or 3: Mmad waits for the unit flags of its target to be down, Fixpipe for those of its
     /// source to be up. 3 then flips them.
     uint8_t unit_flag = 0;
-    /// If set, a store to GM adds elements of `atomic_type` to what is there.
-    Arithmetic atomic_add = nullptr;
-    Type atomic_type = Type::kF32;
+    CacheUse cache_use = CacheUse::kCached;
+    /// Infinite results, which are of `result_type`, become finite, and NaN becomes 0.
+    bool saturates = false;
+    Type result_type = Type::kF32;
+    /// If set, a store to GM combines its elements, as `result_type`, with what is there.
+    Arithmetic atomic = nullptr;
+
+    bool only_cleans() const { return is_any(cache_use, CacheUse::kClean, CacheUse::kCleanAll); }
 
     /// The part of L0C whose unit flags it uses.
     const Access& sums() const { return pipe == PIPE_M ? write : reads[0]; }
@@ -151,6 +231,13 @@ struct Instruction {
     /// touches, reads first.
     template <class Visit>
     void for_each_part(Visit visit) const {
+        if (const Routine* routine = std::get_if<Routine>(&effect);
+            routine != nullptr && !routine->parts.empty()) {
+            for (const Routine::Part& part : routine->parts) {
+                visit(write, part.at, part.writes);
+            }
+            return;
+        }
         const Strided* strided = std::get_if<Strided>(&effect);
         const auto split = [&](const Access& access, size_t index, bool writes) {
             if (strided == nullptr) {

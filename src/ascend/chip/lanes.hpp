@@ -29,6 +29,13 @@ constexpr int64_t lowest_lane(LaneMask mask) {
                     : 64 + std::countr_zero(static_cast<uint64_t>(mask >> 64));
 }
 
+/// The mask must not be empty.
+constexpr int64_t highest_lane(LaneMask mask) {
+    const auto high = static_cast<uint64_t>(mask >> 64);
+    return high != 0 ? 127 - std::countl_zero(high)
+                     : 63 - std::countl_zero(static_cast<uint64_t>(mask));
+}
+
 constexpr int64_t count_lanes(LaneMask mask) {
     return std::popcount(static_cast<uint64_t>(mask)) +
            std::popcount(static_cast<uint64_t>(mask >> 64));
@@ -41,6 +48,7 @@ struct Strides {
     int32_t block_pitch = 0;
     int32_t repeat_pitch = 0;
 
+    explicit operator bool() const { return element_bytes != 0; }
     int64_t address(int64_t repeat, int64_t lane) const {
         const int64_t byte = lane * element_bytes;
         return offset + repeat * repeat_pitch + byte / kUnitBytes * block_pitch + byte % kUnitBytes;
@@ -93,5 +101,21 @@ struct Lanes {
         }
     }
 };
+
+/// Calls `visit(address, byte of the repeat, bytes)` for the lanes' elements, in order, and cut
+/// where blocks are not adjacent.
+template <class Visit>
+void for_each_piece(const Strides& operand, int64_t repeat, LaneMask lanes, Visit visit) {
+    const int64_t start = operand.address(repeat, 0);
+    const int64_t most = operand.block_pitch == kUnitBytes ? kRepeatBytes : kUnitBytes;
+    Lanes::for_each_run(lanes, [&](int64_t first, int64_t count) {
+        const int64_t end = (first + count) * operand.element_bytes;
+        for (int64_t byte = first * operand.element_bytes; byte < end;) {
+            const int64_t bytes = std::min(end - byte, most - (byte & (most - 1)));
+            visit(start + byte / kUnitBytes * operand.block_pitch + byte % kUnitBytes, byte, bytes);
+            byte += bytes;
+        }
+    });
+}
 
 }  // namespace sunfleck::ascend

@@ -10,7 +10,14 @@
 
 namespace sunfleck::ascend {
 
-/// An instruction that is about to have its effect.
+/// Enough of what a store puts in GM to tell that another puts the same there.
+struct Content {
+    uint64_t digest = 0;  ///< 0 if unknown
+    bool is_uniform =
+        false;  ///< All its bytes are alike, so the digest is the same for any extent.
+};
+
+/// An instruction that is about to have its effect, or a Routine that has just had it.
 struct Execution {
     uint32_t core;
     const Instruction& instruction;
@@ -21,6 +28,7 @@ struct Execution {
     /// The same for the other cores, or null if nothing. It lasts as long as the launch.
     const CardClock* card_clock;
     Findings& findings;
+    Content content{};
 };
 
 /// An instruction at work, or a pipe held up by a wait. Times are cycles.

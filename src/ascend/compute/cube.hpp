@@ -21,8 +21,6 @@ struct CubeKernels {
     void (*multiply)(const Multiply& shape, const CubeOperands& operands);
     /// Transposes one fractal of 16-bit elements.
     void (*transpose_fractal)(std::byte* to, const std::byte* from);
-    /// Rounds to nearest even.
-    void (*narrow_to_half)(std::byte* to, const float* from, int64_t count);
 };
 
 SUNFLECK_FOR_EACH_ISA(const CubeKernels& cube_kernels())

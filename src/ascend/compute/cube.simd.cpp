@@ -280,23 +280,10 @@ void transpose_fractal(std::byte* to, const std::byte* from) {
     }
 }
 
-void narrow_to_half(std::byte* to, const float* from, int64_t count) {
-    int64_t i = 0;
-#if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
-    for (; i + 8 <= count; i += 8) {
-        simd::store(to + 2 * i,
-                    _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT));
-    }
-#endif
-    for (; i < count; ++i) {
-        simd::store(to + 2 * i, detail::Half(from[i]));
-    }
-}
-
 }  // namespace
 
 const CubeKernels& cube_kernels() {
-    static constexpr CubeKernels kKernels{&multiply, &transpose_fractal, &narrow_to_half};
+    static constexpr CubeKernels kKernels{&multiply, &transpose_fractal};
     return kKernels;
 }
 

@@ -4,50 +4,15 @@
 #include <cstring>
 
 #include "ascend/compute/cube.hpp"
-#include "ascend/compute/elementwise.hpp"
+#include "ascend/compute/fixpipe.hpp"
 #include "ascend/compute/moves.hpp"
+#include "ascend/compute/vector_kernels.hpp"
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
 
-constexpr Origin kFirstSource = kUnwritten + 1;
 constexpr int64_t kSumBytes = 4;
-
-uint64_t pattern_of(Origin origin) { return 0x0101010101010101ULL * origin; }
-
-/// The largest of some origins: good only if all are.
-std::byte worst(const std::byte* origins, int64_t count) {
-    static constexpr std::byte kGoodUnit[kUnitBytes] = {};
-    if (count <= 0 || (count == kUnitBytes && std::memcmp(origins, kGoodUnit, kUnitBytes) == 0)) {
-        return std::byte{kGood};
-    }
-    return *std::max_element(origins, origins + count);
-}
-
-/// Calls `visit(offset)` for each aligned word that overlaps the range and was never written.
-template <class Visit>
-void for_each_unwritten(const Allocation& allocation, int64_t begin, int64_t end, Visit visit) {
-    if (allocation.maybe_unwritten) {
-        end = std::min(end, allocation.bytes - allocation.bytes % kPatternBytes);
-        for (int64_t word = begin - begin % kPatternBytes; word < end; word += kPatternBytes) {
-            if (is_unwritten(allocation.data + word)) {
-                visit(word);
-            }
-        }
-    }
-}
-
-bool is_all_there(const Access& access) {
-    bool there = access.at.end() <= access.allocation->bytes;
-    if (there && access.allocation->maybe_unwritten) {
-        access.at.for_each_run([&](int64_t at) {
-            for_each_unwritten(*access.allocation, at, at + access.at.bytes,
-                               [&](int64_t) { there = false; });
-        });
-    }
-    return there;
-}
 
 }  // namespace
 
@@ -82,18 +47,6 @@ std::byte* Datapath::origins(const Instruction& instruction, const Access& acces
     return memory(access.space).origins();
 }
 
-template <class Trace>
-void Datapath::track(const Instruction& instruction, bool good, Trace trace) {
-    LocalMemory& target = memory(instruction.write.space);
-    if (good) {
-        target.make_good(instruction.write.at);
-    } else {
-        target.expose(instruction.write.at, kUnwritten);
-        trace(target.origins());
-        target.settle(instruction.write.at);
-    }
-}
-
 // One origin for each line of the kernel and memory. Beyond 254 of those, the last is shared.
 Origin Datapath::origin_of(Cause cause, const Instruction& instruction, const Access& access) {
     const auto same = std::find_if(sources_.begin(), sources_.end(), [&](const Source& source) {
@@ -113,7 +66,10 @@ void Datapath::expect_good(const Instruction& instruction, const std::byte* orig
     // If a kernel may go on after one origin, another here may still be an error.
     for (std::byte origin = worst(origins, bytes); origin != std::byte{kGood};) {
         SUNFLECK_ASSERT(origin >= std::byte{kFirstSource});
-        report_use(instruction, sources_.at(static_cast<Origin>(origin) - kFirstSource));
+        const Source& source = sources_.at(static_cast<Origin>(origin) - kFirstSource);
+        if (source.cause == Cause::kPastTheEnd || findings_.wants("unwritten-data")) {
+            findings_.raise(finding_of_use(instruction, source));
+        }
         std::byte next{kGood};
         for (int64_t at = 0; at < bytes; ++at) {
             next = origins[at] < origin ? std::max(next, origins[at]) : next;
@@ -122,13 +78,10 @@ void Datapath::expect_good(const Instruction& instruction, const std::byte* orig
     }
 }
 
-void Datapath::report_use(const Instruction& instruction, const Source& source) {
+report::Finding Datapath::finding_of_use(const Instruction& instruction, const Source& source) {
     const bool overrun = source.cause == Cause::kPastTheEnd;
     const report::Rule rule =
         overrun ? report::Rule("out-of-range") : report::Rule("unwritten-data");
-    if (!findings_.wants(rule)) {
-        return;
-    }
     const std::string place = source.access.allocation != nullptr
                                   ? source.access.allocation->name + " in GM"
                                   : facts(source.access.space).name;
@@ -136,18 +89,34 @@ void Datapath::report_use(const Instruction& instruction, const Source& source) 
                              : source.cause == Cause::kPadding
                                  ? "unwritten padding that a copy left in " + place
                                  : "unwritten data from " + place;
-    findings_.raise(
-        {.rule = rule,
-         .message = what + " reaches " +
-                    (instruction.write ? instruction.write.describe() : "the scalar unit"),
-         .fix = overrun ? "copy only what the allocation holds" : "",
-         .sites = {site_of(kPipeNames[source.pipe], "picks it up", source.label),
-                   site_of(kPipeNames[instruction.pipe],
-                           instruction.write ? "stores it" : "uses it", instruction.label)}});
+    return {.rule = rule,
+            .message = what + " reaches " +
+                       (instruction.write ? instruction.write.describe() : "the scalar unit"),
+            .fix = overrun ? "copy only what the allocation holds" : "",
+            .sites = {site_of(kPipeNames[source.pipe], "picks it up", source.label),
+                      site_of(kPipeNames[instruction.pipe],
+                              instruction.write ? "stores it" : "uses it", instruction.label)}};
 }
 
 void Datapath::execute(const Instruction& instruction) {
-    std::visit([&](const auto& effect) { run(instruction, effect); }, instruction.effect);
+    std::visit(
+        [&]<class Kind>(const Kind& effect) {
+            if constexpr (!std::is_same_v<Kind, Routine>) {
+                run(instruction, effect);
+            }
+        },
+        instruction.effect);
+    // Fixpipe saturates as it converts.
+    if (instruction.saturates && instruction.pipe != PIPE_FIX) {
+        const Type type = instruction.result_type;
+        instruction.for_each_part(
+            [&](const Access& access, const check::Footprint& at, bool writes) {
+                at.for_each_run([&](int64_t offset) {
+                    active_vector_kernels().saturate(type, data(access) + offset,
+                                                     writes ? at.bytes / size_of(type) : 0);
+                });
+            });
+    }
 }
 
 uint64_t Datapath::read_element(const Instruction& instruction) {
@@ -162,89 +131,11 @@ uint64_t Datapath::read_element(const Instruction& instruction) {
     }
     uint64_t bits = 0;
     std::memcpy(&bits, start(from), from.at.bytes);
+    if (defers_ && from.allocation != nullptr) {
+        for_each_unwritten(*from.allocation, from.at.offset, from.at.end(),
+                           [&](int64_t) { bits = 0; });
+    }
     return bits;
-}
-
-void Datapath::store(const Instruction& instruction, int64_t offset, const std::byte* from,
-                     int64_t bytes) {
-    std::byte* to = data(instruction.write) + offset;
-    if (instruction.atomic_add == nullptr) {
-        std::memcpy(to, from, bytes);
-        return;
-    }
-    for_each_unwritten(*instruction.write.allocation, offset, offset + bytes, [&](int64_t) {
-        const std::byte origin{origin_of(Cause::kUnwritten, instruction, instruction.write)};
-        expect_good(instruction, &origin, 1);
-    });
-    instruction.atomic_add({to, to, from, 0, bytes / size_of(instruction.atomic_type)});
-}
-
-void Datapath::run(const Instruction& instruction, const Fill& effect) {
-    const Access& to = instruction.write;
-    to.at.for_each_run([&](int64_t at) { fill(data(to) + at, to.at.bytes, effect.pattern); });
-    if (to.allocation == nullptr) {
-        memory(to.space).make_good(to.at);
-    }
-}
-
-void Datapath::run(const Instruction& instruction, const CopyRows& copy) {
-    const Access& from = instruction.reads[0];
-    if (instruction.write.allocation != nullptr) {
-        store_rows(instruction, copy);
-        return;
-    }
-    const bool good = reads_are_good(instruction) && copy.tail != CopyRows::Tail::kMeaningless;
-    if (!good && from.allocation != nullptr) {
-        load_doubtful_rows(instruction, copy);
-        return;
-    }
-    move(copy, data(instruction.write), data(from), copy.pattern);
-    track(instruction, good, [&](std::byte* to) { move(copy, to, origins(instruction, from), 0); });
-}
-
-void Datapath::store_rows(const Instruction& instruction, const CopyRows& copy) {
-    const Access& from = instruction.reads[0];
-    const std::byte* marks = reads_are_good(instruction) ? nullptr : origins(instruction, from);
-    for (int64_t row = 0; row < copy.rows; ++row) {
-        const int64_t at = copy.from + row * copy.from_pitch;
-        if (marks != nullptr) {
-            expect_good(instruction, marks + at, copy.bytes);
-        }
-        store(instruction, copy.to + row * copy.to_pitch, data(from) + at, copy.bytes);
-    }
-}
-
-// GM keeps no origins, so each row is staged together with ones made for it.
-void Datapath::load_doubtful_rows(const Instruction& instruction, const CopyRows& copy) {
-    const Access& from = instruction.reads[0];
-    const Allocation& allocation = *from.allocation;
-    const Origin tail = copy.tail == CopyRows::Tail::kMeaningless
-                            ? origin_of(Cause::kPadding, instruction, instruction.write)
-                            : kGood;
-    const std::byte past_the_end{origin_of(Cause::kPastTheEnd, instruction, from)};
-    const std::byte unwritten{origin_of(Cause::kUnwritten, instruction, from)};
-    scratch_.resize(2 * copy.bytes);
-    std::byte* values = scratch_.data();
-    std::byte* marks = values + copy.bytes;
-    track(instruction, false, [&](std::byte* target_origins) {
-        for (int64_t row = 0; row < copy.rows; ++row) {
-            const int64_t at = copy.from + row * copy.from_pitch;
-            const int64_t there = std::clamp<int64_t>(allocation.bytes - at, 0, copy.bytes);
-            std::fill(values, marks + there, std::byte{0});
-            std::fill(marks + there, marks + copy.bytes, past_the_end);
-            std::copy_n(allocation.data + std::min(at, allocation.bytes), there, values);
-            for_each_unwritten(allocation, at, at + there, [&](int64_t word) {
-                std::fill(marks + std::max<int64_t>(word - at, 0),
-                          marks + std::min(word + kPatternBytes - at, there), unwritten);
-            });
-            const CopyRows one{.to = copy.to + row * copy.to_pitch,
-                               .bytes = copy.bytes,
-                               .unit_pitch = copy.unit_pitch,
-                               .tail = copy.tail};
-            move(one, data(instruction.write), values, copy.pattern);
-            move(one, target_origins, marks, pattern_of(tail));
-        }
-    });
 }
 
 void Datapath::run(const Instruction& instruction, const TransposeSquares& squares) {
@@ -262,6 +153,18 @@ void Datapath::run(const Instruction& instruction, const LoadWindow& window) {
     track(instruction, fills_fractals && reads_are_good(instruction), [&](std::byte* marks) {
         std::memset(marks + window.to, origin_of(Cause::kPadding, instruction, to), to.at.bytes);
         move(window, marks, origins(instruction, from));
+    });
+}
+
+void Datapath::run(const Instruction& instruction, const ImageToColumns& load) {
+    const Access& from = instruction.reads[0];
+    const Access& to = instruction.write;
+    const LoadWindow& window = load.window;
+    const bool fills_fractals = size_of(window.type, window.rows * window.columns) == to.at.bytes;
+    move(load, data(to), data(from), load.pattern, scratch_);
+    track(instruction, fills_fractals && reads_are_good(instruction), [&](std::byte* marks) {
+        std::memset(marks + window.to, origin_of(Cause::kPadding, instruction, to), to.at.bytes);
+        move(load, marks, origins(instruction, from), kGood, scratch_);
     });
 }
 
@@ -344,9 +247,13 @@ void Datapath::run(const Instruction& instruction, const StoreSums& effect) {
     const Access& to = instruction.write;
     const int64_t strips = divide_up(effect.columns, kFractalRows);
     const int64_t size = size_of(effect.to_type);
-    scratch_.resize(2 * strips * kSumRowBytes);
+    scratch_.resize(3 * strips * kSumRowBytes + scales.at.bytes);
     std::byte* sums = scratch_.data();
     std::byte* converted = sums + strips * kSumRowBytes;
+    std::byte* marks = converted + strips * kSumRowBytes;  // of the converted row
+    // The card copies them first, so in L1 the target may lie over them.
+    std::byte* scale_words = scales ? marks + strips * kSumRowBytes : nullptr;
+    std::copy_n(start(scales), scales.at.bytes, scale_words);
     const auto gather = [&](const std::byte* plane, int64_t row) {
         for (int64_t strip = 0; strip < strips; ++strip) {
             std::memcpy(
@@ -355,121 +262,51 @@ void Datapath::run(const Instruction& instruction, const StoreSums& effect) {
                 kSumRowBytes);
         }
     };
-    const auto target = [&](int64_t row, int64_t column) {
-        return to.at.offset + row * effect.row_pitch + column / effect.group * effect.group_pitch +
-               column % effect.group * size;
-    };
-    // `marks` is null for GM, where the data must be good.
-    const auto trace = [&](std::byte* marks) {
-        const std::byte* of_sums = origins(instruction, from);
-        const std::byte* of_scales =
-            scales ? origins(instruction, scales) + scales.at.offset : nullptr;
-        for (int64_t row = 0; row < effect.rows; ++row) {
-            gather(of_sums, row);
-            for (int64_t j = 0; of_scales != nullptr && j < effect.columns; ++j) {
-                sums[j * kSumBytes] = std::max(sums[j * kSumBytes], worst(of_scales + j * 8, 8));
-            }
-            if (marks == nullptr) {
-                expect_good(instruction, sums, effect.columns * kSumBytes);
-            }
-            for (int64_t j = 0; marks != nullptr && j < effect.columns; ++j) {
-                std::fill_n(marks + target(row, j), size, worst(sums + j * kSumBytes, kSumBytes));
-            }
+    // Calls `visit(offset in the target, byte of the row, bytes)` for each group of a row.
+    const auto for_each_group = [&](int64_t row, auto visit) {
+        for (int64_t group = 0; group * effect.group < effect.columns; ++group) {
+            visit(to.at.offset + row * effect.row_pitch + group * effect.group_pitch,
+                  group * effect.group * size, effect.group * size);
         }
     };
-    if (to.allocation == nullptr) {
-        track(instruction, reads_are_good(instruction), trace);
-    } else if (!reads_are_good(instruction)) {
-        trace(nullptr);
+    const bool good = reads_are_good(instruction);
+    const std::byte* of_sums = good ? nullptr : origins(instruction, from);
+    const std::byte* of_scales =
+        good || !scales ? nullptr : origins(instruction, scales) + scales.at.offset;
+    const auto trace_row = [&](int64_t row) {
+        gather(of_sums, row);
+        for (int64_t j = 0; j < effect.columns; ++j) {
+            const std::byte of_scale =
+                of_scales != nullptr ? worst(of_scales + j * 8, 8) : std::byte{kGood};
+            std::fill_n(marks + j * size, size,
+                        std::max(worst(sums + j * kSumBytes, kSumBytes), of_scale));
+        }
+    };
+    const bool to_gm = to.allocation != nullptr;
+    if (!to_gm) {
+        track(instruction, good, [&](std::byte* of_target) {
+            for (int64_t row = 0; row < effect.rows; ++row) {
+                trace_row(row);
+                for_each_group(row, [&](int64_t offset, int64_t at, int64_t bytes) {
+                    std::memcpy(of_target + offset, marks + at, bytes);
+                });
+            }
+        });
     }
     for (int64_t row = 0; row < effect.rows; ++row) {
+        if (to_gm && !good) {
+            trace_row(row);
+        }
         gather(data(from), row);
-        convert_sums(effect, converted, sums, start(scales));
-        for (int64_t column = 0; column < effect.columns; column += effect.group) {
-            store(instruction, target(row, column), converted + column * size, effect.group * size);
+        convert_sums(effect, converted, sums, scale_words);
+        if (instruction.saturates) {
+            active_vector_kernels().saturate(effect.to_type, converted, effect.columns);
         }
+        for_each_group(row, [&](int64_t offset, int64_t at, int64_t bytes) {
+            store(instruction, offset, converted + at, bytes,
+                  to_gm && !good ? marks + at : nullptr);
+        });
     }
-}
-
-void Datapath::run(const Instruction& instruction, const Elementwise& operation) {
-    const auto& reads = instruction.reads;
-    const bool good = reads_are_good(instruction);
-    const int64_t from_size = size_of(operation.from_type);
-    const int64_t to_size = size_of(operation.to_type);
-    // The origins are gathered first, because the target may be a source.
-    scratch_.assign(good ? 0 : operation.count, std::byte{kGood});
-    for (const Access& read : reads) {
-        const std::byte* marks = good ? nullptr : origins(instruction, read);
-        for (int64_t i = 0; marks != nullptr && i < operation.count; ++i) {
-            scratch_[i] =
-                std::max(scratch_[i], worst(marks + read.at.offset + i * from_size, from_size));
-        }
-    }
-    operation.compute({start(instruction.write), start(reads[0]), start(reads[1]), operation.scalar,
-                       operation.count});
-    track(instruction, good, [&](std::byte* to) {
-        for (int64_t i = 0; i < operation.count; ++i) {
-            std::fill_n(to + instruction.write.at.offset + i * to_size, to_size, scratch_[i]);
-        }
-    });
-}
-
-// Each repeat packs its lanes, computes and unpacks them, so it sees what earlier repeats wrote.
-void Datapath::run(const Instruction& instruction, const Strided& strided) {
-    SUNFLECK_DEBUG_ASSERT(instruction.write.space == Space::kUb);
-    LocalMemory& ub = memory(Space::kUb);
-    const auto for_parts = [&](bool written, auto visit) {
-        instruction.for_each_part(
-            [&](const Access& /*access*/, const check::Footprint& part, bool writes) {
-                if (writes == written) {
-                    visit(part);
-                }
-            });
-    };
-    bool good = true;
-    for_parts(false, [&](const auto& part) { good = good && ub.is_good(part); });
-    if (!good) {
-        // The target first: where it shares a unit with a source, the source's origins must stay.
-        const Origin fresh = origin_of(Cause::kUnwritten, instruction, instruction.reads[0]);
-        for_parts(true, [&](const auto& part) { ub.expose(part, kUnwritten); });
-        for_parts(false, [&](const auto& part) { ub.expose(part, fresh); });
-    }
-    alignas(float) std::byte packed[3][kRepeatBytes];
-    for (int64_t repeat = 0; repeat < strided.lanes.repeats; ++repeat) {
-        const LaneMask lanes = strided.lanes.of(repeat);
-        std::array<const std::byte*, 2> sources{};
-        for (size_t index = 0; index < sources.size() && instruction.reads[index]; ++index) {
-            pack(packed[index], ub.data(), strided.from[index], repeat, lanes);
-            sources[index] = packed[index];
-        }
-        strided.operation.compute(
-            {packed[2], sources[0], sources[1], strided.operation.scalar, count_lanes(lanes)});
-        unpack(ub.data(), packed[2], strided.to, repeat, lanes);
-        if (!good) {
-            trace_repeat(instruction, strided, repeat);
-        }
-    }
-    for_parts(true, [&](const auto& part) { good ? ub.make_good(part) : ub.settle(part); });
-}
-
-void Datapath::trace_repeat(const Instruction& instruction, const Strided& strided,
-                            int64_t repeat) {
-    std::byte* marks = memory(Space::kUb).origins();
-    const LaneMask lanes = strided.lanes.of(repeat);
-    const int64_t count = count_lanes(lanes);
-    std::byte packed[kRepeatBytes];
-    std::byte of_lane[kMaskBits] = {};
-    for (size_t index = 0; index < strided.from.size() && instruction.reads[index]; ++index) {
-        const int64_t size = strided.from[index].element_bytes;
-        pack(packed, marks, strided.from[index], repeat, lanes);
-        for (int64_t i = 0; i < count; ++i) {
-            of_lane[i] = std::max(of_lane[i], worst(packed + i * size, size));
-        }
-    }
-    for (int64_t i = 0; i < count; ++i) {
-        std::fill_n(packed + i * strided.to.element_bytes, strided.to.element_bytes, of_lane[i]);
-    }
-    unpack(marks, packed, strided.to, repeat, lanes);
 }
 
 }  // namespace sunfleck::ascend

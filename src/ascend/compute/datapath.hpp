@@ -1,5 +1,6 @@
 // A core's memories, and what instructions do to them. It follows meaningless data from where it
-// arises, and reports it when some is about to reach GM or the scalar unit.
+// arises, and reports it when some is about to reach the scalar unit or GM. A launch may instead
+// leave the finding in GM with the data, for when the host reads it.
 //
 // An instruction whose reads are all good only moves data. Any other also moves origins, in three
 // steps that must keep their order: `expose` spells them out, they are moved, and `settle`
@@ -11,61 +12,104 @@
 
 #include "ascend/chip/findings.hpp"
 #include "ascend/chip/instruction.hpp"
+#include "ascend/chip/observer.hpp"
 #include "ascend/compute/local_memory.hpp"
+#include "ascend/compute/routine.hpp"
 
 namespace sunfleck::ascend {
 
 class Datapath {
 public:
-    explicit Datapath(Findings& findings) : findings_(findings) {}
+    /// With `defers`, meaningless data may be stored to GM, and GM that was never written reads as
+    /// zeros, as it usually does on the card.
+    Datapath(Findings& findings, uint32_t block, bool defers)
+        : findings_(findings), block_(block), defers_(defers) {}
 
+    /// Any but a Routine.
     void execute(const Instruction& instruction);
+    /// Returns what it touched, which lasts until the next call.
+    std::span<const Routine::Part> execute_routine(const Instruction& instruction);
+    /// Of a store to GM that is about to be made.
+    Content content_of(const Instruction& instruction);
+    const VectorRegisters& registers() const { return registers_; }
+    /// The data at the start of an access; null for an absent one.
+    std::byte* start(const Access& access);
 
     /// The scalar unit's read of one element. The write is a Fill.
     uint64_t read_element(const Instruction& instruction);
 
 private:
+    static constexpr Origin kFirstSource = kUnwritten + 1;
+
     enum class Cause : uint8_t { kUnwritten, kPastTheEnd, kPadding };
     struct Source {
         Cause cause;
         pipe_t pipe;
         Label label;
         Access access;
+        /// What was last left in GM for it, and by which line.
+        std::shared_ptr<const report::Finding> deferred{};
+        Site stored_at{};
     };
 
-    void run(const Instruction& instruction, const Fill& fill);
-    void run(const Instruction& instruction, const CopyRows& copy);
+    // datapath.cpp
     void run(const Instruction& instruction, const TransposeSquares& squares);
     void run(const Instruction& instruction, const LoadWindow& window);
+    void run(const Instruction& instruction, const ImageToColumns& load);
     void run(const Instruction& instruction, const Multiply& multiply);
     void run(const Instruction& instruction, const StoreSums& store);
+    void trace_product(const Instruction& instruction, const Multiply& multiply);
+
+    // datapath_copies.cpp
+    void run(const Instruction& instruction, const Fill& fill);
+    void run(const Instruction& instruction, const CopyRows& copy);
+    void run(const Instruction& instruction, const PadRows& pad);
+    /// Calls `place(row, target, source, pattern)` for the values of each row, and for its origins.
+    template <class Place>
+    void load_doubtful_rows(const Instruction& instruction, const CopyRows& copy,
+                            bool is_padding_meaningless, Place place);
+    /// Writes or combines one run of the instruction's target. `origins`, if it is not null, has
+    /// one for each byte, and the target is in GM.
+    void store(const Instruction& instruction, int64_t offset, const std::byte* from, int64_t bytes,
+               const std::byte* origins = nullptr);
+    void combine(const Instruction& instruction, int64_t offset, const std::byte* from,
+                 int64_t bytes);
+    void leave_findings(const Instruction& instruction, int64_t offset, const std::byte* origins,
+                        int64_t bytes);
+    static bool is_all_there(const Access& access);
+
+    // datapath_vector.cpp
     void run(const Instruction& instruction, const Elementwise& operation);
     void run(const Instruction& instruction, const Strided& strided);
-
-    void load_doubtful_rows(const Instruction& instruction, const CopyRows& copy);
-    void store_rows(const Instruction& instruction, const CopyRows& copy);
     void trace_repeat(const Instruction& instruction, const Strided& strided, int64_t repeat);
-    void trace_product(const Instruction& instruction, const Multiply& multiply);
-    /// Writes or adds one run of the instruction's target.
-    void store(const Instruction& instruction, int64_t offset, const std::byte* from,
-               int64_t bytes);
 
     LocalMemory& memory(Space space);
     std::byte* data(const Access& access);
-    /// The data at the start of an access; null for an absent one.
-    std::byte* start(const Access& access);
     bool reads_are_good(const Instruction& instruction);
     /// The origins of a local memory, spelt out where the access lies; null for an absent access.
     std::byte* origins(const Instruction& instruction, const Access& access);
     /// Calls `trace(origins of the target)` if need be, and otherwise marks the target good.
     template <class Trace>
-    void track(const Instruction& instruction, bool good, Trace trace);
+    void track(const Instruction& instruction, bool good, Trace trace) {
+        LocalMemory& target = memory(instruction.write.space);
+        if (good) {
+            target.make_good(instruction.write.at);
+        } else {
+            target.expose(instruction.write.at, kUnwritten);
+            trace(target.origins());
+            target.settle(instruction.write.at);
+        }
+    }
 
     Origin origin_of(Cause cause, const Instruction& instruction, const Access& access);
     void expect_good(const Instruction& instruction, const std::byte* origins, int64_t bytes);
-    void report_use(const Instruction& instruction, const Source& source);
+    static report::Finding finding_of_use(const Instruction& instruction, const Source& source);
 
     Findings& findings_;
+    const uint32_t block_;
+    const bool defers_;
+    VectorRegisters registers_;
+    RoutineMemory::Scratch touched_;
     std::array<LocalMemory, kSpaces> memories_;
     std::vector<Source> sources_;  // by origin, from the first after kUnwritten
     std::vector<std::byte> scratch_;

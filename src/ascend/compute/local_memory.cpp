@@ -25,6 +25,14 @@ bool all_equal(const void* bytes, int64_t count, uint8_t value) {
 
 }  // namespace
 
+std::byte worst(const std::byte* origins, int64_t count) {
+    static constexpr std::byte kGoodUnit[kUnitBytes] = {};
+    if (count <= 0 || (count == kUnitBytes && std::memcmp(origins, kGoodUnit, kUnitBytes) == 0)) {
+        return std::byte{kGood};
+    }
+    return *std::max_element(origins, origins + count);
+}
+
 LocalMemory::LocalMemory(int64_t bytes)
     : bytes_(bytes), mapping_(os::Mapping::anonymous(2 * bytes + bytes / kUnitBytes)) {}
 

@@ -18,6 +18,9 @@ inline constexpr Origin kGood = 0;
 /// Never written, and not yet read by any instruction.
 inline constexpr Origin kUnwritten = 1;
 
+/// The largest of some origins: good only if all are.
+std::byte worst(const std::byte* origins, int64_t count);
+
 class LocalMemory {
 public:
     LocalMemory() = default;

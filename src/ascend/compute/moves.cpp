@@ -78,41 +78,36 @@ void transpose_window(const LoadWindow& window, std::byte* to, const std::byte* 
     }
 }
 
-/// Calls `visit(address, bytes)` for the lanes' elements, in order and cut at blocks.
-template <class Visit>
-void for_each_piece(const Strides& operand, int64_t repeat, LaneMask lanes, Visit visit) {
-    const int64_t start = operand.address(repeat, 0);
-    Lanes::for_each_run(lanes, [&](int64_t first, int64_t count) {
-        const int64_t end = (first + count) * operand.element_bytes;
-        for (int64_t byte = first * operand.element_bytes; byte < end;) {
-            const int64_t bytes = std::min(end - byte, kUnitBytes - byte % kUnitBytes);
-            visit(start + byte / kUnitBytes * operand.block_pitch + byte % kUnitBytes, bytes);
-            byte += bytes;
-        }
-    });
-}
-
 }  // namespace
 
 void pack(std::byte* packed, const std::byte* from, const Strides& operand, int64_t repeat,
           LaneMask lanes) {
-    for_each_piece(operand, repeat, lanes, [&](int64_t at, int64_t bytes) {
+    for_each_piece(operand, repeat, lanes, [&](int64_t at, int64_t /*byte*/, int64_t bytes) {
         packed = std::copy_n(from + at, bytes, packed);
     });
 }
 
 void unpack(std::byte* to, const std::byte* packed, const Strides& operand, int64_t repeat,
             LaneMask lanes) {
-    for_each_piece(operand, repeat, lanes, [&](int64_t at, int64_t bytes) {
+    for_each_piece(operand, repeat, lanes, [&](int64_t at, int64_t /*byte*/, int64_t bytes) {
         std::copy_n(packed, bytes, to + at);
         packed += bytes;
     });
 }
 
-void fill(std::byte* to, int64_t bytes, uint64_t pattern) {
-    for (int64_t at = 0; at < bytes; at += sizeof pattern) {
-        std::memcpy(to + at, &pattern, std::min<size_t>(sizeof pattern, bytes - at));
+uint64_t repeated(Type type, uint64_t bits) {
+    for (int64_t width = 8 * size_of(type); width < 64; width *= 2) {
+        bits = (bits & ((uint64_t{1} << width) - 1)) | bits << width;
     }
+    return bits;
+}
+
+void fill(std::byte* to, int64_t bytes, uint64_t pattern) {
+    int64_t at = 0;
+    for (; at + 8 <= bytes; at += 8) {
+        std::memcpy(to + at, &pattern, 8);
+    }
+    std::memcpy(to + at, &pattern, bytes - at);
 }
 
 void move(const CopyRows& copy, std::byte* to, const std::byte* from, uint64_t pattern) {
@@ -135,6 +130,22 @@ void move(const CopyRows& copy, std::byte* to, const std::byte* from, uint64_t p
         std::byte* last = to + row * copy.to_pitch + units * copy.unit_pitch;
         fill(last, copy.tail == CopyRows::Tail::kKept ? 0 : kUnitBytes, pattern);
         std::memmove(last, from + row * copy.from_pitch + units * kUnitBytes, rest);
+    }
+}
+
+void move(const PadRows& pad, std::byte* to, const std::byte* from, uint64_t pattern) {
+    const CopyRows& rows = pad.rows;
+    for (int64_t row = 0; row < rows.rows; ++row) {
+        std::byte* target = to + rows.to + row * rows.to_pitch;
+        const std::byte* source = from + rows.from + row * rows.from_pitch;
+        const int64_t end = pad.lead + rows.bytes;
+        fill(target, pad.lead, pattern);
+        std::memcpy(target + pad.lead, source, rows.bytes);
+        fill(target + end, pad.width - end, pattern);
+        for (int64_t at = end; pad.padding == PadRows::Padding::kFirstElement && at < pad.width;
+             at += pad.element_bytes) {
+            std::memcpy(target + at, source, pad.element_bytes);
+        }
     }
 }
 
@@ -173,6 +184,48 @@ void move(const LoadWindow& window, std::byte* to, const std::byte* from) {
                         std::min(kFractalRows, window.rows - row) * kUnitBytes);
         }
     }
+}
+
+// A row holds, for each plane, the pixel under each tap of the filter. The last plane may have
+// fewer channels, and its pixels are then packed, both in the image and in the row.
+void move(const ImageToColumns& load, std::byte* to, const std::byte* from, uint64_t pattern,
+          std::vector<std::byte>& scratch) {
+    LoadWindow window = load.window;
+    const int64_t strips = divide_up(window.columns, c0_of(window.type));
+    const int64_t taps = int64_t{load.down.filter} * load.across.filter;
+    const int64_t whole_planes = load.pixel_bytes / kUnitBytes;
+    const int64_t strip_pitch = window.rows * kUnitBytes;
+    scratch.resize(strips * strip_pitch);
+    fill(scratch.data(), strips * strip_pitch, pattern);
+    for (int64_t byte = 0; byte < strips * kUnitBytes;) {
+        const int64_t in_row = load.first_strip * kUnitBytes + byte;
+        const int64_t plane = std::min(in_row / (taps * kUnitBytes), whole_planes);
+        const int64_t width = plane < whole_planes ? kUnitBytes : load.pixel_bytes % kUnitBytes;
+        const int64_t tap = width == 0 ? taps : (in_row - plane * taps * kUnitBytes) / width;
+        if (tap >= taps) {
+            break;
+        }
+        const std::byte* pixels = from + window.from + plane * window.strip_pitch;
+        std::byte* column = &scratch[byte / kUnitBytes * strip_pitch + byte % kUnitBytes];
+        const auto along = [](const ImageToColumns::Axis& axis, int64_t place, int64_t step) {
+            return place * axis.stride + step * axis.dilation - axis.pad_before;
+        };
+        for (int64_t row = 0; row < window.rows; ++row) {
+            const int64_t place = load.first_row + row;
+            const int64_t y =
+                along(load.down, place / load.places_across, tap / load.across.filter);
+            const int64_t x =
+                along(load.across, place % load.places_across, tap % load.across.filter);
+            if (y >= 0 && y < load.down.size && x >= 0 && x < load.across.size) {
+                std::memcpy(column + row * kUnitBytes, pixels + (y * load.across.size + x) * width,
+                            width);
+            }
+        }
+        byte += width;
+    }
+    window.from = 0;
+    window.strip_pitch = strip_pitch;
+    move(window, to, scratch.data());
 }
 
 }  // namespace sunfleck::ascend

@@ -5,101 +5,148 @@
 
 #include <array>
 
-#include "ascend/compute/elementwise.hpp"
-#include "ascendc/vector.h"
+#include "ascend/compute/routine.hpp"
+#include "ascend/compute/vector_kernels.hpp"
+#include "ascendc/vector_issue.h"
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
 
-using detail::BFloat16;
-using detail::Half;
-using detail::type_of;
-
-template <class... T>
-struct Types {};
-
-template <class... T, class Formula>
-VectorRow::Forms of_two_tensors(Types<T...> /*types*/, Formula /*formula*/) {
-    return {2, {{type_of<T>(), type_of<T>(), &combine<T, Formula>}...}};
+template <class... Types>
+constexpr uint32_t set_of(Types... types) {
+    return ((1U << static_cast<int>(types)) | ...);
 }
 
-template <class... T, class Formula>
-VectorRow::Forms of_tensor_and_scalar(Types<T...> /*types*/, Formula /*formula*/) {
-    return {1, {{type_of<T>(), type_of<T>(), &combine_with_scalar<T, Formula>}...}};
-}
-
-template <class... T>
-VectorRow::Forms copies_of_scalar(Types<T...> /*types*/) {
-    return {0, {{type_of<T>(), type_of<T>(), &duplicate<T>}...}};
-}
-
-template <class... T>
-VectorRow::Forms to_and_from_float(Types<T...> /*types*/) {
-    return {1,
-            {{type_of<T>(), Type::kF32, &convert<T, float>}...,
-             {Type::kF32, type_of<T>(), &convert<float, T>}...}};
-}
-
-using VectorTable = std::array<VectorRow, static_cast<size_t>(detail::VectorOp::kEnd)>;
-
-/// In the order of VectorOp.
-VectorTable make_vector_table() {
+constexpr auto make_vector_table() {
     using enum detail::VectorOp;
-    constexpr Types<Half, float, int16_t, int32_t> kNumbers;
-    constexpr Types<Half, BFloat16, float, int16_t, uint16_t, int32_t, uint32_t> kWords;
-    constexpr VectorRow::Time kOneCycle{1, "assumed"};
+    using enum Type;
+    constexpr uint32_t kReals = set_of(kF16, kF32);
+    constexpr uint32_t kNumbers = kReals | set_of(kI16, kI32);
+    constexpr uint32_t kShorts = set_of(kF16, kBf16, kI16, kU16);
+    constexpr uint32_t kWords = kShorts | set_of(kF32, kI32, kU32);
+    constexpr uint32_t kWordsAndBytes = kWords | set_of(kI8, kU8);
+    constexpr uint32_t kAny = kWordsAndBytes | set_of(kU64, kI64);
+    const auto routine = [](detail::VectorOp op, const char* names, const char* result,
+                            uint32_t cycles, Routine::Function function, uint32_t types) {
+        return VectorRow{op, names, result, cycles, 0, false, function, types};
+    };
     return std::to_array<VectorRow>({
-        {kAdd, "Add", "a + b", of_two_tensors(kNumbers, [](auto a, auto b) { return a + b; }),
-         kOneCycle},
-        {kSub, "Sub", "a − b", of_two_tensors(kNumbers, [](auto a, auto b) { return a - b; }),
-         kOneCycle},
-        {kMul, "Mul", "a × b", of_two_tensors(kNumbers, [](auto a, auto b) { return a * b; }),
-         kOneCycle},
-        {kAdds, "Adds", "a + the scalar",
-         of_tensor_and_scalar(kNumbers, [](auto a, auto b) { return a + b; }), kOneCycle},
-        {kMuls, "Muls", "a × the scalar",
-         of_tensor_and_scalar(kNumbers, [](auto a, auto b) { return a * b; }), kOneCycle},
-        {kDuplicate, "Duplicate", "the scalar", copies_of_scalar(kWords), kOneCycle},
-        {kCast, "Cast", "a, rounded to nearest even; `CAST_NONE` and `CAST_RINT` only",
-         to_and_from_float(Types<Half, BFloat16, int32_t>()), kOneCycle},
+        {kAdd, "Add", "a + b", 1, 2},
+        {kSub, "Sub", "a − b", 1, 2},
+        {kMul, "Mul", "a × b", 1, 2},
+        {kDiv, "Div", "a / b", 4, 2},
+        {kMax, "Max", "the larger of a and b", 1, 2},
+        {kMin, "Min", "the smaller", 1, 2},
+        {kAnd, "And", "a and b, bit by bit", 1, 2},
+        {kOr, "Or", "a or b", 1, 2},
+        {kAddRelu, "AddRelu", "a + b, at least 0", 1, 2},
+        {kSubRelu, "SubRelu", "a − b, at least 0", 1, 2},
+        {kAdds, "Adds", "a + the scalar", 1, 1},
+        {kMuls, "Muls", "a × the scalar", 1, 1},
+        {kMaxs, "Maxs", "the larger of a and the scalar", 1, 1},
+        {kMins, "Mins", "the smaller", 1, 1},
+        {kLeakyRelu, "LeakyRelu", "a, times the scalar if it is negative", 1, 1},
+        {kShiftLeft, "ShiftLeft", "a, shifted by the scalar", 1, 1},
+        {kShiftRight, "ShiftRight", "likewise, keeping the sign; `roundEn` rounds", 1, 1},
+        {kExp, "Exp", "e to the a", 2, 1},
+        {kLn, "Ln", "the natural logarithm", 2, 1},
+        {kAbs, "Abs", "the size of a", 1, 1},
+        {kReciprocal, "Reciprocal", "1 / a", 1, 1},
+        {kSqrt, "Sqrt", "the root of a", 2, 1},
+        {kRsqrt, "Rsqrt", "1 / the root of a", 1, 1},
+        {kRelu, "Relu", "a, at least 0", 1, 1},
+        {kNot, "Not", "a, with each bit flipped", 1, 1},
+        {kAxpy, "Axpy", "a × the scalar + the target", 1, 1, true},
+        {kMulAddDst, "MulAddDst", "a × b + the target", 1, 2, true},
+        {kFusedMulAdd, "FusedMulAdd", "a × the target + b", 1, 2, true},
+        {kMulAddRelu, "MulAddRelu FusedMulAddRelu", "the same, at least 0", 1, 2, true},
+        {kAddReluCast, "AddReluCast", "a + b, at least 0", 1, 2},
+        {kSubReluCast, "SubReluCast", "a − b, at least 0", 1, 2},
+        {kMulCast, "MulCast", "a × b", 1, 2},
+        {kAddDeqRelu, "AddDeqRelu", "(a + b) × `SetDeqScale`'s factor, at least 0", 1, 2},
+        {kDuplicate, "Duplicate", "the scalar", 1, 0},
+        {kCopy, "Copy", "a", 1, 1},
+        {kCast, "Cast", "a, rounded by the `RoundMode`", 1, 1},
+        routine(kCompare, "Compare", "a bit for each lane, by the `CMPMODE`; int32 has only `EQ`",
+                1, routines::compare, kReals | set_of(kI32)),
+        routine(kCompares, "Compares CompareScalar", "the same against a scalar", 1,
+                routines::compare, kReals | set_of(kI32)),
+        routine(kCompareToRegister, "Compare", "with no target: one repeat's bits, into a register",
+                1, routines::compare, kReals),
+        routine(kGetCmpMask, "GetCmpMask", "that register's 16 bytes", 1,
+                routines::get_compare_mask, kAny),
+        routine(kSetCmpMask, "SetCmpMask", "sets it", 1, routines::set_compare_mask, kAny),
+        routine(kSelect, "Select", "a where the bit is 1, else b or the scalar", 1,
+                routines::select, kReals),
+        routine(kReducePairs, "ReducePairElem PairReduceSum", "the sum of each two lanes", 1,
+                routines::reduce_pairs, kReals),
+        routine(kReduceBlocks, "ReduceDataBlock BlockReduceSum BlockReduceMax BlockReduceMin",
+                "the sum or the extreme of each block", 1, routines::reduce_blocks, kReals),
+        routine(kReduceRepeats,
+                "ReduceRepeat WholeReduceSum WholeReduceMax WholeReduceMin RepeatReduceSum",
+                "the same of each repeat, with its index by the `ReduceOrder`", 7,
+                routines::reduce_repeats, kReals),
+        routine(kReduceAll, "ReduceSum ReduceMax ReduceMin", "the same of all repeats", 7,
+                routines::reduce_all, kReals),
+        routine(kCreateVecIndex, "CreateVecIndex", "the scalar + its index", 1,
+                routines::create_indices, kNumbers),
+        routine(kBrcb, "Brcb", "a block for each element", 1, routines::broadcast_blocks, kWords),
+        routine(kGather, "Gather", "the element at each offset", 16, routines::gather, kWords),
+        routine(kGatherb, "Gatherb", "the block at each offset", 2, routines::gather_blocks,
+                kWords),
+        routine(kGatherMask, "GatherMask", "the elements whose bits are 1, packed", 1,
+                routines::gather_mask, kWords),
+        routine(kTranspose, "Transpose", "16 × 16 elements, or between NCHW and NHWC", 2,
+                routines::transpose, kWordsAndBytes),
+        routine(kTransposeBlocks, "TransDataTo5HD", "16 blocks, transposed", 4,
+                routines::transpose_blocks, kWordsAndBytes),
+        routine(kSort32, "Sort32", "32 scores with their indices, largest first", 16,
+                routines::sort_32, kReals),
+        routine(kMrgSort, "MrgSort", "up to four such lists, merged", 16, routines::merge, kReals),
     });
 }
 
-/// Never destroyed, so that a static object's destructor may still launch a kernel.
-const VectorTable& vector_table() {
-    static const VectorTable& table = *new VectorTable(make_vector_table());
-    return table;
+constexpr auto kVectorTable = make_vector_table();
+static_assert(kVectorTable.size() == static_cast<size_t>(detail::VectorOp::kEnd));
+
+std::string types_of(const VectorRow& row) {
+    std::vector<std::string> types;
+    for (const Variant& variant : active_vector_kernels().of_call(row.op)) {
+        const char* to = facts(variant.to).name;
+        types.push_back(variant.to == variant.from && row.op != detail::VectorOp::kCast
+                            ? to
+                            : fmt::format("{} to {}", facts(variant.from).name, to));
+    }
+    for (size_t type = 0; type < kTypeFacts.size(); ++type) {
+        if (row.takes(static_cast<Type>(type))) {
+            types.emplace_back(kTypeFacts[type].name);
+        }
+    }
+    return row.takes(Type::kU64) ? "any" : fmt::format("{}", fmt::join(types, ", "));
 }
 
 }  // namespace
 
-Arithmetic VectorRow::arithmetic_for(Type to, Type from) const {
-    for (const Variant& variant : forms.variants) {
-        if (variant.to == to && variant.from == from) {
-            return variant.compute;
-        }
-    }
-    return nullptr;
-}
-
 const VectorRow& vector_row(detail::VectorOp op) {
-    const VectorRow& row = vector_table().at(static_cast<size_t>(op));
+    const VectorRow& row = kVectorTable.at(static_cast<size_t>(op));
     SUNFLECK_ASSERT(row.op == op);
     return row;
 }
 
+Arithmetic conversion(Type to, Type from) {
+    const Variant* variant =
+        active_vector_kernels().of_call(detail::VectorOp::kCast).find(to, from);
+    SUNFLECK_ASSERT(variant != nullptr);
+    return variant->compute;
+}
+
 std::vector<std::vector<std::string>> describe_vector_calls() {
     std::vector<std::vector<std::string>> rows;
-    for (const VectorRow& row : vector_table()) {
-        std::vector<std::string> types;
-        types.reserve(row.forms.variants.size());
-        for (const auto& [to, from, compute] : row.forms.variants) {
-            types.push_back(to == from ? facts(to).name
-                                       : fmt::format("{} to {}", facts(from).name, facts(to).name));
-        }
-        rows.push_back({row.name, row.result, fmt::format("{}", fmt::join(types, ", ")),
-                        fmt::format("{}", row.time.cycles_per_repeat), row.time.source});
+    rows.reserve(kVectorTable.size());
+    for (const VectorRow& row : kVectorTable) {
+        rows.push_back(
+            {row.names, row.result, types_of(row), fmt::to_string(row.cycles_per_repeat)});
     }
     return rows;
 }

@@ -1,6 +1,8 @@
-// The calls of the vector unit: one row for each, with all that the core knows about it. The
-// decoder and the datapath handle masks, repeats and strides, so a row's arithmetic sees only
-// adjacent elements. The list in docs/ascend.md is generated from the rows.
+// The calls of the vector unit: one row for each, with all that the core knows about it. The list
+// in docs/ascend.md is generated from the rows.
+//
+// A call that works lane by lane has its arithmetic, and so its types, in vector.simd.cpp. The
+// decoder and the datapath handle its masks, repeats and strides. Any other is a Routine.
 #pragma once
 
 #include <string>
@@ -13,33 +15,25 @@
 namespace sunfleck::ascend {
 
 struct VectorRow {
-    struct Variant {
-        Type to;
-        Type from;  ///< the same as `to` if it reads no tensor
-        Arithmetic compute;
-    };
-    struct Forms {
-        size_t sources;  ///< the tensors that it reads
-        std::vector<Variant> variants;
-    };
-    struct Time {
-        uint32_t cycles_per_repeat;
-        const char* source;  ///< as in chip/costs.hpp
-    };
-
     detail::VectorOp op;
-    const char* name;
-    const char* result;  ///< for the docs
-    Forms forms;
-    Time time;
+    const char* names;   ///< for the docs
+    const char* result;  ///< likewise
+    /// No figure is published, so all are assumed.
+    uint32_t cycles_per_repeat;
 
-    /// Null if the call is not modelled for these types.
-    Arithmetic arithmetic_for(Type to, Type from) const;
+    /// The tensors that an elementwise call reads, and whether it also reads its target.
+    size_t sources = 0;
+    bool reads_target = false;
+
+    Routine::Function routine = nullptr;
+    uint32_t types = 0;  ///< A routine's: a bit for each Type.
+
+    bool takes(Type type) const { return (types >> static_cast<int>(type) & 1) != 0; }
 };
 
 const VectorRow& vector_row(detail::VectorOp op);
 
-/// For the docs: each call's name, result, types, cycles a repeat, and their source.
+/// For the docs: each call's names, result, types and cycles a repeat.
 SUNFLECK_API std::vector<std::vector<std::string>> describe_vector_calls();
 
 }  // namespace sunfleck::ascend

@@ -1,4 +1,5 @@
 // The loads into L0, Mmad and Fixpipe.
+#include "ascend/compute/moves.hpp"
 #include "ascend/decode/decoder.hpp"
 
 namespace sunfleck::ascend {
@@ -42,10 +43,13 @@ bool converts(QuantMode_t mode, Type from, Type to) {
 }  // namespace
 
 void Decoder::decode(const op::Load2d& call) {
-    const auto& [to, from, index, params] = call;
+    auto [to, from, index, params] = call;
     const bool sparse = index.space != Space::kNone;
+    if (sparse) {  // Of its fields the card heeds only the start and the count.
+        params = {params.startIndex, params.repeatTimes, 1, 0, 0, false, 0};
+    }
     label_.name = sparse ? "LoadDataWithSparse" : label_.name;
-    if (params.repeatTimes == 0) {
+    if (params.repeatTimes == 0 || is_dropped(to, from)) {
         return;
     }
     const bool from_gm =
@@ -97,7 +101,7 @@ void Decoder::decode(const op::Load2d& call) {
 
 void Decoder::decode(const op::LoadTransposed& call) {
     const auto& [to, from, params] = call;
-    if (params.repeatTimes == 0) {
+    if (params.repeatTimes == 0 || is_dropped(to, from)) {
         return;
     }
     if (!loads_l0(to, from)) {
@@ -132,26 +136,24 @@ void Decoder::decode(const op::LoadTransposed& call) {
 }
 
 void Decoder::decode(const op::SetFmatrix& call) {
-    const bool padded = (call.pads[0] | call.pads[1] | call.pads[2] | call.pads[3]) != 0;
-    fmatrix_[call.right ? 1 : 0] = {int64_t{call.height} * call.width, padded};
+    registers_.fmatrix[call.right ? 1 : 0] = {
+        call.height, call.width, {call.pads[0], call.pads[1], call.pads[2], call.pads[3]}};
 }
 
 void Decoder::decode(const op::Load3d& call) {
     const auto& [to, from, params] = call;
-    if (params.mExtension == 0 || params.kExtension == 0) {
+    if (params.mExtension == 0 || params.kExtension == 0 || is_dropped(to, from)) {
         return;
     }
     if (!loads_l0(to, from)) {
         refuse_route(to, from);
     }
-    const Fmatrix& fmatrix = fmatrix_[params.fMatrixCtrl ? 1 : 0];
-    if (fmatrix.padded || params.filterW != 1 || params.filterH != 1 || params.strideW != 1 ||
-        params.strideH != 1 || params.enSmallK || params.filterSizeW || params.filterSizeH) {
-        refuse("not-modelled",
-               "a 3D load with padding, a stride, enSmallK or a filter other than 1 x 1 is not "
-               "modelled");
+    const Fmatrix& fmatrix = registers_.fmatrix[params.fMatrixCtrl ? 1 : 0];
+    const int64_t positions = int64_t{fmatrix.height} * fmatrix.width;
+    if (params.enSmallK) {
+        refuse("bad-parameter", "the A2 has no enSmallK");
     }
-    if (fmatrix.positions == 0) {
+    if (positions == 0) {
         refuse("bad-parameter", "l1H x l1W is 0; set them here or with SetFmatrix");
     }
     using Form = LoadWindow::Form;
@@ -159,7 +161,7 @@ void Decoder::decode(const op::Load3d& call) {
                       : params.enTranspose    ? Form::kTransposedZz
                                               : Form::kZz;
     const int64_t bits = facts(to.type).bits;
-    if (!is_any(bits, 16, 32) && (bits != 8 || form != Form::kZz)) {
+    if (!is_any(bits, 16, 32) && (bits > 8 || form != Form::kZz)) {
         refuse("wrong-type", "this 3D load does not take {}", facts(to.type).name);
     }
     const int64_t c0 = c0_of(to.type);
@@ -169,7 +171,7 @@ void Decoder::decode(const op::Load3d& call) {
     }
     const Place target = place(to, "target");
     const Place source = place(from, "source");
-    const int64_t strip_pitch = fmatrix.positions * kUnitBytes;
+    const int64_t strip_pitch = positions * kUnitBytes;
     const LoadWindow window{
         to.type,
         form,
@@ -182,14 +184,71 @@ void Decoder::decode(const op::Load3d& call) {
         kFractalBytes *
         (form == Form::kZz ? divide_up(window.rows, kFractalRows) * divide_up(window.columns, c0)
                            : divide_up(window.rows, c0) * divide_up(window.columns, kFractalRows));
-    Instruction instruction{
-        .pipe = PIPE_MTE1,
-        .cost = load_cost(to.space, bytes, cost::kLoad3dLatency),
-        .write = write(target, Footprint::of(target.offset, bytes)),
-        .reads = {read(source, Footprint::of(window.from, window.rows * kUnitBytes,
-                                             divide_up(window.columns, c0), strip_pitch))},
-        .effect = window};
-    emit(instruction);
+    Instruction instruction{.pipe = PIPE_MTE1,
+                            .cost = load_cost(to.space, bytes, cost::kLoad3dLatency),
+                            .write = write(target, Footprint::of(target.offset, bytes)),
+                            .effect = window};
+    // Then the image is the matrix already.
+    const bool is_plain = fmatrix.pads == decltype(fmatrix.pads){} && params.filterW == 1 &&
+                          params.filterH == 1 && params.strideW == 1 && params.strideH == 1 &&
+                          !params.filterSizeW && !params.filterSizeH;
+    if (is_plain) {
+        instruction.reads[0] =
+            read(source, Footprint::of(window.from, window.rows * kUnitBytes,
+                                       divide_up(window.columns, c0), strip_pitch));
+    } else {
+        load_image(instruction, source, params, fmatrix);
+    }
+    if (instruction.reads[0]) {
+        emit(instruction);
+    }
+}
+
+// It leaves the instruction without a read if there is nothing to load.
+void Decoder::load_image(Instruction& load, const Place& source,
+                         const AscendC::LoadData3DGeometry& params, const Fmatrix& image) const {
+    const ImageToColumns::Axis across{image.width, image.pads[0],
+                                      params.filterW + (params.filterSizeW ? 256 : 0),
+                                      params.strideW, params.dilationFilterW};
+    const ImageToColumns::Axis down{image.height, image.pads[2],
+                                    params.filterH + (params.filterSizeH ? 256 : 0), params.strideH,
+                                    params.dilationFilterH};
+    if (across.filter == 0 || down.filter == 0 || params.channelSize == 0) {
+        return;
+    }
+    expect_range("strideW", across.stride, 1, 63);
+    expect_range("strideH", down.stride, 1, 63);
+    const int32_t room =
+        across.size + image.pads[0] + image.pads[1] - across.dilation * (across.filter - 1) - 1;
+    if (room < 0) {
+        refuse("bad-parameter", "the dilated filter is wider than the padded image");
+    }
+    LoadWindow window = std::get<LoadWindow>(load.effect);
+    window.from = source.offset;
+    const int64_t pixel_bytes = size_of(window.type, params.channelSize);
+    const int64_t rest = pixel_bytes % kUnitBytes;
+    if (!is_any(rest, 0, 4, 8, 16)) {
+        refuse("bad-parameter",
+               "channelSize leaves {} bytes beyond a multiple of 32, not 0, 4, 8 or 16", rest);
+    }
+    const int64_t first_strip = params.kStartPt / c0_of(window.type);
+    const int64_t taps = int64_t{across.filter} * down.filter;
+    const int64_t first_plane = std::min(first_strip / taps, (pixel_bytes - 1) / kUnitBytes);
+    const int64_t end_plane =
+        divide_up(first_strip + divide_up(window.columns, c0_of(window.type)), taps);
+    const int64_t pixels = int64_t{image.height} * image.width;
+    load.reads[0] =
+        read(source,
+             {source.offset + first_plane * window.strip_pitch,
+              pixels * (std::min(end_plane * kUnitBytes, pixel_bytes) - first_plane * kUnitBytes)});
+    load.effect = ImageToColumns{window,
+                                 across,
+                                 down,
+                                 room / across.stride + 1,
+                                 static_cast<int32_t>(pixel_bytes),
+                                 params.mStartPt,
+                                 static_cast<int32_t>(first_strip),
+                                 repeated(window.type, registers_.load_padding)};
 }
 
 void Decoder::expect_unit_flag(uint8_t value) const {
@@ -205,12 +264,7 @@ void Decoder::decode(const op::Mmad& call) {
     expect_range("n", params.n, 0, kMaxExtent);
     expect_range("k", params.k, 0, kMaxExtent);
     expect_unit_flag(params.unitFlag);
-    if (params.isBias || params.fmOffset != 0 || params.enSsparse || params.enWinogradA ||
-        params.enWinogradB) {
-        refuse("not-modelled",
-               "isBias, fmOffset, enSsparse and enWinograd are obsolete, and not modelled");
-    }
-    if (params.m == 0 || params.n == 0 || params.k == 0) {
+    if (params.m == 0 || params.n == 0 || params.k == 0 || is_dropped(Space::kL0C)) {
         return;
     }
     expect_space(a, "matrix A", Space::kL0A);
@@ -231,10 +285,10 @@ void Decoder::decode(const op::Mmad& call) {
     const int64_t deep = divide_up(params.k, c0);
     const Multiply multiply{
         a.type,
-        bias != nullptr         ? Start::kBias
-        : params.cmatrixInitVal ? Start::kZero
-        : params.cmatrixSource  ? Start::kBias
-                                : Start::kOld,
+        bias != nullptr                           ? Start::kBias
+        : params.cmatrixInitVal && !params.isBias ? Start::kZero
+        : params.cmatrixSource                    ? Start::kBias
+                                                  : Start::kOld,
         sparse,
         params.m,
         params.n,
@@ -255,7 +309,8 @@ void Decoder::decode(const op::Mmad& call) {
                                                  multiply.a_fractals_per_row * kFractalBytes)),
                   read(of_b, Footprint::of(of_b.offset, b_bytes))},
         .effect = multiply,
-        .unit_flag = params.unitFlag};
+        .unit_flag = params.unitFlag,
+        .saturates = registers_.saturates && floats};
     if (multiply.start == Start::kBias) {
         const detail::Operand table =
             bias != nullptr ? *bias : detail::Operand{Space::kBias, c.type};
@@ -273,23 +328,39 @@ void Decoder::decode(const op::Mmad& call) {
     emit(instruction);
 }
 
-void Decoder::decode(const op::SetFixpipeScales& call) { scales_ = call.scales; }
+void Decoder::decode(const op::SetFixpipeScales& call) { registers_.scales = call.scales; }
 
-Access Decoder::fixpipe_scales(const AscendC::FixpipeParamsV220& params) const {
+Access Decoder::fixpipe_scales(In own, const AscendC::FixpipeParamsV220& params) const {
     if (!is_any(params.quantPre, VDEQF16, VREQ8, VQF322B8_PRE)) {
         return {};
     }
-    if (scales_.space != Space::kFix) {
+    if (own.space != Space::kNone) {
+        expect_space(own, "tensor of scales", Space::kL1);
+    } else if (registers_.scales.space != Space::kFix) {
         refuse("bad-parameter",
                "this quantPre takes a scale for each column: first call SetFixPipeConfig with a "
                "tensor in the Fixpipe buffer");
     }
-    const Place table = place(scales_, "table of scales");
+    const Place table =
+        place(own.space != Space::kNone ? own : registers_.scales, "table of scales");
     return read(table, Footprint::of(table.offset, size_of(Type::kU64, params.nSize)));
 }
 
 void Decoder::decode(const op::Fixpipe& call) {
-    const auto& [to, from, params, row_major] = call;
+    auto [to, from, params, row_major, scales, uses_registers] = call;
+    if (is_dropped(Space::kL0C)) {
+        return;
+    }
+    if (uses_registers) {
+        label_.name = "DataCopy";
+        params.deqScalar = registers_.fixpipe_scale;
+        if (row_major) {
+            params.ndNum = static_cast<uint16_t>(registers_.fixpipe_matrices);
+            params.srcNdStride = static_cast<uint16_t>(registers_.fixpipe_matrices >> 16);
+            params.dstNdStride = static_cast<uint16_t>(registers_.fixpipe_matrices >> 32);
+            expect_range("SetFixpipeNz2ndFlag's ndNum", params.ndNum, 1, UINT16_MAX);
+        }
+    }
     expect_unit_flag(params.unitFlag);
     if (params.nSize == 0 || params.mSize == 0 || params.ndNum == 0) {
         return;
@@ -322,9 +393,20 @@ void Decoder::decode(const op::Fixpipe& call) {
         .row_pitch = size * (row_major ? params.dstStride : nz_group),
         .group = row_major ? params.nSize : std::min<int64_t>(nz_group, params.nSize),
         .group_pitch = params.dstStride * kUnitBytes};
-    if (store.columns % store.group != 0) {
+    if (!row_major && (store.columns % store.group != 0 ||
+                       store.columns % std::min(nz_group, kFractalRows) != 0)) {
         refuse("misaligned", "nSize is misaligned: with CFG_NZ it is a multiple of {}",
                static_cast<int>(nz_group));
+    }
+    if (!row_major && to.address % kUnitBytes != 0) {
+        refuse("misaligned",
+               "the target is misaligned: with CFG_NZ it starts at a multiple of 32 bytes");
+    }
+    if (row_major
+            ? store.rows > 1 && params.dstStride < params.nSize
+            : store.columns > store.group && store.group_pitch < store.rows * store.row_pitch) {
+        refuse("bad-parameter", "with a dstStride of {}, the {} of the target overlap",
+               params.dstStride, row_major ? "rows" : "strips");
     }
     const Place target = place(to, "target");
     const Place source = place(from, "source");
@@ -342,9 +424,10 @@ void Decoder::decode(const op::Fixpipe& call) {
                            Footprint::of(
                                source.offset + matrix * params.srcNdStride * kSumFractalBytes,
                                store.rows * kSumRowBytes, strips, store.from_strip_pitch)),
-                      fixpipe_scales(params)},
+                      fixpipe_scales(scales, params)},
             .effect = store,
-            .unit_flag = params.unitFlag};
+            .unit_flag = params.unitFlag,
+            .saturates = registers_.saturates && is_any(to.type, Type::kF16, Type::kBf16)};
         emit(instruction);
     }
 }

@@ -1,7 +1,7 @@
 // The way in, and the checks that all instructions share.
 #include "ascend/decode/decoder.hpp"
 
-#include "ascend/compute/elementwise.hpp"
+#include "ascend/compute/vector_kernels.hpp"
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
@@ -15,18 +15,11 @@ constexpr int64_t kFarBytes = int64_t{128} << 30;
 
 }  // namespace
 
-uint64_t repeated(Type type, uint64_t bits) {
-    for (int64_t width = 8 * size_of(type); width < 64; width *= 2) {
-        bits |= bits << width;
-    }
-    return bits;
-}
-
 void Decoder::decode(const detail::Descriptor& descriptor) {
     switch (descriptor.opcode) {
-#define SUNFLECK_DECODE(Fields, name)     \
-    case detail::Opcode::k##Fields:       \
-        label_ = {name, descriptor.site}; \
+#define SUNFLECK_DECODE(Fields, name, core) \
+    case detail::Opcode::k##Fields:         \
+        label_ = {name, descriptor.site};   \
         return decode(*static_cast<const op::Fields*>(descriptor.fields));
         SUNFLECK_ASCEND_DESCRIPTORS(SUNFLECK_DECODE)
 #undef SUNFLECK_DECODE
@@ -39,18 +32,33 @@ void Decoder::refuse_with(report::Rule rule, fmt::string_view format,
     findings_.fail(refusal_of(label_, rule, fmt::vformat(format, values)));
 }
 
+void Decoder::drop(std::string_view lacking) const {
+    if (other_kind_ == OtherKind::kRuns) {
+        return;
+    }
+    report::Finding finding = refusal_of(
+        label_, "wrong-core",
+        fmt::format("a {} core has no {}, and the launch has no {} cores, so the call does nothing",
+                    cube_ ? "cube" : "vector", lacking, cube_ ? "vector" : "cube"));
+    if (other_kind_ == OtherKind::kMissing) {
+        findings_.raise(std::move(finding));
+    } else {
+        findings_.raise_mild(std::move(finding));
+    }
+}
+
 Decoder::Place Decoder::place(In operand, const char* role, int64_t alignment) const {
     if (operand.space == Space::kNone) {
         refuse("no-memory", "the {} is a LocalTensor that was never given a buffer", role);
     }
     if (operand.space == Space::kGm) {
         // The view's origin names the allocation, so that an overrun cannot land in a neighbour.
-        const Allocation* allocation = memory_.find(operand.base);
+        const Allocation* allocation = memory_.find(operand.bound);
         if (allocation == nullptr) {
             refuse("not-in-gm",
                    "the {} is at address 0x{:x}, which is not in global memory; pass a "
                    "pointer from aclrtMalloc, and a workspace if the kernel needs one",
-                   role, operand.base);
+                   role, operand.bound);
         }
         const auto offset =
             static_cast<int64_t>(operand.address - reinterpret_cast<uintptr_t>(allocation->data));
@@ -61,18 +69,13 @@ Decoder::Place Decoder::place(In operand, const char* role, int64_t alignment) c
         return {Space::kGm, operand.cached, allocation, offset};
     }
     const SpaceFacts& space = facts(operand.space);
-    if (cube_ == (operand.space == Space::kUb)) {
-        refuse("wrong-core",
-               "a {} core has no {}; put this code under `if constexpr (CORE_TYPE == AscendC::{})`",
-               cube_ ? "cube" : "vector", space.name, cube_ ? "AIV" : "AIC");
-    }
     const auto offset = static_cast<int64_t>(operand.address);
     alignment = alignment != 0 ? alignment : space.alignment;
     if ((offset & (alignment - 1)) != 0) {
         refuse("misaligned", "the {} is misaligned: byte 0x{:x} of {} is not a multiple of {}",
                role, offset, space.name, alignment);
     }
-    return {operand.space, true, nullptr, offset};
+    return {operand.space, true, nullptr, offset, static_cast<int64_t>(operand.bound)};
 }
 
 Access Decoder::read(const Place& place, const Footprint& at) const {
@@ -96,6 +99,11 @@ Access Decoder::write(const Place& place, const Footprint& at) const {
     }
     if (place.allocation != nullptr && place.allocation->read_only) {
         refuse("read-only", "it writes {}, an input", access.describe());
+    }
+    if (place.buffer_end != 0 && at.end() > place.buffer_end) {
+        complain("beyond-buffer",
+                 "it writes {}, but the tensor's buffer ends {} bytes after its start",
+                 access.describe(), place.buffer_end - place.offset);
     }
     return access;
 }
@@ -127,14 +135,27 @@ void Decoder::refuse_route(In to, In from) const {
            facts(to.space).name);
 }
 
+void Decoder::finish() {
+    if (registers_.atomic.how != op::SetAtomic::How::kOff) {
+        findings_.raise(
+            refusal_of({registers_.atomic.name, registers_.atomic_site}, "atomic-left-on",
+                       "the mode is still on when the kernel ends, so the next kernel's "
+                       "stores would be combined with what is in GM"));
+    }
+    registers_ = {};
+}
+
 void Decoder::emit(Instruction& instruction) {
     instruction.label = label_;
-    if (atomic_.on && instruction.write.space == Space::kGm) {
-        instruction.atomic_add = atomic_add_of(atomic_.type);
-        instruction.atomic_type = atomic_.type;
-        if (instruction.atomic_add == nullptr) {
-            refuse("wrong-type", "there is no atomic add of {}", facts(atomic_.type).name);
+    const op::SetAtomic& atomic = registers_.atomic;
+    if (atomic.how != op::SetAtomic::How::kOff && instruction.write.space == Space::kGm) {
+        const Variant* variant =
+            active_vector_kernels().of_atomic(atomic.how).find(atomic.type, atomic.type);
+        if (variant == nullptr) {
+            refuse("wrong-type", "there is no atomic store of {}", facts(atomic.type).name);
         }
+        instruction.atomic = variant->compute;
+        instruction.result_type = atomic.type;
     }
     SUNFLECK_DEBUG_ASSERT(has_pipe(cube_, instruction.pipe) && instruction.write.at.bytes > 0);
     output_.submit(instruction);

@@ -27,11 +27,16 @@ std::string ordering_advice(size_t first, size_t second) {
     return "put PipeBarrier<PIPE_ALL>() between them";
 }
 
-/// "MTE2", or "MTE2 of vector core 1".
-std::string pipe_name(uint32_t core, size_t pipe) {
-    return is_cube(core)
-               ? kPipeNames[pipe]
-               : fmt::format("{} of vector core {}", kPipeNames[pipe], core % kCoresPerBlock - 1);
+bool may_be_unordered(const GlobalAccess& a, const GlobalAccess& b) {
+    using Use = GlobalAccess::Use;
+    if (a.use == Use::kWrite && b.use == Use::kWrite && a.content.digest != 0 &&
+        a.content.digest == b.content.digest &&
+        (a.at == b.at || (a.content.is_uniform && b.content.is_uniform))) {
+        return true;
+    }
+    return (a.use == Use::kAdd && b.use == Use::kAdd) ||
+           (a.pipe == PIPE_S && b.pipe == PIPE_S &&
+            is_any(CacheUse::kDirect, a.cache_use, b.cache_use));
 }
 
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
@@ -43,16 +48,14 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
                    : verb(access.use == GlobalAccess::Use::kWrite);
     };
     const auto site = [&](const GlobalAccess& access) {
-        return site_of(pipe_name(access.core, access.pipe), fmt::format("{} it", verb_of(access)),
-                       access.label);
+        return access.site(fmt::format("{} it", verb_of(access)));
     };
     report::Finding finding{
         .rule = "race",
         .message = fmt::format(
             "race on {}: {} of core {} {} it and {} of core {} {} it, with nothing to order them",
-            second.allocation->describe(second.at), pipe_name(first.core, first.pipe),
-            first.core / kCoresPerBlock, verb_of(first), pipe_name(second.core, second.pipe),
-            second.core / kCoresPerBlock, verb_of(second)),
+            second.allocation->describe(second.at), first.actor(), first.core / kCoresPerBlock,
+            verb_of(first), second.actor(), second.core / kCoresPerBlock, verb_of(second)),
         .fix = first.core == second.core ? ordering_advice(first.pipe, second.pipe)
                                          : "give each core its own part, or order them with "
                                            "CrossCoreSetFlag and CrossCoreWaitFlag",
@@ -64,6 +67,12 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
 }
 
 }  // namespace
+
+std::string GlobalAccess::actor() const {
+    return is_cube(core)
+               ? kPipeNames[pipe]
+               : fmt::format("{} of vector core {}", kPipeNames[pipe], core % kCoresPerBlock - 1);
+}
 
 void LocalRaces::check(const Execution& execution, Space space, const check::Footprint& at,
                        bool writes) const {
@@ -142,8 +151,8 @@ std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
     // A write that follows an access and covers it stands in for it from then on.
     const auto compare = [&](uint32_t index) {
         const GlobalAccess& earlier = history.accesses[index];
-        if ((earlier.use == Use::kAdd && access.use == Use::kAdd) ||
-            !earlier.at.overlaps(access.at)) {
+        if (!earlier.at.overlaps(access.at) ||
+            (may_be_unordered(earlier, access) && !follows(earlier))) {
             return false;
         }
         rival = rival == nullptr && !follows(earlier) ? &earlier : rival;
@@ -175,25 +184,36 @@ void RaceDetector::on_execution(const Execution& execution) {
     OfCore& core = cores_[execution.core];
     core.local.check(execution);
     const auto list = [&](const Access& access, Use use) {
-        if (access.allocation != nullptr && !access.allocation->read_only) {
-            core.pending.push_back({{access.allocation, access.at, instruction.label,
-                                     execution.step, static_cast<uint8_t>(execution.core),
-                                     static_cast<uint8_t>(instruction.pipe), use},
-                                    execution.clock,
-                                    execution.card_clock});
+        const bool cleans_all = instruction.cache_use == CacheUse::kCleanAll && use == Use::kRead;
+        if (cleans_all || (access.allocation != nullptr && !access.allocation->read_only)) {
+            core.pending.push_back(
+                {{access.allocation, access.at, instruction.label, execution.step,
+                  static_cast<uint8_t>(execution.core), static_cast<uint8_t>(instruction.pipe), use,
+                  instruction.cache_use, execution.content},
+                 execution.clock,
+                 execution.card_clock});
         }
     };
     SUNFLECK_DEBUG_ASSERT(instruction.reads[1].allocation == nullptr);
     list(instruction.reads[0], Use::kRead);
-    list(instruction.write, instruction.atomic_add != nullptr ? Use::kAdd : Use::kWrite);
+    list(instruction.write, instruction.atomic != nullptr ? Use::kAdd : Use::kWrite);
 }
 
 void RaceDetector::on_round_end(report::Sink& sink) {
     for (OfCore& core : cores_) {
         for (const Pending& pending : core.pending) {
-            std::optional<report::Finding> race = global_.check(
-                pending.access,
-                [&](const GlobalAccess& earlier) { return pending.follows(earlier); });
+            const GlobalAccess& access = pending.access;
+            const Follows follows = [&](const GlobalAccess& earlier) {
+                return pending.follows(earlier);
+            };
+            std::optional<report::Finding> race;
+            if (!is_any(access.cache_use, CacheUse::kClean, CacheUse::kCleanAll)) {
+                race = global_.check(access, follows);
+            }
+            if (std::optional<report::Finding> stale = caches_.check(access, follows);
+                stale && !race) {
+                sink.add(std::move(*stale));
+            }
             // After an error, a core's later races are most likely the same mistake.
             if (race && sink.add(std::move(*race)) == report::Severity::kError) {
                 break;

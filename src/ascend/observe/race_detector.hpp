@@ -4,14 +4,18 @@
 // A core's own memories are checked as each instruction runs. Its accesses to GM are listed, and
 // checked when the round ends. Cross-core flags arrive only between rounds, so nothing in a round
 // can follow another core's access of that round, and any order of the cores is a possible one.
+//
+// Two kinds of pair in GM are no race: stores of the same bytes, and the scalar unit's accesses to
+// a word that one of them takes past the data cache, which is how cores poll each other.
 #pragma once
 
 #include <array>
-#include <functional>
+#include <deque>
 #include <optional>
 #include <vector>
 
-#include "ascend/chip/observer.hpp"
+#include "ascend/observe/data_caches.hpp"
+#include "ascend/observe/global_access.hpp"
 
 namespace sunfleck::ascend {
 
@@ -33,23 +37,9 @@ private:
     std::array<Logs, kSpaces> spaces_;
 };
 
-struct GlobalAccess {
-    enum class Use : uint8_t { kRead, kWrite, kAdd };
-
-    const Allocation* allocation;
-    check::Footprint at;
-    Label label;
-    uint32_t step;
-    uint8_t core;
-    uint8_t pipe;
-    Use use;
-};
-
 /// Among all pipes of all cores, in GM.
 class GlobalRaces {
 public:
-    using Follows = std::function<bool(const GlobalAccess& earlier)>;
-
     explicit GlobalRaces(const GlobalMemory& memory) : memory_(memory), histories_(memory.size()) {}
 
     /// Accesses must come in an order that they could have happened in.
@@ -58,7 +48,7 @@ public:
 private:
     /// An allocation is cut into ranges once it is written; until then its reads are only listed.
     struct History {
-        std::vector<GlobalAccess> accesses;
+        std::deque<GlobalAccess> accesses;
         int64_t range_bytes = 0;
         std::vector<std::array<std::vector<uint32_t>, 2>> ranges;  // indices of reads, of writes
     };
@@ -93,6 +83,7 @@ private:
 
     std::vector<OfCore> cores_;
     GlobalRaces global_;
+    DataCaches caches_;
 };
 
 }  // namespace sunfleck::ascend

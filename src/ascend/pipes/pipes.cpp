@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ascendc/sync.h"
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
@@ -50,7 +51,28 @@ Pipes::Flag& Pipes::flag_state(uint16_t flag) {
     return flags_[flag_slots_[flag] - 1];
 }
 
+void Pipes::wait_for(pipe_t pipe, const Label& label) {
+    const uint16_t flag = flag_of(detail::event_between(pipe, PIPE_S), kInsertedId);
+    issue(Sync{.what = Sync::What::kSet, .flag = flag, .label = label});
+    issue(Sync{.what = Sync::What::kWait, .flag = flag, .label = label});
+}
+
 void Pipes::issue(const Instruction& instruction) {
+    if (auto_sync_) {
+        PipeClock known = scalar_clock();
+        known.join(pipes_[instruction.pipe].known);
+        for (const pipe_t pipe : AutoSync::kWatched) {
+            if (!auto_sync_->must_follow(instruction, pipe, known[pipe])) {
+                continue;
+            }
+            if (instruction.pipe == PIPE_S) {
+                wait_for(pipe, instruction.label);
+            } else {
+                issue(Sync{.what = Sync::What::kBarrier, .pipe = pipe, .label = instruction.label});
+            }
+        }
+        auto_sync_->note(instruction);
+    }
     pipes_[instruction.pipe].last_touched = touched_by(instruction);
     submit(instruction.pipe,
            {{.cost = instruction.cost, .label = instruction.label}, scalar_clock()}, &instruction);
@@ -68,6 +90,9 @@ void Pipes::issue(const Sync& sync) {
         case Sync::What::kWait:
             return enqueue(event_of(sync.flag).target, Kind::kWait, ++flag_state(sync.flag).waits);
         case Sync::What::kBarrier:
+            if (auto_sync_ && sync.pipe == PIPE_V) {
+                auto_sync_->note_vector_barrier();
+            }
             return enqueue(sync.pipe, Kind::kBarrier);
         case Sync::What::kCrossCoreSet:
             return enqueue(sync.pipe, Kind::kCrossCoreSet);
@@ -191,8 +216,9 @@ bool Pipes::try_work(const Instruction& instruction, Step& step) {
         const bool large =
             shape.m / kFractalRows * (shape.n / kFractalRows) >= cost::kSelfOrderingFractals;
         state.known[pipe] = large ? state.steps : state.steps - 1;
-    } else if (pipe == PIPE_S && !instruction.write) {
-        state.known[pipe] = state.steps;  // The value is in hand before anything more is issued.
+    } else if (pipe == PIPE_S && (!instruction.write || auto_sync_)) {
+        // A value is in hand before anything more is issued. The compiler sees to stores.
+        state.known[pipe] = state.steps;
     }
     if (instruction.unit_flag == 3) {
         flips_.push_back({all_done(pipe), instruction.label});

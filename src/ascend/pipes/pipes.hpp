@@ -9,9 +9,11 @@
 // steps, in their order. A step enters the trace when it runs.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ascend/chip/findings.hpp"
+#include "ascend/pipes/auto_sync.hpp"
 #include "ascend/pipes/trace.hpp"
 
 namespace sunfleck::ascend {
@@ -31,17 +33,25 @@ public:
         ~Owner() = default;
     };
 
-    Pipes(Owner& owner, Trace& trace, Findings& findings)
-        : owner_(owner), trace_(trace), findings_(findings) {}
+    /// With `auto_sync`, it adds the orderings that the card's compiler would.
+    Pipes(Owner& owner, Trace& trace, Findings& findings, bool auto_sync)
+        : owner_(owner),
+          trace_(trace),
+          findings_(findings),
+          auto_sync_(auto_sync ? std::make_optional<AutoSync>() : std::nullopt) {}
 
     void issue(const Instruction& instruction);
     /// Any but a cross-core wait, which holds back the scalar unit and no pipe.
     void issue(const Sync& sync);
+    /// The scalar unit waits for all that it has issued to V, MTE2 or MTE3.
+    void wait_for(pipe_t pipe, const Label& label);
     /// Drains, then checks that no flag is up.
     void finish();
 
     /// What is known to everything that is issued from now on.
     PipeClock& scalar_clock() { return pipes_[PIPE_S].known; }
+    /// What a pipe knows once its work so far is over.
+    PipeClock all_done(pipe_t pipe) const;
     /// Adds a site for each blocked pipe, and returns the likeliest cause; empty if none is
     /// blocked.
     std::string explain_blocked(report::Finding& finding) const;
@@ -88,7 +98,6 @@ private:
     void run_unblocked();
     bool try_run(pipe_t pipe, const Queued& entry, const Instruction* instruction);
     bool try_work(const Instruction& instruction, Step& step);
-    PipeClock all_done(pipe_t pipe) const;
 
     [[noreturn]] void deadlock(const Label& label, const std::string& scalar_action) const;
     void flag_left_set(const Flag& flag, const Site* set_again) const;
@@ -98,6 +107,7 @@ private:
     Owner& owner_;
     Trace& trace_;
     Findings& findings_;
+    std::optional<AutoSync> auto_sync_;
     std::array<Pipe, kPipes> pipes_;
     size_t queued_ = 0;
     std::array<uint16_t, kFlags> flag_slots_{};  // 0, or one more than the index in flags_

@@ -1,5 +1,5 @@
-// What a core did, for the time model to replay. A kernel cannot read a clock, so what it does
-// never depends on how long things take, and the two can be worked out one after the other.
+// What a core did, for the time model to replay. What a kernel does depends on how long things take
+// only if it reads the clock, and it then waits for the replay. So one can follow the other.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@ namespace sunfleck::ascend {
 
 /// An action of the scalar unit.
 struct Issue {
-    enum class What : uint8_t { kQueue, kDrain, kCrossCoreWait };
+    enum class What : uint8_t { kQueue, kDrain, kCrossCoreWait, kPost, kAwaitPost };
 
     What what;
     uint8_t which;  ///< the pipe, or the cross-core flag
@@ -38,10 +38,21 @@ struct Transfer {
     bool writes = false;
 };
 
+/// A core's posts are numbered from 0: see PostOffice.
+struct PostId {
+    uint32_t core;
+    uint32_t number;
+};
+
 struct Trace {
     Fifo<Issue> issues;
     std::array<Fifo<Step>, kPipes> steps;
     std::array<Fifo<Transfer>, kPipes> transfers;
+    /// For each kAwaitPost, once it is known.
+    Fifo<PostId> awaited;
+    bool takes_part = true;  ///< See FlagNetwork.
+    /// It only reads the same words again and again, so the replay does not wait for it.
+    bool spins = false;
     bool ended = false;
 };
 

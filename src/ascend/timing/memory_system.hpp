@@ -6,10 +6,10 @@
 // that were used longest ago.
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "ascend/pipes/trace.hpp"
+#include "base/os/mapping.hpp"
 
 namespace sunfleck::ascend {
 
@@ -55,15 +55,15 @@ private:
     const double l2_bytes_per_cycle_;
     const int64_t capacity_lines_;
 
-    std::vector<std::vector<Line>> lines_;  // of each allocation, which starts a line
+    std::vector<int64_t> first_lines_{0};  // of each allocation, which starts a line; then the end
+    os::Mapping lines_;                    // All zeros is a line that L2 does not have.
     // Lines age in generations, which approximates "least recently used" at no cost for each line.
-    std::deque<int64_t> generation_sizes_{0};
+    std::vector<int64_t> generation_sizes_{0, 0};
     uint32_t oldest_generation_ = 1;
     int64_t resident_lines_ = 0;
 
     double hbm_free_at_ = 0;
     double l2_free_at_ = 0;
-    std::vector<Request> requests_;
     Traffic traffic_;
 };
 

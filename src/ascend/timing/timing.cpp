@@ -6,9 +6,21 @@
 
 namespace sunfleck::ascend {
 
+std::vector<bool> participants_of(const std::vector<Trace*>& traces) {
+    std::vector<bool> takes_part;
+    takes_part.reserve(traces.size());
+    for (const Trace* trace : traces) {
+        takes_part.push_back(trace->takes_part);
+    }
+    return takes_part;
+}
+
 Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
                Observers observers)
-    : memory_(chip, memory), network_(traces.size()), cores_(traces.size()), observers_(observers) {
+    : memory_(chip, memory),
+      network_(participants_of(traces)),
+      cores_(traces.size()),
+      observers_(observers) {
     for (size_t core = 0; core < traces.size(); ++core) {
         cores_[core].trace = traces[core];
     }
@@ -16,6 +28,7 @@ Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<T
 
 void Timing::advance() {
     starved_ = false;
+    awaiting_posts_.clear();
     for (uint32_t core = 0; core < cores_.size(); ++core) {
         unsettled_.push_back(core);
     }
@@ -35,11 +48,14 @@ void Timing::settle() {
         for (bool moved = true; moved;) {
             moved = advance_scalar(core);
             for (size_t pipe = 0; pipe < kPipes; ++pipe) {
-                moved = advance_pipe(core, static_cast<pipe_t>(pipe)) || moved;
+                const Pipe& state = cores_[core].pipes[pipe];
+                if (!state.issued.empty() && !state.transferring) {
+                    moved = advance_pipe(core, static_cast<pipe_t>(pipe)) || moved;
+                }
             }
         }
         const Trace& trace = *cores_[core].trace;
-        starved_ = starved_ || (trace.issues.empty() && !trace.ended);
+        starved_ = starved_ || (trace.issues.empty() && !trace.ended && !trace.spins);
     }
 }
 
@@ -74,6 +90,20 @@ bool Timing::try_issue(uint32_t core, const Issue& issue) {
         }
         state.now = std::max(start, state.counters[issue.which].pop());
         held_up("CrossCoreWaitFlag");
+    } else if (issue.what == Issue::What::kPost) {
+        state.posts.push_back(start + cost::kCrossCoreLatency);
+        unsettled_.insert(unsettled_.end(), awaiting_posts_.begin(), awaiting_posts_.end());
+        awaiting_posts_.clear();
+    } else if (issue.what == Issue::What::kAwaitPost) {
+        Fifo<PostId>& awaited = state.trace->awaited;
+        if (awaited.empty() ||
+            awaited.front().number >= cores_[awaited.front().core].posts.size()) {
+            awaiting_posts_.push_back(core);
+            return false;
+        }
+        const PostId post = awaited.pop();
+        state.now = std::max(start, cores_[post.core].posts[post.number]);
+        held_up("another core");
     } else if (issue.what == Issue::What::kDrain) {
         for (const Pipe& pipe : state.pipes) {
             if (!pipe.issued.empty() || pipe.transferring) {
@@ -125,7 +155,7 @@ bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, double& star
     Pipe& state = owner.pipes[pipe];
     const double ready = start;
     const double all_done = std::max(start, state.done_at);
-    if (is_any(step.kind, Kind::kSet, Kind::kWait)) {
+    if (owner.flags.empty() && is_any(step.kind, Kind::kSet, Kind::kWait)) {
         owner.flags.resize(kFlags);
     }
     switch (step.kind) {

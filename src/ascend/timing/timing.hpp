@@ -18,6 +18,9 @@
 
 namespace sunfleck::ascend {
 
+/// Which of the cores take part in the launch.
+std::vector<bool> participants_of(const std::vector<Trace*>& traces);
+
 class Timing {
 public:
     /// The traces, one for each core, must outlive it.
@@ -29,6 +32,10 @@ public:
 
     // In cycles. They are final once all traces have been consumed.
     double end_of(uint32_t core) const { return cores_[core].now; }
+    /// The scalar unit's time, for a core whose trace has been consumed so far.
+    double now_of(uint32_t core) const {
+        return std::max(cores_[core].now, cores_[core].pipes[PIPE_S].free_at);
+    }
     double busy(uint32_t core, pipe_t pipe) const { return cores_[core].pipes[pipe].busy; }
 
     const MemorySystem::Traffic& traffic() const { return memory_.traffic(); }
@@ -59,6 +66,7 @@ private:
         std::vector<Fifo<double>> flags;
         std::array<Fifo<double>, kCrossCoreIds> counters;
         std::vector<Interval> flips;
+        std::vector<double> posts;
     };
     /// The time of a pipe's next burst, and `core * kPipes + pipe`.
     using Event = std::pair<double, uint32_t>;
@@ -76,6 +84,7 @@ private:
     FlagNetwork<Moment> network_;
     std::vector<Core> cores_;
     std::vector<uint32_t> unsettled_;  // cores that may be able to go on
+    std::vector<uint32_t> awaiting_posts_;
     bool starved_ = false;
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
     const Observers observers_;

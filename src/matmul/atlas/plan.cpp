@@ -297,6 +297,8 @@ extern "C" {{
     InstanceOf<KernelKind({}), Block, {}, {}, {}>::make();
 }}
 CorePort& sunfleck::ascend::detail::current_core() {{ return sunfleck_instance.current_core(); }}
+CorePort& sunfleck::ascend::detail::core_for_cube_work() {{ return current_core(); }}
+CorePort& sunfleck::ascend::detail::core_for_vector_work() {{ return current_core(); }}
 )",
         policy_type(), tile_text(l1_), tile_text(l0_), gemm_type(problem_.element, problem_.a),
         gemm_type(problem_.element, problem_.b),

@@ -102,6 +102,7 @@ TEST_F(AscendDevice, LoweredRulesChangeNoResultAndNoTime) {
         WaitFlag<HardEvent::V_S>(0);
         DataCopy(x, in.tensor(), 64);
         Muls(x, x, 2, 64);
+        Duplicate(x, GetBlockIdx(), 8);
         DataCopy(out.tensor(), x, 128);  // by both cores, and half of it is unwritten
     };
     settings().rules = "race=warn,flag-left-set=warn,unwritten-data=warn";

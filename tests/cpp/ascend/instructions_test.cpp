@@ -236,7 +236,6 @@ TEST(Refusals, NameTheRuleAndTheLine) {
     host.SetGlobalBuffer(on_host.data());
     TBuf<A2> buffer;
     EXPECT_REFUSED(DataCopy(l1[8], gm.tensor(), 16), "[misaligned]", "0x10 of L1");
-    EXPECT_REFUSED(DataCopy(l1, gm.tensor(), 17), "[misaligned]", "34 bytes");
     EXPECT_REFUSED(LoadData(at<half>(A2, 32), l1, two), "[misaligned]", "L0A", "512");
     EXPECT_REFUSED(LoadData(at<half>(B2, 0xfe00), l1, two), "[out-of-range]", "L0B");
     EXPECT_REFUSED(DataCopy(l1[256 << 10], gm.tensor(), 16), "[out-of-range]", "L1");
@@ -246,11 +245,11 @@ TEST(Refusals, NameTheRuleAndTheLine) {
     EXPECT_REFUSED(DataCopy(LocalTensor<half>(), gm.tensor(), 16), "[no-memory]");
     EXPECT_REFUSED(DataCopy(at<half>(VECIN), gm.tensor(), 16), "[wrong-core]");
     EXPECT_REFUSED(SetFlag<HardEvent::MTE2_V>(0), "[wrong-core]");
-    EXPECT_REFUSED(SetFlag<HardEvent::M_FIX>(8), "[bad-parameter]");
+    EXPECT_REFUSED(SetFlag<HardEvent::M_FIX>(8), "[bad-event-id]");
     EXPECT_REFUSED(PipeBarrier<PIPE_S>(), "[bad-parameter]");
     EXPECT_REFUSED(TPipe().InitBuffer(buffer, 65537), "L0A has 65536");
     EXPECT_REFUSED(SetHF32Mode(true), "[not-modelled]", "SetHF32Mode");
-    EXPECT_REFUSED(ShiftLeft<half>(l1, l1, 1, 16), "[not-modelled]", "ShiftLeft");
+    EXPECT_REFUSED(CastDeq(l1, l1, 16), "[not-modelled]", "CastDeq");
     EXPECT_REFUSED(Adds(l1, 1, l1, 64), "this form of Adds");
     EXPECT_THROW(drain(), std::logic_error);
     EXPECT_THROW(launch(0, drain), std::invalid_argument);

@@ -6,150 +6,16 @@
 #include <random>
 #include <set>
 
-#include "card_test.hpp"
+#include "vector_trial.hpp"
 
 namespace vector_test {
 
 using namespace AscendC;
 using namespace card_test;
 using sunfleck::ascend::launch;
+using sunfleck::ascend::settings;
 
-constexpr uint32_t kUbBytes = 192 << 10;
-/// Each operand has a region of UB to itself: the target, then the sources.
-constexpr uint32_t kRegion = 4096;
-
-enum class Way { kCount, kLength, kBits, kKeptLength, kKeptBits, kCounter, kKeptCounter, kEnd };
-
-/// A call's parameters, and what Huawei's reference says that they mean.
-struct Trial {
-    struct Operand {
-        uint32_t offset;
-        uint32_t size;
-        uint8_t block;
-        uint8_t repeat;
-
-        uint32_t address(int r, int lane) const {
-            const uint32_t per_block = 32 / size;
-            return offset + (r * repeat + lane / per_block * block) * 32 + lane % per_block * size;
-        }
-        template <class T>
-        LocalTensor<T> tensor() const {
-            return at<T>(TPosition::VECCALC, offset);
-        }
-    };
-
-    Trial(std::mt19937& random, uint32_t to_size, uint32_t from_size)
-        : lanes(256 / std::max(to_size, from_size)) {
-        const auto draw = [&](uint32_t least, uint32_t most) {
-            return least + random() % (most - least + 1);
-        };
-        way = static_cast<Way>(random() % static_cast<int>(Way::kEnd));
-        repeats = draw(0, 5);
-        length = draw(0, 3) == 0 ? lanes : draw(0, lanes);
-        count = draw(0, 5 * lanes);
-        for (uint64_t& word : bits) {
-            word = uint64_t{random()} << 32 | random();
-            word = draw(0, 1) == 0 ? word : UINT64_MAX << draw(0, 63) >> draw(0, 40);
-        }
-        const bool dense = way == Way::kCount || draw(0, 3) == 0;
-        for (uint32_t i = 0; i < 3; ++i) {
-            const uint32_t size = i == 0 ? to_size : from_size;
-            operands[i] = {i * kRegion + 32 * static_cast<uint32_t>(draw(0, 7)), size,
-                           static_cast<uint8_t>(dense ? 1 : draw(i == 0 ? 1 : 0, 4)),
-                           static_cast<uint8_t>(dense ? lanes * size / 32 : draw(0, 20))};
-        }
-    }
-
-    /// (repeat, lane) of each element that works, in order.
-    std::vector<std::pair<int, int>> elements() const {
-        const bool counts = way == Way::kCount || way == Way::kCounter || way == Way::kKeptCounter;
-        const bool by_bits = way == Way::kBits || way == Way::kKeptBits;
-        std::vector<std::pair<int, int>> all;
-        for (int i = 0; i < (counts ? count : repeats * lanes); ++i) {
-            const int lane = i % lanes;
-            if (counts || (by_bits ? (bits[lane / 64] >> lane % 64 & 1) != 0 : lane < length)) {
-                all.emplace_back(i / lanes, lane);
-            }
-        }
-        return all;
-    }
-
-    std::set<uint32_t> bytes_of(int operand) const {
-        std::set<uint32_t> bytes;
-        for (const auto& [repeat, lane] : elements()) {
-            for (uint32_t byte = 0; byte < operands[operand].size; ++byte) {
-                bytes.insert(operands[operand].address(repeat, lane) + byte);
-            }
-        }
-        return bytes;
-    }
-
-    UnaryRepeatParams unary() const {
-        return {operands[0].block, operands[1].block, operands[0].repeat, operands[1].repeat};
-    }
-    BinaryRepeatParams binary() const {
-        return {operands[0].block,  operands[1].block,  operands[2].block,
-                operands[0].repeat, operands[1].repeat, operands[2].repeat};
-    }
-
-    /// Calls `counted()`, or `masked(isSetMask, mask)`.
-    template <class Counted, class Masked>
-    void issue(Counted counted, Masked masked) const {
-        uint64_t words[2] = {way == Way::kCounter ? count : bits[0],
-                             way == Way::kCounter ? 0 : bits[1]};
-        way == Way::kCounter || way == Way::kKeptCounter ? SetMaskCount() : SetMaskNorm();
-        switch (way) {
-            case Way::kCount:
-                return counted();
-            case Way::kLength:
-                return masked(std::true_type(), static_cast<uint64_t>(length));
-            case Way::kBits:
-            case Way::kCounter:
-                return masked(std::true_type(), words);
-            case Way::kKeptLength:
-                SetVectorMask<half>(length);
-                break;
-            case Way::kKeptBits:
-                SetVectorMask<half>(bits[1], bits[0]);
-                break;
-            default:
-                SetVectorMask<half, MaskMode::COUNTER>(count);
-        }
-        masked(std::false_type(), MASK_PLACEHOLDER);
-    }
-
-    int lanes;
-    Way way;
-    uint8_t repeats;
-    int length;
-    int count;
-    uint64_t bits[2];
-    Operand operands[3];
-};
-
-// NOLINTBEGIN(bugprone-macro-parentheses): they take the names of templates and types
-#define OF_TENSORS(Name, T)                                                         \
-    [](const Trial& t) {                                                            \
-        const auto [d, a, b] = t.operands;                                          \
-        const LocalTensor<T> x[] = {d.tensor<T>(), a.tensor<T>(), b.tensor<T>()};   \
-        t.issue([&] { Name(x[0], x[1], x[2], t.count); },                           \
-                [&](auto sets, auto mask) {                                         \
-                    Name<T, sets()>(x[0], x[1], x[2], mask, t.repeats, t.binary()); \
-                });                                                                 \
-    }
-/// `argument` is a scalar or a RoundMode.
-#define OF_ONE_TENSOR(Name, To, From, argument, ...)                                       \
-    [](const Trial& t) {                                                                   \
-        const auto d = t.operands[0].tensor<To>();                                         \
-        const auto a = t.operands[1].tensor<From>();                                       \
-        t.issue([&] { Name(d, a, argument, t.count); },                                    \
-                [&](auto sets, auto mask) {                                                \
-                    Name<__VA_ARGS__, sets()>(d, a, argument, mask, t.repeats, t.unary()); \
-                });                                                                        \
-    }
-#define WITH_SCALAR(Name, T, scalar) OF_ONE_TENSOR(Name, T, T, T(scalar), T)
-#define CAST(To, From) OF_ONE_TENSOR(Cast, To, From, RoundMode::CAST_RINT, To, From)
-// NOLINTEND(bugprone-macro-parentheses)
+using namespace vector_trial;
 
 template <class T>
 void duplicate_seven(const Trial& t) {
@@ -212,7 +78,8 @@ TEST(Vector, ResultsAndTimesAreThoseOfALoopOverTheElements) {
     check_results<bfloat16_t, bfloat16_t>(duplicate_seven<bfloat16_t>, seven);
     check_results<int32_t, int32_t>(duplicate_seven<int32_t>, seven);
     check_results<half, float>(CAST(half, float), same);
-    check_results<float, bfloat16_t>(CAST(float, bfloat16_t), same);
+    check_results<float, bfloat16_t>(
+        OF_ONE_TENSOR(Cast, float, bfloat16_t, RoundMode::CAST_NONE, float, bfloat16_t), same);
     check_results<int32_t, float>(CAST(int32_t, float), same);
 }
 
@@ -227,6 +94,7 @@ uint32_t byte_near(const Trial& trial, int operand, std::mt19937& random) {
 TEST(Vector, RacesOnExactlyTheBytesOfItsLanes) {
     std::mt19937 random(1);
     int races = 0;
+    settings().by_name["ascend_auto_sync"] = "off";
     constexpr int kRounds = 300;
     for (int round = 0; round < kRounds; ++round) {
         const Trial trial(random, 2, 2);
@@ -240,6 +108,7 @@ TEST(Vector, RacesOnExactlyTheBytesOfItsLanes) {
         ASSERT_EQ(found.substr(0, 12), touched ? "error [race]" : "") << "round " << round;
         races += touched ? 1 : 0;
     }
+    settings() = {};
     EXPECT_GT(races, kRounds / 10);
     EXPECT_GT(kRounds - races, kRounds / 10);
 }
@@ -342,14 +211,14 @@ TEST(Vector, RefusesWhatTheCardLeavesUndefined) {
                  {"[bad-parameter]", "block stride is 0", "vector_test.cpp:"});
     expect_words(refusal([&] { SetVectorMask<half>(-1); }), {"[bad-parameter]", "the mask is -1"});
     expect_words(refusal([&] { Duplicate(x, 0, 129, 1, 1, 8); }), {"the mask is 129", "to 128"});
-    expect_words(refusal([&] { SetMaskCount(), Duplicate(x, 0, 128, 1, 1, 8); }),
+    expect_words(refusal([&] { SetMaskCount(), Duplicate(x, 0, 1 << 20, 1, 1, 8); }),
                  {"[bad-parameter]", "a count after SetMaskCount"});
     expect_words(refusal([&] { Duplicate(x[1], 0, 16, 1, 1, 8); }), {"[misaligned]"});
     const auto bytes = x.ReinterpretCast<int8_t>();
     expect_words(refusal([&] {
                      Adds(bytes, bytes, 1, 16, 1, {1, 1, 8, 8});
                  }),
-                 {"[not-modelled]", "Adds: int8 to int8"});
+                 {"[wrong-type]", "Adds", "none from int8 to int8"});
 }
 
 #undef OF_TENSORS

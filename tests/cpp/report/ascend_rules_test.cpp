@@ -65,7 +65,29 @@ const std::map<std::string_view, Kernel> kKernels{
      }},
     {"read-past-the-end",
      [](const Memory& gm) { copy_in(at<half>(A1), gm.written.tensor(), 272); }},
-    {"misaligned", [](const Memory& gm) { copy_in(at<half>(A1), gm.written.tensor(), 17); }},
+    {"misaligned", [](const Memory& gm) { copy_in(at<half>(A1, 2), gm.written.tensor()); }},
+    {"ragged-count", [](const Memory& gm) { copy_in(at<half>(A1), gm.written.tensor(), 17); }},
+    {"beyond-buffer",
+     [](const Memory& gm) {
+         copy_in(LocalMemAllocator<Hardware::L1>().Alloc<half>(16), gm.written.tensor(), 32);
+     }},
+    {"operand-overlap", [](const Memory&) { Abs(at<half>(VECIN, 32), at<half>(VECIN), 128); }},
+    {"no-such-rounding",
+     [](const Memory&) { Cast(at<int32_t>(VECIN), at<float>(VECIN), RoundMode::CAST_NONE, 8); }},
+    {"data-cache",
+     [](const Memory& gm) {
+         gm.sums.tensor().SetValue(0, 1);
+         drain();
+         DataCopy(at<float>(A1), gm.sums.tensor(), 8);
+     }},
+    {"atomic-left-on", [](const Memory&) { SetAtomicAdd<float>(); }},
+    {"bad-event-id",
+     [](const Memory&) {
+         SetFlag<HardEvent::M_FIX>(8);
+         WaitFlag<HardEvent::M_FIX>(0);
+     }},
+    {"queue-misuse", [](const Memory&) { TQue<A1, 1>().DeQue<half>(); }},
+    {"assert", [](const Memory&) { ascendc_assert(GetBlockIdx() == 1); }},
     {"out-of-range", [](const Memory& gm) { store_sums(gm.sums.tensor(16)); }},
     {"not-in-gm",
      [](const Memory&) {
@@ -76,7 +98,7 @@ const std::map<std::string_view, Kernel> kKernels{
      }},
     {"read-only", [](const Memory& gm) { gm.written.tensor().SetValue(0, half(1.0F)); }},
     {"no-memory", [](const Memory& gm) { copy_in({}, gm.written.tensor()); }},
-    {"bad-parameter", [](const Memory&) { SetFlag<HardEvent::M_FIX>(8); }},
+    {"bad-parameter", [](const Memory&) { PipeBarrier<PIPE_S>(); }},
     {"wrong-type",
      [](const Memory&) {
          Mmad(at<int32_t>(CO1), at<half>(A2), at<half>(B2), MmadParams(16, 16, 16, 0, false, true));
@@ -118,16 +140,19 @@ struct Outcome {
     bool kernel_ended = false;
 };
 
-Outcome launch_with(const std::string& rules, Kernel kernel) {
+Outcome launch_with(const std::string& rules, Kernel kernel, bool on_vector_cores = false) {
     const Memory memory;
     Outcome outcome;
     const std::function<void()> cube = [&] {
         kernel(memory);
         outcome.kernel_ended = true;
     };
-    const sunfleck::ascend::detail::KernelEntry entry{
+    sunfleck::ascend::detail::KernelEntry entry{
         [](const void* call) { (*static_cast<const std::function<void()>*>(call))(); }, nullptr,
         &cube};
+    if (on_vector_cores) {
+        std::swap(entry.cube, entry.vector);
+    }
     // Not the launch of the public header, in which no memory is read-only.
     const auto bytes = [](const auto& gm) { return reinterpret_cast<std::byte*>(gm.address()); };
     sunfleck::ascend::Device device({.rules = rules}, 1);
@@ -163,7 +188,8 @@ protected:
 
     void expect_at(Severity severity, const std::string& rules) const {
         SCOPED_TRACE(rules);
-        const Outcome outcome = launch_with(rules, kKernels.at(name_));
+        const Outcome outcome = launch_with(
+            rules, kKernels.at(name_), name_ == "operand-overlap" || name_ == "no-such-rounding");
         const std::string heading = std::string(name_of(severity)) + " [" + name_ + "]";
         if (severity == Severity::kError) {
             EXPECT_THAT(outcome.failure, StartsWith(heading));

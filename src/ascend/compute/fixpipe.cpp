@@ -1,13 +1,20 @@
-#include "ascend/compute/elementwise.hpp"
+#include "ascend/compute/fixpipe.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <functional>
+#include <cmath>
+
+#include "ascend/compute/moves.hpp"
+#include "ascend/compute/vector_kernels.hpp"
 
 namespace sunfleck::ascend {
 namespace {
 
-using detail::BFloat16;
-using detail::Half;
+/// Rounds to nearest even and saturates. NaN becomes 0.
+int32_t to_integer(double value, double least, double most) {
+    return std::isnan(value) ? 0
+                             : static_cast<int32_t>(std::clamp(std::nearbyint(value), least, most));
+}
 
 /// The fields of Fixpipe's scale word.
 struct Quantisation {
@@ -32,7 +39,7 @@ void quantise(const StoreSums& store, std::byte* to, const std::byte* sums,
                               ? static_cast<float>(get<int32_t>(sums, j) >> word.shift)
                               : get<float>(sums, j));
         if (store.to_type == Type::kF16) {
-            put(to, j, Half(value));
+            put(to, j, detail::Half(value));
         } else {
             const int least = word.is_signed ? -128 : 0;
             put(to, j,
@@ -43,25 +50,6 @@ void quantise(const StoreSums& store, std::byte* to, const std::byte* sums,
 
 }  // namespace
 
-Arithmetic atomic_add_of(Type type) {
-    switch (type) {
-        case Type::kF32:
-            return &combine<float, std::plus<>>;
-        case Type::kF16:
-            return &combine<Half, std::plus<>>;
-        case Type::kBf16:
-            return &combine<BFloat16, std::plus<>>;
-        case Type::kI32:
-            return &combine<int32_t, std::plus<>>;
-        case Type::kI16:
-            return &combine<int16_t, std::plus<>>;
-        case Type::kI8:
-            return &combine<int8_t, std::plus<>>;
-        default:
-            return nullptr;
-    }
-}
-
 void convert_sums(const StoreSums& store, std::byte* to, std::byte* sums, const std::byte* scales) {
     for (int64_t j = 0; store.relu && j < store.columns; ++j) {
         if (store.from_type == Type::kI32 ? get<int32_t>(sums, j) < 0 : get<float>(sums, j) < 0) {
@@ -71,9 +59,7 @@ void convert_sums(const StoreSums& store, std::byte* to, std::byte* sums, const 
     if (store.mode == NoQuant) {
         std::memcpy(to, sums, size_of(store.to_type, store.columns));
     } else if (is_any(store.mode, F322F16, F322BF16)) {
-        const Arithmetic narrow =
-            store.mode == F322F16 ? &convert<Half, float> : &convert<BFloat16, float>;
-        narrow({to, sums, nullptr, 0, store.columns});
+        conversion(store.to_type, Type::kF32)({to, sums, nullptr, 0, store.columns});
     } else {
         quantise(store, to, sums, scales);
     }

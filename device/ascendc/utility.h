@@ -1,0 +1,137 @@
+// Type traits and integer helpers that kernels expect beside the API.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "ascendc/enums.h"
+#include "ascendc/numbers.h"
+
+namespace AscendC {
+
+template <class A, class B>
+struct IsSameType : std::is_same<A, B> {};
+
+template <bool CONDITION, class Then, class Else>
+struct Conditional : std::conditional<CONDITION, Then, Else> {};
+
+template <class T, class... Choices>
+constexpr bool SupportType() {
+    return (std::is_same_v<T, Choices> || ...);
+}
+
+template <class T>
+struct SizeOfBits {
+    static constexpr size_t value =
+        std::is_same_v<std::remove_cv_t<T>, int4b_t> ? 4 : 8 * sizeof(T);
+};
+
+/// 0 if `step` is.
+constexpr int32_t CeilDivision(int32_t value, int32_t step) {
+    return step == 0 ? 0 : (value + step - 1) / step;
+}
+constexpr uint32_t DivCeil(uint32_t value, uint32_t step) { return (value + step - 1) / step; }
+constexpr uint32_t AlignUp(uint32_t value, uint32_t step) { return DivCeil(value, step) * step; }
+template <class T, class U>
+constexpr auto Ceil(T value, U step) {
+    return (value + step - 1) / step;
+}
+
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+
+namespace Std {
+
+using std::add_const;
+using std::add_const_t;
+using std::add_cv;
+using std::add_cv_t;
+using std::add_lvalue_reference;
+using std::add_lvalue_reference_t;
+using std::add_pointer;
+using std::add_pointer_t;
+using std::add_rvalue_reference;
+using std::add_rvalue_reference_t;
+using std::add_volatile;
+using std::add_volatile_t;
+using std::conditional;
+using std::conditional_t;
+using std::enable_if;
+using std::enable_if_t;
+using std::false_type;
+using std::integral_constant;
+using std::is_array;
+using std::is_array_v;
+using std::is_base_of;
+using std::is_base_of_v;
+using std::is_const;
+using std::is_const_v;
+using std::is_convertible;
+using std::is_convertible_v;
+using std::is_integral;
+using std::is_integral_v;
+using std::is_pointer;
+using std::is_pointer_v;
+using std::is_reference;
+using std::is_reference_v;
+using std::is_same;
+using std::is_same_v;
+using std::is_void;
+using std::is_void_v;
+using std::remove_const;
+using std::remove_const_t;
+using std::remove_cv;
+using std::remove_cv_t;
+using std::remove_pointer;
+using std::remove_pointer_t;
+using std::remove_reference;
+using std::remove_reference_t;
+using std::remove_volatile;
+using std::remove_volatile_t;
+using std::true_type;
+
+template <class T>
+inline constexpr bool is_floating_point_v =
+    std::is_floating_point_v<T> || SupportType<std::remove_cv_t<T>, sunfleck::ascend::detail::Half,
+                                               sunfleck::ascend::detail::BFloat16>();
+template <class T>
+struct is_floating_point : std::bool_constant<is_floating_point_v<T>> {};
+
+template <class T, class U>
+constexpr T min(T a, U b) {
+    return b < a ? static_cast<T>(b) : a;
+}
+template <class T, class U>
+constexpr T max(T a, U b) {
+    return a < b ? static_cast<T>(b) : a;
+}
+
+}  // namespace Std
+}  // namespace AscendC
+
+// The global `min` or `max` for each two types of number, in the type that comparing them would
+// use. A template would clash with those of the libraries that kernels use.
+// NOLINTBEGIN(bugprone-macro-parentheses): the parameters are names, types and an operator
+#define SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, B)               \
+    constexpr auto name(A a, B b) {                               \
+        using Common = decltype(a + b);                           \
+        return Common(b) beats Common(a) ? Common(b) : Common(a); \
+    }
+#define SUNFLECK_ASCEND_FOR_FIRST(name, beats, A)                \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, int)                \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, unsigned)           \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, long)               \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, unsigned long)      \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, long long)          \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, unsigned long long) \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, float)              \
+    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, double)
+#define SUNFLECK_ASCEND_FOR_NUMBERS(name, beats)               \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, int)                \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, unsigned)           \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, long)               \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, unsigned long)      \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, long long)          \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, unsigned long long) \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, float)              \
+    SUNFLECK_ASCEND_FOR_FIRST(name, beats, double)
+// NOLINTEND(bugprone-macro-parentheses)

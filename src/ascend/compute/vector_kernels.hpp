@@ -1,0 +1,60 @@
+// The arithmetic of the vector unit on adjacent elements, compiled for each instruction set.
+#pragma once
+
+#include "ascend/chip/instruction.hpp"
+#include "ascendc/descriptors.h"
+#include "math/isa.hpp"
+
+namespace sunfleck::ascend {
+
+/// An operation for one pair of types. The target may be a source.
+struct Variant {
+    Type to;
+    Type from;  ///< the same as `to` if it reads no tensor
+    Arithmetic compute;
+    /// For a Cast, a bit for each RoundMode that the card has.
+    uint8_t modes = UINT8_MAX;
+};
+
+/// No std::span: the instruction sets must share no template.
+struct Variants {
+    const Variant* first = nullptr;
+    size_t count = 0;
+
+    const Variant* begin() const { return first; }
+    const Variant* end() const { return first + count; }
+    /// Null if there is none.
+    const Variant* find(Type to, Type from) const {
+        for (const Variant& variant : *this) {
+            if (variant.to == to && variant.from == from) {
+                return &variant;
+            }
+        }
+        return nullptr;
+    }
+};
+
+struct VectorKernels {
+    /// Empty for an operation that is a Routine.
+    Variants (*of_call)(detail::VectorOp op);
+    Variants (*of_atomic)(detail::op::SetAtomic::How how);
+    /// In place, on float, half or bfloat16: see Instruction::saturates.
+    void (*saturate)(Type type, std::byte* values, int64_t count);
+    /// A hash that continues from `seed`. It may differ between instruction sets.
+    uint64_t (*digest)(uint64_t seed, const std::byte* data, int64_t bytes);
+    /// A memcpy to or from GM, which also has the host fetch what follows there: a kernel's next
+    /// tile usually does, and arrives while this one is checked.
+    void (*stream)(std::byte* to, const std::byte* from, int64_t bytes, const std::byte* in_gm);
+};
+
+SUNFLECK_FOR_EACH_ISA(const VectorKernels& vector_kernels())
+
+inline const VectorKernels& active_vector_kernels() {
+    const math::Isa isa = math::active_isa();
+    return SUNFLECK_FOR_ISA(isa, vector_kernels)();
+}
+
+/// A Cast that exists, rounding to nearest even.
+Arithmetic conversion(Type to, Type from);
+
+}  // namespace sunfleck::ascend
