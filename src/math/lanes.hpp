@@ -119,6 +119,15 @@ SUNFLECK_LANEWISE F32 multiply_add(F32 a, F32 b, F32 c) {
 #endif
 }
 
+/// Has a sum computed here. g++ would load all of a loop's operands first, and run out of registers.
+template <class Vector>
+SUNFLECK_LANEWISE Vector pinned(Vector sums) {
+#if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
+    asm volatile("" : "+v"(sums));
+#endif
+    return sums;
+}
+
 // The AVX-512 intrinsics are spelt with a full mask: g++ 12 warns about its own plain forms.
 
 SUNFLECK_LANEWISE F32 square_root(F32 x) {

@@ -137,9 +137,9 @@ SUNFLECK_LANEWISE void add_terms(F32 (&sums)[kRows][kSides], const float* a, con
         const auto right = load<F32>(a + term * kFaceSide + kFaceElements);
 #pragma GCC unroll 8
         for (uint32_t line = 0; line < kRows; ++line) {
-            const F32 factor = splat(b[line * kFaceSide + term]);
-            sums[line][0] = multiply_add(left, factor, sums[line][0]);
-            sums[line][1] = multiply_add(right, factor, sums[line][1]);
+            const F32 factor = splat(load<float>(b + line * kFaceSide + term));
+            sums[line][0] = pinned(multiply_add(left, factor, sums[line][0]));
+            sums[line][1] = pinned(multiply_add(right, factor, sums[line][1]));
         }
     }
 }
@@ -247,12 +247,15 @@ void whole_range_strip(Source a, Source b, Strip strip, DstTile dst, uint32_t ph
     }
 }
 
+#define SUNFLECK_FOR_KIND(kind, function)                        \
+    ((kind) == DstKind::kBfloat16  ? function<DstKind::kBfloat16> \
+     : (kind) == DstKind::kFloat16 ? function<DstKind::kFloat16>  \
+                                   : function<DstKind::kFloat32>)
+
 void exact_product(Source a, Source b, const Workspace& space, DstTile dst, uint32_t phases,
                    Prefetcher& prefetcher) {
     const bool ordinary = !space.a.infinite && !space.b.infinite;
-    const auto try_mid_range = dst.kind == DstKind::kBfloat16  ? mid_range_strip<DstKind::kBfloat16>
-                               : dst.kind == DstKind::kFloat16 ? mid_range_strip<DstKind::kFloat16>
-                                                               : mid_range_strip<DstKind::kFloat32>;
+    const auto try_mid_range = SUNFLECK_FOR_KIND(dst.kind, mid_range_strip);
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
         for (uint32_t row = 0; row < kTileSide; row += kExactRows) {
             prefetcher.step(8);
@@ -263,30 +266,51 @@ void exact_product(Source a, Source b, const Workspace& space, DstTile dst, uint
     }
 }
 
-void widen(Source tile, float* out) {
-    for (uint32_t first = 0; first < kTileElements; first += kLanes) {
-        store(out + first, load_cells(tile, first));
+/// The cells as floats: where they lie, or else in `room`.
+const float* widened(Source tile, float* room) {
+    if (tile.wide) {
+        return reinterpret_cast<const float*>(tile.cells);
     }
+    for (uint32_t first = 0; first < kTileElements; first += kLanes) {
+        store(room + first, load_cells(tile, first));
+    }
+    return room;
 }
 
-void fast_product(const float* a, const float* b, DstTile dst, Prefetcher& prefetcher) {
+/// Loads each strip of Dst, lets `add_products(sums, strip)` work on it, and rounds it back.
+template <DstKind kKind, class AddProducts>
+SUNFLECK_LANEWISE void for_each_fast_strip(DstTile dst, AddProducts add_products) {
+    const DstTile known{dst.cells, kKind};
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
         for (uint32_t row = 0; row < kTileSide; row += kFastRows) {
             const Strip strip{row, column};
             F32 sums[kFastRows][kSides];
-            for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
-                sums[line][side] = F32(load_cells(dst, strip.cell(line, side)));
-            });
-#pragma GCC unroll 1
-            for (uint32_t inner = 0; inner < kTileSide; inner += 4) {
-                prefetcher.step(2);
-                add_terms<4>(sums, a, b, strip, inner);
+            if (dst.zero) {
+                for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) { sums[line][side] = F32{}; });
+            } else {
+                for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
+                    sums[line][side] = F32(load_cells(known, strip.cell(line, side)));
+                });
             }
+            add_products(sums, strip);
             for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
-                store_cells(dst, strip.cell(line, side), round_to(dst.kind, U32(sums[line][side])));
+                store_cells(known, strip.cell(line, side), round_to(kKind, U32(sums[line][side])));
             });
         }
     }
+}
+
+template <DstKind kKind>
+void fast_product(const float* a, const float* b, DstTile dst, Prefetcher& outer) {
+    Prefetcher prefetcher = outer;  // A copy stays in registers.
+    for_each_fast_strip<kKind>(dst, [&](auto& sums, Strip strip) __attribute__((always_inline)) {
+#pragma GCC unroll 1
+        for (uint32_t inner = 0; inner < kTileSide; inner += 4) {
+            prefetcher.step(2);
+            add_terms<4>(sums, a, b, strip, inner);
+        }
+    });
+    outer = prefetcher;
 }
 
 #if defined(SUNFLECK_ISA_AVX512)
@@ -299,35 +323,32 @@ bool has_quick_pairs() {
 }
 
 /// `fast_product` for narrow operands, straight from where they lie.
-[[gnu::target("avx512bf16")]] void paired_product(Source a, Source b, DstTile dst,
-                                                  Prefetcher& prefetcher) {
+template <DstKind kKind>
+void paired_product(Source a, Source b, DstTile dst, Prefetcher& outer) {
+    Prefetcher prefetcher = outer;
     const U32 interleave = lane_numbers() * 0x10001U + (kFaceSide << 16);
-    for (uint32_t row = 0; row < kTileSide; row += kFastRows) {
-        const Strip strip{row, 0};
-        F32 sums[kFastRows][kSides];
-        for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
-            sums[line][side] = F32(load_cells(dst, strip.cell(line, side)));
-        });
+    // In assembly, so that the compiler uses the extension nowhere else.
+    const auto add_pairs = [](F32& sums, __m512i x, U32 y) __attribute__((always_inline)) {
+        asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(x), "v"(y));
+    };
+    for_each_fast_strip<kKind>(dst, [&](auto& sums, Strip strip) __attribute__((always_inline)) {
 #pragma GCC unroll 1
         for (uint32_t inner = 0; inner < kTileSide; inner += 2) {
             prefetcher.step();
             const std::byte* columns = a.cells + size_t{tile_index(inner, 0)} * 2;
-            const std::byte* factors = b.cells + size_t{tile_index(row, inner)} * 2;
-            const auto left =
-                __m512bh(_mm512_permutexvar_epi16(__m512i(interleave), load<__m512i>(columns)));
-            const auto right = __m512bh(_mm512_permutexvar_epi16(
-                __m512i(interleave), load<__m512i>(columns + size_t{kFaceElements} * 2)));
+            const std::byte* factors = b.cells + size_t{tile_index(strip.row, inner)} * 2;
+            const auto left = _mm512_permutexvar_epi16(__m512i(interleave), load<__m512i>(columns));
+            const auto right = _mm512_permutexvar_epi16(
+                __m512i(interleave), load<__m512i>(columns + size_t{kFaceElements} * 2));
 #pragma GCC unroll 8
             for (size_t line = 0; line < kFastRows; ++line) {
-                const auto pair = __m512bh(splat(load<uint32_t>(factors + line * kFaceSide * 2)));
-                sums[line][0] = _mm512_dpbf16_ps(sums[line][0], left, pair);
-                sums[line][1] = _mm512_dpbf16_ps(sums[line][1], right, pair);
+                const U32 pair = splat(load<uint32_t>(factors + line * kFaceSide * 2));
+                add_pairs(sums[line][0], left, pair);
+                add_pairs(sums[line][1], right, pair);
             }
         }
-        for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
-            store_cells(dst, strip.cell(line, side), round_to(dst.kind, U32(sums[line][side])));
-        });
-    }
+    });
+    outer = prefetcher;
 }
 
 #endif
@@ -341,7 +362,8 @@ void matmul(std::span<const Source> rows, std::span<const Source> columns, const
     if (precision.fast && !rows[0].wide && !columns[0].wide && has_quick_pairs()) {
         for (const Source& row : rows) {
             for (const Source& column : columns) {
-                paired_product(column, row, *dst++, prefetcher);
+                SUNFLECK_FOR_KIND(dst->kind, paired_product)(column, row, *dst, prefetcher);
+                ++dst;
             }
         }
         return;
@@ -349,9 +371,11 @@ void matmul(std::span<const Source> rows, std::span<const Source> columns, const
 #endif
     Workspace& space = workspace();
     const Source* ready_a = nullptr;
+    const float* floats_a = nullptr;
+    const float* floats_b = nullptr;
     for (size_t row = 0; row < rows.size(); ++row) {
         if (precision.fast) {
-            widen(rows[row], space.b.high);
+            floats_b = widened(rows[row], space.b.high);
         } else {
             prepare_b(rows[row], precision.phases > 2, space.b);
         }
@@ -362,9 +386,9 @@ void matmul(std::span<const Source> rows, std::span<const Source> columns, const
             const DstTile out = dst[row * columns.size() + column];
             if (precision.fast) {
                 if (&a != ready_a) {
-                    widen(a, space.a.high);
+                    floats_a = widened(a, space.a.high);
                 }
-                fast_product(space.a.high, space.b.high, out, prefetcher);
+                SUNFLECK_FOR_KIND(out.kind, fast_product)(floats_a, floats_b, out, prefetcher);
             } else {
                 if (&a != ready_a) {
                     prepare_a(a, space.a);

@@ -9,6 +9,7 @@ using namespace lanes;
 
 template <class Produce>
 SUNFLECK_LANEWISE Source fill(TileSpace& space, bool wide, Produce produce) {
+#pragma GCC unroll 2
     for (uint32_t first = 0; first < kTileElements; first += kLanes) {
         store_cells(space.bytes, wide, first, produce(first));
     }
@@ -68,6 +69,12 @@ void pack_narrow_to_bf16(const std::byte* cells, std::byte* page) {
     }
 }
 
+void add_wide_to_float32(const std::byte* cells, std::byte* page) {
+    for (size_t at = 0; at < sizeof(TileSpace); at += sizeof(U32)) {
+        store(page + at, flushed_sum(load(page + at), load(cells + at)));
+    }
+}
+
 void pack_block_float(DstTile dst, Format format, const PackOptions& options, std::byte* page) {
     const uint32_t last_bit = options.precise ? 0 : 0x10000U;
     FaceRow row;
@@ -110,6 +117,11 @@ Source unpack(Format format, const std::byte* page, DstKind kind, TileSpace& spa
     const uint32_t integer_shift = wide ? 0 : 16;
     switch (format) {
         case Format::kFloat32:
+            if (kind == DstKind::kFloat32) {  // The commonest case, with no test in its loop.
+                return fill(space, true, [&](uint32_t first) {
+                    return load_cells(page, true, first) & kTenFractionBits;
+                });
+            }
             return fill(space, wide, [&](uint32_t first) {
                 const U32 bits = load_cells(page, true, first);
                 return kind == DstKind::kFloat16 ? truncate_to_half(bits) : bits & kTenFractionBits;
@@ -198,6 +210,10 @@ void pack(DstTile dst, Format format, const PackOptions& options, std::byte* pag
                 store_cells(page, false, first, bits);
             });
     } else if (format == Format::kFloat32) {
+        if (accumulate && dst.wide() && !dst.zero && !filters(options)) {
+            add_wide_to_float32(dst.cells, page);
+            return;
+        }
         pack_each(
             dst, options, [&](U32 bits) { return dst.wide() ? bits : packed_bf16(bits); },
             [&](uint32_t first, U32 bits) {

@@ -26,7 +26,7 @@ Window::Window(uint32_t first, uint32_t end) {
     static std::atomic<uintptr_t> next{0};
     for (uintptr_t tries = 0; tries < kWindows && !first_part_; ++tries) {
         base_ = reinterpret_cast<std::byte*>(kFirstWindow + (next++ % kWindows << 32));
-        first_part_ = os::Mapping::if_free(base_ + first, end - first, true);
+        first_part_ = os::Mapping::if_free(base_ + first, end - first);
     }
     if (!first_part_) {
         throw std::runtime_error(fmt::format(
@@ -34,9 +34,6 @@ Window::Window(uint32_t first, uint32_t end) {
             "first, or use another process",
             kWindows));
     }
-    // The system lays these end to end, so an odd number of pages spreads them.
-    const size_t page = os::page_bytes();
-    alias_ = first_part_.alias(((first_part_.size() / page + 12) | 1) * page);
 }
 
 os::Mapping Window::map(uint32_t first, uint32_t end) const {
@@ -45,6 +42,20 @@ os::Mapping Window::map(uint32_t first, uint32_t end) const {
         throw std::runtime_error("something else in this process has taken a core's addresses");
     }
     return part;
+}
+
+// The system puts only a whole aligned range on a huge page, so the holes are filled for a moment.
+void Window::fill_first_part() {
+    if (std::exchange(is_filled_, true) || first_part_.data() == base_) {
+        return;
+    }
+    std::byte* const end = first_part_.data() + first_part_.size();
+    const auto before = os::Mapping::if_free(base_, first_part_.data() - base_);
+    const auto after = os::Mapping::if_free(end, base_ + os::kHugePageBytes - end);
+    if (before && after) {
+        *base_ = std::byte{};
+        os::gather_on_huge_page(base_);
+    }
 }
 
 // On AArch64 a kernel takes the base from its stack pointer, when it starts.

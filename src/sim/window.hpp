@@ -20,9 +20,9 @@ public:
     Window(uint32_t first, uint32_t end);
 
     std::byte* base() const { return base_; }
-    /// The host's own way to the first part: add an address to it. All windows' addresses fall into
-    /// the same few sets of the TLB, and these do not.
-    std::byte* first_part() const { return alias_.data() - (first_part_.data() - base_); }
+    /// For when much of the first part, which ends below 2 MiB, is about to be used. Taking its
+    /// memory in one piece is several times quicker than a fault for each page. No kernel may run.
+    void fill_first_part();
     /// Zeroed memory for the pages that hold these addresses. It must not outlive the window.
     os::Mapping map(uint32_t first, uint32_t end) const;
 
@@ -32,7 +32,7 @@ public:
 private:
     std::byte* base_ = nullptr;
     os::Mapping first_part_;
-    os::Mapping alias_;
+    bool is_filled_ = false;
 };
 
 }  // namespace sunfleck::sim

@@ -28,7 +28,7 @@ void* checked(void* data, size_t bytes) {
 
 void* map_zeros(void* place, size_t bytes, int flags) {
     return checked(
-        mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0),
+        mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0),
         bytes);
 }
 
@@ -46,22 +46,14 @@ Mapping::~Mapping() {
     }
 }
 
-Mapping Mapping::anonymous(size_t bytes) { return {map_zeros(nullptr, bytes, MAP_PRIVATE), bytes}; }
+Mapping Mapping::anonymous(size_t bytes) { return {map_zeros(nullptr, bytes, 0), bytes}; }
 
-Mapping Mapping::if_free(std::byte* first, size_t bytes, bool may_alias) {
+Mapping Mapping::if_free(std::byte* first, size_t bytes) {
     const size_t lead = reinterpret_cast<uintptr_t>(first) % page_bytes();
-    void* data = map_zeros(first - lead, lead + bytes,
-                           MAP_FIXED_NOREPLACE | (may_alias ? MAP_SHARED : MAP_PRIVATE));
+    void* data = map_zeros(first - lead, lead + bytes, MAP_FIXED_NOREPLACE);
     Mapping mapping = data != MAP_FAILED ? Mapping(data, lead + bytes) : Mapping();
     // Before Linux 4.17, and under qemu, the address is only a hint.
     return data == first - lead ? std::move(mapping) : Mapping();
-}
-
-Mapping Mapping::alias(size_t room) const {
-    // An old size of zero asks for a second mapping of the same pages.
-    // qemu refuses that. The first address then has to serve, and the result owns nothing.
-    void* view = mremap(data_, 0, room, MREMAP_MAYMOVE);
-    return view != MAP_FAILED ? Mapping(view, room) : Mapping(data_, 0);
 }
 
 void Mapping::forbid(size_t offset, size_t bytes) const {
@@ -83,6 +75,11 @@ void Mapping::discard(size_t offset, size_t bytes) const {
 }
 
 void Mapping::prefer_huge_pages() const { madvise(data_, size_, MADV_HUGEPAGE); }
+
+void gather_on_huge_page(std::byte* first) {
+    constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
+    madvise(first, kHugePageBytes, kCollapse);
+}
 
 size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 

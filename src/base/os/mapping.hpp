@@ -18,9 +18,7 @@ public:
     static Mapping anonymous(size_t bytes);
 
     /// The same, for the pages that hold these bytes. Empty if something is there already.
-    static Mapping if_free(std::byte* first, size_t bytes, bool may_alias = false);
-    /// A second address for memory that `may_alias`. It takes `room` bytes of address space.
-    Mapping alias(size_t room) const;
+    static Mapping if_free(std::byte* first, size_t bytes);
 
     /// Makes whole pages fault when touched.
     void forbid(size_t offset, size_t bytes) const;
@@ -38,6 +36,11 @@ private:
     std::byte* data_ = nullptr;
     size_t size_ = 0;
 };
+
+inline constexpr size_t kHugePageBytes = 2 << 20;
+/// Advice, which Linux takes from 6.1 on if some of those bytes have been touched. They keep their
+/// values.
+void gather_on_huge_page(std::byte* first);
 
 size_t page_bytes();
 /// What is left under `ulimit -v`, or SIZE_MAX if there is no such limit.

@@ -25,7 +25,7 @@ public:
     static constexpr uint32_t kKernelSpan = (32 << 20) + (64 << 10);
     /// How much of the process's address space a core takes, with kernels of the usual size.
     static constexpr size_t kUsualBytes =
-        2 * device::kL1Bytes + kRoles * (sim::Stack::kBytes + (64 << 10));
+        device::kL1Bytes + kRoles * (sim::Stack::kBytes + (64 << 10));
 
     /// Throws std::runtime_error if the process has no room for it.
     explicit AddressSpace(unsigned core)
@@ -33,8 +33,12 @@ public:
 
     const sim::Window& window() const { return window_; }
     std::byte* base() const { return window_.base(); }
-    /// For the host.
-    std::byte* l1() const { return window_.first_part(); }
+    /// Between rounds: a program is about to use this much of L1.
+    void expect_use_of_l1(size_t bytes) {
+        if (bytes >= device::kL1Bytes / 3) {
+            window_.fill_first_part();
+        }
+    }
 
     /// Where the kernel of a CPU sees itself.
     static constexpr uint32_t home_of(unsigned cpu) { return kFirstHome + cpu * kKernelSpan; }

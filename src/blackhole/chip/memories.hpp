@@ -23,7 +23,7 @@ public:
     Memories(Grid grid, uint32_t first_data_address);
 
     /// `core` counts from the card's first.
-    std::byte* l1(unsigned core) const { return cores_[core].l1(); }
+    std::byte* l1(unsigned core) const { return cores_[core].base(); }
     AddressSpace& addresses(unsigned core) { return cores_[core]; }
     std::byte* bank(unsigned index) const { return banks_[index].data(); }
 

@@ -43,14 +43,6 @@ struct Int16Dot : Arithmetic<U32, 2> {
         return sums + U32(I32(products << 16) >> 16) + U32(I32(products) >> 16);
 #endif
     }
-
-#if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
-    /// Keeps the compiler from forming all the products first, for which registers are lacking.
-    SUNFLECK_INLINE static U32 pinned(U32 sums) {
-        asm volatile("" : "+v"(sums));
-        return sums;
-    }
-#endif
 };
 
 #if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)
