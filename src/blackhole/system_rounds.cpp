@@ -14,16 +14,6 @@ constexpr Cycles kLongRun = 1 << 21;
 
 using base::prefetch;
 
-// The other cores have pushed this one out of the cache since its last step. Asking for its state
-// all at once overlaps misses that it would otherwise take one by one.
-void prefetch_state(const Tensix& core) {
-    constexpr size_t kHotStackBytes = 640;
-    prefetch(&core, sizeof core);
-    for (const Processor& cpu : core.cpus()) {
-        prefetch(cpu.stack().top() - kHotStackBytes, kHotStackBytes);
-    }
-}
-
 }  // namespace
 
 Cycles System::next_time() const {
@@ -40,9 +30,6 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
     Outbox& outbox = outboxes_[worker];
     if (std::exchange(outbox.round_end, end) != end && worker != 0) {
         deliveries_.prefetch();
-    }
-    if (tensix != nullptr) {
-        prefetch_state(*tensix);
     }
     deliveries_.for_each(id, [&](const Delivery& delivery) { tile.receive(delivery); });
     // A tile that is awake anyway runs on past the round's end, which saves fetching its state

@@ -28,13 +28,12 @@ public:
 
     Agenda() { heads_.fill(kNone); }
 
-    void push(const Entry& entry) {
-        if (entry.time - start_ >= kSpan) {
-            outliers_.push(entry);
-            return;
+    [[gnu::always_inline]] void push(const Entry& entry) {
+        if (entry.time - start_ >= kSpan) [[unlikely]] {
+            return push_outlier(entry);
         }
         if (entry.item >= links_.size()) [[unlikely]] {
-            links_.resize(2 * entry.item + 1);
+            make_room_for(entry.item);
         }
         SUNFLECK_DEBUG_ASSERT_THAT(entry.item, !=, kNone);
         const size_t slot = entry.time % kSpan;
@@ -53,15 +52,13 @@ public:
     }
 
     /// Takes out the first entry. The agenda must not be empty.
-    Entry pop() {
+    [[gnu::always_inline]] Entry pop() {
         SUNFLECK_DEBUG_ASSERT(next_time() != kNever);
         const size_t slot = first_ % kSpan;
         const uint32_t item = heads_[slot];
         const Entry first{first_, first_ == kNever ? 0 : links_[item].order, item};
         if (!outliers_.empty() && first > outliers_.top()) {
-            const Entry outlier = outliers_.top();
-            outliers_.pop();
-            return outlier;
+            return pop_outlier();
         }
         heads_[slot] = links_[item].next;
         if (heads_[slot] == kNone) {
@@ -82,6 +79,14 @@ private:
         uint32_t order;
         uint32_t next;
     };
+
+    [[gnu::noinline]] void make_room_for(uint32_t item) { links_.resize(2 * item + 1); }
+    [[gnu::noinline]] void push_outlier(const Entry& entry) { outliers_.push(entry); }
+    [[gnu::noinline]] Entry pop_outlier() {
+        const Entry outlier = outliers_.top();
+        outliers_.pop();
+        return outlier;
+    }
 
     Cycles first_from(Cycles time) const {
         for (const Cycles end = start_ + kSpan; time < end; time += 64 - time % 64) {

@@ -27,8 +27,16 @@ inline Cpu* Core::pick() {
             return time < end_ ? cpus_[earliest] : nullptr;
         }
         const Cycles due = event_at_;
-        handle_event();
-        notify(due);
+        const Changed changed = handle_event();
+        // Reading a word that cannot have changed would cost the host a miss.
+        unsigned touched = 0;
+        for (unsigned left = word_watchers_; left != 0; left &= left - 1) {
+            touched |= changed.touches(watched_words_[std::countr_zero(left)]) ? left & -left : 0;
+        }
+        ++changes_;
+        if ((touched | activity_watchers_) != 0) {
+            wake_watchers(due, touched);
+        }
     }
 }
 
@@ -58,6 +66,7 @@ Cycles Core::run_until(Cycles end) {
     end_ = end;
     running_ = &Cpu::running_;
     if (Cpu* first = pick()) {
+        prefetch_state();
         enter(hand_over_to(first));
     }
     return next_time();
@@ -83,6 +92,7 @@ void Core::run_ahead(const Turns::Terms& terms) {
     turns_ = {.are_taken = true, .able = uint8_t(turns_.able | turns_.paused), .terms = terms};
     running_ = &Cpu::running_;
     if (Cpu* first = next_in_turn(0)) {
+        prefetch_state();
         enter(give_turn_to(first));
     }
     turns_.are_taken = false;
@@ -115,11 +125,12 @@ void Core::halt() {
     fault_.reset();
 }
 
-void Core::wake_watchers(Cycles time) {
-    for (unsigned left = word_watchers_ | activity_watchers_; left != 0; left &= left - 1) {
-        Cpu& cpu = *cpus_[std::countr_zero(left)];
-        if ((activity_watchers_ & cpu.bit_) != 0 || *cpu.watched_word_ != cpu.watched_value_) {
-            cpu.wake(time);
+void Core::wake_watchers(Cycles time, unsigned of_words) {
+    for (unsigned left = of_words | activity_watchers_; left != 0; left &= left - 1) {
+        const int index = std::countr_zero(left);
+        if ((activity_watchers_ >> index & 1) != 0 ||
+            *watched_words_[index] != watched_values_[index]) {
+            cpus_[index]->wake(time);
         }
     }
 }
@@ -305,8 +316,8 @@ void Cpu::park(const Wait& wait, Cycles until) {
 }
 
 void Cpu::park_on_word(const Wait& wait, const volatile uint32_t* word, Cycles until) {
-    watched_word_ = word;
-    watched_value_ = *word;
+    core_.watched_words_[std::countr_zero(bit_)] = word;
+    core_.watched_values_[std::countr_zero(bit_)] = *word;
     core_.word_watchers_ |= bit_;
     park(wait, until);
     core_.word_watchers_ &= ~bit_;

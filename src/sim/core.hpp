@@ -53,11 +53,11 @@ public:
     Cpu& cpu_at(size_t index) const { return *cpus_[index]; }
 
     /// Tells CPUs parked on a word or on activity that something changed at `time`. The core
-    /// does this itself after each event and whenever a CPU yields; call it for exact timing.
+    /// does this itself whenever a CPU yields; call it for exact timing.
     void notify(Cycles time) {
         ++changes_;
         if ((word_watchers_ | activity_watchers_) != 0) {
-            wake_watchers(time);
+            wake_watchers(time, word_watchers_);
         }
     }
 
@@ -65,9 +65,22 @@ public:
     uint64_t changes() const { return changes_; }
 
 protected:
+    struct Changed {
+        const std::byte* first = nullptr;
+        size_t bytes = 0;
+
+        bool touches(const volatile uint32_t* word) const {
+            return reinterpret_cast<uintptr_t>(word) + 3 - reinterpret_cast<uintptr_t>(first) <
+                   bytes + 3;
+        }
+    };
+
     /// Handles the event that is due at `event_at_`, and sets `event_at_` to the next one's time.
-    /// It may run on any of the core's stacks.
-    virtual void handle_event() {}
+    /// Returns the memory that it has changed. It may run on any of the core's stacks.
+    virtual Changed handle_event() { return {}; }
+    /// A CPU is about to run. The other cores have pushed this one out of the host's cache, and
+    /// asking for its state all at once overlaps misses that it would otherwise take one by one.
+    virtual void prefetch_state() const {}
     /// Why `address` cannot be touched, if the machine knows better than "invalid".
     virtual const char* explain_access(uintptr_t /*address*/) const { return nullptr; }
     /// Called in a signal handler when a CPU divides by zero. True goes on from `context`.
@@ -85,7 +98,7 @@ private:
     Context& hand_over_to(Cpu* next);
     Cpu* next_in_turn(unsigned after_bit);
     Context& give_turn_to(Cpu* next);
-    void wake_watchers(Cycles time);
+    void wake_watchers(Cycles time, unsigned of_words);
     Fault& begin_fault(Cpu& cpu, Fault::Kind kind, uintptr_t address = 0);
     void enter(Context& context);
 
@@ -99,6 +112,8 @@ private:
     bool faulted_ = false;
     Turns turns_;
     std::array<Cycles, kMaxCpus> ready_at_;
+    std::array<const volatile uint32_t*, kMaxCpus> watched_words_{};
+    std::array<uint32_t, kMaxCpus> watched_values_{};
     std::array<Cpu*, kMaxCpus> cpus_{};
     std::optional<Fault> fault_;
 };

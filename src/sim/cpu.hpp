@@ -168,8 +168,6 @@ private:
     bool is_ahead_ = false;
     bool may_wake_ahead_ = false;
     Wait wait_;
-    uint32_t watched_value_ = 0;
-    const volatile uint32_t* watched_word_ = nullptr;
     Backtrace* wanted_backtrace_ = nullptr;
     Cycles private_since_ = kNever;
     Stack stack_;

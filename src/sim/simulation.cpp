@@ -33,6 +33,15 @@ Simulation::Simulation(std::vector<Core*> cores, unsigned workers, Step step)
     refresh();
 }
 
+template <class Visit>
+inline void Simulation::for_each_awake(Visit visit) const {
+    for (size_t word = 0; word < awake_.size(); ++word) {
+        for (uint64_t left = awake_[word]; left != 0; left &= left - 1) {
+            visit(64 * word + std::countr_zero(left));
+        }
+    }
+}
+
 void Simulation::refresh() {
     fault_ = nullptr;
     for (size_t core = 0; core < cores_.size(); ++core) {
@@ -41,9 +50,13 @@ void Simulation::refresh() {
 }
 
 void Simulation::refresh(size_t core) {
-    next_[core] = cores_[core]->next_time();
-    if (next_[core] != kNever) {
-        wake(core);
+    const Cycles time = cores_[core]->next_time();
+    if (const Cycles before = std::exchange(next_[core], time); before == earliest_ && time > before) {
+        earliest_ = kNever;
+        for_each_awake([&](size_t other) { earliest_ = std::min(earliest_, next_[other]); });
+    }
+    if (time != kNever) {
+        schedule(core, time);
     }
     if (cores_[core]->fault() != nullptr) {
         note_fault(core);
@@ -61,21 +74,6 @@ void Simulation::share_out(std::span<const uint16_t> items,
     other_job_ = nullptr;
 }
 
-template <class Visit>
-inline void Simulation::for_each_awake(Visit visit) const {
-    for (size_t word = 0; word < awake_.size(); ++word) {
-        for (uint64_t left = awake_[word]; left != 0; left &= left - 1) {
-            visit(64 * word + std::countr_zero(left));
-        }
-    }
-}
-
-Cycles Simulation::next_time() const {
-    Cycles time = kNever;
-    for_each_awake([&](size_t core) { time = std::min(time, next_[core]); });
-    return time;
-}
-
 Cycles Simulation::run_round(Cycles end) {
     SUNFLECK_DEBUG_ASSERT(Cpu::current() == nullptr);
     end_ = end;
@@ -83,9 +81,12 @@ Cycles Simulation::run_round(Cycles end) {
     const Cycles* next = next_.data();
     const uint8_t* included = included_.data();
     uint16_t* active = active_.data();
+    Cycles earliest = kNever;
     for_each_awake([&](size_t core) {
+        const size_t takes_part = static_cast<size_t>(next[core] < end) | included[core];
+        earliest = std::min(earliest, next[core] | -takes_part);
         active[count] = core;
-        count += static_cast<size_t>(next[core] < end) | included[core];
+        count += takes_part;
     });
     if (count == 0) {
         return end;
@@ -95,6 +96,7 @@ Cycles Simulation::run_round(Cycles end) {
     for (Outcomes& outcomes : outcomes_) {
         for (const Outcomes::Entry& entry : outcomes.entries) {
             next_[entry.core] = entry.next;
+            earliest = std::min(earliest, entry.next);
             awake_[entry.core / 64] &= ~(uint64_t{entry.next == kNever} << entry.core % 64);
             if (entry.faulted) {
                 note_fault(entry.core);
@@ -102,6 +104,7 @@ Cycles Simulation::run_round(Cycles end) {
         }
         outcomes.entries.clear();
     }
+    earliest_ = earliest;
     return end;
 }
 

@@ -43,6 +43,7 @@ public:
     /// The core has something to do at `time`.
     void schedule(size_t core, Cycles time) {
         next_[core] = std::min(next_[core], time);
+        earliest_ = std::min(earliest_, time);
         wake(core);
     }
     /// The core takes part in the next round, whatever its window.
@@ -50,7 +51,7 @@ public:
         included_[core] = 1;
         wake(core);
     }
-    Cycles next_time() const;
+    Cycles next_time() const { return earliest_; }
 
     /// Runs one round and returns `end`. CPUs that are already past it simply sit it out.
     Cycles run_round(Cycles end);
@@ -89,6 +90,7 @@ private:
     Cycles end_ = 0;
     std::vector<Outcomes> outcomes_;
     alignas(64) std::vector<Cycles> next_;
+    Cycles earliest_ = kNever;
     std::vector<uint8_t> included_;
     /// A bit for each core that has a next time or is included. The others cost a round nothing.
     std::vector<uint64_t> awake_;

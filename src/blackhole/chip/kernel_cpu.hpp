@@ -140,7 +140,7 @@ public:
             window_ + static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer)));
     }
     /// A text that stays as it is while the kernel is loaded. Null stays null.
-    const char* lasting(const char* text) {
+    [[gnu::always_inline]] const char* lasting(const char* text) {
         const char* literal = library_->constant_at(reinterpret_cast<uintptr_t>(text));
         return literal != nullptr || text == nullptr ? literal : lasting_copy(text);
     }

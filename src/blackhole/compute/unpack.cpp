@@ -94,7 +94,7 @@ std::array<const char*, 2> init_for(Mode mode) {
              templated ? ", with the same template arguments," : "");
 }
 
-void require_init(Processor& cpu, const char* name, Mode mode) {
+[[gnu::always_inline]] inline void require_init(Processor& cpu, const char* name, Mode mode) {
     const auto& unpacker = engine_of(cpu).unpacker;
     if (unpacker.mode != mode || !unpacker.started) [[unlikely]] {
         fail_without_init(cpu, name, mode);
@@ -102,7 +102,7 @@ void require_init(Processor& cpu, const char* name, Mode mode) {
 }
 
 /// Checks what the unpacker reads, and returns where it is and in which format it is taken to be.
-Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
+[[gnu::always_inline]] inline Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
     const auto& unpacker = engine_of(cpu).unpacker;
     const math::Format format = unpacker.formats[source];
     const std::byte* bytes = granted_bytes(cpu, access);
@@ -124,7 +124,7 @@ Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
 }
 
 /// `tiles` tiles of a buffer, `step` apart, from tile `first` on.
-Operand tiles_of(Processor& cpu, const char* name, Register source, uint32_t id, uint32_t first,
+[[gnu::always_inline]] inline Operand tiles_of(Processor& cpu, const char* name, Register source, uint32_t id, uint32_t first,
                  uint32_t tiles = 1, uint32_t step = 0) {
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     const uint64_t page = buffer.page_bytes;
@@ -139,7 +139,7 @@ Operand tiles_of(Processor& cpu, const char* name, Register source, uint32_t id,
 constexpr const char* kWaitForBank = "math to take the tiles that it has unpacked";
 
 /// The bank that unpack fills next, once math has emptied it.
-SourceBank& free_bank(Processor& cpu) {
+[[gnu::always_inline]] inline SourceBank& free_bank(Processor& cpu) {
     ComputeEngine& engine = engine_of(cpu);
     cpu.await({kWaitForBank}, [&] { return !engine.sources.full(); });
     SourceBank& bank = engine.sources.back();
@@ -147,7 +147,7 @@ SourceBank& free_bank(Processor& cpu) {
     return bank;
 }
 
-void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
+[[gnu::always_inline]] inline void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
     const uint32_t bytes = bank.a.tiles * math::tile_bytes(bank.a.format) +
                            bank.b.tiles * math::tile_bytes(bank.b.format);
     const uint32_t cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;

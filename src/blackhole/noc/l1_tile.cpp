@@ -10,8 +10,8 @@ void L1Tile::receive(const Delivery& delivery) {
     if (!delivery.lands()) {
         return take_answer(delivery);
     }
-    landings_.push_back(delivery);
-    size_t place = landings_.size() - 1;
+    size_t place = landings_.size();
+    landings_.emplace_back();
     for (; place > next_landing_ && landings_[place - 1].time > delivery.time; --place) {
         landings_[place] = landings_[place - 1];
     }
@@ -23,14 +23,14 @@ void L1Tile::take_answer(const Delivery& /*delivery*/) {
     SUNFLECK_ASSERT(!"a tile with no CPU asks for nothing");
 }
 
-void L1Tile::handle_event() {
+sim::Core::Changed L1Tile::handle_event() {
     SUNFLECK_DEBUG_ASSERT_THAT(next_landing_, <, landings_.size());
-    land(landings_[next_landing_++]);
+    const Changed changed = land(landings_[next_landing_++]);
     if (next_landing_ == landings_.size()) {
         landings_.clear();
         next_landing_ = 0;
         event_at_ = kNever;
-        return;
+        return changed;
     }
     constexpr size_t kWorthCompacting = 64;
     if (next_landing_ >= kWorthCompacting && 2 * next_landing_ >= landings_.size()) {
@@ -38,12 +38,15 @@ void L1Tile::handle_event() {
         next_landing_ = 0;
     }
     event_at_ = landings_[next_landing_].time;
+    return changed;
 }
 
-void L1Tile::land(const Delivery& delivery) {
+inline sim::Core::Changed L1Tile::land(const Delivery& delivery) {
     observers_.tell(&Observer::landing, id, delivery);
+    const Changed changed{l1(delivery.address), std::max<size_t>(delivery.bytes, sizeof(uint32_t))};
     if (delivery.is_answer()) {
-        return take_answer(delivery);
+        take_answer(delivery);
+        return changed;
     }
     if (delivery.kind == Delivery::Kind::kWriteData) {
         std::memcpy(l1(delivery.address), delivery.data, delivery.bytes);
@@ -67,7 +70,8 @@ void L1Tile::land(const Delivery& delivery) {
                   .flags = delivery.flags});
         }
     }
-    notify_store(delivery.time);
+    note_landing(changed, delivery.time);
+    return changed;
 }
 
 Cycles L1Tile::settle_packets_of(const TileSet& halted) {

@@ -45,11 +45,11 @@ protected:
     /// A delivery that `is_answer`: at its time if it lands, and otherwise at once.
     virtual void take_answer(const Delivery& delivery);
     /// Another tile's packet has changed L1.
-    virtual void notify_store(Cycles time) { notify(time); }
+    virtual void note_landing(const Changed& /*changed*/, Cycles /*time*/) {}
 
 private:
-    void handle_event() final;
-    void land(const Delivery& delivery);
+    Changed handle_event() final;
+    Changed land(const Delivery& delivery);
 
     uint32_t replies_ = 0;
     std::byte* const bytes_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sunfleck_device/host_calls.h"
+
 namespace sunfleck::blackhole {
 namespace {
 
@@ -47,8 +49,20 @@ uint16_t* along_column(uint16_t* route, unsigned x, unsigned from, unsigned to) 
 uint16_t tile_link(unsigned x, unsigned y) { return kTileLinks + y * kTorusWidth + x; }
 
 Fine link_time(uint32_t bytes) {
-    const uint32_t flits = 1 + (bytes + costs::kFlitBytes - 1) / costs::kFlitBytes;
-    return fine(flits * costs::kCyclesPerFlit);
+    static constexpr auto kByFlits = [] {
+        std::array<uint16_t, device::kPacketBytes / costs::kFlitBytes + 1> times{};
+        for (unsigned flits = 0; flits < times.size(); ++flits) {
+            times[flits] = fine((1 + flits) * costs::kCyclesPerFlit);  // One more is the header.
+        }
+        return times;
+    }();
+    SUNFLECK_DEBUG_ASSERT_THAT(bytes, <=, device::kPacketBytes);
+    return kByFlits[(bytes + costs::kFlitBytes - 1) / costs::kFlitBytes];
+}
+
+/// What a link loses for each cycle that a packet waits for it.
+constexpr Fine stall_in_4096ths(double full_stall) {
+    return fine(4096 * (full_stall / costs::kPacketsForFullStall) / kFinePerCycle);
 }
 
 }  // namespace
@@ -73,18 +87,23 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
 
     auto& links = links_[packet.noc];
     const Fine length = link_time(packet.bytes);
-    const double stall_per_wait =
-        (packet.is_reply ? costs::kReplyStall : costs::kWriteStall) / costs::kPacketsForFullStall;
     const Fine long_wait = costs::kPacketsForFullStall * length;
-    const Fine stall_in_4096ths = fine(4096 * stall_per_wait / kFinePerCycle);
+    const Fine stall_rate = packet.is_reply ? stall_in_4096ths(costs::kReplyStall)
+                                            : stall_in_4096ths(costs::kWriteStall);
+    // Only a link that holds the packet up stalls. The host cannot predict which, so it lists
+    // them without a branch.
+    uint16_t holding[kLongestRoute + 1];
+    size_t held = 0;
     Fine start = now;
     for (const uint16_t* link = route; link != end; ++link) {
         const Fine free = std::max(links[*link], now);
-        const Fine stall = std::min(free - now, long_wait) * stall_in_4096ths / 4096;
-        // Only a link that holds the packet up stalls. That is a mask, since the host cannot
-        // predict it.
-        links[*link] = free + length + (stall & -Fine{free > start});
+        links[*link] = free + length;
+        holding[held] = *link;
+        held += free > start ? 1 : 0;
         start = std::max(start, free);
+    }
+    for (const uint16_t link : std::span(holding, held)) {
+        links[link] += std::min(links[link] - length - now, long_wait) * stall_rate / 4096;
     }
     observers_.tell(&Observer::routed, packet.noc, std::span<const uint16_t>(route, end), length);
 

@@ -1,6 +1,7 @@
 #include "blackhole/noc/network.hpp"
 
 #include "base/assert.hpp"
+#include "base/prefetch.hpp"
 #include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {
@@ -8,16 +9,16 @@ namespace {
 
 using Kind = Request::Kind;
 
-Cycles latency(Place from, Place to, unsigned noc) {
+[[gnu::always_inline]] inline Cycles latency(Place from, Place to, unsigned noc) {
     return costs::kEnterAndLeave + costs::kHop * hops(from, to, noc);
 }
 
-Cycles arrival_of(const Links::Packet& packet, const Links::Passage& passage) {
+[[gnu::always_inline]] inline Cycles arrival_of(const Links::Packet& packet, const Links::Passage& passage) {
     return whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc) +
            (packet.is_reply && packet.bank != Tile::kNoBank ? costs::kDramReadLatency : 0);
 }
 
-Cycles acknowledgement_of(const Links::Packet& write, Cycles arrival) {
+[[gnu::always_inline]] inline Cycles acknowledgement_of(const Links::Packet& write, Cycles arrival) {
     return arrival + latency(write.to, write.from, write.noc) +
            (write.bank != Tile::kNoBank ? costs::kDramWriteLatency : 0);
 }
@@ -68,7 +69,10 @@ void Network::accept(const Request& request) {
         queued_.emplace_back();
     }
     const uint32_t slot = std::exchange(free_slot_, queued_[free_slot_].next);
-    queued_[slot] = {request, kNone};
+    Queued& queued = queued_[slot];
+    queued.request = request;
+    queued.next = kNone;
+    queued.was_held_back = queued.is_dropped = false;
     untaped_ += request.is_taped ? 0 : 1;
     const Cycles travel = request.kind == Kind::kRead ? latency(place_of(request.sender, request),
                                                                 source_of(request), request.noc())
@@ -101,7 +105,7 @@ void Network::resolve(Cycles round_end, Cycles horizon) {
     dram_order_.settle(round_end, deliveries_);
 }
 
-inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
+[[gnu::always_inline]] inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
     const Request& request = queued_[slot].request;
     const unsigned number = port_at(source_of(request), request.noc());
     Port& port = ports_[number];
@@ -161,7 +165,7 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
 }
 
 // For an old value, the sender of the request is the tile that has it.
-inline Links::Packet Network::packet_of(const Request& request) const {
+[[gnu::always_inline]] inline Links::Packet Network::packet_of(const Request& request) const {
     const bool is_read = request.kind == Kind::kRead;
     return {request.noc(),
             source_of(request),
@@ -171,7 +175,7 @@ inline Links::Packet Network::packet_of(const Request& request) const {
             tiles_[request.target].bank};
 }
 
-inline void Network::send_taped(const Request& request, Port& port, Fine now) {
+[[gnu::always_inline]] inline void Network::send_taped(const Request& request, Port& port, Fine now) {
     const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
     port.free_at = passage.sender_free;
@@ -201,6 +205,7 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
         delivery.data = payloads_.keep(source.memory + request.remote, request.bytes, delivery.time,
                                        round_end_);
     }
+    base::prefetch<base::Cache::kOuter>(tiles_[asker].memory + delivery.address, 1);
     observers_.tell(&Observer::departed, request, now / kFinePerCycle, delivery.time);
     deliveries_.post(asker, delivery);
     return passage.sender_free;
@@ -221,6 +226,7 @@ inline Fine Network::send_write(const Request& request, Fine now) {
         dram_order_.note_write(request, target.bank, sender.memory, delivery);
         return passage.sender_free;
     }
+    base::prefetch<base::Cache::kOuter>(target.memory + request.remote, 1);
     deliver(request.target, landing_of(request, arrival));
     // An addition that returns the old value is acknowledged by that reply.
     if (request.kind != Kind::kAdd || request.local == 0) {
@@ -295,7 +301,7 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
     }
 }
 
-inline uint32_t Network::tell_sender(const Request& request, Cycles left, Cycles acknowledged,
+[[gnu::always_inline]] inline uint32_t Network::tell_sender(const Request& request, Cycles left, Cycles acknowledged,
                                      std::byte* dram) {
     return deliveries_.post(
         request.sender,

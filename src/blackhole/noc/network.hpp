@@ -50,7 +50,7 @@ private:
     static constexpr uint32_t kNone = ~uint32_t{0};
     static constexpr unsigned kPorts = 2 * kTorusWidth * kTorusHeight;
 
-    struct Queued {
+    struct alignas(64) Queued {
         Request request;
         uint32_t next = kNone;
         bool was_held_back = false;

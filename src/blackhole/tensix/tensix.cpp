@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/assert.hpp"
+#include "base/prefetch.hpp"
 
 namespace sunfleck::blackhole {
 namespace {
@@ -170,8 +171,26 @@ void Tensix::take_answer(const Delivery& delivery) {
     wake_at_barrier(cpu, delivery.due());
 }
 
+void Tensix::prefetch_state() const {
+    constexpr size_t kHotStackBytes = 640;
+    for (const Processor& cpu : processors_) {
+        base::prefetch(cpu.stack().top() - kHotStackBytes, kHotStackBytes);
+    }
+    base::prefetch(&processors_, sizeof processors_);
+}
+
 void Tensix::notify_store(Cycles time) {
     notify(time);
+    wake_the_cancelled(time);
+}
+
+void Tensix::note_landing(const Changed& changed, Cycles time) {
+    if (std::ranges::any_of(cancel_words_, [&](auto* cancel) { return changed.touches(cancel); })) {
+        wake_the_cancelled(time);
+    }
+}
+
+void Tensix::wake_the_cancelled(Cycles time) {
     if (is_cancelled()) [[unlikely]] {
         for (Processor& cpu : processors_) {
             cpu.wake_if_cancelled(time);

@@ -130,7 +130,7 @@ public:
             [](const volatile uint32_t* cancel) { return cancel != nullptr && *cancel != 0; });
     }
     /// Wakes whoever waits for a word that was stored at `time`.
-    void notify_store(Cycles time) override;
+    void notify_store(Cycles time);
 
     const CardMap map;
     const Memories& memories;
@@ -139,6 +139,9 @@ public:
 
 private:
     void take_answer(const Delivery& delivery) override;
+    void note_landing(const Changed& changed, Cycles time) override;
+    void wake_the_cancelled(Cycles time);
+    void prefetch_state() const override;
     const char* explain_access(uintptr_t address) const override {
         return AddressSpace::explain(address);
     }
@@ -152,13 +155,13 @@ private:
     AddressSpace& addresses_;
     /// By role; null for a CPU that has named none.
     std::array<const volatile uint32_t*, kRoles> cancel_words_{};
+    KernelOutput output_;
     bool is_loaded_ = false;
     const std::unique_ptr<ComputeUnits> units_;
     const std::unique_ptr<CoreImage> image_ = std::make_unique<CoreImage>();
     std::array<CircularBuffer*, device::kBuffers> buffer_by_id_{};
     std::vector<CircularBuffer> buffers_;
     std::vector<Stamp> stamps_;
-    KernelOutput output_;
     std::array<Processor, kRoles> processors_;
 };
 

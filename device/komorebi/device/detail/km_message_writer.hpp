@@ -178,6 +178,8 @@ private:
                            batch.count, SUNFLECK_KM_MESSAGES(reserved) + 4 * index, noc_index);
         }
         noc_async_atomic_barrier();
+        // In a loop of its own, the host's cache misses overlap.
+        for_each_piece([&](const Batch& piece, uint32_t position) { mark(piece, position); });
         for_each_piece([&](const Batch& piece, uint32_t position) { write(piece, position); });
         noc_async_write_barrier();
         for_each_piece([&](const Batch& piece, uint32_t position) {
@@ -205,15 +207,17 @@ private:
         }
     }
 
-    FORCE_INLINE void write(const Batch& piece, uint32_t position) const {
-        const uint32_t mark = mark_of(position);
-        uint32_t* message = nullptr;
+    FORCE_INLINE void mark(const Batch& piece, uint32_t position) const {
         for (uint32_t index = 0; index < piece.count; ++index) {
-            message = words_at(address_of(piece, index));
-            message[0] = (message[0] & ~0xFFFFU) | mark;
+            uint32_t& word = *words_at(address_of(piece, index));
+            word = (word & ~0xFFFFU) | mark_of(position);
         }
+    }
+
+    FORCE_INLINE void write(const Batch& piece, uint32_t position) const {
+        const uint32_t* last = words_at(address_of(piece, piece.count - 1));
         noc_async_write(address_of(piece), queue_address(first_ + piece.rank, position),
-                        (piece.count - 1) * slot_bytes_ + lines_of(message) * kLineBytes);
+                        (piece.count - 1) * slot_bytes_ + lines_of(last) * kLineBytes);
     }
 
     FORCE_INLINE void move_to_front(Batch& batch) const {
