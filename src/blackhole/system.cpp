@@ -15,6 +15,14 @@ const SystemOptions& validated(const SystemOptions& options) {
     return options;
 }
 
+bool uses_much_of_l1(const CoreImage& image) {
+    size_t bytes = 0;
+    for (const BufferLayout& buffer : image.buffers) {
+        bytes += size_t{buffer.pages} * buffer.page_bytes;
+    }
+    return bytes >= device::kL1Bytes / 3;
+}
+
 }  // namespace
 
 System::System(const SystemOptions& options, report::Sink& sink)
@@ -64,6 +72,7 @@ std::vector<sim::Core*> System::make_cards() {
 Cycles System::load(std::vector<CoreImage> images) {
     SUNFLECK_ASSERT(!images.empty());
     TileSet taken(cores_.size());
+    std::vector<TileId> hungry;
     std::vector<std::array<KernelCode, kRoles>> code(images.size());
     for (size_t index = 0; index < images.size(); ++index) {
         const CoreImage& image = images[index];
@@ -76,7 +85,11 @@ Cycles System::load(std::vector<CoreImage> images) {
             }
         }
         core(image.core).make_room(code[index]);
+        if (uses_much_of_l1(image)) {
+            hungry.push_back(image.core);
+        }
     }
+    simulation_.share_out(hungry, [&](TileId id) { core(id).fill_l1(); });
     const bool joins_a_run = !is_idle();
     if (!joins_a_run) {
         begin_run();

@@ -10,7 +10,7 @@ namespace sunfleck::sim {
 namespace {
 
 /// Below this, sharing a round out costs more than it saves.
-constexpr std::chrono::nanoseconds kWorthSharing{4000};
+constexpr std::chrono::nanoseconds kWorthSharing{8000};
 constexpr uint64_t kRoundsPerSample = 16;
 
 }  // namespace

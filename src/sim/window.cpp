@@ -46,15 +46,16 @@ os::Mapping Window::map(uint32_t first, uint32_t end) const {
 
 // The system puts only a whole aligned range on a huge page, so the holes are filled for a moment.
 void Window::fill_first_part() {
-    if (std::exchange(is_filled_, true) || first_part_.data() == base_) {
+    if (std::exchange(is_filled_, true)) {
         return;
     }
     std::byte* const end = first_part_.data() + first_part_.size();
-    const auto before = os::Mapping::if_free(base_, first_part_.data() - base_);
-    const auto after = os::Mapping::if_free(end, base_ + os::kHugePageBytes - end);
-    if (before && after) {
-        *base_ = std::byte{};
-        os::gather_on_huge_page(base_);
+    try {
+        const os::Mapping before = map(0, first_part_.data() - base_);
+        const os::Mapping after = map(end - base_, os::kHugePageBytes);
+        os::fill_with_huge_page(base_);
+    } catch (const std::runtime_error&) {
+        return;  // Small pages serve too.
     }
 }
 

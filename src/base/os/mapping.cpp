@@ -76,9 +76,11 @@ void Mapping::discard(size_t offset, size_t bytes) const {
 
 void Mapping::prefer_huge_pages() const { madvise(data_, size_, MADV_HUGEPAGE); }
 
-void gather_on_huge_page(std::byte* first) {
+void fill_with_huge_page(std::byte* first) {
     constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
-    madvise(first, kHugePageBytes, kCollapse);
+    madvise(first, kHugePageBytes, MADV_HUGEPAGE);
+    *static_cast<volatile std::byte*>(first) = std::byte{};
+    madvise(first, kHugePageBytes, kCollapse);  // If some had been touched before.
 }
 
 size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }

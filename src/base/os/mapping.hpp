@@ -38,9 +38,8 @@ private:
 };
 
 inline constexpr size_t kHugePageBytes = 2 << 20;
-/// Advice, which Linux takes from 6.1 on if some of those bytes have been touched. They keep their
-/// values.
-void gather_on_huge_page(std::byte* first);
+/// Advises Linux to take one page for so many mapped bytes, now. The first becomes zero.
+void fill_with_huge_page(std::byte* first);
 
 size_t page_bytes();
 /// What is left under `ulimit -v`, or SIZE_MAX if there is no such limit.

@@ -33,12 +33,8 @@ public:
 
     const sim::Window& window() const { return window_; }
     std::byte* base() const { return window_.base(); }
-    /// Between rounds: a program is about to use this much of L1.
-    void expect_use_of_l1(size_t bytes) {
-        if (bytes >= device::kL1Bytes / 3) {
-            window_.fill_first_part();
-        }
-    }
+    /// Between rounds, before a program that uses much of L1.
+    void fill_l1() { window_.fill_first_part(); }
 
     /// Where the kernel of a CPU sees itself.
     static constexpr uint32_t home_of(unsigned cpu) { return kFirstHome + cpu * kKernelSpan; }

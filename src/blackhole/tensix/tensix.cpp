@@ -110,14 +110,11 @@ void Tensix::wipe(bool firmware) {
 
 void Tensix::lay_out_buffers() {
     size_t pages = 0;
-    size_t bytes = 0;
     for (const BufferLayout& layout : image_->buffers) {
         SUNFLECK_ASSERT_THAT(layout.address + uint64_t{layout.pages} * layout.page_bytes, <=,
                              kL1Bytes);
         pages += layout.pages;
-        bytes += size_t{layout.pages} * layout.page_bytes;
     }
-    addresses_.expect_use_of_l1(bytes);
     stamps_.assign(kPageStamps + pages, {});
     buffers_.clear();
     buffers_.reserve(image_->buffers.size());

@@ -61,6 +61,7 @@ public:
 
     /// Before `load`, which then cannot fail. Throws std::runtime_error if the process is full.
     void make_room(const std::array<KernelCode, kRoles>& code);
+    void fill_l1() { addresses_.fill_l1(); }
     /// Starts the image's kernels, whose code is given by role.
     void load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCpu::Start start);
     /// Abandons the kernels. The buffers can still be looked at.
