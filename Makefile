@@ -74,7 +74,8 @@ test-clang: .venv/.ready
 test-neon: .venv/.ready
 	scripts/test-neon
 
-CPP_FILES = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.h')
+CPP_FILES = $(shell git ls-files -co --exclude-standard '*.cpp' '*.hpp' '*.h' \
+    'examples/*.asc' 'benchmarks/*.asc')
 
 lint: build
 	scripts/need clang-format clang-tidy libgtest-dev libgmock-dev

@@ -83,7 +83,7 @@ void Replay::sent(const Request& request, Cycles left, Cycles over) {
     if (request.kind == Request::Kind::kRead) {
         noc.note_landing(over);
     } else {
-        noc.note_departure(left, (request.flags & device::kPosted) != 0 ? 0 : over);
+        noc.note_departure(request.flags, left, over);
     }
     if (cursor.is_at_barrier &&
         (request.kind == Request::Kind::kRead ? noc.reads : noc.writes) == 0) {

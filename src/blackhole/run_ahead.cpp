@@ -28,10 +28,6 @@ RunAhead::RunAhead(std::span<const std::unique_ptr<Card>> cards, std::span<Tensi
     }
 }
 
-Card& RunAhead::card_of(const Tensix& core) const {
-    return *cards_[core.id / (cores_.size() / cards_.size())];
-}
-
 void RunAhead::adopt(TileId core) {
     grants_leases_ |= is_idle();
     if (const auto place = std::ranges::lower_bound(ahead_, core);
@@ -54,8 +50,6 @@ bool RunAhead::has_networks_to_itself() const {
         return card->network().holds_only_taped();
     });
 }
-
-void RunAhead::glide(const Moment& moment, Cycles goal) { run_batch(moment, goal); }
 
 void RunAhead::feed(const Moment& moment) {
     if (is_idle()) {
@@ -145,7 +139,7 @@ void RunAhead::grant_leases() {
     std::ranges::for_each(leases_, [](auto& wishes) { wishes.clear(); });
     for (const TileId id : batch_) {
         if (id < cores_.size() && grants_leases_) {
-            leases_[id / (cores_.size() / cards_.size())].push_back(cores_[id]->batch_dram.wish());
+            leases_[card_of(id)].push_back(cores_[id]->batch_dram.wish());
         }
     }
     std::ranges::for_each(leases_, &BatchDram::grant);
@@ -173,7 +167,7 @@ void RunAhead::store_writes() {
 void RunAhead::publish(Tensix& core) {
     for (Processor& cpu : core.cpus()) {
         if (cpu.tape().is_open && replay_.cursor_of(cpu).cpu == nullptr) {
-            replay_.begin(cpu, card_of(core).network());
+            replay_.begin(cpu, cards_[card_of(core.id)]->network());
         }
     }
     for (Processor& cpu : core.cpus()) {

@@ -48,10 +48,10 @@ public:
     bool has_networks_to_itself() const;
     /// If so: replays towards `goal`, and runs the next batch meanwhile. Nothing else on the system
     /// may have anything to do before that time. Call `feed` afterwards.
-    void glide(const Moment& moment, Cycles goal);
+    void glide(const Moment& moment, Cycles goal) { run_batch(moment, goal); }
 
 private:
-    Card& card_of(const Tensix& core) const;
+    size_t card_of(TileId core) const { return core / (cores_.size() / cards_.size()); }
     bool deserves_a_turn(Tensix& core, Cycles now);
     void run_batch(const Moment& moment, std::optional<Cycles> replay_goal);
     void grant_leases();

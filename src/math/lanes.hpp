@@ -119,7 +119,8 @@ SUNFLECK_LANEWISE F32 multiply_add(F32 a, F32 b, F32 c) {
 #endif
 }
 
-/// Has a sum computed here. g++ would load all of a loop's operands first, and run out of registers.
+/// Has a sum computed here. g++ would load all of a loop's operands first, and run out of
+/// registers.
 template <class Vector>
 SUNFLECK_LANEWISE Vector pinned(Vector sums) {
 #if defined(SUNFLECK_ISA_AVX512) || defined(SUNFLECK_ISA_AVX2)

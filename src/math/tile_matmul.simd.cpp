@@ -247,7 +247,7 @@ void whole_range_strip(Source a, Source b, Strip strip, DstTile dst, uint32_t ph
     }
 }
 
-#define SUNFLECK_FOR_KIND(kind, function)                        \
+#define SUNFLECK_FOR_KIND(kind, function)                         \
     ((kind) == DstKind::kBfloat16  ? function<DstKind::kBfloat16> \
      : (kind) == DstKind::kFloat16 ? function<DstKind::kFloat16>  \
                                    : function<DstKind::kFloat32>)
@@ -286,7 +286,8 @@ SUNFLECK_LANEWISE void for_each_fast_strip(DstTile dst, AddProducts add_products
             const Strip strip{row, column};
             F32 sums[kFastRows][kSides];
             if (dst.zero) {
-                for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) { sums[line][side] = F32{}; });
+                for_each_vector<kFastRows>(
+                    SUNFLECK_VECTOR(line, side) { sums[line][side] = F32{}; });
             } else {
                 for_each_vector<kFastRows>(SUNFLECK_VECTOR(line, side) {
                     sums[line][side] = F32(load_cells(known, strip.cell(line, side)));
@@ -303,13 +304,14 @@ SUNFLECK_LANEWISE void for_each_fast_strip(DstTile dst, AddProducts add_products
 template <DstKind kKind>
 void fast_product(const float* a, const float* b, DstTile dst, Prefetcher& outer) {
     Prefetcher prefetcher = outer;  // A copy stays in registers.
-    for_each_fast_strip<kKind>(dst, [&](auto& sums, Strip strip) __attribute__((always_inline)) {
+    for_each_fast_strip<kKind>(
+        dst, [&](auto& sums, Strip strip) __attribute__((always_inline)) {
 #pragma GCC unroll 1
-        for (uint32_t inner = 0; inner < kTileSide; inner += 4) {
-            prefetcher.step(2);
-            add_terms<4>(sums, a, b, strip, inner);
-        }
-    });
+            for (uint32_t inner = 0; inner < kTileSide; inner += 4) {
+                prefetcher.step(2);
+                add_terms<4>(sums, a, b, strip, inner);
+            }
+        });
     outer = prefetcher;
 }
 
@@ -328,26 +330,28 @@ void paired_product(Source a, Source b, DstTile dst, Prefetcher& outer) {
     Prefetcher prefetcher = outer;
     const U32 interleave = lane_numbers() * 0x10001U + (kFaceSide << 16);
     // In assembly, so that the compiler uses the extension nowhere else.
-    const auto add_pairs = [](F32& sums, __m512i x, U32 y) __attribute__((always_inline)) {
+    const auto add_pairs = [](F32 & sums, __m512i x, U32 y) __attribute__((always_inline)) {
         asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(x), "v"(y));
     };
-    for_each_fast_strip<kKind>(dst, [&](auto& sums, Strip strip) __attribute__((always_inline)) {
+    for_each_fast_strip<kKind>(
+        dst, [&](auto& sums, Strip strip) __attribute__((always_inline)) {
 #pragma GCC unroll 1
-        for (uint32_t inner = 0; inner < kTileSide; inner += 2) {
-            prefetcher.step();
-            const std::byte* columns = a.cells + size_t{tile_index(inner, 0)} * 2;
-            const std::byte* factors = b.cells + size_t{tile_index(strip.row, inner)} * 2;
-            const auto left = _mm512_permutexvar_epi16(__m512i(interleave), load<__m512i>(columns));
-            const auto right = _mm512_permutexvar_epi16(
-                __m512i(interleave), load<__m512i>(columns + size_t{kFaceElements} * 2));
+            for (uint32_t inner = 0; inner < kTileSide; inner += 2) {
+                prefetcher.step();
+                const std::byte* columns = a.cells + size_t{tile_index(inner, 0)} * 2;
+                const std::byte* factors = b.cells + size_t{tile_index(strip.row, inner)} * 2;
+                const auto left =
+                    _mm512_permutexvar_epi16(__m512i(interleave), load<__m512i>(columns));
+                const auto right = _mm512_permutexvar_epi16(
+                    __m512i(interleave), load<__m512i>(columns + size_t{kFaceElements} * 2));
 #pragma GCC unroll 8
-            for (size_t line = 0; line < kFastRows; ++line) {
-                const U32 pair = splat(load<uint32_t>(factors + line * kFaceSide * 2));
-                add_pairs(sums[line][0], left, pair);
-                add_pairs(sums[line][1], right, pair);
+                for (size_t line = 0; line < kFastRows; ++line) {
+                    const U32 pair = splat(load<uint32_t>(factors + line * kFaceSide * 2));
+                    add_pairs(sums[line][0], left, pair);
+                    add_pairs(sums[line][1], right, pair);
+                }
             }
-        }
-    });
+        });
     outer = prefetcher;
 }
 

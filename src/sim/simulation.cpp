@@ -51,7 +51,8 @@ void Simulation::refresh() {
 
 void Simulation::refresh(size_t core) {
     const Cycles time = cores_[core]->next_time();
-    if (const Cycles before = std::exchange(next_[core], time); before == earliest_ && time > before) {
+    if (const Cycles before = std::exchange(next_[core], time);
+        before == earliest_ && time > before) {
         earliest_ = kNever;
         for_each_awake([&](size_t other) { earliest_ = std::min(earliest_, next_[other]); });
     }

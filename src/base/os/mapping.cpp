@@ -27,9 +27,9 @@ void* checked(void* data, size_t bytes) {
 }
 
 void* map_zeros(void* place, size_t bytes, int flags) {
-    return checked(
-        mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0),
-        bytes);
+    return checked(mmap(place, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0),
+                   bytes);
 }
 
 }  // namespace

@@ -18,42 +18,12 @@
 #include "blackhole/chip/observer.hpp"
 #include "blackhole/chip/poll_watch.hpp"
 #include "blackhole/chip/tape.hpp"
+#include "blackhole/chip/waits.hpp"
 #include "report/rules.hpp"
 #include "sim/core.hpp"
 #include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {
-
-/// The meaning of sim::Wait::kind. `object` and `amount` are given for each.
-enum WaitKind : uint16_t {
-    kWaitPages = 1,  ///< Buffer, pages.
-    kWaitSpace,      ///< Buffer, pages.
-    kWaitBarrier,    ///< The barrier's flags, tag.
-    kWaitNetwork,    ///< Too many transfers are outstanding.
-    kWaitWord,       ///< Address; the label says more.
-    kWaitLabelled,   ///< The label says it all.
-    kWaitMailbox,
-    kWaitSpin,
-    kWaitForever,
-    kWaitReplay,  ///< It has run ahead, and waits for the card's time.
-};
-
-/// What ends a wait whose condition does not come true.
-struct WaitLimit {
-    uint64_t cycles = device::kUntimed;
-    /// The wait also ends once this word is not 0. Its tile must then call `wake_if_cancelled`.
-    const volatile uint32_t* cancel_word = nullptr;
-};
-
-/// The line that a CPU is printing, and the settings of its DPRINT stream.
-struct PrintState {
-    std::string line;
-    std::string scratch;  ///< For printf.
-    int width = 0;
-    int precision = 6;
-    int base = 10;
-    bool fixed = false;
-};
 
 /// A loaded kernel. Copies share the library, and keep it loaded.
 struct KernelCode {
@@ -456,8 +426,5 @@ private:
     const TileKind kind_;
     const std::unique_ptr<Rare> rare_;
 };
-
-/// The label's text with its numbers in place.
-std::string text_of(const device::WaitLabel& label);
 
 }  // namespace sunfleck::blackhole

@@ -33,6 +33,16 @@ struct UnlocatedFinding {
 /// The findings with their lines, in their order, and with identical cores together.
 std::vector<report::Finding> locate(std::vector<UnlocatedFinding> findings);
 
+/// The line that a CPU is printing, and the settings of its DPRINT stream.
+struct PrintState {
+    std::string line;
+    std::string scratch;  ///< For printf.
+    int width = 0;
+    int precision = 6;
+    int base = 10;
+    bool fixed = false;
+};
+
 /// One tile's, until the host collects it. Only the worker that runs the tile adds to it.
 struct KernelOutput {
     /// Something has been added since the system last looked.

@@ -102,7 +102,8 @@ std::array<const char*, 2> init_for(Mode mode) {
 }
 
 /// Checks what the unpacker reads, and returns where it is and in which format it is taken to be.
-[[gnu::always_inline]] inline Operand operand_at(Processor& cpu, Register source, const PageAccess& access) {
+[[gnu::always_inline]] inline Operand operand_at(Processor& cpu, Register source,
+                                                 const PageAccess& access) {
     const auto& unpacker = engine_of(cpu).unpacker;
     const math::Format format = unpacker.formats[source];
     const std::byte* bytes = granted_bytes(cpu, access);
@@ -124,8 +125,9 @@ std::array<const char*, 2> init_for(Mode mode) {
 }
 
 /// `tiles` tiles of a buffer, `step` apart, from tile `first` on.
-[[gnu::always_inline]] inline Operand tiles_of(Processor& cpu, const char* name, Register source, uint32_t id, uint32_t first,
-                 uint32_t tiles = 1, uint32_t step = 0) {
+[[gnu::always_inline]] inline Operand tiles_of(Processor& cpu, const char* name, Register source,
+                                               uint32_t id, uint32_t first, uint32_t tiles = 1,
+                                               uint32_t step = 0) {
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     const uint64_t page = buffer.page_bytes;
     const uint64_t bytes = (tiles - 1) * page * step + math::tile_bytes(buffer.format);

@@ -13,12 +13,14 @@ using Kind = Request::Kind;
     return costs::kEnterAndLeave + costs::kHop * hops(from, to, noc);
 }
 
-[[gnu::always_inline]] inline Cycles arrival_of(const Links::Packet& packet, const Links::Passage& passage) {
+[[gnu::always_inline]] inline Cycles arrival_of(const Links::Packet& packet,
+                                                const Links::Passage& passage) {
     return whole_cycles(passage.sent) + latency(packet.from, packet.to, packet.noc) +
            (packet.is_reply && packet.bank != Tile::kNoBank ? costs::kDramReadLatency : 0);
 }
 
-[[gnu::always_inline]] inline Cycles acknowledgement_of(const Links::Packet& write, Cycles arrival) {
+[[gnu::always_inline]] inline Cycles acknowledgement_of(const Links::Packet& write,
+                                                        Cycles arrival) {
     return arrival + latency(write.to, write.from, write.noc) +
            (write.bank != Tile::kNoBank ? costs::kDramWriteLatency : 0);
 }
@@ -175,7 +177,8 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
             tiles_[request.target].bank};
 }
 
-[[gnu::always_inline]] inline void Network::send_taped(const Request& request, Port& port, Fine now) {
+[[gnu::always_inline]] inline void Network::send_taped(const Request& request, Port& port,
+                                                       Fine now) {
     const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
     port.free_at = passage.sender_free;
@@ -301,8 +304,8 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
     }
 }
 
-[[gnu::always_inline]] inline uint32_t Network::tell_sender(const Request& request, Cycles left, Cycles acknowledged,
-                                     std::byte* dram) {
+[[gnu::always_inline]] inline uint32_t Network::tell_sender(const Request& request, Cycles left,
+                                                            Cycles acknowledged, std::byte* dram) {
     return deliveries_.post(
         request.sender,
         {.time = acknowledged,

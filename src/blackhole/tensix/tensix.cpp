@@ -141,7 +141,6 @@ uint32_t Tensix::store_arguments(unsigned list, const std::vector<uint32_t>& wor
 void Tensix::take_answer(const Delivery& delivery) {
     Processor& cpu = processors_[delivery.cpu];
     NocCounters& noc = cpu.transfers.nocs[delivery.flags & device::kOnNoc1];
-    const Cycles acknowledged_at = (delivery.flags & device::kPosted) != 0 ? 0 : delivery.time;
     switch (delivery.kind) {
         case Delivery::Kind::kReadData:
             SUNFLECK_DEBUG_ASSERT_THAT(noc.reads_by_tag[delivery.read_tag], >, 0);
@@ -154,16 +153,14 @@ void Tensix::take_answer(const Delivery& delivery) {
             if (delivery.data != nullptr) {
                 std::memcpy(delivery.data, l1(delivery.address), delivery.bytes);
             }
-            noc.note_departure(delivery.due(), acknowledged_at);
+            noc.note_departure(delivery.flags, delivery.due(), delivery.time);
             break;
         case Delivery::Kind::kOldValue:
             word(delivery.address) = delivery.word;
             --noc.additions;
             break;
         default:
-            --noc.additions;
-            noc.additions_acknowledged_at =
-                std::max(noc.additions_acknowledged_at, acknowledged_at);
+            noc.note_addition(delivery.flags, delivery.time);
     }
     wake_at_barrier(cpu, delivery.due());
 }

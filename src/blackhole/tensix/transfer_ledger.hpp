@@ -38,10 +38,17 @@ struct NocCounters {
         --reads;
         reads_landed_at = std::max(reads_landed_at, time);
     }
-    void note_departure(Cycles left_at, Cycles acknowledged_at) {
+    void note_departure(uint32_t flags, Cycles left_at, Cycles acknowledged_at) {
         --writes;
         writes_left_at = std::max(writes_left_at, left_at);
-        writes_acknowledged_at = std::max(writes_acknowledged_at, acknowledged_at);
+        note_acknowledgement(flags, acknowledged_at, writes_acknowledged_at);
+    }
+    void note_addition(uint32_t flags, Cycles acknowledged_at) {
+        --additions;
+        note_acknowledgement(flags, acknowledged_at, additions_acknowledged_at);
+    }
+    static void note_acknowledgement(uint32_t flags, Cycles time, Cycles& latest) {
+        latest = (flags & device::kPosted) != 0 ? latest : std::max(latest, time);
     }
     void take_times_of(const NocCounters& other);
     bool is_quiet() const { return (reads | writes | additions) == 0; }

@@ -32,6 +32,8 @@ inline MatrixCoord BalancedHostTile(const GemmCoord& problem, const MatrixCoord&
     // Fetching a column of B, or a row of A, takes about as long as this many multiply-adds of it.
     constexpr uint64_t COLUMN_COST = 32;
     constexpr uint64_t ROW_COST = 8;
+    // Threads that share a row of C pass cache lines to and fro, for as long as this many in all.
+    constexpr uint64_t SHARED_ROW_COST = 12288;
 
     MatrixCoord best(EvenPiece(problem.m(), ROWS, limit.row()),
                      EvenPiece(problem.n(), COLUMNS, limit.column()));
@@ -45,13 +47,16 @@ inline MatrixCoord BalancedHostTile(const GemmCoord& problem, const MatrixCoord&
     for (uint32_t across = fewestAcross; across <= mostAcross; ++across) {
         const uint32_t columns = EvenPiece(problem.n(), across, COLUMNS, limit.column());
         const uint64_t blocksAcross = CeilDiv(problem.n(), columns);
+        const uint64_t rowCost =
+            ROW_COST +
+            (fewestAcross == 1 && blocksAcross > 1 ? SHARED_ROW_COST / Max(problem.k(), 1U) : 0);
         const uint64_t fewestRounds = CeilDiv(blocksAcross * fewestDown, threads);
         for (uint64_t rounds = fewestRounds; rounds <= fewestRounds + 2; ++rounds) {
             const auto down = static_cast<uint32_t>(rounds * threads / blocksAcross);
             const uint32_t rows = EvenPiece(problem.m(), down, ROWS, limit.row());
             const uint64_t m = Min(rows, problem.m());
             const uint64_t n = Min(columns, problem.n());
-            const uint64_t time = rounds * (m * n + COLUMN_COST * n + ROW_COST * m);
+            const uint64_t time = rounds * (m * n + COLUMN_COST * n + rowCost * m);
             if (time < bestTime) {
                 bestTime = time;
                 best = MatrixCoord(rows, columns);
