@@ -1,6 +1,7 @@
 """A map over 32,768 tiles against a plain loop, and a whole small script against importing NumPy.
 
 python benchmarks/bench_map.py [--script PATH]
+python benchmarks/bench_map.py --tt-lang-sim    against that simulator, which it installs (6 GB)
 """
 
 import argparse
@@ -10,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import best_seconds, native_library, peak_megabytes, report
+from harness import best_seconds, install_peer, native_library, peak_megabytes, report
 
 import komorebi as km
 from sunfleck import _examples
@@ -66,13 +68,35 @@ def large_map() -> None:
             detail=detail,
         )
     report("the same: 2 workers against 1", ours_1 / ours_2, at_least=1.7)
-    all_cores, one_core = best_seconds(one, lambda: one(cores=1))
-    report("the same on 120 cores: time against 1 core", all_cores / one_core, at_most=1.3)
+    for threads, work in ((1, one), (2, two)):
+        all_cores, one_core = best_seconds(work, partial(work, cores=1), rounds=15)
+        report(
+            f"the same on 120 cores, {threads} thread(s): time against 1 core",
+            all_cores / one_core,
+            at_most=1.3,
+        )
     timed, lockstep, untimed = best_seconds(one, Map(1, timing="lockstep"), Map(1, timing="off"))
     report("the same: time against the lockstep", timed / lockstep, at_most=1)
     report("the same with timing off: time against timed", untimed / timed, at_most=1)
     tenfold, single = best_seconds(Map(2, 10 * TILES), two, rounds=3)
     report("ten times the tiles: time", tenfold / single, at_most=11)
+
+
+def against_tt_lang_sim() -> None:
+    peer = install_peer("tt-lang-sim==1.1.6")
+    command = [sys.executable, peer / "bin/tt-lang-sim", HERE / "map_in_tt_lang.py", "--grid=12,10"]
+    for threads in (1, 2):
+        ours = Map(threads)
+        (before,) = best_seconds(ours)
+        settings = {"PYTHONPATH": str(peer), "OMP_NUM_THREADS": str(threads), "TILES": str(TILES)}
+        theirs = float(subprocess.check_output(command, env=os.environ | settings).split()[-1])
+        seconds = min(before, *best_seconds(ours))
+        report(
+            f"the map in tt-lang-sim, {threads} thread(s): time against ours",
+            theirs / seconds,
+            at_least=200,
+            detail=f"{theirs:.1f} s against {1e3 * seconds:.1f} ms",
+        )
 
 
 def whole_script(script: Path) -> None:
@@ -103,7 +127,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--script", type=Path, default=HERE.parent / "examples/map/map.py")
     parser.add_argument("--once", type=int, metavar="TILES", help="only run one map of this size")
+    parser.add_argument("--tt-lang-sim", action="store_true")
     options = parser.parse_args()
+    if options.tt_lang_sim:
+        against_tt_lang_sim()
+        return
     if options.once:
         Map(2, options.once)()
         return

@@ -4,37 +4,20 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from harness import install_peer
 from numpy.typing import NDArray
 
-FOLDER = Path(__file__).resolve().parents[1] / "build" / "gemm-peers"
 # Intel's last build of oneDNN for CPUs alone; the later ones need a SYCL runtime.
 ONEDNN = "onednn-cpu-gomp==2023.2.0"
 
 
-def install(*requirements: str) -> None:
-    """Makes packages importable from a folder of their own, so the environment stays as it is."""
-    for requirement in requirements:
-        target = FOLDER / requirement
-        if not (target / ".ready").exists():
-            pip = [sys.executable, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
-            if requirement == ONEDNN:  # Its library is a data file, which --target leaves out.
-                where = ["--no-deps", "--ignore-installed", "--prefix", str(target)]
-            else:
-                where = ["--upgrade", "--target", str(target)]
-            subprocess.run([*pip, *where, requirement], check=True)
-            (target / ".ready").touch()
-        sys.path.append(str(target))
-
-
 def openblas_name() -> str:
     """The version of NumPy's OpenBLAS, and the kernel that it chose."""
-    install("threadpoolctl")
+    sys.path.append(str(install_peer("threadpoolctl")))
     import threadpoolctl
 
     for library in threadpoolctl.threadpool_info():
@@ -53,8 +36,7 @@ class OneDnn:
         _fields_ = (("role", ctypes.c_int), ("memory", ctypes.c_void_p))
 
     def __init__(self) -> None:
-        install(ONEDNN)
-        self._library = ctypes.CDLL(str(FOLDER / ONEDNN / "lib" / "libdnnl.so.3"))
+        self._library = ctypes.CDLL(str(install_peer(ONEDNN, data=True) / "lib/libdnnl.so.3"))
         self._engine = self._create("engine_create", self._CPU, ctypes.c_size_t(0))
         self._stream = self._create("stream_create", self._engine, self._IN_ORDER)
 

@@ -45,6 +45,20 @@ def native_library(source: Path) -> ctypes.CDLL:
         return ctypes.CDLL(str(library))
 
 
+def install_peer(requirement: str, *, data: bool = False) -> Path:
+    """Installs a package in a folder of its own, so that the environment stays as it is.
+
+    With `data` the folder is a prefix, which also has the files that lie outside the package.
+    """
+    folder = Path(__file__).resolve().parents[1] / "build/peers" / requirement
+    if not (folder / ".ready").exists():
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
+        where = ["--no-deps", "--ignore-installed", "--prefix"] if data else ["--upgrade", "-t"]
+        subprocess.run([*pip, *where, folder, requirement], check=True)
+        (folder / ".ready").touch()
+    return folder
+
+
 def peak_megabytes(*arguments: str | Path) -> float:
     """The peak resident memory of `python ARGUMENTS`, in MB."""
     # A child starts with its parent's peak, so a small process stands in between.
