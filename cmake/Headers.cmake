@@ -10,4 +10,3 @@ endif()
 
 add_library(sunfleck_headers INTERFACE)
 target_include_directories(sunfleck_headers SYSTEM INTERFACE ${SUNFLECK_HEADER_FOLDERS})
-target_compile_definitions(sunfleck_headers INTERFACE FMT_HEADER_ONLY)

@@ -29,7 +29,6 @@ HOST = [
     f"-isystem{nanobind.include_dir()}",
     f"-isystem{sysconfig.get_path('include')}",
     *(f"-isystem{folder}" for folder in HEADER_FOLDERS.strip().split(";")),
-    "-DFMT_HEADER_ONLY",
     '-DSUNFLECK_VERSION="0"',
     f'-DSUNFLECK_SOURCE_DIR="{ROOT}"',
 ]

@@ -54,17 +54,13 @@ def test_a_cpp_host_program_builds_with_cmake(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", ["wheel", "git"])
-def test_an_installation_outside_the_checkout_runs_the_map(tmp_path, monkeypatch, form):
+def test_a_wheel_of_what_is_committed_runs_the_map_outside_the_checkout(tmp_path, monkeypatch):
     # The packaging is what is tested, and it is the same without the optimiser's minutes.
     monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")
     monkeypatch.setenv("CMAKE_ARGS", "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
-    target = f"git+file://{ROOT}"
-    if form == "wheel":
-        subprocess.run(
-            [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True
-        )
-        (target,) = tmp_path.glob("*.whl")
+    wheel = [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path]
+    subprocess.run([*wheel, f"git+file://{ROOT}"], check=True)
+    (target,) = tmp_path.glob("*.whl")
     venv.create(tmp_path / "venv", with_pip=True)
     subprocess.run([tmp_path / "venv/bin/pip", "install", target], check=True)
     script = shutil.copytree(EXAMPLES / "map", tmp_path / "map") / "map.py"
