@@ -12,12 +12,6 @@ class Float16 {
 public:
     Float16() = default;
     constexpr Float16(float value) : bits_(narrow(__builtin_bit_cast(uint32_t, value))) {}
-    /// An integer saturates. CATLASS's examples fill their inputs with `half(rand()) /
-    /// half(RAND_MAX)`, which would otherwise be NaN.
-    template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
-    constexpr Float16(Integer value) : Float16(static_cast<float>(value)) {
-        bits_ -= (bits_ & 0x7fffU) == kInfinity ? 1 : 0;
-    }
     constexpr operator float() const { return widen(bits_); }
 
     constexpr Float16& operator+=(float other) { return *this = *this + other; }
@@ -77,7 +71,16 @@ SUNFLECK_ASCEND_ROUNDED(-)
 // Programs in plain C++ rely on an exact product, in sums that they check results against.
 #ifdef SUNFLECK_ASCENDC_SIDE
 SUNFLECK_ASCEND_ROUNDED(*)
-SUNFLECK_ASCEND_ROUNDED(/)
+
+/// As in CANN's `op::fp16_t`, an infinite divisor counts as 65,536. CATLASS's examples fill their
+/// inputs with `half(rand()) / half(RAND_MAX)`, which would otherwise be NaN.
+template <int kBits>
+constexpr Float16<kBits> operator/(Float16<kBits> left, Float16<kBits> right) {
+    const auto finite = [](float x) { return x > 65536 ? 65536 : x < -65536 ? -65536 : x; };
+    return kBits == 5 && __builtin_isinf(static_cast<float>(right))
+               ? finite(left) / finite(right)
+               : static_cast<float>(left) / static_cast<float>(right);
+}
 #endif
 #undef SUNFLECK_ASCEND_ROUNDED  // NOLINTEND(*-macro-parentheses)
 

@@ -56,11 +56,10 @@ void RoutineMemory::read(Cells& to, int64_t at, int64_t address, int64_t bytes) 
 }
 
 void RoutineMemory::write(int64_t address, const Cells& from, int64_t at, int64_t bytes) {
-    static constexpr Origin kAllGood[kRepeatBytes] = {};
     touch(address, bytes, true);
     std::memcpy(ub_.data() + address, from.values + at, bytes);
     const check::Footprint written{address, bytes};
-    if (std::memcmp(from.origins + at, kAllGood, bytes) != 0) {
+    if (!from.is_good(at, bytes)) {
         ub_.expose(written, kUnwritten);
         std::memcpy(ub_.origins() + address, from.origins + at, bytes);
         ub_.settle(written);

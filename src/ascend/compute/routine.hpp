@@ -28,6 +28,11 @@ struct Cells {
     Origin origin(int64_t at, int64_t bytes) const {
         return *std::max_element(origins + at, origins + at + bytes);
     }
+    /// Much faster than `origin`.
+    bool is_good(int64_t at = 0, int64_t bytes = kRepeatBytes) const {
+        static constexpr Origin kAllGood[kRepeatBytes] = {};
+        return std::memcmp(origins + at, kAllGood, bytes) == 0;
+    }
     /// From the low end of `bits`.
     void set(int64_t at, int64_t bytes, uint64_t bits, Origin origin) {
         std::memcpy(values + at, &bits, bytes);

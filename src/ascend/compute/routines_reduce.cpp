@@ -17,59 +17,42 @@ struct Reduced {
     Origin origin = kGood;
 };
 
-/// One repeat of the source, as floats.
 class Reducer {
 public:
     explicit Reducer(const Routine& call)
-        : type_(call.type), size_(size_of(call.type)), how_(static_cast<ReduceType>(call.mode)) {}
+        : kernels_(active_vector_kernels().of_repeat(call.type)),
+          type_(call.type),
+          size_(size_of(call.type)),
+          how_(static_cast<ReduceType>(call.mode)) {}
 
     int64_t size() const { return size_; }
     int64_t lanes_per_repeat() const { return kRepeatBytes / size_; }
     bool sums() const { return how_ == ReduceType::SUM; }
 
-    /// Calls `visit(group, result)` for each group of `width` lanes in which some lane works.
-    template <class Visit>
-    void reduce(const Cells& cells, LaneMask lanes, int64_t width, Visit visit) const {
-        float values[kMaskBits];
-        widen(values, cells, type_, lanes_per_repeat());
-        for (int64_t count = lanes_per_repeat(); sums() && count * width > lanes_per_repeat();) {
-            count /= 2;
-            for (int64_t i = 0; i < count; ++i) {
-                values[i] = values[2 * i] + values[2 * i + 1];
-            }
-            round(values, count);
+    /// An element for each group of `width` lanes.
+    Cells groups(const Cells& cells, LaneMask lanes, int64_t width) const {
+        Cells results;
+        kernels_.reduce(results.values, cells.values, lanes, width, how_);
+        for (int64_t at = cells.is_good() ? kRepeatBytes : 0; at * width < kRepeatBytes;
+             at += size_) {
+            std::memset(results.origins + at, cells.origin(at * width, size_ * width), size_);
         }
-        for (int64_t group = 0; group * width < lanes_per_repeat(); ++group) {
-            const LaneMask working = lanes & first_lanes(width) << group * width;
-            if (working == 0) {
-                continue;
-            }
-            Reduced result{values[sums() ? group : lowest_lane(working)], lowest_lane(working),
-                           cells.origin(group * width * size_, width * size_)};
-            Lanes::for_each_run(sums() ? 0 : working, [&](int64_t first, int64_t count) {
-                for (int64_t lane = first; lane < first + count; ++lane) {
-                    if (beats(values[lane], result.value)) {
-                        result.value = values[lane];
-                        result.index = lane;
-                    }
-                }
-            });
-            visit(group, result);
-        }
+        return results;
     }
 
     Reduced whole(const Cells& cells, LaneMask lanes) const {
-        Reduced all;
-        reduce(cells, lanes, lanes_per_repeat(),
-               [&](int64_t /*group*/, const Reduced& result) { all = result; });
-        return all;
+        const Cells result = groups(cells, lanes, lanes_per_repeat());
+        const float value =
+            type_ == Type::kF32 ? result.get<float>(0) : float{result.get<detail::Half>(0)};
+        return {value, sums() ? 0 : lowest_lane(lanes & kernels_.find(cells.values, value)),
+                result.origins[0]};
     }
 
     void accumulate(std::optional<Reduced>& total, const Reduced& next) const {
         const Origin origin = std::max(total ? total->origin : kGood, next.origin);
         if (total && sums()) {
             total->value += next.value;
-            round(&total->value, 1);
+            total->value = type_ == Type::kF32 ? total->value : float{detail::Half(total->value)};
         } else if (!total || beats(next.value, total->value)) {
             total = next;
         }
@@ -109,15 +92,7 @@ private:
         return !std::isnan(best) && (how_ == ReduceType::MAX ? !(value <= best) : !(value >= best));
     }
 
-    void round(float* values, int64_t count) const {
-        if (type_ == Type::kF16) {
-            Cells halves;
-            conversion(type_, Type::kF32)(
-                {halves.values, reinterpret_cast<std::byte*>(values), nullptr, 0, count});
-            widen(values, halves, type_, count);
-        }
-    }
-
+    const RepeatKernels& kernels_;
     Type type_;
     int64_t size_;
     ReduceType how_;
@@ -134,14 +109,12 @@ void reduce_groups(const Routine& call, RoutineMemory& memory, int64_t width) {
     const int64_t size = reducer.size();
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         const LaneMask lanes = call.lanes.of(repeat);
-        Cells results;
-        LaneMask written = 0;
-        reducer.reduce(memory.read(call.from[0], repeat, lanes), lanes, width,
-                       [&](int64_t group, const Reduced& result) {
-                           results.set(group * size, size, reducer.bits_of(result.value),
-                                       result.origin);
-                           written |= LaneMask{1} << group;
-                       });
+        const Cells results =
+            reducer.groups(memory.read(call.from[0], repeat, lanes), lanes, width);
+        LaneMask written = 0;  // the groups in which some lane works
+        Lanes::for_each_run(lanes, [&](int64_t first, int64_t count) {
+            written |= first_lanes(divide_up(first + count, width)) & ~first_lanes(first / width);
+        });
         const int64_t address = result_address(call, memory, repeat, kRepeatBytes / width);
         Lanes::for_each_run(written, [&](int64_t first, int64_t count) {
             memory.write(address + first * size, results, first * size, count * size);

@@ -1,5 +1,6 @@
 // Comparisons, and the calls that choose elements by bits.
 #include "ascend/compute/routine.hpp"
+#include "ascend/compute/vector_kernels.hpp"
 #include "ascendc/vector_select.h"
 
 namespace sunfleck::ascend::routines {
@@ -12,59 +13,33 @@ bool bit_of(const Cells& bits, int64_t index) {
     return (bits.get<uint8_t>(index / 8) >> index % 8 & 1) != 0;
 }
 
-template <class T>
-bool holds(CMPMODE mode, T a, T b) {
-    switch (mode) {
-        case CMPMODE::LT:
-            return a < b;
-        case CMPMODE::GT:
-            return a > b;
-        case CMPMODE::EQ:
-            return a == b;
-        case CMPMODE::LE:
-            return a <= b;
-        case CMPMODE::GE:
-            return a >= b;
-        default:
-            return a != b;
-    }
-}
-
-Cells filled_with(uint64_t bits, int64_t size, Origin origin = kGood) {
+Cells filled_with(uint64_t bits, Type type, Origin origin = kGood) {
     Cells cells;
-    for (int64_t at = 0; at < kRepeatBytes; at += size) {
-        cells.set(at, size, bits, origin);
-    }
+    fill(cells.values, kRepeatBytes, repeated(type, bits));
+    std::memset(cells.origins, origin, kRepeatBytes);
     return cells;
 }
 
 // A byte of bits is meaningless only if all its lanes are: the card compares whole repeats, so the
 // lanes past the end of the data share bytes with good ones.
-Cells compare_lanes(const Routine& call, const Cells& a, const Cells& b, LaneMask lanes) {
-    const int64_t size = size_of(call.type);
-    const int64_t count = kRepeatBytes / size;
-    const auto mode = static_cast<CMPMODE>(call.mode);
-    float left[kMaskBits];
-    float right[kMaskBits];
-    if (call.type != Type::kI32) {
-        widen(left, a, call.type, count);
-        widen(right, b, call.type, count);
-    }
-    Cells bits;
-    for (int64_t byte = 0; byte < count / 8; ++byte) {
-        uint64_t eight = 0;
+void trace_comparison(Cells& bits, const Cells& a, const Cells& b, int64_t size) {
+    for (int64_t byte = 0; byte < kRepeatBytes / size / 8; ++byte) {
         Origin origin = UINT8_MAX;
-        for (int64_t lane = 8 * byte; lane < 8 * byte + 8; ++lane) {
-            const bool is_true = call.type == Type::kI32
-                                     ? holds(mode, a.get<int32_t>(lane), b.get<int32_t>(lane))
-                                     : holds(mode, left[lane], right[lane]);
-            eight |= (is_true ? 1U : 0U) << lane % 8;
-            origin = std::min(origin,
-                              std::max(a.origin(lane * size, size), b.origin(lane * size, size)));
+        for (int64_t at = 8 * byte * size; at < 8 * (byte + 1) * size; at += size) {
+            origin = std::min(origin, std::max(a.origin(at, size), b.origin(at, size)));
         }
-        bits.set(byte, 1, eight & static_cast<uint8_t>(lanes >> 8 * byte), origin);
+        bits.origins[byte] = origin;
     }
-    return bits;
+}
+
+void trace_selection(Cells& chosen, const Cells& other, const Cells& bits, int64_t size) {
+    for (int64_t lane = 0; lane < kRepeatBytes / size; ++lane) {
+        Origin* origins = chosen.origins + lane * size;
+        if (!bit_of(bits, lane)) {
+            std::copy_n(other.origins + lane * size, size, origins);
+        }
+        *origins = std::max(*origins, bits.origins[lane / 8]);
+    }
 }
 
 }  // namespace
@@ -72,12 +47,22 @@ Cells compare_lanes(const Routine& call, const Cells& a, const Cells& b, LaneMas
 void compare(const Routine& call, RoutineMemory& memory) {
     const int64_t size = size_of(call.type);
     const int64_t bytes = kRepeatBytes / size / 8;
-    const Cells scalar = filled_with(call.scalar, size);
+    const RepeatKernels& kernels = active_vector_kernels().of_repeat(call.type);
+    Cells b = filled_with(call.scalar, call.type);
+    Cells bits;
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         const LaneMask lanes = call.lanes.of(repeat);
-        const Cells bits =
-            compare_lanes(call, memory.read(call.from[0], repeat, lanes),
-                          call.from[1] ? memory.read(call.from[1], repeat, lanes) : scalar, lanes);
+        const Cells a = memory.read(call.from[0], repeat, lanes);
+        if (call.from[1]) {
+            b = memory.read(call.from[1], repeat, lanes);
+        }
+        put(bits.values, 0,
+            lanes & kernels.compare(a.values, b.values, static_cast<CMPMODE>(call.mode)));
+        if (a.is_good() && b.is_good()) {
+            std::memset(bits.origins, kGood, sizeof(LaneMask));
+        } else {
+            trace_comparison(bits, a, b, size);
+        }
         if (call.to) {
             memory.write(call.to.offset + repeat * bytes, bits, 0, bytes);
         } else {
@@ -101,24 +86,24 @@ void select(const Routine& call, RoutineMemory& memory) {
     const Cells& held = memory.registers().compared;
     const bool bits_advance = call.mode != detail::mode_of(SELMODE::VSEL_CMPMASK_SPR);
     const int64_t bits_at = call.from[2] ? call.from[2].offset : held.get<uint32_t>(0);
-    const Cells scalar = call.mode == detail::kSelectScalarFromRegister
-                             ? filled_with(held.get<uint64_t>(0), size, held.origin(0, size))
-                             : filled_with(call.scalar, size);
+    const RepeatKernels& kernels = active_vector_kernels().of_repeat(call.type);
+    Cells other = call.mode == detail::kSelectScalarFromRegister
+                      ? filled_with(held.get<uint64_t>(0), call.type, held.origin(0, size))
+                      : filled_with(call.scalar, call.type);
+    Cells bits = held;
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         const LaneMask lanes = call.lanes.of(repeat);
-        Cells bits = held;
         if (bits_advance || call.from[2]) {
             memory.read(bits, 0, bits_at + (bits_advance ? repeat * bytes : 0),
                         divide_up(highest_lane(lanes) + 1, 8));
         }
         Cells chosen = memory.read(call.from[0], repeat, lanes);
-        const Cells other = call.from[1] ? memory.read(call.from[1], repeat, lanes) : scalar;
-        for (int64_t lane = 0; lane < 8 * bytes; ++lane) {
-            if (!bit_of(bits, lane)) {
-                chosen.copy(lane * size, other, lane * size, size);
-            }
-            chosen.origins[lane * size] =
-                std::max(chosen.origins[lane * size], bits.origins[lane / 8]);
+        if (call.from[1]) {
+            other = memory.read(call.from[1], repeat, lanes);
+        }
+        kernels.select(chosen.values, other.values, bits.get<LaneMask>(0));
+        if (!chosen.is_good() || !other.is_good() || !bits.is_good(0, bytes)) {
+            trace_selection(chosen, other, bits, size);
         }
         memory.write(call.to, repeat, lanes, chosen);
     }
@@ -130,7 +115,7 @@ void gather_mask(const Routine& call, RoutineMemory& memory) {
     const int64_t size = size_of(call.type);
     const int64_t per_piece = kRepeatBytes / size;
     const auto count = static_cast<int64_t>(call.scalar);
-    Cells bits = filled_with(kPatterns[call.mode], 1);
+    Cells bits = filled_with(kPatterns[call.mode], Type::kU8);
     int64_t kept = 0;
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         for (int64_t first = 0; first < count; first += per_piece) {

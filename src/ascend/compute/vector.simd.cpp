@@ -2,6 +2,7 @@
 // operation is fused, and each result is rounded once, to its type.
 #include "ascend/compute/vector_kernels.hpp"
 #include "ascend/compute/vector_lanes.hpp"
+#include "ascend/compute/vector_repeats.hpp"
 #include "ascendc/vector_issue.h"
 
 namespace sunfleck::ascend::SUNFLECK_ISA {
@@ -70,13 +71,6 @@ void apply(const Elements& elements) {
         });
 }
 
-// NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself
-SUNFLECK_LANEWISE auto is_nan(F32 x) { return x != x; }
-// NaN wins.
-SUNFLECK_LANEWISE F32 larger(F32 a, F32 b) { return ((a >= b) | is_nan(a)) ? a : b; }
-SUNFLECK_LANEWISE F32 smaller(F32 a, F32 b) { return ((a <= b) | is_nan(a)) ? a : b; }
-SUNFLECK_LANEWISE U32 larger(U32 a, U32 b) { return I32(a) > I32(b) ? a : b; }
-SUNFLECK_LANEWISE U32 smaller(U32 a, U32 b) { return I32(a) < I32(b) ? a : b; }
 template <class Vector>
 SUNFLECK_LANEWISE Vector relu(Vector x) {
     return larger(Vector{}, x);
@@ -154,9 +148,6 @@ SUNFLECK_FORMULA(AddDeqRelu, relu(as_real(in.a() + in.b()) * dequant_scale(in.ca
 SUNFLECK_FORMULA(Duplicate, in.scalar);
 SUNFLECK_FORMULA(Copy, in.a());
 #undef SUNFLECK_FORMULA
-
-/// For those that only move bits, which must not pass through a float.
-constexpr Type bits_like(Type type) { return size_of(type) == 2 ? kU16 : kU32; }
 
 template <Type kTo, Type kFrom>
 void cast(const Elements& elements) {
@@ -424,7 +415,8 @@ void stream(std::byte* to, const std::byte* from, int64_t bytes, const std::byte
 }  // namespace
 
 const VectorKernels& vector_kernels() {
-    static constexpr VectorKernels kKernels{&of_call, &of_atomic, &saturate, &digest, &stream};
+    static constexpr VectorKernels kKernels{&of_call,  &of_atomic, &of_repeat,
+                                            &saturate, &digest,    &stream};
     return kKernels;
 }
 

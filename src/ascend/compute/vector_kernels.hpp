@@ -34,10 +34,26 @@ struct Variants {
     }
 };
 
+/// Each works on the 256 bytes of one repeat. Bit i of a mask is lane i.
+struct RepeatKernels {
+    /// The bits beyond the repeat's lanes mean nothing.
+    LaneMask (*compare)(const std::byte* a, const std::byte* b, AscendC::CMPMODE mode);
+    /// Takes from `other` where a bit is 0.
+    void (*select)(std::byte* chosen, const std::byte* other, LaneMask bits) = nullptr;
+    /// Gives an element for each `width` lanes, and leaves others in the rest of `results`. Sums
+    /// are made pairwise, and rounded at each step. Of extremes, NaN wins.
+    void (*reduce)(std::byte* results, const std::byte* values, LaneMask working, int64_t width,
+                   AscendC::ReduceType how) = nullptr;
+    /// The lanes that hold `wanted` or NaN.
+    LaneMask (*find)(const std::byte* values, float wanted) = nullptr;
+};
+
 struct VectorKernels {
     /// Empty for an operation that is a Routine.
     Variants (*of_call)(detail::VectorOp op);
     Variants (*of_atomic)(detail::op::SetAtomic::How how);
+    /// For half, float or int32, which can only be compared.
+    const RepeatKernels& (*of_repeat)(Type type);
     /// In place, on float, half or bfloat16: see Instruction::saturates.
     void (*saturate)(Type type, std::byte* values, int64_t count);
     /// A hash that continues from `seed`. It may differ between instruction sets.

@@ -18,6 +18,17 @@ using lanes::U32;
 
 constexpr bool is_real(Type type) { return is_any(type, Type::kF32, Type::kF16, Type::kBf16); }
 
+/// For calls that only move bits, which must not pass through a float.
+constexpr Type bits_like(Type type) { return size_of(type) == 2 ? Type::kU16 : Type::kU32; }
+
+// NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself
+SUNFLECK_LANEWISE auto is_nan(F32 x) { return x != x; }
+// NaN wins.
+SUNFLECK_LANEWISE F32 larger(F32 a, F32 b) { return ((a >= b) | is_nan(a)) ? a : b; }
+SUNFLECK_LANEWISE F32 smaller(F32 a, F32 b) { return ((a <= b) | is_nan(a)) ? a : b; }
+SUNFLECK_LANEWISE U32 larger(U32 a, U32 b) { return I32(a) > I32(b) ? a : b; }
+SUNFLECK_LANEWISE U32 smaller(U32 a, U32 b) { return I32(a) < I32(b) ? a : b; }
+
 /// The bits of the nearest half or bfloat16.
 template <Type kType>
 SUNFLECK_LANEWISE U32 nearest_bits(F32 x) {

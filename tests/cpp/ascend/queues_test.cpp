@@ -123,11 +123,10 @@ TEST(Queues, SpaceIsHandedOutInOrderAndPoolsShareIt) {
               (std::vector<uint64_t>{64, 192, 96, 64, 64, (192 << 10) - 128 - 1088, 1088 + 32}));
 }
 
-TEST(Numbers, AnIntegerSaturatesInAHalfButAFloatDoesNot) {
-    EXPECT_EQ(float{half(INT32_MAX)}, 65504);
-    EXPECT_EQ(float{half(-70000)}, -65504);
+TEST(Numbers, ALargeIntegerIsAnInfiniteHalf) {
+    EXPECT_EQ(float{half(INT32_MAX)}, INFINITY);
+    EXPECT_EQ(float{half(-70000)}, -INFINITY);
     EXPECT_EQ(float{half(2049)}, 2048);
-    EXPECT_GT(float{half(70000.0F)}, 3e38);
 }
 
 TEST(Queues, ACubesTPipeHoldsThreeFlags) {
