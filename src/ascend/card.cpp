@@ -75,7 +75,7 @@ Card::Card(const Options& options, const detail::KernelEntry& entry, const Globa
       observers_(observers),
       sink_(sink),
       cores_(start_cores({entry, options.blocks, options.arithmetic, memory, sink.severities(),
-                          settings_, observers, post_office_, options.is_abandoned})),
+                          settings_, observers, post_office_, arena_, options.is_abandoned})),
       network_(participants_of(traces_of(cores_))),
       timing_(options.chip, memory, traces_of(cores_), observers),
       simulation_(part_of_each<sim::Core>(cores_, [](Core& core) { return &core; }),

@@ -50,7 +50,7 @@ Core::Core(uint32_t index, const LaunchFacts& launch)
       pipes_(*this, trace_, findings_,
              !is_cube(index) && launch.entry.auto_sync &&
                  launch.settings.get<"ascend_auto_sync">() == "on"),
-      datapath_(findings_, index / kCoresPerBlock, launch.entry.is_queued()) {}
+      datapath_(findings_, launch.arena, index / kCoresPerBlock, launch.entry.is_queued()) {}
 
 // An exception must not reach the kernel: its destructors would issue more instructions.
 template <class Call>
@@ -115,6 +115,7 @@ void Core::pause(State state) {
 
 uint64_t Core::issue(const detail::Descriptor& descriptor) {
     value_read_ = 0;
+    prefetcher_.fetch_some();
     guarded([&] { decoder_.decode(descriptor); });
     return value_read_;
 }
@@ -202,6 +203,10 @@ void Core::execute(const Instruction& instruction, uint32_t step, const PipeCloc
         pause(State::kReady);
     } else if (launch_.arithmetic) {
         datapath_.execute(instruction);
+        if (const Access& far = source.allocation != nullptr ? source : instruction.write;
+            far.allocation != nullptr) {
+            prefetcher_.note(far);
+        }
     }
 }
 

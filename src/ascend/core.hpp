@@ -13,6 +13,7 @@
 
 #include "ascend/chip/observer.hpp"
 #include "ascend/compute/datapath.hpp"
+#include "ascend/compute/prefetcher.hpp"
 #include "ascend/decode/decoder.hpp"
 #include "ascend/pipes/pipes.hpp"
 #include "ascend/post_office.hpp"
@@ -34,8 +35,9 @@ struct LaunchFacts {
     /// The device's, pinned.
     const settings::Values& settings;
     Observers observers;
-    /// The exception: a core may use it in its turn.
+    /// The exceptions. A core may use the first in its turn.
     PostOffice& post_office;
+    Arena& arena;
     /// True once the launch will be abandoned after this round. Any thread may ask.
     std::function<bool()> is_abandoned;
 };
@@ -114,7 +116,7 @@ private:
     const std::byte* peek(const Access& access) override { return datapath_.start(access); }
     // Pipes::Owner
     void execute(const Instruction& instruction, uint32_t step, const PipeClock& clock) override;
-    void send(const Step& cross_core_set, const PipeClock& clock) override;
+    void send(Step cross_core_set, const Label& label, const PipeClock& clock) override;
 
     /// Runs one call of the kernel's. After an error the kernel is never resumed.
     template <class Call>
@@ -150,6 +152,7 @@ private:
     Decoder decoder_;
     Pipes pipes_;
     Datapath datapath_;
+    Prefetcher prefetcher_;
 
     std::array<Fifo<Signal>, kCrossCoreIds> counters_;
     /// What was known after each cross-core wait. Observers keep pointers to them.

@@ -46,9 +46,10 @@ void Core::learn(CardClock known) {
     pipes_.scalar_clock().join(learnt);
 }
 
-void Core::send(const Step& cross_core_set, const PipeClock& clock) {
-    outbox_.sets.push_back(
-        {cross_core_set.mode, cross_core_set.flag, {vouched_by(clock), cross_core_set.label}});
+void Core::send(Step cross_core_set, const Label& label, const PipeClock& clock) {
+    outbox_.sets.push_back({cross_core_set.mode,
+                            static_cast<uint16_t>(cross_core_set.flag),
+                            {vouched_by(clock), label}});
 }
 
 void Core::receive(uint16_t id, const Signal& signal) {
@@ -68,8 +69,7 @@ void Core::receive(uint16_t id, const Signal& signal) {
 }
 
 void Core::wait_for_other_cores(const Sync& wait) {
-    trace_.issues.push(
-        {Issue::What::kCrossCoreWait, static_cast<uint8_t>(wait.flag), wait.label.site});
+    trace_.add({Issue::What::kCrossCoreWait, static_cast<uint8_t>(wait.flag)}, wait.label.site);
     Fifo<Signal>& counter = counters_[wait.flag];
     if (counter.empty()) {
         awaited_id_ = wait.flag;
@@ -82,7 +82,7 @@ void Core::wait_for_other_cores(const Sync& wait) {
 void Core::post(uintptr_t address, bool is_line) {
     outbox_.posts.push_back(
         {address, is_line, {index_, posts_made_++}, vouched_by(pipes_.all_done(PIPE_S))});
-    trace_.issues.push({Issue::What::kPost, 0, decoder_.label().site});
+    trace_.add({Issue::What::kPost, 0}, decoder_.label().site);
 }
 
 void Core::mail(op::Mail::What what, uintptr_t mailbox) {
@@ -90,7 +90,7 @@ void Core::mail(op::Mail::What what, uintptr_t mailbox) {
         post(mailbox, false);
         return;
     }
-    trace_.issues.push({Issue::What::kAwaitPost, 0, decoder_.label().site});
+    trace_.add({Issue::What::kAwaitPost, 0}, decoder_.label().site);
     awaited_mailbox_ = mailbox;
     mail_reader_ = what == op::Mail::What::kTake ? kAnyCore : index_;
     pause(State::kAwaitingPost);
@@ -144,7 +144,7 @@ void Core::submit_to_cache(Instruction instruction) {
                                  : UINT64_MAX;
     trace_.spins = !is_first && poll->second == version;
     if (published != nullptr && std::exchange(poll->second, version) != version) {
-        trace_.issues.push({Issue::What::kAwaitPost, 0, instruction.label.site});
+        trace_.add({Issue::What::kAwaitPost, 0}, instruction.label.site);
         trace_.awaited.push(published->id);
         learn(published->clock);
     }

@@ -20,8 +20,12 @@ public:
 
     /// Learns what `other` knows.
     void join(const VectorClock& other) {
-        for (size_t actor = 0; actor < kActors; ++actor) {
-            steps_[actor] = std::max(steps_[actor], other.steps_[actor]);
+        static_assert(kActors % 4 == 0);
+        using Four = uint32_t __attribute__((vector_size(16), aligned(4), may_alias));
+        auto* mine = reinterpret_cast<Four*>(steps_.data());
+        const auto* theirs = reinterpret_cast<const Four*>(other.steps_.data());
+        for (size_t index = 0; index < kActors / 4; ++index) {
+            mine[index] = mine[index] > theirs[index] ? mine[index] : theirs[index];
         }
     }
 
@@ -42,6 +46,16 @@ public:
 
     /// Steps must not decrease.
     void add(const Entry& entry) {
+        // A loop over a few buffers keeps the log so short that it stays in the host's cache.
+        if (entries_.size() <= kFewEntries) {
+            const auto same = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& old) {
+                return old.at.offset == entry.at.offset && old.at == entry.at;
+            });
+            if (same != entries_.end()) {
+                *std::copy(same + 1, entries_.end(), same) = entry;
+                return;
+            }
+        }
         entries_.push_back(entry);
         if (entries_.size() >= limit_) {
             drop_repeats();
@@ -61,7 +75,8 @@ public:
     }
 
 private:
-    static constexpr size_t kLeastLimit = 256;
+    static constexpr size_t kFewEntries = 8;
+    static constexpr size_t kLeastLimit = 128;
 
     // An open-addressed table of the footprints seen, filled from the latest entry backwards.
     void drop_repeats() {

@@ -267,7 +267,7 @@ struct Sync {
     pipe_t pipe = PIPE_S;  ///< of a barrier or a cross-core set
     uint8_t mode = 0;      ///< of a cross-core set
     uint16_t flag = 0;     ///< a flag's number, or a cross-core id
-    Label label;
+    const Label& label;
 };
 
 }  // namespace sunfleck::ascend

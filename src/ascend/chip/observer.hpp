@@ -49,7 +49,9 @@ public:
     virtual void on_execution(const Execution& /*execution*/) {}
     /// On the host's thread, when no core runs.
     virtual void on_round_end(report::Sink& /*sink*/) {}
-    /// Likewise. The spans of each pipe come in order of time.
+    /// A launch is faster if no observer does.
+    virtual bool follows_spans() const { return true; }
+    /// On the host's thread too. The spans of each pipe come in order of time.
     virtual void on_span(const PipeSpan& /*span*/) {}
 
 protected:

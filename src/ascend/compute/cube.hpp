@@ -21,6 +21,8 @@ struct CubeKernels {
     void (*multiply)(const Multiply& shape, const CubeOperands& operands);
     /// Transposes one fractal of 16-bit elements.
     void (*transpose_fractal)(std::byte* to, const std::byte* from);
+    /// Copies the whole units of as many bands of rows as there are, and returns the rows done.
+    int64_t (*scatter_bands)(const CopyRows& copy, std::byte* to, const std::byte* from);
 };
 
 SUNFLECK_FOR_EACH_ISA(const CubeKernels& cube_kernels())

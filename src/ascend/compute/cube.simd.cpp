@@ -11,6 +11,7 @@ namespace simd = math::gemm::SUNFLECK_ISA;
 using simd::F32;
 using simd::I32;
 using simd::kLanes;
+using simd::U16;
 using simd::U32;
 
 constexpr int kSide = kFractalRows;
@@ -77,6 +78,106 @@ void widen_a(Slabs& slabs, const Multiply& shape, const std::byte* a, int first_
     }
 }
 
+// Four squares of 8 x 8, each transposed by three perfect shuffles.
+[[maybe_unused]] void transpose_in_squares(std::byte* to, const std::byte* from) {
+    using Shorts = uint16_t __attribute__((vector_size(16)));
+    for (int square = 0; square < 4; ++square) {
+        const int row = square / 2 * 8;
+        const int column = square % 2 * 8;
+        Shorts lines[8];
+        SUNFLECK_UNROLL
+        for (int i = 0; i < 8; ++i) {
+            lines[i] = simd::load<Shorts>(from + (row + i) * kUnitBytes + column * 2);
+        }
+        SUNFLECK_UNROLL
+        for (int round = 0; round < 3; ++round) {
+            Shorts mixed[8];
+            SUNFLECK_UNROLL
+            for (int i = 0; i < 4; ++i) {
+                mixed[2 * i] =
+                    __builtin_shufflevector(lines[i], lines[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+                mixed[2 * i + 1] =
+                    __builtin_shufflevector(lines[i], lines[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+            }
+            SUNFLECK_UNROLL
+            for (int i = 0; i < 8; ++i) {
+                lines[i] = mixed[i];
+            }
+        }
+        SUNFLECK_UNROLL
+        for (int i = 0; i < 8; ++i) {
+            simd::store(to + (column + i) * kUnitBytes + row * 2, lines[i]);
+        }
+    }
+}
+
+template <int kFirst, int... kLane>
+SUNFLECK_INLINE inline U16 interleave_shorts(U16 a, U16 b,
+                                             std::integer_sequence<int, kLane...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * 2 * kLanes)...);
+}
+
+// Where the whole fractal fits in eight vectors, four perfect shuffles of them transpose it.
+void transpose_fractal(std::byte* to, const std::byte* from) {
+    constexpr size_t kVectors = 8;
+    if constexpr (kVectors * simd::kVectorBytes != kFractalBytes) {
+        transpose_in_squares(to, from);
+    } else {
+        constexpr std::make_integer_sequence<int, 2 * kLanes> kEveryLane;
+        U16 parts[kVectors];
+        SUNFLECK_UNROLL
+        for (size_t i = 0; i < kVectors; ++i) {
+            parts[i] = simd::load<U16>(from + i * simd::kVectorBytes);
+        }
+        SUNFLECK_UNROLL
+        for (int round = 0; round < 4; ++round) {
+            U16 mixed[kVectors];
+            SUNFLECK_UNROLL
+            for (size_t i = 0; i < kVectors / 2; ++i) {
+                mixed[2 * i] = interleave_shorts<0>(parts[i], parts[i + 4], kEveryLane);
+                mixed[2 * i + 1] = interleave_shorts<kLanes>(parts[i], parts[i + 4], kEveryLane);
+            }
+            SUNFLECK_UNROLL
+            for (size_t i = 0; i < kVectors; ++i) {
+                parts[i] = mixed[i];
+            }
+        }
+        SUNFLECK_UNROLL
+        for (size_t i = 0; i < kVectors; ++i) {
+            simd::store(to + i * simd::kVectorBytes, parts[i]);
+        }
+    }
+}
+
+// Both pitches are usually powers of two, so a row at a time would evict each line before it was
+// full.
+int64_t scatter_bands(const CopyRows& rows, std::byte* to, const std::byte* from) {
+    constexpr int64_t kBand = 4;
+    constexpr int64_t kPrefetchRows = 4 * kBand;  // The processor does not foresee such strides.
+    const CopyRows copy = rows;
+    const int64_t units = copy.bytes / kUnitBytes;
+    int64_t row = 0;
+    for (; row + kBand <= copy.rows; row += kBand) {
+        const int64_t ahead =
+            row + kPrefetchRows + kBand <= copy.rows ? kPrefetchRows * copy.from_pitch : 0;
+        for (int64_t unit = 0; unit < units; ++unit) {
+            const std::byte* source = from + row * copy.from_pitch + unit * kUnitBytes;
+            std::byte* target = to + row * copy.to_pitch + unit * copy.unit_pitch;
+            // Two units make a line of the host's cache, so each asks for half the band's.
+            __builtin_prefetch(source + ahead + unit % 2 * 2 * copy.from_pitch, 0, 2);
+            __builtin_prefetch(source + ahead + (unit % 2 * 2 + 1) * copy.from_pitch, 0, 2);
+            SUNFLECK_UNROLL
+            for (int64_t i = 0; i < kBand; ++i) {
+                using Unit =
+                    uint8_t __attribute__((vector_size(kUnitBytes), aligned(1), may_alias));
+                *reinterpret_cast<Unit*>(target + i * copy.to_pitch) =
+                    *reinterpret_cast<const Unit*>(source + i * copy.from_pitch);
+            }
+        }
+    }
+    return row;
+}
+
 /// One column of a fractal of kept values becomes 64 values: of each pair, the first goes to place
 /// x of its four and the second to place y + 1.
 void expand_sparse(float* to, const std::byte* values, const std::byte* indices) {
@@ -123,6 +224,24 @@ void widen_b(Slabs& slabs, const Multiply& shape, const CubeOperands& operands, 
     }
 }
 
+/// Elements of 16 bits are transposed first, while they take half the room.
+template <Type kType>
+void widen_short_b(Slabs& slabs, const Multiply& shape, const CubeOperands& operands,
+                   int first_strip, int strips, int first_k, int depth) {
+    const int64_t across = (shape.n + kSide - 1) / kSide;
+    alignas(64) std::byte rows[kFractalBytes];
+    for (int k = 0; k < depth; k += kSide) {
+        for (int strip = 0; strip < strips; ++strip) {
+            const int64_t fractal = (first_k + k) / kSide * across + first_strip + strip;
+            transpose_fractal(rows, operands.b + fractal * kFractalBytes);
+            SUNFLECK_UNROLL
+            for (int i = 0; i < kSide; ++i) {
+                widen_unit<kType>(&slabs.b[k + i][strip * kSide], rows + i * kUnitBytes);
+            }
+        }
+    }
+}
+
 /// One register block's place in L0C, and what its sums start from.
 struct Target {
     std::byte* c;
@@ -157,6 +276,13 @@ void multiply_block(const float* a, const float* b, int depth, const Target& tar
         SUNFLECK_UNROLL
         for (int v = 0; v < kVectors; ++v) {
             sums[i][v] = to.integers ? F32{} : F32(start(i, v));
+        }
+    }
+    SUNFLECK_UNROLL
+    for (int i = kRows; i < 2 * kRows; ++i) {  // the next block's
+        SUNFLECK_UNROLL
+        for (int v = 0; v < kVectors; v += kVectorsPerStrip) {
+            __builtin_prefetch(to.c + offset(i, v, kSumRowBytes, to.strip_pitch), 1);
         }
     }
     a += row * kSlabDepth;
@@ -211,10 +337,12 @@ struct Wideners {
 };
 template <Type kType>
 constexpr Wideners kWideners{&widen_a<kType>, &widen_b<kType>};
+template <Type kType>
+constexpr Wideners kShortWideners{&widen_a<kType>, &widen_short_b<kType>};
 
 void multiply(const Multiply& shape, const CubeOperands& operands) {
-    const Wideners widen = shape.type == Type::kF16    ? kWideners<Type::kF16>
-                           : shape.type == Type::kBf16 ? kWideners<Type::kBf16>
+    const Wideners widen = shape.type == Type::kF16    ? kShortWideners<Type::kF16>
+                           : shape.type == Type::kBf16 ? kShortWideners<Type::kBf16>
                            : shape.type == Type::kF32  ? kWideners<Type::kF32>
                            : shape.type == Type::kI8   ? kWideners<Type::kI8>
                                                        : kWideners<Type::kI4>;
@@ -247,43 +375,10 @@ void multiply(const Multiply& shape, const CubeOperands& operands) {
     }
 }
 
-// Four squares of 8 x 8, each transposed by three perfect shuffles.
-void transpose_fractal(std::byte* to, const std::byte* from) {
-    using Shorts = uint16_t __attribute__((vector_size(16)));
-    for (int square = 0; square < 4; ++square) {
-        const int row = square / 2 * 8;
-        const int column = square % 2 * 8;
-        Shorts lines[8];
-        SUNFLECK_UNROLL
-        for (int i = 0; i < 8; ++i) {
-            lines[i] = simd::load<Shorts>(from + (row + i) * kUnitBytes + column * 2);
-        }
-        SUNFLECK_UNROLL
-        for (int round = 0; round < 3; ++round) {
-            Shorts mixed[8];
-            SUNFLECK_UNROLL
-            for (int i = 0; i < 4; ++i) {
-                mixed[2 * i] =
-                    __builtin_shufflevector(lines[i], lines[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-                mixed[2 * i + 1] =
-                    __builtin_shufflevector(lines[i], lines[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
-            }
-            SUNFLECK_UNROLL
-            for (int i = 0; i < 8; ++i) {
-                lines[i] = mixed[i];
-            }
-        }
-        SUNFLECK_UNROLL
-        for (int i = 0; i < 8; ++i) {
-            simd::store(to + (column + i) * kUnitBytes + row * 2, lines[i]);
-        }
-    }
-}
-
 }  // namespace
 
 const CubeKernels& cube_kernels() {
-    static constexpr CubeKernels kKernels{&multiply, &transpose_fractal};
+    static constexpr CubeKernels kKernels{&multiply, &transpose_fractal, &scatter_bands};
     return kKernels;
 }
 

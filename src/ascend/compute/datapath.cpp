@@ -16,12 +16,8 @@ constexpr int64_t kSumBytes = 4;
 
 }  // namespace
 
-LocalMemory& Datapath::memory(Space space) {
-    LocalMemory& memory = memories_[static_cast<size_t>(space)];
-    if (!memory) {
-        memory = LocalMemory(facts(space).bytes);
-    }
-    return memory;
+LocalMemory& Datapath::open(Space space) {
+    return memories_[static_cast<size_t>(space)] = LocalMemory(facts(space).bytes, arena_);
 }
 
 std::byte* Datapath::data(const Access& access) {

@@ -22,8 +22,8 @@ class Datapath {
 public:
     /// With `defers`, meaningless data may be stored to GM, and GM that was never written reads as
     /// zeros, as it usually does on the card.
-    Datapath(Findings& findings, uint32_t block, bool defers)
-        : findings_(findings), block_(block), defers_(defers) {}
+    Datapath(Findings& findings, Arena& arena, uint32_t block, bool defers)
+        : findings_(findings), arena_(arena), block_(block), defers_(defers) {}
 
     /// Any but a Routine.
     void execute(const Instruction& instruction);
@@ -83,7 +83,11 @@ private:
     void run(const Instruction& instruction, const Strided& strided);
     void trace_repeat(const Instruction& instruction, const Strided& strided, int64_t repeat);
 
-    LocalMemory& memory(Space space);
+    LocalMemory& memory(Space space) {
+        LocalMemory& memory = memories_[static_cast<size_t>(space)];
+        return memory ? memory : open(space);
+    }
+    LocalMemory& open(Space space);
     std::byte* data(const Access& access);
     bool reads_are_good(const Instruction& instruction);
     /// The origins of a local memory, spelt out where the access lies; null for an absent access.
@@ -106,6 +110,7 @@ private:
     static report::Finding finding_of_use(const Instruction& instruction, const Source& source);
 
     Findings& findings_;
+    Arena& arena_;
     const uint32_t block_;
     const bool defers_;
     VectorRegisters registers_;

@@ -33,8 +33,8 @@ std::byte worst(const std::byte* origins, int64_t count) {
     return *std::max_element(origins, origins + count);
 }
 
-LocalMemory::LocalMemory(int64_t bytes)
-    : bytes_(bytes), mapping_(os::Mapping::anonymous(2 * bytes + bytes / kUnitBytes)) {}
+LocalMemory::LocalMemory(int64_t bytes, Arena& arena)
+    : bytes_(bytes), data_(arena.take(round_up(bytes + bytes / kUnitBytes, kFractalBytes))) {}
 
 bool LocalMemory::is_good(const check::Footprint& at) const {
     SUNFLECK_DEBUG_ASSERT(at.offset >= 0 && at.end() <= bytes_);
@@ -59,6 +59,9 @@ void LocalMemory::make_good(const check::Footprint& at) {
 }
 
 void LocalMemory::expose(const check::Footprint& at, Origin fresh) {
+    if (!origins_) {
+        origins_ = os::Mapping::anonymous(bytes_);
+    }
     for_each_span(at, [&](int64_t first, int64_t count) {
         for (int64_t unit = first; unit < first + count; ++unit) {
             std::byte* bytes = origins() + unit * kUnitBytes;

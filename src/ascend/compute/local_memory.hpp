@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "ascend/chip/arena.hpp"
 #include "ascend/chip/hardware.hpp"
 #include "base/os/mapping.hpp"
 
@@ -24,12 +25,12 @@ std::byte worst(const std::byte* origins, int64_t count);
 class LocalMemory {
 public:
     LocalMemory() = default;
-    explicit LocalMemory(int64_t bytes);
+    LocalMemory(int64_t bytes, Arena& arena);
     explicit operator bool() const { return bytes_ != 0; }
 
-    std::byte* data() const { return mapping_.data(); }
+    std::byte* data() const { return data_; }
     /// Valid only where `expose` was called since the last change.
-    std::byte* origins() const { return mapping_.data() + bytes_; }
+    std::byte* origins() const { return origins_.data(); }
 
     /// Whether every unit that `at` touches is wholly good.
     bool is_good(const check::Footprint& at) const;
@@ -43,10 +44,11 @@ public:
 private:
     enum Summary : uint8_t { kNeverWritten = 0, kAllGood, kMixed };
 
-    uint8_t* summaries() const { return reinterpret_cast<uint8_t*>(origins() + bytes_); }
+    uint8_t* summaries() const { return reinterpret_cast<uint8_t*>(data_ + bytes_); }
 
     int64_t bytes_ = 0;
-    os::Mapping mapping_;
+    std::byte* data_ = nullptr;
+    os::Mapping origins_;  // Most kernels need none.
 };
 
 }  // namespace sunfleck::ascend

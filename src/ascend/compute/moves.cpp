@@ -8,27 +8,6 @@
 namespace sunfleck::ascend {
 namespace {
 
-/// Copies the whole units of as many bands of rows as there are, and returns the rows done. Both
-/// pitches are usually powers of two, so a row at a time would evict each line before it was full.
-int64_t scatter_bands(CopyRows copy, std::byte* to, const std::byte* from) {
-    constexpr int64_t kBand = 4;
-    constexpr int64_t kPrefetchRows = 2 * kBand;  // The processor does not foresee such strides.
-    int64_t row = 0;
-    for (; row + kBand <= copy.rows; row += kBand) {
-        const int64_t ahead =
-            row + kPrefetchRows < copy.rows - kBand + 1 ? kPrefetchRows * copy.from_pitch : 0;
-        for (int64_t unit = 0; unit < copy.bytes / kUnitBytes; ++unit) {
-#pragma GCC unroll 4
-            for (int64_t i = row; i < row + kBand; ++i) {
-                const std::byte* source = from + i * copy.from_pitch + unit * kUnitBytes;
-                __builtin_prefetch(source + ahead, 0, 2);
-                std::memcpy(to + i * copy.to_pitch + unit * copy.unit_pitch, source, kUnitBytes);
-            }
-        }
-    }
-    return row;
-}
-
 void transpose_bytes(std::byte* to, const std::byte* from, int64_t fractal_pitch) {
     for (int64_t j = 0; j < kUnitBytes; ++j) {
         std::byte* line = to + j / kFractalRows * fractal_pitch + j % kFractalRows * kUnitBytes;
@@ -115,8 +94,9 @@ void move(const CopyRows& copy, std::byte* to, const std::byte* from, uint64_t p
     from += copy.from;
     const int64_t units = copy.bytes / kUnitBytes;
     const int64_t rest = copy.bytes % kUnitBytes;
-    for (int64_t row = copy.unit_pitch == kUnitBytes ? 0 : scatter_bands(copy, to, from);
-         row < copy.rows; ++row) {
+    const int64_t done =
+        copy.unit_pitch == kUnitBytes ? 0 : active_cube_kernels().scatter_bands(copy, to, from);
+    for (int64_t row = done; row < copy.rows; ++row) {
         std::byte* target = to + row * copy.to_pitch;
         const std::byte* source = from + row * copy.from_pitch;
         if (copy.unit_pitch == kUnitBytes) {

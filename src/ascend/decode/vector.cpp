@@ -103,12 +103,22 @@ Strides Decoder::strides_of(const op::Vector::Tensor& tensor, const char* role, 
 
 Access Decoder::extent_of(In operand, const Strides& strides, const Lanes& lanes,
                           bool writes) const {
+    // No stride is negative, but the last lane need not lie furthest on: blocks may coincide, and
+    // the last repeat may be short.
     int64_t begin = INT64_MAX;
     int64_t end = 0;
-    lanes.for_each_footprint(strides, [&](const check::Footprint& part) {
-        begin = std::min(begin, part.offset);
-        end = std::max(end, part.end());
-    });
+    if (strides.block_pitch != 0) {
+        const int64_t last = lanes.repeats - 1;
+        begin = strides.address(0, lowest_lane(lanes.of(0)));
+        end = strides.element_bytes +
+              std::max(strides.address(last, highest_lane(lanes.last_mask)),
+                       last == 0 ? 0 : strides.address(last - 1, highest_lane(lanes.mask)));
+    } else {
+        lanes.for_each_footprint(strides, [&](const check::Footprint& part) {
+            begin = std::min(begin, part.offset);
+            end = std::max(end, part.end());
+        });
+    }
     const Place where = place(operand, "operand");
     return writes ? write(where, {begin, end - begin}) : read(where, {begin, end - begin});
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/assert.hpp"
 
@@ -121,12 +122,11 @@ void LocalRaces::check(const Execution& execution) {
     });
 }
 
-void GlobalRaces::enter(History& history, uint32_t index) {
-    const GlobalAccess& access = history.accesses[index];
-    const int64_t end = std::min(access.at.end(), access.allocation->bytes);
-    for (int64_t range = access.at.offset / history.range_bytes; range * history.range_bytes < end;
+void GlobalRaces::enter(History& history, const GlobalAccess* access) {
+    const int64_t end = std::min(access->at.end(), access->allocation->bytes);
+    for (int64_t range = access->at.offset / history.range_bytes; range * history.range_bytes < end;
          ++range) {
-        history.ranges[range][access.use == GlobalAccess::Use::kRead ? 0 : 1].push_back(index);
+        history.ranges[range][access->use == GlobalAccess::Use::kRead ? 0 : 1].push_back(access);
     }
 }
 
@@ -138,19 +138,20 @@ std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
     if (history.ranges.empty() && access.use != Use::kRead) {
         history.range_bytes = std::max(kLeastRangeBytes, divide_up(bytes, kRanges));
         history.ranges.resize(bytes / history.range_bytes + 1);
-        for (uint32_t index = 0; index < history.accesses.size(); ++index) {
-            enter(history, index);
+        for (const GlobalAccess* read : std::exchange(history.early_reads, {})) {
+            enter(history, read);
         }
     }
-    history.accesses.push_back(access);
+    const auto* kept = new (accesses_.take(sizeof access)) GlobalAccess(access);
     if (history.ranges.empty()) {
+        history.early_reads.push_back(kept);
         return std::nullopt;
     }
 
     const GlobalAccess* rival = nullptr;
     // A write that follows an access and covers it stands in for it from then on.
-    const auto compare = [&](uint32_t index) {
-        const GlobalAccess& earlier = history.accesses[index];
+    const auto compare = [&](const GlobalAccess* listed) {
+        const GlobalAccess& earlier = *listed;
         if (!earlier.at.overlaps(access.at) ||
             (may_be_unordered(earlier, access) && !follows(earlier))) {
             return false;
@@ -166,7 +167,7 @@ std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
             std::erase_if(history.ranges[range][0], compare);
         }
     }
-    enter(history, history.accesses.size() - 1);
+    enter(history, kept);
     return rival != nullptr ? std::optional(global_race(*rival, access)) : std::nullopt;
 }
 

@@ -10,10 +10,10 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <optional>
 #include <vector>
 
+#include "ascend/chip/arena.hpp"
 #include "ascend/observe/data_caches.hpp"
 #include "ascend/observe/global_access.hpp"
 
@@ -48,15 +48,18 @@ public:
 private:
     /// An allocation is cut into ranges once it is written; until then its reads are only listed.
     struct History {
-        std::deque<GlobalAccess> accesses;
+        using List = std::vector<const GlobalAccess*>;
+
+        List early_reads;
         int64_t range_bytes = 0;
-        std::vector<std::array<std::vector<uint32_t>, 2>> ranges;  // indices of reads, of writes
+        std::vector<std::array<List, 2>> ranges;  // reads, and writes
     };
 
-    static void enter(History& history, uint32_t index);
+    static void enter(History& history, const GlobalAccess* access);
 
     const GlobalMemory& memory_;
     std::vector<History> histories_;
+    Arena accesses_{128 << 10};
 };
 
 class RaceDetector final : public Observer {
@@ -66,6 +69,7 @@ public:
 
     void on_execution(const Execution& execution) override;
     void on_round_end(report::Sink& sink) override;
+    bool follows_spans() const override { return false; }
 
 private:
     /// An access to GM, with what it knew to be over.

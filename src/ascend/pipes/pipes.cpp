@@ -13,6 +13,11 @@ namespace {
 /// Whether a pipe's instructions never overtake each other, so that it needs no barrier.
 bool keeps_order(pipe_t pipe) { return is_any(pipe, PIPE_S, PIPE_MTE1, PIPE_FIX); }
 
+bool has_transfer(const Instruction& instruction) {
+    return instruction.pipe != PIPE_S &&
+           is_any(Space::kGm, instruction.write.space, instruction.reads[0].space);
+}
+
 bool can_touch(pipe_t pipe, Space space) {
     switch (pipe) {
         case PIPE_M:
@@ -43,12 +48,58 @@ Pipes::Touched Pipes::touched_by(const Instruction& instruction) {
     return {instruction.write, instruction.reads[0], instruction.reads[1]};
 }
 
-Pipes::Flag& Pipes::flag_state(uint16_t flag) {
-    if (flag_slots_[flag] == 0) {
-        flags_.push_back({.number = flag});
+inline Pipes::Flag& Pipes::open_flag(uint16_t flag) {
+    if (flag_slots_[flag] == 0) [[unlikely]] {
+        flags_.emplace_back().number = flag;
         flag_slots_[flag] = flags_.size();
     }
-    return flags_[flag_slots_[flag] - 1];
+    return flag_state(flag);
+}
+
+// This and `submit` are inlined, so that each kind of step keeps only its own case.
+[[gnu::always_inline]] inline bool Pipes::try_run(pipe_t pipe, Step step, const Label& label,
+                                                  const PipeClock& known_at_issue,
+                                                  const Instruction* instruction) {
+    Pipe& state = pipes_[pipe];
+    SUNFLECK_DEBUG_ASSERT((step.kind == Kind::kWork) == (instruction != nullptr));
+    state.known.join(known_at_issue);
+    switch (step.kind) {
+        case Kind::kWork:
+            if (!try_work(*instruction)) {
+                return false;
+            }
+            break;
+        case Kind::kSet:
+            flag_state(step.flag).raised.push(state.known)[pipe] = state.steps;
+            break;
+        case Kind::kWait:
+            if (flag_state(step.flag).raised.empty()) {
+                return false;
+            }
+            state.known.join(flag_state(step.flag).raised.pop());
+            break;
+        case Kind::kBarrier:
+            state.known[pipe] = state.steps;
+            break;
+        case Kind::kCrossCoreSet:
+            owner_.send(step, label, all_done(pipe));
+            break;
+    }
+    trace_.steps[pipe].push(step);
+    if (trace_.is_labelled) {
+        trace_.labels[pipe].push(label);
+    }
+    return true;
+}
+
+[[gnu::always_inline]] inline void Pipes::submit(pipe_t pipe, Step step, const Label& label,
+                                                 const Instruction* instruction) {
+    trace_.issues.push({Issue::What::kQueue, static_cast<uint8_t>(pipe)});
+    if (!pipes_[pipe].queue.empty() || !try_run(pipe, step, label, scalar_clock(), instruction)) {
+        hold(pipe, step, label, instruction);
+    } else if (queued_ != 0) {
+        run_unblocked();
+    }
 }
 
 void Pipes::wait_for(pipe_t pipe, const Label& label) {
@@ -73,29 +124,35 @@ void Pipes::issue(const Instruction& instruction) {
         }
         auto_sync_->note(instruction);
     }
-    pipes_[instruction.pipe].last_touched = touched_by(instruction);
+    Touched& touched = pipes_[instruction.pipe].last_touched;
+    touched[0] = instruction.write;
+    touched[1] = instruction.reads[0];
+    touched[2] = instruction.reads[1];
     submit(instruction.pipe,
-           {{.cost = instruction.cost, .label = instruction.label}, scalar_clock()}, &instruction);
+           {.transfers = has_transfer(instruction),
+            .uses_unit_flags = instruction.unit_flag != 0,
+            .cost = instruction.cost},
+           instruction.label, &instruction);
 }
 
 void Pipes::issue(const Sync& sync) {
-    const auto enqueue = [&](pipe_t pipe, Kind kind, int64_t ordinal = 0) {
-        const Step step{.kind = kind, .mode = sync.mode, .flag = sync.flag, .label = sync.label};
-        submit(pipe, {step, scalar_clock(), ordinal}, nullptr);
+    const auto step = [&](Kind kind) {
+        return Step{.kind = kind, .mode = sync.mode, .flag = sync.flag};
     };
     switch (sync.what) {
         case Sync::What::kSet:
             count_set(sync);
-            return enqueue(event_of(sync.flag).source, Kind::kSet);
+            return submit(event_of(sync.flag).source, step(Kind::kSet), sync.label, nullptr);
         case Sync::What::kWait:
-            return enqueue(event_of(sync.flag).target, Kind::kWait, ++flag_state(sync.flag).waits);
+            ++open_flag(sync.flag).waits;
+            return submit(event_of(sync.flag).target, step(Kind::kWait), sync.label, nullptr);
         case Sync::What::kBarrier:
             if (auto_sync_ && sync.pipe == PIPE_V) {
                 auto_sync_->note_vector_barrier();
             }
-            return enqueue(sync.pipe, Kind::kBarrier);
+            return submit(sync.pipe, step(Kind::kBarrier), sync.label, nullptr);
         case Sync::What::kCrossCoreSet:
-            return enqueue(sync.pipe, Kind::kCrossCoreSet);
+            return submit(sync.pipe, step(Kind::kCrossCoreSet), sync.label, nullptr);
         default:
             SUNFLECK_ASSERT(sync.what == Sync::What::kDrain);
             drain(sync.label);
@@ -105,7 +162,7 @@ void Pipes::issue(const Sync& sync) {
 // Sets are judged in program order: a pipe may well reach its next set before the other has taken
 // the last, and then waits its turn.
 void Pipes::count_set(const Sync& set) {
-    Flag& state = flag_state(set.flag);
+    Flag& state = open_flag(set.flag);
     state.before_set = pipes_[event_of(set.flag).source].last_touched;
     if (state.sets > state.waits) {
         flag_left_set(state, &set.label.site);
@@ -114,24 +171,19 @@ void Pipes::count_set(const Sync& set) {
     state.last_set = set.label.site;
 }
 
-void Pipes::submit(pipe_t pipe, const Queued& entry, const Instruction* instruction) {
+void Pipes::hold(pipe_t pipe, Step step, const Label& label, const Instruction* instruction) {
     Pipe& state = pipes_[pipe];
     if (state.queue.size() >= cost::queue_depth(pipe)) {
-        deadlock(entry.step.label,
-                 fmt::format("waits for room in the queue of {}", kPipeNames[pipe]));
+        deadlock(label, fmt::format("waits for room in the queue of {}", kPipeNames[pipe]));
     }
-    trace_.issues.push({Issue::What::kQueue, static_cast<uint8_t>(pipe), entry.step.label.site});
-    if (state.queue.empty() && try_run(pipe, entry, instruction)) {
-        run_unblocked();
-        return;
-    }
-    state.queue.push(entry);
+    state.queue.push(
+        {step, label, scalar_clock(), step.kind == Kind::kWait ? flag_state(step.flag).waits : 0});
     ++queued_;
     if (instruction != nullptr) {
         state.work.push(*instruction);
     }
     if (pipe == PIPE_S) {
-        deadlock(entry.step.label, "can issue nothing more");
+        deadlock(label, "can issue nothing more");
     }
 }
 
@@ -140,8 +192,9 @@ void Pipes::run_unblocked() {
         before = queued_;
         for (size_t pipe = 0; pipe < kPipes; ++pipe) {
             for (Pipe& state = pipes_[pipe]; !state.queue.empty(); --queued_) {
-                const bool work = state.queue.front().step.kind == Kind::kWork;
-                if (!try_run(static_cast<pipe_t>(pipe), state.queue.front(),
+                const Queued& head = state.queue.front();
+                const bool work = head.step.kind == Kind::kWork;
+                if (!try_run(static_cast<pipe_t>(pipe), head.step, head.label, head.known_at_issue,
                              work ? &state.work.front() : nullptr)) {
                     break;
                 }
@@ -160,51 +213,21 @@ PipeClock Pipes::all_done(pipe_t pipe) const {
     return clock;
 }
 
-bool Pipes::try_run(pipe_t pipe, const Queued& entry, const Instruction* instruction) {
-    Pipe& state = pipes_[pipe];
-    Step step = entry.step;
-    SUNFLECK_DEBUG_ASSERT((step.kind == Kind::kWork) == (instruction != nullptr));
-    state.known.join(entry.known_at_issue);
-    switch (step.kind) {
-        case Kind::kWork:
-            if (!try_work(*instruction, step)) {
-                return false;
-            }
-            break;
-        case Kind::kSet:
-            flag_state(step.flag).raised.push(all_done(pipe));
-            break;
-        case Kind::kWait:
-            if (flag_state(step.flag).raised.empty()) {
-                return false;
-            }
-            state.known.join(flag_state(step.flag).raised.pop());
-            break;
-        case Kind::kBarrier:
-            state.known = all_done(pipe);
-            break;
-        case Kind::kCrossCoreSet:
-            owner_.send(step, all_done(pipe));
-            break;
-    }
-    trace_.steps[pipe].push(step);
-    return true;
-}
-
-bool Pipes::try_work(const Instruction& instruction, Step& step) {
+bool Pipes::try_work(const Instruction& instruction) {
     const pipe_t pipe = instruction.pipe;
     Pipe& state = pipes_[pipe];
+    Flips flips;
     if (instruction.unit_flag != 0) {
         bool ready = true;
         for_each_fractal(instruction.sums().at, [&](int64_t fractal) {
             ready = ready && unit_flags_[fractal].up == (pipe == PIPE_FIX);
-            step.follows_flip = std::max(step.follows_flip, unit_flags_[fractal].flip);
+            flips.followed = std::max(flips.followed, unit_flags_[fractal].flip);
         });
         if (!ready) {
             return false;
         }
-        if (step.follows_flip != 0) {
-            state.known.join(flips_[step.follows_flip - 1].clock);
+        if (flips.followed != 0) {
+            state.known.join(flips_[flips.followed - 1].clock);
         }
     }
 
@@ -222,14 +245,16 @@ bool Pipes::try_work(const Instruction& instruction, Step& step) {
     }
     if (instruction.unit_flag == 3) {
         flips_.push_back({all_done(pipe), instruction.label});
-        step.flip = flips_.size();
+        flips.made = flips_.size();
         for_each_fractal(instruction.sums().at, [&](int64_t fractal) {
-            unit_flags_[fractal] = {pipe == PIPE_M, step.flip};
+            unit_flags_[fractal] = {pipe == PIPE_M, flips.made};
         });
     }
+    if (instruction.unit_flag != 0) {
+        trace_.flips[pipe].push(flips);
+    }
     const bool stores = instruction.write.space == Space::kGm;
-    step.transfers = pipe != PIPE_S && (stores || instruction.reads[0].space == Space::kGm);
-    if (step.transfers) {
+    if (has_transfer(instruction)) {
         trace_.transfers[pipe].push({stores ? instruction.write : instruction.reads[0], stores});
     }
     return true;
@@ -242,7 +267,7 @@ void Pipes::drain(const Label& label) {
     for (size_t pipe = 0; pipe < kPipes; ++pipe) {
         scalar_clock().join(all_done(static_cast<pipe_t>(pipe)));
     }
-    trace_.issues.push({Issue::What::kDrain, 0, label.site});
+    trace_.add({Issue::What::kDrain, 0}, label.site);
 }
 
 void Pipes::finish() {
@@ -325,8 +350,7 @@ std::string Pipes::explain_blocked(report::Finding& finding) const {
                 detail += fmt::format(", whose SetFlag is held up in {}", kPipeNames[source]);
             }
         }
-        const report::Site site =
-            site_of(kPipeNames[pipe], "waits for " + awaited, head.step.label);
+        const report::Site site = site_of(kPipeNames[pipe], "waits for " + awaited, head.label);
         finding.sites.insert(rank > cause_rank ? finding.sites.begin() : finding.sites.end(), site);
         if (rank > cause_rank) {
             cause = fmt::format("{} waits for {}{}", kPipeNames[pipe], awaited, detail);

@@ -27,7 +27,7 @@ public:
         virtual void execute(const Instruction& instruction, uint32_t step,
                              const PipeClock& clock) = 0;
         /// `clock` holds all that the flag vouches for.
-        virtual void send(const Step& cross_core_set, const PipeClock& clock) = 0;
+        virtual void send(Step cross_core_set, const Label& label, const PipeClock& clock) = 0;
 
     protected:
         ~Owner() = default;
@@ -62,6 +62,7 @@ private:
 
     struct Queued {
         Step step;
+        Label label;
         PipeClock known_at_issue;
         int64_t ordinal = 0;  ///< of a wait, among its flag's
     };
@@ -76,9 +77,9 @@ private:
         uint16_t number = 0;
         int64_t sets = 0;  // both as issued
         int64_t waits = 0;
+        Fifo<PipeClock> raised;
         Site last_set;
         Touched before_set;
-        Fifo<PipeClock> raised;
     };
     struct UnitFlag {
         bool up = false;
@@ -92,12 +93,17 @@ private:
     void count_set(const Sync& set);
     /// The scalar unit waits until every pipe is idle.
     void drain(const Label& label);
-    Flag& flag_state(uint16_t flag);
-    const Flag& flag_state(uint16_t flag) const { return flags_[flag_slots_[flag] - 1]; }
-    void submit(pipe_t pipe, const Queued& entry, const Instruction* instruction);
+    /// Makes the flag's state, if this is its first use.
+    Flag& open_flag(uint16_t flag);
+    Flag& flag_state(uint32_t flag) { return flags_[flag_slots_[flag] - 1]; }
+    const Flag& flag_state(uint32_t flag) const { return flags_[flag_slots_[flag] - 1]; }
+    /// `instruction` is null but for work.
+    void submit(pipe_t pipe, Step step, const Label& label, const Instruction* instruction);
+    void hold(pipe_t pipe, Step step, const Label& label, const Instruction* instruction);
     void run_unblocked();
-    bool try_run(pipe_t pipe, const Queued& entry, const Instruction* instruction);
-    bool try_work(const Instruction& instruction, Step& step);
+    bool try_run(pipe_t pipe, Step step, const Label& label, const PipeClock& known_at_issue,
+                 const Instruction* instruction);
+    bool try_work(const Instruction& instruction);
 
     [[noreturn]] void deadlock(const Label& label, const std::string& scalar_action) const;
     void flag_left_set(const Flag& flag, const Site* set_again) const;

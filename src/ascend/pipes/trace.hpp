@@ -15,22 +15,24 @@ struct Issue {
 
     What what;
     uint8_t which;  ///< the pipe, or the cross-core flag
-    Site site;
 };
 
 enum class Kind : uint8_t { kWork, kSet, kWait, kBarrier, kCrossCoreSet };
 
-/// An entry of a pipe's queue.
+/// An entry of a pipe's queue. A trace has many, so what only some need is kept apart.
 struct Step {
     Kind kind = Kind::kWork;
-    bool transfers = false;  ///< It has a Transfer.
-    uint8_t mode = 0;        ///< of a cross-core flag
-    uint16_t flag = 0;
+    bool transfers = false;        ///< It has a Transfer.
+    bool uses_unit_flags = false;  ///< It has Flips.
+    uint8_t mode = 0;              ///< of a cross-core flag
+    uint32_t flag = 0;
     Cost cost;
-    /// Flips of unit flags are numbered from 1: the one that it follows, and the one that it makes.
-    uint32_t follows_flip = 0;
-    uint32_t flip = 0;
-    Label label;
+};
+
+/// Flips of unit flags are numbered from 1.
+struct Flips {
+    uint32_t followed = 0;
+    uint32_t made = 0;
 };
 
 struct Transfer {
@@ -45,9 +47,21 @@ struct PostId {
 };
 
 struct Trace {
+    void add(Issue issue, const Site& site) {
+        issues.push(issue);
+        if (is_labelled && issue.what != Issue::What::kQueue) {
+            sites.push(site);
+        }
+    }
+
     Fifo<Issue> issues;
     std::array<Fifo<Step>, kPipes> steps;
     std::array<Fifo<Transfer>, kPipes> transfers;
+    std::array<Fifo<Flips>, kPipes> flips;
+    /// Only if some observer follows spans: for each step, and for each issue but a kQueue.
+    bool is_labelled = false;
+    std::array<Fifo<Label>, kPipes> labels;
+    Fifo<Site> sites;
     /// For each kAwaitPost, once it is known.
     Fifo<PostId> awaited;
     bool takes_part = true;  ///< See FlagNetwork.

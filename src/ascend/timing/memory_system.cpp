@@ -82,19 +82,26 @@ double MemorySystem::burst(const Transfer& transfer, Progress& progress, double 
         const int64_t outer = at.outer_count == 1 ? 0 : progress.run / at.count;
         const int64_t run =
             at.offset + (progress.run - outer * at.count) * at.pitch + outer * at.outer_pitch;
+        const bool aligned = run % kUnitBytes == 0;
+        const double line_weight = weight_of(cost::kLineBytes, aligned);
         int64_t done = progress.byte;
         do {
             const auto address = static_cast<uint64_t>(run + done);
             const uint64_t index = address / cost::kLineBytes;
             const auto first = static_cast<int64_t>(address % cost::kLineBytes);
             const int64_t bytes = std::min(at.bytes - done, cost::kLineBytes - first);
-            const double weight = weight_of(bytes, run % kUnitBytes == 0);
+            double weight = line_weight;
+            unsigned sectors = sectors_of(0, cost::kLineBytes);
+            if (bytes != cost::kLineBytes) {
+                weight = weight_of(bytes, aligned);
+                sectors = sectors_of(first, bytes);
+            }
 
             bool hit = false;
             if (access.cached && index < lines.size()) {
                 Line& line = lines[index];
                 __builtin_prefetch(&line + kLinesAhead);
-                hit = touch(line, sectors_of(first, bytes));
+                hit = touch(line, sectors);
                 requests[request_count++] = {&line, hit};
                 if (hit) {
                     arrival = std::max<double>(arrival, line.filled_at);

@@ -1,6 +1,8 @@
 #include "ascend/timing/timing.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <iterator>
 
 #include "base/assert.hpp"
 
@@ -17,24 +19,23 @@ std::vector<bool> participants_of(const std::vector<Trace*>& traces) {
 
 Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
                Observers observers)
-    : memory_(chip, memory),
-      network_(participants_of(traces)),
-      cores_(traces.size()),
-      observers_(observers) {
+    : memory_(chip, memory), network_(participants_of(traces)), cores_(traces.size()) {
+    std::copy_if(observers.begin(), observers.end(), std::back_inserter(observers_),
+                 [](const Observer* observer) { return observer->follows_spans(); });
     for (size_t core = 0; core < traces.size(); ++core) {
         cores_[core].trace = traces[core];
+        traces[core]->is_labelled = !observers_.empty();
     }
 }
 
 void Timing::advance() {
-    starved_ = false;
+    is_starved_ = has_dry_core_ = has_listening_core_ = false;
     awaiting_posts_.clear();
     for (uint32_t core = 0; core < cores_.size(); ++core) {
         unsettled_.push_back(core);
     }
     settle();
-    // A core whose trace has run dry might yet start a copy before the next event.
-    while (!starved_ && !events_.empty()) {
+    while (!is_starved_ && !(has_dry_core_ && has_listening_core_) && !events_.empty()) {
         const Event event = events_.top();
         events_.pop();
         send_burst(event);
@@ -47,15 +48,30 @@ void Timing::settle() {
         unsettled_.pop_back();
         for (bool moved = true; moved;) {
             moved = advance_scalar(core);
-            for (size_t pipe = 0; pipe < kPipes; ++pipe) {
-                const Pipe& state = cores_[core].pipes[pipe];
-                if (!state.issued.empty() && !state.transferring) {
-                    moved = advance_pipe(core, static_cast<pipe_t>(pipe)) || moved;
-                }
+            for (unsigned left = cores_[core].runnable; left != 0; left &= left - 1) {
+                moved = advance_pipe(core, static_cast<pipe_t>(std::countr_zero(left))) || moved;
             }
         }
-        const Trace& trace = *cores_[core].trace;
-        starved_ = starved_ || (trace.issues.empty() && !trace.ended && !trace.spins);
+        note_what_it_lacks(core);
+    }
+}
+
+// A core whose trace has run dry might yet start a copy before the next event. It cannot if each of
+// its pipes that copy has steps left, which only an event can let go on. It can then still signal
+// early, which matters to a core that listens.
+void Timing::note_what_it_lacks(uint32_t core) {
+    const Trace& trace = *cores_[core].trace;
+    if (!trace.issues.empty()) {
+        has_listening_core_ =
+            has_listening_core_ ||
+            is_any(trace.issues.front().what, Issue::What::kCrossCoreWait, Issue::What::kAwaitPost);
+    } else if (!trace.ended && trace.spins) {
+        has_listening_core_ = true;
+    } else if (!trace.ended) {
+        has_dry_core_ = true;
+        is_starved_ = is_starved_ || trace.steps[PIPE_MTE2].empty() ||
+                      trace.steps[PIPE_MTE3].empty() ||
+                      (is_cube(core) && trace.steps[PIPE_FIX].empty());
     }
 }
 
@@ -66,30 +82,46 @@ void Timing::note(const PipeSpan& span) {
 }
 
 bool Timing::advance_scalar(uint32_t core) {
-    Fifo<Issue>& issues = cores_[core].trace->issues;
+    Core& state = cores_[core];
+    const Pipe& scalar = state.pipes[PIPE_S];
+    Fifo<Issue>& issues = state.trace->issues;
     const size_t before = issues.size();
-    while (!issues.empty() && try_issue(core, issues.front())) {
-        issues.pop();
+    for (; !issues.empty() && scalar.issued.empty(); issues.pop()) {
+        const Issue issue = issues.front();
+        state.now = std::max(state.now, scalar.free_at);
+        if (issue.what == Issue::What::kQueue ? !try_queue(state, static_cast<pipe_t>(issue.which))
+                                              : !try_wait(core, issue)) {
+            break;
+        }
     }
     return issues.size() != before;
 }
 
-bool Timing::try_issue(uint32_t core, const Issue& issue) {
-    Core& state = cores_[core];
-    Pipe& scalar = state.pipes[PIPE_S];
-    if (!scalar.issued.empty()) {
-        return false;
+inline bool Timing::try_queue(Core& core, pipe_t pipe) {
+    Pipe& state = core.pipes[pipe];
+    if (state.issued.size() + state.slots.size() >= cost::queue_depth(pipe)) {
+        if (state.slots.empty()) {
+            return false;
+        }
+        core.now = std::max(core.now, state.slots.pop());
     }
-    const double start = state.now = std::max(state.now, scalar.free_at);
-    const auto held_up = [&](const char* by) {
-        note({core, PIPE_S, true, -1, {by, issue.site}, start, state.now});
-    };
+    core.now += cost::kIssue;
+    core.pipes[PIPE_S].busy += cost::kIssue;
+    state.issued.push(core.now);
+    core.runnable |= state.transferring ? 0 : 1U << pipe;
+    return true;
+}
+
+bool Timing::try_wait(uint32_t core, Issue issue) {
+    Core& state = cores_[core];
+    const double start = state.now;
+    const char* held_up_by = nullptr;
     if (issue.what == Issue::What::kCrossCoreWait) {
         if (state.counters[issue.which].empty()) {
             return false;
         }
         state.now = std::max(start, state.counters[issue.which].pop());
-        held_up("CrossCoreWaitFlag");
+        held_up_by = "CrossCoreWaitFlag";
     } else if (issue.what == Issue::What::kPost) {
         state.posts.push_back(start + cost::kCrossCoreLatency);
         unsettled_.insert(unsettled_.end(), awaiting_posts_.begin(), awaiting_posts_.end());
@@ -103,8 +135,8 @@ bool Timing::try_issue(uint32_t core, const Issue& issue) {
         }
         const PostId post = awaited.pop();
         state.now = std::max(start, cores_[post.core].posts[post.number]);
-        held_up("another core");
-    } else if (issue.what == Issue::What::kDrain) {
+        held_up_by = "another core";
+    } else {
         for (const Pipe& pipe : state.pipes) {
             if (!pipe.issued.empty() || pipe.transferring) {
                 return false;
@@ -113,26 +145,28 @@ bool Timing::try_issue(uint32_t core, const Issue& issue) {
         for (const Pipe& pipe : state.pipes) {
             state.now = std::max({state.now, pipe.done_at, pipe.free_at});
         }
-        held_up("PipeBarrier");
-    } else {
-        Pipe& pipe = state.pipes[issue.which];
-        if (pipe.issued.size() + pipe.slots.size() >=
-            cost::queue_depth(static_cast<pipe_t>(issue.which))) {
-            if (pipe.slots.empty()) {
-                return false;
-            }
-            state.now = std::max(start, pipe.slots.pop());
+        held_up_by = "PipeBarrier";
+    }
+    if (state.trace->is_labelled) {
+        const Site site = state.trace->sites.pop();
+        if (held_up_by != nullptr) {
+            note({core, PIPE_S, true, -1, {held_up_by, site}, start, state.now});
         }
-        state.now += cost::kIssue;
-        scalar.busy += cost::kIssue;
-        pipe.issued.push(state.now);
     }
     return true;
 }
 
+inline void Timing::retire(uint32_t core, pipe_t pipe) {
+    Trace& trace = *cores_[core].trace;
+    trace.steps[pipe].pop();
+    if (trace.is_labelled) {
+        trace.labels[pipe].pop();
+    }
+}
+
 bool Timing::advance_pipe(uint32_t core, pipe_t pipe) {
     Pipe& state = cores_[core].pipes[pipe];
-    Fifo<Step>& steps = cores_[core].trace->steps[pipe];
+    const Fifo<Step>& steps = cores_[core].trace->steps[pipe];
     const size_t before = state.issued.size();
     while (!state.issued.empty() && !state.transferring && !steps.empty()) {
         double start = std::max(state.issued.front(), state.free_at);
@@ -143,17 +177,19 @@ bool Timing::advance_pipe(uint32_t core, pipe_t pipe) {
         state.slots.push(start);
         if (!state.transferring) {
             state.free_at = std::max(state.free_at, start);
-            steps.pop();
+            retire(core, pipe);
         }
+    }
+    if (state.issued.empty() || state.transferring) {
+        cores_[core].runnable &= ~(1U << pipe);
     }
     return state.issued.size() != before;
 }
 
 // `start` comes in as the earliest time, and goes out as the time when the step leaves the queue.
-bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, double& start) {
+inline bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, double& start) {
     Core& owner = cores_[core];
     Pipe& state = owner.pipes[pipe];
-    const double ready = start;
     const double all_done = std::max(start, state.done_at);
     if (owner.flags.empty() && is_any(step.kind, Kind::kSet, Kind::kWait)) {
         owner.flags.resize(kFlags);
@@ -167,7 +203,10 @@ bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, double& star
                 return false;
             }
             start = std::max(start, owner.flags[step.flag].pop());
-            note({core, pipe, true, step.flag, step.label, all_done, start});
+            if (!observers_.empty()) {
+                note({core, pipe, true, static_cast<int>(step.flag), label_of(core, pipe), all_done,
+                      start});
+            }
             return true;
         case Kind::kBarrier:
             start = all_done;
@@ -178,33 +217,35 @@ bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, double& star
                 unsettled_.push_back(to);
             });
             return true;
-        case Kind::kWork:
-            break;
+        default:
+            return try_work(core, pipe, step, start);
     }
+}
 
+bool Timing::try_work(uint32_t core, pipe_t pipe, const Step& step, double& start) {
+    Core& owner = cores_[core];
+    Pipe& state = owner.pipes[pipe];
     // With the unit flag an instruction trails the other one fractal by fractal, so it can neither
     // start nor end before that one.
-    if (step.follows_flip != 0) {
-        if (step.follows_flip > owner.flips.size() || owner.flips[step.follows_flip - 1].end < 0) {
+    if (const uint32_t flip =
+            step.uses_unit_flags ? owner.trace->flips[pipe].front().followed : 0) {
+        if (flip > owner.flips.size() || owner.flips[flip - 1].end < 0) {
             return false;
         }
-        const Interval leader = owner.flips[step.follows_flip - 1];
+        const Interval leader = owner.flips[flip - 1];
+        const double ready = std::max(start, state.done_at);
         start = std::max(
             start, std::max(leader.start, leader.end - step.cost.cycles) + cost::kMmadLatency);
-        note({core,
-              pipe,
-              true,
-              -1,
-              {"unit flag", step.label.site},
-              std::max(ready, state.done_at),
-              start});
+        if (!observers_.empty()) {
+            note({core, pipe, true, -1, {"unit flag", label_of(core, pipe).site}, ready, start});
+        }
     }
     const Interval interval{start, start + step.cost.cycles};
     if (step.transfers) {
         state.transferring = true;
         state.transfer = interval;
         state.progress = {};
-        events_.emplace(start + cost::kCopyGap, core * kPipes + pipe);
+        events_.emplace(start + cost::kCopyGap, core, pipe);
     } else {
         finish_work(core, pipe, interval, step.cost.latency);
     }
@@ -221,30 +262,33 @@ void Timing::finish_work(uint32_t core, pipe_t pipe, Interval interval, double l
     state.done_at = std::max(done_before, interval.end + latency);
     const double from = std::max(interval.start, done_before);
     state.busy += state.done_at - from;
-    note({core, pipe, false, -1, step.label, from, state.done_at, step.cost.cycles});
-    if (step.flip != 0) {
-        owner.flips.resize(std::max<size_t>(owner.flips.size(), step.flip));
-        owner.flips[step.flip - 1] = interval;
+    if (!observers_.empty()) {
+        note({core, pipe, false, -1, label_of(core, pipe), from, state.done_at, step.cost.cycles});
+    }
+    if (const uint32_t flip = step.uses_unit_flags ? owner.trace->flips[pipe].pop().made : 0) {
+        owner.flips.resize(std::max<size_t>(owner.flips.size(), flip));
+        owner.flips[flip - 1] = interval;
     }
 }
 
 void Timing::send_burst(Event event) {
-    const uint32_t core = event.second / kPipes;
-    const auto pipe = static_cast<pipe_t>(event.second % kPipes);
+    const uint32_t core = event.core();
+    const pipe_t pipe = event.pipe();
     Trace& trace = *cores_[core].trace;
     Pipe& state = cores_[core].pipes[pipe];
     SUNFLECK_DEBUG_ASSERT(state.transferring && !trace.transfers[pipe].empty());
     const Transfer& transfer = trace.transfers[pipe].front();
-    const double end = memory_.burst(transfer, state.progress, event.first);
+    const double end = memory_.burst(transfer, state.progress, event.time());
     if (!MemorySystem::is_done(transfer, state.progress)) {
-        events_.emplace(end, event.second);
+        events_.emplace(end, core, pipe);
         return;
     }
     finish_work(core, pipe, {state.transfer.start, std::max(end, state.transfer.end)},
                 cost::kGlobalLatency);
     state.transferring = false;
     trace.transfers[pipe].pop();
-    trace.steps[pipe].pop();
+    retire(core, pipe);
+    cores_[core].runnable |= 1U << pipe;
     unsettled_.push_back(core);
     settle();
 }

@@ -5,9 +5,10 @@
 // events in order of time.
 //
 // Traces arrive a round at a time. No event is taken while a core that has not ended has run out of
-// trace, since it might yet start an earlier copy. So the times do not depend on where rounds end.
+// trace, if that might yet lead to an earlier copy. So the times do not depend on where rounds end.
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <queue>
 #include <vector>
@@ -27,7 +28,7 @@ public:
     Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<Trace*>& traces,
            Observers observers);
 
-    /// Consumes the traces until one runs dry that has not ended.
+    /// Consumes the traces until the next event may depend on what they lack.
     void advance();
 
     // In cycles. They are final once all traces have been consumed.
@@ -61,33 +62,56 @@ private:
     };
     struct Core {
         Trace* trace = nullptr;
-        double now = 0;  // of the scalar unit
+        unsigned runnable = 0;  // a bit for each pipe that has a step and is not transferring
+        double now = 0;         // of the scalar unit
         std::array<Pipe, kPipes> pipes;
         std::vector<Fifo<double>> flags;
         std::array<Fifo<double>, kCrossCoreIds> counters;
         std::vector<Interval> flips;
         std::vector<double> posts;
     };
-    /// The time of a pipe's next burst, and `core * kPipes + pipe`.
-    using Event = std::pair<double, uint32_t>;
+    /// A pipe's next burst. Times are not negative, so their bits order them, with no branch.
+    class Event {
+    public:
+        Event(double time, uint32_t core, pipe_t pipe)
+            : key_(__uint128_t{std::bit_cast<uint64_t>(time)} << 64 | uint64_t{core} << 32 | pipe) {
+        }
+        double time() const { return std::bit_cast<double>(static_cast<uint64_t>(key_ >> 64)); }
+        uint32_t core() const { return static_cast<uint32_t>(key_ >> 32); }
+        pipe_t pipe() const { return static_cast<pipe_t>(static_cast<uint32_t>(key_)); }
+        bool operator>(const Event& other) const { return key_ > other.key_; }
+
+    private:
+        __uint128_t key_;
+    };
 
     void settle();
+    void note_what_it_lacks(uint32_t core);
     bool advance_scalar(uint32_t core);
-    bool try_issue(uint32_t core, const Issue& issue);
+    bool try_queue(Core& core, pipe_t pipe);
+    bool try_wait(uint32_t core, Issue issue);
     bool advance_pipe(uint32_t core, pipe_t pipe);
     bool try_step(uint32_t core, pipe_t pipe, const Step& step, double& start);
+    bool try_work(uint32_t core, pipe_t pipe, const Step& step, double& start);
     void finish_work(uint32_t core, pipe_t pipe, Interval interval, double latency);
+    void retire(uint32_t core, pipe_t pipe);
     void send_burst(Event event);
     void note(const PipeSpan& span);
+    const Label& label_of(uint32_t core, pipe_t pipe) const {
+        return cores_[core].trace->labels[pipe].front();
+    }
 
     MemorySystem memory_;
     FlagNetwork<Moment> network_;
     std::vector<Core> cores_;
     std::vector<uint32_t> unsettled_;  // cores that may be able to go on
     std::vector<uint32_t> awaiting_posts_;
-    bool starved_ = false;
+    // Since `advance` began.
+    bool is_starved_ = false;
+    bool has_dry_core_ = false;
+    bool has_listening_core_ = false;
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-    const Observers observers_;
+    std::vector<Observer*> observers_;  // those that follow spans
 };
 
 }  // namespace sunfleck::ascend
