@@ -54,4 +54,4 @@ using half = sunfleck::ascend::detail::Half;
 using bfloat16_t = sunfleck::ascend::detail::BFloat16;
 using AscendC::int4b_t;
 
-SUNFLECK_ASCEND_FOR_NUMBERS(min, <)
+SUNFLECK_ASCEND_EXTREME(min, <)

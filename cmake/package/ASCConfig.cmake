@@ -7,3 +7,9 @@ set(CMAKE_ASC_COMPILER ${SUNFLECK_PREFIX}/bin/sunfleck-ascendc CACHE FILEPATH "A
 # For a project's plain C++, which may call the runtime too.
 include_directories(SYSTEM $<$<COMPILE_LANGUAGE:CXX>:${SUNFLECK_PREFIX}/device>)
 link_libraries(${SUNFLECK_PREFIX}/lib/libsunfleck.so)
+# That library stands in for the toolkit's.
+foreach(name ascendcl acl_rt runtime ascendc_runtime tiling_api platform register graph_base)
+  if(NOT TARGET ${name})
+    add_library(${name} INTERFACE IMPORTED)
+  endif()
+endforeach()

@@ -14,4 +14,7 @@ function(sunfleck_ascendc target)
   # The driver chooses the headers and the standard.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES $<TARGET_FILE:sunfleck::sunfleck>)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<TARGET_FILE:sunfleck::sunfleck>)
+  # For plain C++ that links the target, and calls the runtime too.
+  get_filename_component(device ${driver}/../../device ABSOLUTE)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES $<BUILD_INTERFACE:${device}>)
 endfunction()

@@ -50,9 +50,9 @@ bool share_pool(Sharer& sharer, uint32_t bytes, const Owner& owner, Site site) {
 }  // namespace sunfleck::ascend::detail
 
 /// In a class of the user's, makes it a pool whose InitBuffer the user writes.
-#define EXTERN_IMPL_BUFPOOL(Class, POSITION, BUFFERS)                                            \
+#define EXTERN_IMPL_BUFPOOL(Class, kWhere, kBuffers)                                             \
 public:                                                                                          \
-    static constexpr ::AscendC::TPosition poolPos = POSITION;                                    \
+    static constexpr ::AscendC::TPosition poolPos = kWhere;                                      \
     void Init() { sunfleck_pool.place(0, 0); }                                                   \
     void Reset(::AscendC::detail::Site site = ::AscendC::detail::Site::here()) {                 \
         sunfleck_pool.clear(site);                                                               \
@@ -68,27 +68,27 @@ public:                                                                         
                        ::AscendC::detail::Site site = ::AscendC::detail::Site::here()) {         \
         sunfleck_pool.buffers.resize(count, site);                                               \
     }                                                                                            \
-    ::AscendC::detail::Pool<BUFFERS> sunfleck_pool
+    ::AscendC::detail::Pool<kBuffers> sunfleck_pool
 
 namespace AscendC {
 
 /// A part of a memory whose buffers can be dropped together, with Reset, and given out again.
-template <TPosition POSITION, uint32_t BUFFERS = 4>
+template <TPosition kWhere, uint32_t kBuffers = 4>
 class TBufPool {
     using Site = detail::Site;
 
 public:
     template <class Queue>
     bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes, Site site = Site::here()) {
-        static_assert(detail::space_of(Queue::kPosition) == detail::space_of(POSITION),
+        static_assert(detail::space_of(Queue::kPosition) == detail::space_of(kWhere),
                       "the buffer and its pool must be in one memory");
         const uint32_t address =
             sunfleck_pool.take(count * detail::in_whole_units(bytes), "InitBuffer", site);
         sunfleck_pool.buffers.give(queue, count, address, bytes, site);
         return true;
     }
-    template <TPosition AT>
-    bool InitBuffer(TBuf<AT>& buffer, uint32_t bytes, Site site = Site::here()) {
+    template <TPosition kAt>
+    bool InitBuffer(TBuf<kAt>& buffer, uint32_t bytes, Site site = Site::here()) {
         return InitBuffer(buffer, 1, bytes, site);
     }
 
@@ -104,7 +104,7 @@ public:
         return detail::share_pool(pool, bytes, shared, site);
     }
 
-    EXTERN_IMPL_BUFPOOL(TBufPool, POSITION, BUFFERS);
+    EXTERN_IMPL_BUFPOOL(TBufPool, kWhere, kBuffers);
 };
 
 /// Hands out a core's memories from address 0 upwards, and the ids of its flags. Constructing one
@@ -135,7 +135,17 @@ public:
             DestroyWithoutPipeAll(site);
         }
         forget_all();
-        detail::current_core().current_pipe() = static_cast<EventIds*>(this);
+        void*& current = detail::current_core().current_pipe();
+        if (const auto* other = static_cast<TPipe*>(static_cast<EventIds*>(current));
+            other != nullptr && other->is_live_) {
+            detail::issue(
+                detail::op::Rejection{
+                    "TPipe",
+                    "another TPipe is in use, and both hand out the same addresses and event ids",
+                    "second-tpipe", "the other TPipe", other->made_at_, true},
+                site);
+        }
+        current = static_cast<EventIds*>(this);
         is_live_ = true;
         made_at_ = site;
         if (detail::current_core().identity().type == AIC) {
@@ -152,9 +162,9 @@ public:
         buffers_.give(queue, count, address, bytes, site);
         return true;
     }
-    template <TPosition POSITION>
-    bool InitBuffer(TBuf<POSITION>& buffer, uint32_t bytes, Site site = Site::here()) {
-        const uint32_t address = take_space(POSITION, detail::in_whole_units(bytes), site);
+    template <TPosition kWhere>
+    bool InitBuffer(TBuf<kWhere>& buffer, uint32_t bytes, Site site = Site::here()) {
+        const uint32_t address = take_space(kWhere, detail::in_whole_units(bytes), site);
         buffer.InitBufHandle(this, 0, nullptr, address, bytes);
         return true;
     }
@@ -172,21 +182,21 @@ public:
         return detail::share_pool(pool, bytes, shared, site);
     }
 
-    template <HardEvent EVENT>
+    template <HardEvent kEvent>
     TEventID AllocEventID(Site site = Site::here()) {
-        return take(EVENT, "AllocEventID", site);
+        return take(kEvent, "AllocEventID", site);
     }
-    template <HardEvent EVENT>
+    template <HardEvent kEvent>
     void ReleaseEventID(TEventID id) {
-        release(EVENT, id);
+        release(kEvent, id);
     }
     /// An id that is free now. It is not reserved.
     TEventID FetchEventID(HardEvent event, Site site = Site::here()) const {
         return lowest_free(event, "FetchEventID", site);
     }
-    template <HardEvent EVENT>
+    template <HardEvent kEvent>
     TEventID FetchEventID(Site site = Site::here()) const {
-        return FetchEventID(EVENT, site);
+        return FetchEventID(kEvent, site);
     }
 
     /// Waits for the freed buffers, and then has all its space again.
@@ -209,7 +219,7 @@ public:
     }
 
 private:
-    template <class T, TPosition POSITION>
+    template <class T, TPosition kWhere>
     friend bool PopStackBuffer(LocalTensor<T>& rest);
 
     void forget_all() {
@@ -234,37 +244,37 @@ private:
 };
 
 /// Hands out one memory from address 0 upwards, with no flags.
-template <Hardware MEMORY = Hardware::UB>
+template <Hardware kMemory = Hardware::UB>
 class LocalMemAllocator {
     using Site = detail::Site;
 
 public:
     uint32_t GetCurAddr() const { return next_; }
 
-    template <TPosition POSITION, class T>
+    template <TPosition kWhere, class T>
     LocalTensor<T> Alloc(uint32_t count, Site site = Site::here()) {
-        constexpr detail::Space kSpace = detail::space_of(POSITION);
+        constexpr detail::Space kSpace = detail::space_of(kWhere);
         static_assert(kSpace == detail::space_of(usual_position()),
                       "the position is not in this allocator's memory");
         const uint64_t bytes = detail::bytes_of<T>(count);
         const uint64_t end = next_ + detail::in_whole_units(bytes);
         detail::issue(detail::op::Reserve{kSpace, end}, site);
         const LocalTensor<T> tensor(
-            detail::address_of(POSITION, next_, static_cast<uint32_t>(bytes)));
+            detail::address_of(kWhere, next_, static_cast<uint32_t>(bytes)));
         next_ = static_cast<uint32_t>(end);
         return tensor;
     }
-    template <TPosition POSITION, class T, uint32_t COUNT>
+    template <TPosition kWhere, class T, uint32_t kCount>
     LocalTensor<T> Alloc(Site site = Site::here()) {
-        return Alloc<POSITION, T>(COUNT, site);
+        return Alloc<kWhere, T>(kCount, site);
     }
     template <class T>
     LocalTensor<T> Alloc(uint32_t count, Site site = Site::here()) {
         return Alloc<usual_position(), T>(count, site);
     }
-    template <class T, uint32_t COUNT>
+    template <class T, uint32_t kCount>
     LocalTensor<T> Alloc(Site site = Site::here()) {
-        return Alloc<T>(COUNT, site);
+        return Alloc<T>(kCount, site);
     }
 
 private:
@@ -272,7 +282,7 @@ private:
         using P = TPosition;
         constexpr P kByMemory[] = {P::GM,  P::VECCALC, P::A1,        P::A2, P::B2,
                                    P::CO1, P::C2,      P::C2PIPE2GM, P::MAX};
-        return kByMemory[static_cast<int>(MEMORY)];
+        return kByMemory[static_cast<int>(kMemory)];
     }
 
     uint32_t next_ = 0;
@@ -287,15 +297,17 @@ inline AscendC::TPipe* GetTPipePtr() {
 
 namespace AscendC {
 
+using ::GetTPipePtr;
+
 /// All of UB that the current TPipe has not handed out. It is not reserved.
-template <class T, TPosition POSITION>
+template <class T, TPosition kWhere>
 bool PopStackBuffer(LocalTensor<T>& rest) {
-    static_assert(POSITION == TPosition::LCM, "PopStackBuffer takes only TPosition::LCM");
+    static_assert(kWhere == TPosition::LCM, "PopStackBuffer takes only TPosition::LCM");
     constexpr uint32_t kEnd = TOTAL_UB_SIZE - 128;  // The card keeps the rest for a message.
     const TPipe* pipe = GetTPipePtr();
     const uint32_t used =
         pipe != nullptr ? pipe->used_[static_cast<int>(detail::Space::kUb)] : kEnd;
-    rest = LocalTensor<T>(POSITION, used, 0);
+    rest = LocalTensor<T>(kWhere, used, 0);
     rest.SetBufferLen(kEnd - used);
     return used < kEnd;
 }

@@ -176,10 +176,10 @@ inline AscendC::TBuffAddr address_of(AscendC::TPosition position, uint32_t addre
 namespace AscendC {
 
 /// One buffer, with no flags.
-template <TPosition POSITION = TPosition::VECCALC>
+template <TPosition kWhere = TPosition::VECCALC>
 class TBuf {
 public:
-    static constexpr TPosition kPosition = POSITION;
+    static constexpr TPosition kPosition = kWhere;
 
     template <class T>
     LocalTensor<T> Get() const {
@@ -215,23 +215,24 @@ public:
     template <class Pool>
     void InitBufHandle(Pool* /*pool*/, uint32_t /*index*/, TBufHandle /*handle*/, uint32_t address,
                        uint32_t bytes) {
-        address_ = detail::address_of(POSITION, address, bytes);
+        address_ = detail::address_of(kWhere, address, bytes);
     }
 
 private:
     TBuffAddr address_;
 };
 
-/// Buffers on their way from SOURCE to TARGET. At most DEPTH are queued at once; with DEPTH 0 each
-/// call is given its tensor. The last parameter tunes the card's own code, and changes nothing.
-template <TPosition SOURCE, TPosition TARGET, int32_t DEPTH, auto = 0>
+/// Buffers on their way from kSource to kTarget. At most kDepth are queued at once; with kDepth 0
+/// each call is given its tensor. The last parameter tunes the card's own code, and changes
+/// nothing.
+template <TPosition kSource, TPosition kTarget, int32_t kDepth, auto = 0>
 class TQueBind {
     using Buffer = detail::Buffer;
     using Site = detail::Site;
 
 public:
     static constexpr TPosition kPosition =
-        detail::space_of(TARGET) == detail::Space::kNone ? SOURCE : TARGET;
+        detail::space_of(kTarget) == detail::Space::kNone ? kSource : kTarget;
 
     /// The next free buffer. What is done to it follows all uses before its FreeTensor.
     template <class T>
@@ -259,19 +260,19 @@ public:
 
     template <class T>
     bool EnQue(const LocalTensor<T>& tensor, Site site = Site::here()) {
-        return EnQue<SOURCE, TARGET>(tensor, site);
+        return EnQue<kSource, kTarget>(tensor, site);
     }
     /// For a buffer that passes through more pipes than the queue's own two.
-    template <TPosition FROM, TPosition TO, class T>
+    template <TPosition kFrom, TPosition kTo, class T>
     bool EnQue(const LocalTensor<T>& tensor, Site site = Site::here()) {
         Buffer& buffer = held(tensor.GetBufferHandle(), "EnQue", site);
-        if (DEPTH != 0) {
+        if (kDepth != 0) {
             if (!VacantInQue()) {
                 misuse("EnQue", "the queue is full: call DeQue first, or give it more depth", site);
             }
             queued_[(head_ + length_++) % kSlots] = &buffer;
         }
-        constexpr detail::QueuePipes kPipes = detail::pipes_between(FROM, TO);
+        constexpr detail::QueuePipes kPipes = detail::pipes_between(kFrom, kTo);
         buffer.state = Buffer::State::kQueued;
         buffer.filled.set(detail::event_between(kPipes.producer, kPipes.consumer), "EnQue", site);
         return true;
@@ -279,7 +280,7 @@ public:
 
     template <class T>
     LocalTensor<T> DeQue(Site site = Site::here()) {
-        static_assert(DEPTH != 0, "a queue of depth 0 takes the tensor: DeQue(tensor)");
+        static_assert(kDepth != 0, "a queue of depth 0 takes the tensor: DeQue(tensor)");
         if (length_ == 0) {
             refuse_empty(site);
         }
@@ -296,7 +297,7 @@ public:
     }
     template <class T>
     void DeQue(LocalTensor<T>& tensor, Site site = Site::here()) {
-        static_assert(DEPTH == 0, "only a queue of depth 0 takes the tensor");
+        static_assert(kDepth == 0, "only a queue of depth 0 takes the tensor");
         auto* buffer = reinterpret_cast<Buffer*>(tensor.GetBufferHandle());
         if (buffer == nullptr || buffer->state != Buffer::State::kQueued) {
             refuse_empty(site);
@@ -308,7 +309,7 @@ public:
     template <class T>
     void FreeTensor(const LocalTensor<T>& tensor, Site site = Site::here()) {
         Buffer& buffer = held(tensor.GetBufferHandle(), "FreeTensor", site);
-        constexpr detail::QueuePipes kPipes = detail::pipes_between(SOURCE, TARGET);
+        constexpr detail::QueuePipes kPipes = detail::pipes_between(kSource, kTarget);
         buffer.state = Buffer::State::kFree;
         buffer.used_up.set(detail::event_between(kPipes.consumer, kPipes.producer), "FreeTensor",
                            site);
@@ -341,7 +342,7 @@ public:
     }
 
 private:
-    static constexpr uint32_t kSlots = DEPTH > 0 ? DEPTH : 1;
+    static constexpr uint32_t kSlots = kDepth > 0 ? kDepth : 1;
 
     [[noreturn]] static void misuse(const char* name, const char* message, Site site,
                                     const char* other_name = "", Site other_site = {}) {
@@ -393,8 +394,8 @@ private:
     uint32_t length_ = 0;
 };
 
-template <TPosition POSITION, int32_t DEPTH, auto TUNING = 0>
+template <TPosition kWhere, int32_t kDepth, auto kTuning = 0>
 class TQue
-    : public TQueBind<detail::source_of(POSITION), detail::target_of(POSITION), DEPTH, TUNING> {};
+    : public TQueBind<detail::source_of(kWhere), detail::target_of(kWhere), kDepth, kTuning> {};
 
 }  // namespace AscendC

@@ -27,3 +27,11 @@ inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 inline constexpr int32_t CUBE_MAX_SIZE = BLOCK_CUBE * BLOCK_CUBE;
 
 }  // namespace AscendC
+
+// The card's compiler keeps the last 256 bytes of UB and L1 for itself.
+inline constexpr uint64_t ASC_UB_SIZE = AscendC::TOTAL_UB_SIZE - 256;
+inline constexpr uint64_t ASC_L1_SIZE = AscendC::TOTAL_L1_SIZE - 256;
+inline constexpr uint64_t ASC_L0A_SIZE = AscendC::TOTAL_L0A_SIZE;
+inline constexpr uint64_t ASC_L0B_SIZE = AscendC::TOTAL_L0B_SIZE;
+inline constexpr uint64_t ASC_L0C_SIZE = AscendC::TOTAL_L0C_SIZE;
+inline constexpr uint64_t ASC_BT_SIZE = 1024;

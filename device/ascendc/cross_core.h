@@ -24,10 +24,12 @@ inline void expect_scratch(const char* name, const Operand& scratch, Site site) 
 }
 
 inline void mail_between_blocks(const char* name, MailKind what, const Operand& workspace,
-                                const Operand& scratch, int32_t block, int32_t event, Site site) {
+                                const Operand& scratch, int32_t block, int32_t event, Site site,
+                                bool must_be_zeroed = false) {
     if (!is_on_cube()) {
         expect_scratch(name, scratch, site);
-        issue(op::Mail{name, what, workspace, vector_cores() * event + block}, site);
+        issue(op::Mail{name, what, workspace, vector_cores() * event + block, must_be_zeroed},
+              site);
     }
 }
 
@@ -37,13 +39,13 @@ namespace AscendC {
 
 /// Mode 0: among all cores of this kind. 1: between two sister vector cores. 2: between a cube core
 /// and its vector cores.
-template <uint8_t MODE, pipe_t PIPE>
+template <uint8_t kMode, pipe_t kPipe>
 void CrossCoreSetFlag(uint16_t id, detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::CrossCoreSet{MODE, PIPE, id}, site);
+    detail::issue(detail::op::CrossCoreSet{kMode, kPipe, id}, site);
 }
 
 /// Stops this core issuing until counter `id` is positive, then decrements it.
-template <uint8_t MODE = 0, pipe_t PIPE = PIPE_S>
+template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id, detail::Site site = detail::Site::here()) {
     detail::issue(detail::op::CrossCoreWait{id}, site);
 }
@@ -84,7 +86,8 @@ void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t
     }
     detail::expect_scratch("SyncAll", ubWorkspace, site);
     const int64_t self = GetBlockIdx();
-    detail::issue(detail::op::Mail{"SyncAll", detail::MailKind::kPost, gmWorkspace, self}, site);
+    detail::issue(detail::op::Mail{"SyncAll", detail::MailKind::kPost, gmWorkspace, self, true},
+                  site);
     for (int64_t core = 0; core < (usedCores != 0 ? usedCores : detail::vector_cores()); ++core) {
         detail::issue(detail::op::Mail{"SyncAll", detail::MailKind::kAwait, gmWorkspace, core},
                       site);
@@ -96,7 +99,7 @@ template <bool isAIVOnly = true>
 void IBSet(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
            int32_t blockIdx, int32_t eventID, detail::Site site = detail::Site::here()) {
     detail::mail_between_blocks("IBSet", detail::MailKind::kPost, gmWorkspace, ubWorkspace,
-                                blockIdx, eventID, site);
+                                blockIdx, eventID, site, true);
 }
 
 template <bool isAIVOnly = true>
@@ -140,9 +143,9 @@ inline void NotifyNextBlock(const GlobalTensor<int32_t>& gmWorkspace,
 }
 
 /// Each of `waitSize` vector cores waits until each of `arriveSize` others has arrived.
-template <PipeMode MODE>
+template <PipeMode kMode>
 class GroupBarrier {
-    static_assert(MODE == PipeMode::MTE3_MODE, "the A2 has only GroupBarrier<MTE3_MODE>");
+    static_assert(kMode == PipeMode::MTE3_MODE, "the A2 has only GroupBarrier<MTE3_MODE>");
 
 public:
     GroupBarrier(uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize)

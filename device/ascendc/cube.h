@@ -34,16 +34,16 @@ void SetLoadDataPaddingValue(T value) {
     detail::set_register(detail::op::SetRegister::Which::kLoadPadding, detail::bits_of(value));
 }
 
-/// Image to column. CONFIG is an IsResetLoad3dConfig.
-template <class T, int CONFIG = IS_RESER_LOAD3D_DEFAULT_CONFIG>
+/// Image to column. kConfig is an IsResetLoad3dConfig.
+template <class T, int kConfig = IS_RESER_LOAD3D_DEFAULT_CONFIG>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
               const LoadData3DParamsV2<T>& params, detail::Site site = detail::Site::here()) {
-    if constexpr ((CONFIG & IsResetLoad3dConfig{true, false}) != 0) {
+    if constexpr ((kConfig & IsResetLoad3dConfig{true, false}) != 0) {
         detail::issue(
             detail::op::SetFmatrix{params.l1H, params.l1W, params.padList, params.fMatrixCtrl},
             site);
     }
-    if constexpr ((CONFIG & IsResetLoad3dConfig{false, true}) != 0) {
+    if constexpr ((kConfig & IsResetLoad3dConfig{false, true}) != 0) {
         SetLoadDataPaddingValue(params.padValue);
     }
     detail::issue(detail::op::Load3d{dst, src, params}, site);
@@ -116,20 +116,20 @@ void MmadWithSparse(const LocalTensor<C>& c, const LocalTensor<T>& a, const Loca
     detail::issue(detail::op::Mmad{c, a, b, nullptr, params, true}, site);
 }
 
-// Each of these stores to GM, or to L1. CONFIG is a FixpipeConfig.
+// Each of these stores to GM, or to L1. kConfig is a FixpipeConfig.
 
-template <class Dst, class Src, int CONFIG = CFG_ROW_MAJOR, template <class> class Tensor>
+template <class Dst, class Src, int kConfig = CFG_ROW_MAJOR, template <class> class Tensor>
 void Fixpipe(const Tensor<Dst>& dst, const LocalTensor<Src>& src, const FixpipeParamsV220& params,
              detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::Fixpipe{dst, src, params, CONFIG == CFG_ROW_MAJOR}, site);
+    detail::issue(detail::op::Fixpipe{dst, src, params, kConfig == CFG_ROW_MAJOR}, site);
 }
 
 /// `scales`, in L1, has a scale word for each column.
-template <class Dst, class Src, int CONFIG = CFG_ROW_MAJOR, template <class> class Tensor>
+template <class Dst, class Src, int kConfig = CFG_ROW_MAJOR, template <class> class Tensor>
 void Fixpipe(const Tensor<Dst>& dst, const LocalTensor<Src>& src,
              const LocalTensor<uint64_t>& scales, const FixpipeParamsV220& params,
              detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::Fixpipe{dst, src, params, CONFIG == CFG_ROW_MAJOR, scales}, site);
+    detail::issue(detail::op::Fixpipe{dst, src, params, kConfig == CFG_ROW_MAJOR, scales}, site);
 }
 
 template <class Dst, class Src, template <class> class Tensor>
@@ -159,10 +159,10 @@ inline void SetMMRowMajor() {}
 inline void SetMMColumnMajor() {}
 
 /// Where the V modes of quantPre find a scale word for each column.
-template <class T, bool SET_RELU = false>
+template <class T, bool kSetsRelu = false>
 void SetFixPipeConfig(const LocalTensor<T>& scales, bool /*isUnitFlag*/ = false,
                       detail::Site site = detail::Site::here()) {
-    if constexpr (SET_RELU) {
+    if constexpr (kSetsRelu) {
         detail::refuse_unmodelled("SetFixPipeConfig for ReLU", site);
     }
     detail::issue(detail::op::SetFixpipeScales{scales}, site);

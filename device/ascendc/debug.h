@@ -1,6 +1,7 @@
 // Printing from a kernel. The lines of all cores come out in an order that is the same in each run.
 #pragma once
 
+#include "ascendc/scalar.h"
 #include "ascendc/tensor.h"
 
 namespace sunfleck::ascend::detail {
@@ -67,6 +68,14 @@ int printf(const char* format, const Values&... values) {
 template <class... Values>
 void PRINTF(const char* format, const Values&... values) {
     AscendC::printf<Values...>(format, values...);
+}
+
+/// As on the card, it prints only with -DASCENDC_TIME_STAMP_ON.
+inline void PrintTimeStamp([[maybe_unused]] uint32_t id,
+                           [[maybe_unused]] detail::Site site = detail::Site::here()) {
+#ifdef ASCENDC_TIME_STAMP_ON
+    AscendC::printf("descId is %u, timeStamp is %ld.\n", id, GetSystemCycle(site));
+#endif
 }
 
 struct ShapeInfo {

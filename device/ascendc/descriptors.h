@@ -21,7 +21,7 @@ namespace op {
 struct Unmodelled {
     const char* name;
 };
-/// A library's own check has failed. It ends the kernel.
+/// A library's own check has failed.
 struct Rejection {
     const char* name;
     const char* message;
@@ -29,6 +29,8 @@ struct Rejection {
     /// Another call that has a part in it, if its line is not 0.
     const char* other_name = "";
     Site other_site{};
+    /// Whether the kernel goes on, if its rule allows that.
+    bool goes_on = false;
 };
 /// One value of a printf, as it was passed.
 struct Printed {
@@ -92,6 +94,8 @@ struct Mail {
     What what;
     Operand workspace;
     int64_t mailbox;
+    /// The card counts on from what the mailbox holds.
+    bool must_be_zeroed = false;
 };
 
 /// `issue` returns the element's bits.

@@ -117,7 +117,9 @@ enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE };
-enum class SaturationMode : uint8_t { FLOAT };
+enum class SaturationMode : uint8_t { FLOAT, CAST };
+enum class HF32Mode : uint8_t { ENABLE, DISABLE };
+enum class HF32TransMode : uint8_t { NEAREST_ZERO, NEAREST_EVEN };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;

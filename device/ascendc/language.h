@@ -4,6 +4,9 @@
 #pragma once
 
 #include <cassert>
+#include <cfloat>
+#include <climits>
+#include <tuple>
 #include <utility>
 
 #include "ascendc/constants.h"
@@ -18,6 +21,7 @@
 #define ASCEND_IS_NOT_AIV constexpr(::g_coreType != ::AscendC::AIV)
 constexpr int32_t g_coreType = SUNFLECK_ASCENDC_SIDE;
 
+#define __host__
 #define __kfc_workspace__
 #define __schedmode__(mode)
 #define __inout_pipe__(...)
@@ -81,7 +85,7 @@ void run_half(const void* arguments) {
 template <class Body>
 __attribute__((used)) inline KernelRecord kernel_record{1, 1, &run_half<Body>};
 
-/// Constructors with a priority are the only ones that the vector side keeps.
+/// The driver knows these by their name too. They are the vector side's only constructors.
 template <class Body>
 __attribute__((used, constructor(101))) void enrol() {
     enrol_vector_half(kernel_record<Body>);
@@ -116,4 +120,17 @@ inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
 inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }
 inline void icache_preload(int64_t /*length*/) {}
 
-SUNFLECK_ASCEND_FOR_NUMBERS(max, >)
+SUNFLECK_ASCEND_EXTREME(max, >)
+
+namespace AscendC::Std {
+using std::forward_as_tuple;
+using std::get;
+using std::index_sequence;
+using std::make_index_sequence;
+using std::make_tuple;
+using std::tie;
+using std::tuple;
+using std::tuple_element;
+using std::tuple_size;
+using std::tuple_size_v;
+}  // namespace AscendC::Std

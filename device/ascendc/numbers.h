@@ -12,12 +12,29 @@ class Float16 {
 public:
     Float16() = default;
     constexpr Float16(float value) : bits_(narrow(__builtin_bit_cast(uint32_t, value))) {}
+    /// From `tensor(i)`.
+    template <class Element,
+              std::enable_if_t<std::is_same_v<typename Element::Stored, Float16>, int> = 0>
+    Float16(const Element& element) : Float16(element.get()) {}
     constexpr operator float() const { return widen(bits_); }
+    operator float() const volatile { return widen(bits_); }
 
     constexpr Float16& operator+=(float other) { return *this = *this + other; }
     constexpr Float16& operator-=(float other) { return *this = *this - other; }
     constexpr Float16& operator*=(float other) { return *this = *this * other; }
     constexpr Float16& operator/=(float other) { return *this = *this / other; }
+    constexpr Float16& operator++() { return *this += 1; }
+    constexpr Float16& operator--() { return *this -= 1; }
+    constexpr Float16 operator++(int) {
+        const Float16 old = *this;
+        ++*this;
+        return old;
+    }
+    constexpr Float16 operator--(int) {
+        const Float16 old = *this;
+        --*this;
+        return old;
+    }
 
 private:
     static constexpr int kFractionBits = 15 - kExponentBits;
@@ -71,6 +88,11 @@ SUNFLECK_ASCEND_ROUNDED(-)
 // Programs in plain C++ rely on an exact product, in sums that they check results against.
 #ifdef SUNFLECK_ASCENDC_SIDE
 SUNFLECK_ASCEND_ROUNDED(*)
+
+template <int kBits>
+constexpr Float16<kBits> operator-(Float16<kBits> value) {
+    return -static_cast<float>(value);
+}
 
 /// As in CANN's `op::fp16_t`, an infinite divisor counts as 65,536. CATLASS's examples fill their
 /// inputs with `half(rand()) / half(RAND_MAX)`, which would otherwise be NaN.

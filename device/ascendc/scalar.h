@@ -16,9 +16,10 @@ Operand global_element(const T* pointer) {
 namespace AscendC {
 
 /// Writes back and drops the cache's line of `at`, or all its lines. UB is never cached.
-template <class T, CacheLine LINES, DcciDst = DcciDst::CACHELINE_OUT, template <class> class Tensor>
+template <class T, CacheLine kLines, DcciDst = DcciDst::CACHELINE_OUT,
+          template <class> class Tensor>
 void DataCacheCleanAndInvalid(const Tensor<T>& at, detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::CleanCache{at, LINES == CacheLine::ENTIRE_DATA_CACHE}, site);
+    detail::issue(detail::op::CleanCache{at, kLines == CacheLine::ENTIRE_DATA_CACHE}, site);
 }
 
 template <class T>
@@ -48,35 +49,41 @@ inline int64_t GetSystemCycle(detail::Site site = detail::Site::here()) {
 
 // While it is on, infinite results of Mmad, and of Fixpipe and the vector unit in half or
 // bfloat16, become the largest finite number, and NaN becomes 0. That is bit 48 of CTRL, clear.
+// A Cast to an integer always saturates.
 
-template <SaturationMode>
-void SetSaturationFlag(bool on) {
-    detail::set_register(detail::op::SetRegister::Which::kSaturation, on ? 1 : 0);
+template <SaturationMode kMode>
+void SetSaturationFlag(bool on, detail::Site site = detail::Site::here()) {
+    if (kMode == SaturationMode::FLOAT) {
+        detail::set_register(detail::op::SetRegister::Which::kSaturation, on ? 1 : 0);
+    } else if (!on) {
+        detail::refuse_unmodelled("SetSaturationFlag<SaturationMode::CAST>(false)", site);
+    }
 }
-template <SaturationMode>
+template <SaturationMode kMode>
 bool GetSaturationFlag(detail::Site site = detail::Site::here()) {
     using Read = detail::op::ReadRegister;
-    return detail::issue(Read{"GetSaturationFlag", Read::Which::kSaturation}, site) != 0;
+    return kMode == SaturationMode::CAST ||
+           detail::issue(Read{"GetSaturationFlag", Read::Which::kSaturation}, site) != 0;
 }
-template <int8_t FIRST, int8_t LAST>
+template <int8_t kFirst, int8_t kLast>
 void SetCtrlSpr(int64_t value) {
-    static_assert(FIRST == 48 && LAST == 48, "only bit 48 of CTRL is modelled");
+    static_assert(kFirst == 48 && kLast == 48, "only bit 48 of CTRL is modelled");
     SetSaturationFlag<SaturationMode::FLOAT>(value == 0);
 }
-template <int8_t FIRST, int8_t LAST>
+template <int8_t kFirst, int8_t kLast>
 int64_t GetCtrlSpr() {
-    static_assert(FIRST == 48 && LAST == 48, "only bit 48 of CTRL is modelled");
+    static_assert(kFirst == 48 && kLast == 48, "only bit 48 of CTRL is modelled");
     return GetSaturationFlag<SaturationMode::FLOAT>() ? 0 : 1;
 }
 
-template <int BIT>
+template <int kBit>
 constexpr int64_t GetBitCount(uint64_t value) {
-    return __builtin_popcountll(BIT != 0 ? value : ~value);
+    return __builtin_popcountll(kBit != 0 ? value : ~value);
 }
-/// The place of the lowest bit that is BIT, or -1.
-template <int BIT>
+/// The place of the lowest bit that is kBit, or -1.
+template <int kBit>
 constexpr int64_t GetSFFValue(uint64_t value) {
-    return __builtin_ffsll(static_cast<int64_t>(BIT != 0 ? value : ~value)) - 1;
+    return __builtin_ffsll(static_cast<int64_t>(kBit != 0 ? value : ~value)) - 1;
 }
 constexpr int64_t CountLeadingZero(uint64_t value) {
     return value == 0 ? 64 : __builtin_clzll(value);
@@ -86,13 +93,13 @@ constexpr int64_t CountBitsCntSameAsSignBit(int64_t value) {
     return value == 0 || value == -1 ? -1 : __builtin_clrsbll(value);
 }
 // Their older names.
-template <int BIT>
+template <int kBit>
 constexpr int64_t ScalarGetCountOfValue(uint64_t value) {
-    return GetBitCount<BIT>(value);
+    return GetBitCount<kBit>(value);
 }
-template <int BIT>
+template <int kBit>
 constexpr int64_t ScalarGetSFFValue(uint64_t value) {
-    return GetSFFValue<BIT>(value);
+    return GetSFFValue<kBit>(value);
 }
 constexpr int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
@@ -101,5 +108,36 @@ constexpr float ToFloat(const T& value) {
     return static_cast<float>(value);
 }
 constexpr detail::BFloat16 ToBfloat16(float value) { return value; }
+constexpr detail::BFloat16 Cast(float value) { return value; }
+constexpr float Cast(detail::BFloat16 value) { return value; }
+
+template <class From, class To, RoundMode kMode>
+To Cast(From value) {
+    static_assert(std::is_same_v<From, float>, "the A2 has this Cast only from float");
+    if constexpr (std::is_same_v<To, detail::Half>) {
+        static_assert(kMode == RoundMode::CAST_ODD, "to half, the A2 has only CAST_ODD");
+        const To nearest = value;
+        const float size = __builtin_fabsf(value);
+        const float rounded = __builtin_fabsf(nearest);
+        const uint64_t toward_zero = detail::bits_of(nearest) - (rounded > size ? 1 : 0);
+        return detail::from_bits<To>(toward_zero | (rounded < size || rounded > size ? 1 : 0));
+    } else {
+        static_assert(std::is_same_v<To, int32_t> && kMode >= RoundMode::CAST_RINT &&
+                          kMode <= RoundMode::CAST_ROUND,
+                      "the A2 has it to half, or to int32_t by CAST_RINT, FLOOR, CEIL or ROUND");
+        const float whole = kMode == RoundMode::CAST_RINT    ? __builtin_rintf(value)
+                            : kMode == RoundMode::CAST_FLOOR ? __builtin_floorf(value)
+                            : kMode == RoundMode::CAST_CEIL  ? __builtin_ceilf(value)
+                                                             : __builtin_roundf(value);
+        return whole >= 0x1p31F    ? INT32_MAX
+               : whole >= -0x1p31F ? static_cast<To>(whole)
+               : whole < 0         ? INT32_MIN
+                                   : 0;
+    }
+}
+template <class From, class To, RoundMode kMode>
+To ScalarCast(From value) {
+    return Cast<From, To, kMode>(value);
+}
 
 }  // namespace AscendC

@@ -34,21 +34,21 @@ inline int64_t GetBlockIdx() {
 inline int64_t GetBlockNum() { return detail::current_core().identity().blocks; }
 
 /// Raises the flag once all earlier work of the event's source pipe is done.
-template <HardEvent EVENT>
+template <HardEvent kEvent>
 void SetFlag(int32_t id, detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::SetFlag{EVENT, id}, site);
+    detail::issue(detail::op::SetFlag{kEvent, id}, site);
 }
 
 /// Stalls the event's target pipe until the flag is up, then lowers it.
-template <HardEvent EVENT>
+template <HardEvent kEvent>
 void WaitFlag(int32_t id, detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::WaitFlag{EVENT, id}, site);
+    detail::issue(detail::op::WaitFlag{kEvent, id}, site);
 }
 
 /// Later work of the pipe starts once its earlier work is done. PIPE_ALL drains the core.
-template <pipe_t PIPE>
+template <pipe_t kPipe>
 void PipeBarrier(detail::Site site = detail::Site::here()) {
-    detail::issue(detail::op::Barrier{PIPE}, site);
+    detail::issue(detail::op::Barrier{kPipe}, site);
 }
 
 /// The scalar unit waits for its earlier loads and stores, which here are over at once.
@@ -56,14 +56,14 @@ template <MemDsbT>
 void DataSyncBarrier() {}
 
 /// Flags between two pipes, named by the pipes.
-template <pipe_t SOURCE, pipe_t TARGET>
+template <pipe_t kSource, pipe_t kTarget>
 class TQueSync {
 public:
     void SetFlag(TEventID id, detail::Site site = detail::Site::here()) {
-        AscendC::SetFlag<detail::event_between(SOURCE, TARGET)>(id, site);
+        AscendC::SetFlag<detail::event_between(kSource, kTarget)>(id, site);
     }
     void WaitFlag(TEventID id, detail::Site site = detail::Site::here()) {
-        AscendC::WaitFlag<detail::event_between(SOURCE, TARGET)>(id, site);
+        AscendC::WaitFlag<detail::event_between(kSource, kTarget)>(id, site);
     }
 };
 

@@ -58,21 +58,52 @@ struct IndexAt {
 template <class T>
 class Element {
 public:
+    using Stored = T;
+    /// C++ allows only one conversion of ours, so a half gives a float, and takes this itself.
+    using Number =
+        std::conditional_t<std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>, float, T>;
+
     Element(const Operand& at, Site site) : at_(at), site_(site) {}
     Element(const Element&) = default;
 
-    operator T() const { return from_bits<T>(issue(op::GetValue{at_}, site_)); }
+    T get() const { return from_bits<T>(issue(op::GetValue{at_}, site_)); }
+    operator Number() const { return get(); }
     Element& operator=(T value) {
         issue(op::SetValue{at_, bits_of(value)}, site_);
         return *this;
     }
     // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies the value, not the place
-    Element& operator=(const Element& other) { return *this = other.operator T(); }
-    Element& operator+=(T value) { return *this = static_cast<T>(operator T() + value); }
-    Element& operator-=(T value) { return *this = static_cast<T>(operator T() - value); }
-    Element& operator*=(T value) { return *this = static_cast<T>(operator T() * value); }
+    Element& operator=(const Element& other) { return *this = other.get(); }
+
+#define SUNFLECK_ASCEND_ASSIGNING(symbol)          \
+    template <class Value>                         \
+    Element& operator symbol(const Value& value) { \
+        T element = get();                         \
+        return *this = (element symbol value);     \
+    }
+    SUNFLECK_ASCEND_ASSIGNING(+=)
+    SUNFLECK_ASCEND_ASSIGNING(-=)
+    SUNFLECK_ASCEND_ASSIGNING(*=)
+    SUNFLECK_ASCEND_ASSIGNING(/=)
+    SUNFLECK_ASCEND_ASSIGNING(%=)
+    SUNFLECK_ASCEND_ASSIGNING(&=)
+    SUNFLECK_ASCEND_ASSIGNING(|=)
+    SUNFLECK_ASCEND_ASSIGNING(^=)
+    SUNFLECK_ASCEND_ASSIGNING(<<=)
+    SUNFLECK_ASCEND_ASSIGNING(>>=)
+#undef SUNFLECK_ASCEND_ASSIGNING
+    Element& operator++() { return *this += 1; }
+    Element& operator--() { return *this -= 1; }
+    T operator++(int) { return replace_by_step(1); }
+    T operator--(int) { return replace_by_step(-1); }
 
 private:
+    T replace_by_step(int step) {
+        const T old = get();
+        *this = static_cast<T>(old + step);
+        return old;
+    }
+
     Operand at_;
     Site site_;
 };
@@ -111,7 +142,7 @@ public:
         return {(*this)[index.value], index.site};
     }
     T GetValue(uint64_t offset, detail::Site site = detail::Site::here()) const {
-        return (*this)({offset, site});
+        return (*this)({offset, site}).get();
     }
     void SetValue(uint64_t offset, T value, detail::Site site = detail::Site::here()) const {
         (*this)({offset, site}) = value;
@@ -194,7 +225,7 @@ public:
         return {(*this)[static_cast<uint32_t>(index.value)], index.site};
     }
     T GetValue(uint32_t offset, detail::Site site = detail::Site::here()) const {
-        return (*this)({offset, site});
+        return (*this)({offset, site}).get();
     }
     template <class Value = T>
     void SetValue(uint32_t offset, Value value, detail::Site site = detail::Site::here()) const {

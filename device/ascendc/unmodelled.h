@@ -12,24 +12,32 @@ struct Any {
     constexpr Any(const Parts&... /*parts*/) {}
 };
 
+[[noreturn]] inline void refuse_form(const char* name, Site site) {
+    reject({name,
+            "its arguments fit no form that is modelled; check that the tensors' types agree, and "
+            "the order of the rest",
+            "not-modelled"},
+           site);
+}
+
 }  // namespace sunfleck::ascend::detail
 
 namespace AscendC {
 
-#define SUNFLECK_ASCEND_REFUSED(Name, text)                                           \
+#define SUNFLECK_ASCEND_REFUSED(Name, refusal)                                        \
     void Name(detail::Any = {}, detail::Any = {}, detail::Any = {}, detail::Any = {}, \
               detail::Any = {}, detail::Any = {}, detail::Any = {}, detail::Any = {}, \
               detail::Any = {}, detail::Any = {}, detail::Any = {},                   \
               detail::Site site = detail::Site::here()) {                             \
-        detail::refuse_unmodelled(text, site);                                        \
+        refusal;                                                                      \
     }
 #define SUNFLECK_ASCEND_NO_FORM(Name)              \
     template <class = void, class = void, auto...> \
-    SUNFLECK_ASCEND_REFUSED(Name, #Name)
+    SUNFLECK_ASCEND_REFUSED(Name, detail::refuse_unmodelled(#Name, site))
 // For the forms that later chips add.
 #define SUNFLECK_ASCEND_OTHER_FORMS(Name) \
     template <class = void, auto = true>  \
-    SUNFLECK_ASCEND_REFUSED(Name, "this form of " #Name)
+    SUNFLECK_ASCEND_REFUSED(Name, detail::refuse_form("this form of " #Name, site))
 
 SUNFLECK_ASCEND_NO_FORM(BilinearInterpolation)
 SUNFLECK_ASCEND_NO_FORM(CastDeq)
@@ -53,7 +61,7 @@ SUNFLECK_ASCEND_OTHER_FORMS(DataCopyPad)
 SUNFLECK_ASCEND_OTHER_FORMS(SetFixPipeConfig)
 SUNFLECK_ASCEND_OTHER_FORMS(LoadDataWithSparse)
 template <class = void, class = void, bool = true>
-SUNFLECK_ASCEND_REFUSED(Cast, "this form of Cast")
+SUNFLECK_ASCEND_REFUSED(Cast, detail::refuse_form("this form of Cast", site))
 #undef SUNFLECK_ASCEND_OTHER_FORMS
 #undef SUNFLECK_ASCEND_NO_FORM
 #undef SUNFLECK_ASCEND_REFUSED
@@ -64,5 +72,15 @@ inline void SetHF32Mode(bool on, detail::Site site = detail::Site::here()) {
         detail::refuse_unmodelled("SetHF32Mode(true)", site);
     }
 }
+inline void SetHF32Mode(HF32Mode mode, detail::Site site = detail::Site::here()) {
+    SetHF32Mode(mode == HF32Mode::ENABLE, site);
+}
+/// How that mode would round.
+inline void SetHF32TransMode(HF32TransMode /*mode*/) {}
+inline void SetHF32TransMode(bool /*toward_zero*/) {}
+
+// Marks for the vendor's profiler. Sunfleck's always follows the whole kernel.
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
 
 }  // namespace AscendC

@@ -12,8 +12,8 @@ namespace AscendC {
 template <class A, class B>
 struct IsSameType : std::is_same<A, B> {};
 
-template <bool CONDITION, class Then, class Else>
-struct Conditional : std::conditional<CONDITION, Then, Else> {};
+template <bool kCondition, class Then, class Else>
+struct Conditional : std::conditional<kCondition, Then, Else> {};
 
 template <class T, class... Choices>
 constexpr bool SupportType() {
@@ -105,33 +105,30 @@ constexpr T max(T a, U b) {
     return a < b ? static_cast<T>(b) : a;
 }
 
+/// In device code, the global names mean these two.
+template <class T>
+constexpr auto abs(T value) {
+    using Number = decltype(+value);
+    const Number number = value;
+    return number > 0 ? number : Number{0} - number;
+}
+template <class T>
+auto sqrt(T value) {
+    using Number = decltype(+value);
+    return static_cast<Number>(__builtin_sqrt(static_cast<double>(Number(value))));
+}
+
 }  // namespace Std
 }  // namespace AscendC
 
-// The global `min` or `max` for each two types of number, in the type that comparing them would
-// use. A template would clash with those of the libraries that kernels use.
-// NOLINTBEGIN(bugprone-macro-parentheses): the parameters are names, types and an operator
-#define SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, B)               \
-    constexpr auto name(A a, B b) {                               \
-        using Common = decltype(a + b);                           \
-        return Common(b) beats Common(a) ? Common(b) : Common(a); \
+// The global `min` or `max` of two numbers, in the type that comparing them would use. It is
+// variadic so that it loses to any function or template of that name that a program has.
+// NOLINTBEGIN(bugprone-macro-parentheses): the parameters are a name and an operator
+#define SUNFLECK_ASCEND_EXTREME(name, beats)                                                      \
+    template <class... Numbers, class Common = decltype((+std::declval<Numbers>() + ...)),        \
+              std::enable_if_t<sizeof...(Numbers) == 2 && std::is_arithmetic_v<Common>, int> = 0> \
+    constexpr Common name(Numbers... numbers) {                                                   \
+        const Common both[] = {static_cast<Common>(numbers)...};                                  \
+        return both[1] beats both[0] ? both[1] : both[0];                                         \
     }
-#define SUNFLECK_ASCEND_FOR_FIRST(name, beats, A)                \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, int)                \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, unsigned)           \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, long)               \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, unsigned long)      \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, long long)          \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, unsigned long long) \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, float)              \
-    SUNFLECK_ASCEND_FOR_PAIR(name, beats, A, double)
-#define SUNFLECK_ASCEND_FOR_NUMBERS(name, beats)               \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, int)                \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, unsigned)           \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, long)               \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, unsigned long)      \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, long long)          \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, unsigned long long) \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, float)              \
-    SUNFLECK_ASCEND_FOR_FIRST(name, beats, double)
 // NOLINTEND(bugprone-macro-parentheses)

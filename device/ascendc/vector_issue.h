@@ -100,18 +100,18 @@ inline uint64_t read_register(const char* name, op::ReadRegister::Which which, S
 
 namespace AscendC {
 
-// The mask and its mode are two registers. MODE says only how `len` is written: it is SetMaskCount
+// The mask and its mode are two registers. kMode says only how `len` is written: it is SetMaskCount
 // and SetMaskNorm that change the mode.
 
-template <class T, MaskMode MODE = MaskMode::NORMAL>
+template <class T, MaskMode kMode = MaskMode::NORMAL>
 void SetVectorMask(uint64_t maskHigh, uint64_t maskLow, detail::Site site = detail::Site::here()) {
     detail::issue(detail::op::SetMask{detail::op::SetMask::Form::kBits, maskLow, maskHigh}, site);
 }
 
-template <class T, MaskMode MODE = MaskMode::NORMAL>
+template <class T, MaskMode kMode = MaskMode::NORMAL>
 void SetVectorMask(int32_t len, detail::Site site = detail::Site::here()) {
     using Form = detail::op::SetMask::Form;
-    detail::issue(detail::op::SetMask{MODE == MaskMode::COUNTER ? Form::kBits : Form::kLength,
+    detail::issue(detail::op::SetMask{kMode == MaskMode::COUNTER ? Form::kBits : Form::kLength,
                                       static_cast<uint64_t>(len), 0},
                   site);
 }

@@ -71,12 +71,12 @@ namespace AscendC {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-template <ReduceType TYPE, class T, class U, bool isSetMask = true>
-SUNFLECK_ASCEND_REDUCE(ReducePairElem, kReducePairs, TYPE, U, detail::Mask mask, int32_t repeatTime)
-template <ReduceType TYPE, class T, class U, bool isSetMask = true>
-SUNFLECK_ASCEND_REDUCE(ReduceDataBlock, kReduceBlocks, TYPE, U, detail::Mask mask, int32_t repeatTime)
-template <ReduceType TYPE, class T, class U, bool isSetMask = true>
-SUNFLECK_ASCEND_REDUCE_REPEATS(ReduceRepeat, TYPE, U)
+template <ReduceType kType, class T, class U, bool isSetMask = true>
+SUNFLECK_ASCEND_REDUCE(ReducePairElem, kReducePairs, kType, U, detail::Mask mask, int32_t repeatTime)
+template <ReduceType kType, class T, class U, bool isSetMask = true>
+SUNFLECK_ASCEND_REDUCE(ReduceDataBlock, kReduceBlocks, kType, U, detail::Mask mask, int32_t repeatTime)
+template <ReduceType kType, class T, class U, bool isSetMask = true>
+SUNFLECK_ASCEND_REDUCE_REPEATS(ReduceRepeat, kType, U)
 
 // Their older names. Some of these take the repeats before the mask.
 template <class T, bool isSetMask = true>

@@ -149,14 +149,14 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
 }
 
 /// The register of SetCmpMask has the bits, or with VSEL_TENSOR_TENSOR_MODE their address.
-template <class T, SELMODE MODE>
+template <class T, SELMODE kMode>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
             uint8_t repeatTime, const BinaryRepeatParams& repeatParams,
             detail::Site site = detail::Site::here()) {
-    detail::expect_scalar_mode(MODE, false, site);
+    detail::expect_scalar_mode(kMode, false, site);
     detail::select(detail::binary_call(detail::VectorOp::kSelect, "Select", dst, src0, src1, {},
                                        repeatTime, repeatParams),
-                   {}, 0, detail::mode_of(MODE), site);
+                   {}, 0, detail::mode_of(kMode), site);
 }
 
 /// That register has the scalar.

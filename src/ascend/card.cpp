@@ -31,6 +31,12 @@ report::Finding explain(const sim::Fault& fault, unsigned block) {
             "test the divisor first; or, if the value is never used, set "
             "SUNFLECK_ASCEND_ZERO_DIVISOR=warn";
     }
+    if (is_any(fault.kind, sim::Fault::Kind::kNullPointer, sim::Fault::Kind::kBadAddress) &&
+        fault.address < static_cast<uintptr_t>(facts(Space::kL1).bytes)) {
+        finding.fix =
+            "check where the pointer is set. If it is a LocalTensor's GetPhyAddr, use GetValue and "
+            "SetValue instead: pointers into a core's own memories are not modelled";
+    }
     return finding;
 }
 
@@ -58,10 +64,11 @@ std::vector<Trace*> traces_of(const Cores& cores) {
     return part_of_each<Trace>(cores, [](Core& core) { return &core.trace(); });
 }
 
-/// Adds a core's block to a list that is filled in the order of the cores.
-void add_block_of(uint32_t core, std::vector<unsigned>& blocks) {
-    if (blocks.empty() || blocks.back() != core / kCoresPerBlock) {
-        blocks.push_back(core / kCoresPerBlock);
+/// Keeps the list sorted, and without repeats.
+void add_block_of(const Core& core, std::vector<unsigned>& blocks) {
+    const auto place = std::lower_bound(blocks.begin(), blocks.end(), core.block());
+    if (place == blocks.end() || *place != core.block()) {
+        blocks.insert(place, core.block());
     }
 }
 
@@ -169,7 +176,7 @@ void Card::collect() {
         }
         const sim::Fault* fault = cores_[index]->fault();
         if (fault != nullptr) {
-            sink_.add_fatal(explain(*fault, index / kCoresPerBlock));
+            sink_.add_fatal(explain(*fault, cores_[index]->block()));
         }
         has_failed_ = has_failed_ || fault != nullptr || cores_[index]->has_failed();
     }
@@ -203,7 +210,7 @@ void Card::report_zero_divisors() {
     std::map<uintptr_t, std::vector<unsigned>> blocks;
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         if (const uintptr_t address = cores_[index]->outbox().zero_divisor_at) {
-            add_block_of(index, blocks[address]);
+            add_block_of(*cores_[index], blocks[address]);
         }
     }
     for (const auto& [address, cores] : blocks) {
@@ -230,7 +237,7 @@ void Card::check_leftovers() {
         sink_.add_mild(
             {.rule = "flag-left-set",
              .message = fmt::format("flag left set: cross-core flag {} is set, but {}", id, why),
-             .cores = {core / kCoresPerBlock},
+             .cores = {cores_[core]->block()},
              .sites = {site_of("a core", "sets it", signal.label)}});
     };
     network_.for_each_incomplete([&](uint32_t core, uint16_t id, const Signal& signal) {
@@ -249,7 +256,7 @@ std::string Card::whereabouts() const {
     std::map<std::string, std::vector<unsigned>> blocks;
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         if (cores_[index]->state() != Core::State::kEnded) {
-            add_block_of(index, blocks[cores_[index]->whereabouts()]);
+            add_block_of(*cores_[index], blocks[cores_[index]->whereabouts()]);
         }
     }
     std::string lines;

@@ -27,8 +27,9 @@ detail::CorePort& detail::current_core() {
     if (cpu == nullptr) {
         throw std::logic_error(
             "an AscendC function was called outside a kernel; start the kernel with <<<...>>>, "
-            "DeviceGemm or "
-            "sunfleck::ascend::launch");
+            "DeviceGemm or sunfleck::ascend::launch. For <<<...>>>, the kernel's own source must "
+            "be "
+            "built as AscendC too: name it .asc, or put -x asc before it");
     }
     return static_cast<ascend::Core&>(cpu->core());
 }
@@ -50,7 +51,7 @@ Core::Core(uint32_t index, const LaunchFacts& launch)
       pipes_(*this, trace_, findings_,
              !is_cube(index) && launch.entry.auto_sync &&
                  launch.settings.get<"ascend_auto_sync">() == "on"),
-      datapath_(findings_, launch.arena, index / kCoresPerBlock, launch.entry.is_queued()) {}
+      datapath_(findings_, launch.arena, launch.entry.is_queued()) {}
 
 // An exception must not reach the kernel: its destructors would issue more instructions.
 template <class Call>
@@ -95,6 +96,7 @@ void Core::start() {
     cpu_.start(
         [this, kernel, step = per_cube * launch_.blocks] {
             for (; identity_.block < identity_.blocks; identity_.block += step) {
+                findings_.set_block(identity_.block);
                 kernel(launch_.entry.argument);
                 guarded([&] {
                     pipes_.finish();
@@ -166,8 +168,8 @@ void Core::observe(const Instruction& instruction, uint32_t step, const PipeCloc
                         instruction.atomic == nullptr && !launch_.observers.empty();
     const Content content = stores ? datapath_.content_of(instruction) : Content{};
     for (Observer* observer : launch_.observers) {
-        observer->on_execution(
-            {index_, instruction, step, clock, card_clock_of(clock), findings_, content});
+        observer->on_execution({index_, instruction, step, clock, card_clock_of(clock), findings_,
+                                content, identity_.sub_blocks > 1});
     }
 }
 

@@ -86,6 +86,7 @@ public:
     bool has_failed() const { return has_failed_; }
     Outbox& outbox() { return outbox_; }
     Findings& findings() { return findings_; }
+    uint32_t block() const { return findings_.block(); }
     Trace& trace() { return trace_; }
 
     void receive(uint16_t id, const Signal& signal);
@@ -127,6 +128,7 @@ private:
 
     // core_sharing.cpp
     void wait_for_other_cores(const Sync& wait);
+    report::Finding explain_wait() const;
     /// For the scalar unit's accesses to GM.
     void submit_to_cache(Instruction instruction);
     void post(uintptr_t address, bool is_line);

@@ -154,6 +154,19 @@ void Core::submit_to_cache(Instruction instruction) {
 }
 
 report::Finding Core::deadlock() const {
+    report::Finding finding = explain_wait();
+    const uint32_t at_once =
+        launch_.blocks * (launch_.entry.shape == detail::BlockShape::kVector ? 2 : 1);
+    if (identity_.blocks > at_once) {
+        finding.fix = fmt::format(
+            "launch at most {} blocks: the {} take turns on the cores, so they cannot wait for "
+            "each other",
+            at_once, identity_.blocks);
+    }
+    return finding;
+}
+
+report::Finding Core::explain_wait() const {
     if (state_ != State::kAwaitingFlag) {
         const bool polls = state_ != State::kAwaitingPost;
         return {.rule = "deadlock",
@@ -162,13 +175,13 @@ report::Finding Core::deadlock() const {
                 .fix = polls ? "see that the other core reaches its store, and cleans that line"
                              : "each such wait needs the other core's call, with the same "
                                "workspace and numbers",
-                .cores = {index_ / kCoresPerBlock},
+                .cores = {block()},
                 .sites = {site_of("a core", "waits", decoder_.label())}};
     }
     report::Finding finding{
         .rule = "deadlock",
         .fix = "every core that a cross-core flag's mode names must set it, once for each wait",
-        .cores = {index_ / kCoresPerBlock}};
+        .cores = {block()}};
     const std::string blocked = pipes_.explain_blocked(finding);
     const char* kind = is_cube(index_) ? "the cube core" : "a vector core";
     finding.message =

@@ -1,6 +1,7 @@
 #include "language/driver.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -236,7 +237,8 @@ private:
         const Path cube_object = scratch_.file("cube.o");
         const Path vector_object = scratch_.file("vector.o");
         Words parts{cube_object};
-        if (!cube.needs_vector) {
+        const bool may_be_called = !cube.device_functions.defined.empty() && !is_whole_program();
+        if (!cube.needs_vector && !may_be_called) {
             show(compile_text(source, cube.text, Side::kCube, cube_object, salt));
         } else if (const Rewritten vector = rewritten(source, Side::kVector, std::nullopt);
                    !cube.needs_cube && is_whole_program()) {
@@ -255,16 +257,22 @@ private:
             show(warnings.empty() ? more : warnings);
             parts.push_back(scratch_.file("private.o"));
             if (invocation_.goal != Goal::kSyntax) {
-                run_tool(
-                    {"ld", "-r", "--force-group-allocation", vector_object, "-o", parts.back()});
-                run_tool({"objcopy", "--wildcard", "--localize-symbol=*",
-                          "--remove-section=.init_array", "--remove-section=.fini_array",
-                          parts.back()});
+                make_private(vector_object, vector, parts.back());
             }
         }
         if (invocation_.goal != Goal::kSyntax) {
             run_tool(Words{"ld", "-r", "-o", object} + parts);
         }
+    }
+
+    void make_private(const Path& object, const Rewritten& source, const Path& result) const {
+        std::string bytes = os::read_file(object).value_or("");
+        // They may be too many for a command line.
+        const Path flags = scratch_.file("objcopy.flags");
+        os::write_file(flags, fmt::format("{}", fmt::join(adapt_vector_half(bytes, source), "\n")));
+        os::write_file(object, bytes);
+        run_tool({"ld", "-r", "--force-group-allocation", object, "-o", result});
+        run_tool({"objcopy", "@" + flags.string(), result});
     }
 
     bool is_whole_program() const {

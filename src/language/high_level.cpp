@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kHighLevelNames =
     " Matmul MatmulImpl MatmulType MatmulConfig REGIST_MATMUL_OBJ TCubeTiling CubeFormat matmul "
     "matmul_tiling "
-    "GetSysWorkSpacePtr GetUserWorkspace SetSysWorkspace optiling ge Hccl Conv3D "
+    "optiling ge Hccl Conv3D "
     "Conv3DBackpropInput Conv3DBackpropFilter "
     "SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront "
     "AdjustSoftMaxRes "
@@ -29,6 +29,19 @@ constexpr std::string_view kHighLevelNames =
     "Frac Fmod Sign Xor "
     "Hypot Clamp ClampMax ClampMin CumSum Fma Where IsFinite IsInf IsNan ";
 
+/// Names of the basic API and of the operator framework that are not modelled, likewise.
+constexpr std::string_view kMissingNames =
+    " GetSysWorkSpacePtr GetUserWorkspace SetSysWorkspace SetSysWorkSpace GET_TILING_DATA "
+    "GET_TILING_DATA_WITH_STRUCT REGISTER_TILING_DEFAULT TILING_KEY_IS ICPU_RUN_KF GmAlloc GmFree "
+    "SetKernelMode TensorTrait MakeTensorTrait MakeLayout SetShapeInfo GetShapeInfo SetUserTag "
+    "GetUserTag SetStoreAtomicConfig GetStoreAtomicConfig InitSpmBuffer WriteSpmBuffer "
+    "ReadSpmBuffer CubeResGroupHandle KfcWorkspace DataCopyEnhancedParams GetArchVersion "
+    "GetProgramCounter ";
+
+bool is_in(std::string_view list, std::string_view name) {
+    return list.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
 bool is_high_level(std::string_view name) {
     // The host's halves are GetSoftMaxMinTmpSize, SoftMaxTilingFunc, SoftMaxTiling and so on.
     const bool is_for_tiling =
@@ -39,8 +52,7 @@ bool is_high_level(std::string_view name) {
                    ? name
                    : name.substr(0, name.size() - std::string_view("Tiling").size());
     }
-    return is_for_tiling ||
-           kHighLevelNames.find(fmt::format(" {} ", name)) != std::string_view::npos;
+    return is_for_tiling || is_in(kHighLevelNames, name);
 }
 
 }  // namespace
@@ -59,17 +71,23 @@ std::string explain_high_level_names(std::string_view errors) {
         if (begin != std::string_view::npos) {
             const std::string_view name =
                 line.substr(begin, line.find_first_not_of(kLetters, begin) - begin);
-            if (is_high_level(name)) {
+            if (is_high_level(name) || is_in(kMissingNames, name)) {
                 names.insert(name);
             }
         }
     }
     std::string text;
     for (const std::string_view name : names) {
-        text += fmt::format(
-            "note: {} belongs to AscendC's high-level libraries, which Sunfleck does not have; "
-            "write it with the basic API\n",
-            name);
+        text += is_in(kMissingNames, name)
+                    ? fmt::format(
+                          "note: {} is part of AscendC, but Sunfleck does not model it; "
+                          "docs/ascend.md lists the calls that it does\n",
+                          name)
+                    : fmt::format(
+                          "note: {} belongs to AscendC's high-level libraries, which Sunfleck does "
+                          "not have; "
+                          "write it with the basic API\n",
+                          name);
     }
     return text;
 }

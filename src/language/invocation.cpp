@@ -78,7 +78,10 @@ Invocation::Invocation(const Words& arguments) {
         const auto add_to = [&](Words& words) {
             words.insert(words.end(), whole.begin(), whole.end());
         };
-        if (take_card_flag(word, whole.back())) {
+        if (word == "-dc") {  // Device code can always call that of other sources.
+            goal = Goal::kObject;
+            has_card_flags = true;
+        } else if (take_card_flag(word, whole.back())) {
             has_card_flags = true;
         } else if (is_one_of(word, {"-c", "-S", "-E", "-fsyntax-only"})) {
             goal = word == "-c"   ? Goal::kObject
@@ -167,7 +170,8 @@ void Invocation::scan(Source& source) const {
                                   tokens[index - 1] != "<" &&
                                   (index + 3 == tokens.size() || tokens[index + 3] != "<");
             source.is_ascendc = source.is_ascendc || launches;
-            source.mentions_kernels = source.mentions_kernels || tokens[index] == "__global__";
+            source.mentions_kernels = source.mentions_kernels || tokens[index] == "__global__" ||
+                                      tokens[index] == "__aicore__";
             const std::string_view name = included_at(tokens, index);
             if (name.empty()) {
                 continue;

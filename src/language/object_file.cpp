@@ -1,16 +1,22 @@
 #include "language/object_file.hpp"
 
+#include <cxxabi.h>
 #include <elf.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
-#include <vector>
+#include <optional>
 
-#include "language/rewriter.hpp"
+#include "language/tokens.hpp"
 
 namespace sunfleck::language {
 namespace {
 
 constexpr std::string_view kRecordPrefix = "_ZN8sunfleck6ascend6detail13kernel_recordI";
+constexpr std::string_view kEnrolPrefix = "_ZN8sunfleck6ascend6detail5enrolI";
+constexpr std::string_view kVectorSuffix = ".aiv";
 
 void expect_well_formed(bool condition) {
     if (!condition) {
@@ -37,6 +43,7 @@ struct Symbol {
     std::string_view name;
     size_t section;  ///< 0 if it is in none
     uint64_t offset;
+    uint8_t info;
 };
 
 std::vector<Elf64_Shdr> sections_of(std::string_view file) {
@@ -68,7 +75,8 @@ std::vector<Symbol> symbols_of(std::string_view file, const std::vector<Elf64_Sh
         const size_t section = entry.st_shndx == SHN_XINDEX     ? large_indices.at(symbols.size())
                                : entry.st_shndx < SHN_LORESERVE ? entry.st_shndx
                                                                 : 0;
-        symbols.push_back({name.substr(0, name.find('\0')), section, entry.st_value});
+        symbols.push_back(
+            {name.substr(0, name.find('\0')), section, entry.st_value, entry.st_info});
     }
     return symbols;
 }
@@ -105,7 +113,125 @@ std::vector<bool> sections_that_reach(std::string_view work, std::string_view fi
     return reaches;
 }
 
+std::string_view name_of(const Elf64_Shdr& section, std::string_view file,
+                         const std::vector<Elf64_Shdr>& sections) {
+    const size_t index = table_at<Elf64_Ehdr>(file, 0, sizeof(Elf64_Ehdr))[0].e_shstrndx;
+    const Elf64_Shdr& names = sections.at(index == SHN_XINDEX ? sections[0].sh_link : index);
+    const std::string_view name = file.substr(names.sh_offset + section.sh_name);
+    return name.substr(0, name.find('\0'));
+}
+
+/// Where the brackets open that the text ends with.
+size_t start_of_last_group(std::string_view text, char open, char close) {
+    int64_t depth = 0;
+    for (size_t at = text.size(); at-- > 0;) {
+        depth += text[at] == close ? 1 : text[at] == open ? -1 : 0;
+        if (depth == 0) {
+            return at;
+        }
+    }
+    return text.size();
+}
+
+/// A function's name as in DeviceFunctions. Empty for one of the standard library's.
+std::string plain_name_of(const std::string& symbol) {
+    int status = 0;
+    char* demangled = abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, &status);
+    std::string text = status == 0 ? demangled : "";
+    std::free(demangled);
+    if (text.starts_with("std::") || text.find(')') == std::string::npos) {
+        return "";
+    }
+    text.resize(text.rfind(')') + 1);
+    text.resize(start_of_last_group(text, '(', ')'));
+    if (const size_t at = text.rfind("operator");
+        at != std::string::npos && at + 8 < text.size() &&
+        !Token{std::string_view(text).substr(at + 8)}.is_word()) {
+        text.erase(0, at);
+        std::erase(text, ' ');
+        return text;
+    }
+    if (text.ends_with('>')) {
+        text.resize(start_of_last_group(text, '<', '>'));
+    }
+    return text.substr(text.find_last_of(": ~") + 1);
+}
+
+// g++ drops the priority and the section of a template's constructor, so those that enrol cannot be
+// kept by their section. Enrolling twice does no harm, so the others become copies of one.
+bool keep_only_enrolling_constructors(std::string& object, const std::vector<Elf64_Shdr>& sections,
+                                      const std::vector<Symbol>& symbols) {
+    std::vector<bool> enrols(sections.size());
+    for (const Symbol& symbol : symbols) {
+        if (symbol.section != 0 && symbol.name.starts_with(kEnrolPrefix)) {
+            enrols.at(symbol.section) = true;
+        }
+    }
+    std::optional<Elf64_Rela> model;
+    std::vector<uint64_t> others;
+    for (const Elf64_Shdr& section : sections) {
+        if (section.sh_type != SHT_RELA || sections.at(section.sh_info).sh_type != SHT_INIT_ARRAY) {
+            continue;
+        }
+        uint64_t place = section.sh_offset;
+        for (const Elf64_Rela& entry : table_of<Elf64_Rela>(object, section)) {
+            if (enrols.at(symbols.at(ELF64_R_SYM(entry.r_info)).section)) {
+                model = entry;
+            } else {
+                others.push_back(place);
+            }
+            place += sizeof entry;
+        }
+    }
+    if (!model) {
+        return false;
+    }
+    for (const uint64_t place : others) {
+        Elf64_Rela entry = *model;
+        entry.r_offset = table_at<Elf64_Rela>(object, place, sizeof entry)[0].r_offset;
+        std::memcpy(&object[place], &entry, sizeof entry);
+    }
+    return true;
+}
+
 }  // namespace
+
+std::vector<std::string> adapt_vector_half(std::string& object, const Rewritten& source) {
+    const std::vector<Elf64_Shdr> sections = sections_of(object);
+    const std::vector<Symbol> symbols = symbols_of(object, sections);
+    // With no symbol to keep, objcopy would keep all.
+    std::vector<std::string> flags{"--keep-global-symbol=.", "--remove-section=.fini_array*"};
+    if (!keep_only_enrolling_constructors(object, sections, symbols)) {
+        flags.emplace_back("--remove-section=.init_array*");
+    }
+    const auto& [declared, defined] = source.device_functions;
+    for (const Symbol& symbol : symbols) {
+        const std::string name(symbol.name);
+        const Elf64_Shdr& section = sections.at(symbol.section);
+        if (ELF64_ST_BIND(symbol.info) == STB_LOCAL || name.starts_with(kRecordPrefix)) {
+            continue;
+        }
+        if ((section.sh_flags & SHF_WRITE) != 0) {
+            // Such constants as virtual tables hold the addresses of this half's functions.
+            if (!name_of(section, object, sections).starts_with(".data.rel.ro")) {
+                flags.push_back("--keep-global-symbol=" + name);
+                flags.push_back("--weaken-symbol=" + name);
+            }
+            continue;
+        }
+        const bool is_mangled = name.starts_with("_Z");
+        const std::string plain = is_mangled ? plain_name_of(name) : name;
+        const bool is_device_code =
+            symbol.section != 0
+                ? (section.sh_flags & SHF_EXECINSTR) != 0 && defined.contains(plain)
+                : declared.contains(plain) && (is_mangled || !defined.contains(plain));
+        if (is_device_code) {
+            flags.push_back(fmt::format("--redefine-sym={0}={0}{1}", name, kVectorSuffix));
+            flags.push_back(fmt::format("--keep-global-symbol={}{}", name, kVectorSuffix));
+        }
+    }
+    return flags;
+}
 
 void complete_records(std::string& object, uint64_t salt, std::string_view work) {
     const std::vector<Elf64_Shdr> sections = sections_of(object);

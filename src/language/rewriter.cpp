@@ -114,16 +114,25 @@ private:
     /// The partner of a bracket, looking forwards from an opening one and back from a closing one.
     size_t partner(size_t index) const {
         const bool forwards = is_among(at(index), {"(", "[", "{"});
-        int64_t depth = 0;
+        const std::string_view opening = forwards ? "([{" : ")]}";
+        const std::string_view closing = forwards ? ")]}" : "([{";
+        std::vector<size_t> open;
         for (size_t next = index; next < tokens_.size(); forwards ? ++next : --next) {
-            depth += is_among(at(next), {"(", "[", "{"})   ? 1
-                     : is_among(at(next), {")", "]", "}"}) ? -1
-                                                           : 0;
-            if (depth == 0) {
-                return next;
+            const char letter = at(next).text[0];
+            if (opening.find(letter) != std::string_view::npos) {
+                open.push_back(next);
+            } else if (const size_t kind = closing.find(letter); kind != std::string_view::npos) {
+                if (open.empty() || at(open.back()).text[0] != opening[kind]) {
+                    break;
+                }
+                open.pop_back();
+                if (open.empty()) {
+                    return next;
+                }
             }
         }
-        fail(index, fmt::format("this '{}' has no partner", at(index).text));
+        const size_t lonely = open.empty() ? index : open.back();
+        fail(lonely, fmt::format("this '{}' has no partner", at(lonely).text));
     }
     /// The next token that is not inside the brackets which `index` may open.
     size_t after(size_t index) const {
@@ -266,6 +275,9 @@ private:
             if (!function) {
                 continue;
             }
+            if (!marks.is_kernel) {
+                note_device_function(*function);
+            }
             Cores& stated = cores_by_name_[at(function->name).text];
             if (function->body == 0) {
                 stated = marks.cores;
@@ -290,6 +302,21 @@ private:
                 rewrite_device_code(function.body, done);
             }
         }
+    }
+
+    void note_device_function(const Function& function) {
+        for (size_t index = function.name;
+             index < tokens_.size() && !is_among(at(index), {";", "{", "}"}); --index) {
+            if (is_among(at(index), {"inline", "__inline__", "__inline", "constexpr"})) {
+                return;
+            }
+        }
+        const bool is_operator = at(function.name) == "operator";
+        std::string name =
+            joined(function.name, is_operator ? function.parameters : function.name + 1);
+        std::erase(name, ' ');
+        DeviceFunctions& functions = result_.device_functions;
+        (function.body != 0 ? functions.defined : functions.declared).insert(std::move(name));
     }
 
     /// The name of the parameter in those tokens, which is given one if it has none.
@@ -356,7 +383,7 @@ private:
         result_.needs_vector = result_.needs_vector || cores != kCubeOnly;
     }
 
-    /// Gives device code the card's printf, and refuses what only the host has.
+    /// Gives device code the card's printf, sqrt and abs, and refuses what only the host has.
     void rewrite_device_code(size_t begin, size_t end) {
         for (size_t index = begin; index < end; ++index) {
             if (at(index) == "thread_local") {
@@ -378,6 +405,9 @@ private:
             if (at(index) == "printf") {
                 erase(start, index);
                 insert_before(index, "::AscendC::");
+            } else if (is_among(at(index), {"sqrt", "abs"}) && !is_standard) {
+                erase(start, index);
+                insert_before(index, "::AscendC::Std::");
             } else if (is_among(at(index),
                                 {"exit", "_exit", "_Exit", "quick_exit", "malloc", "calloc",
                                  "realloc", "rand", "srand", "sleep", "usleep", "fopen"})) {

@@ -14,6 +14,7 @@
 // declared in one file and defined in another, or called through a pointer.
 #pragma once
 
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -25,11 +26,19 @@ struct CompileError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// The `__aicore__` functions that are not marked inline, so that a source may call another's. The
+/// names have no scope and no spaces.
+struct DeviceFunctions {
+    std::set<std::string> declared;  ///< without a body
+    std::set<std::string> defined;
+};
+
 struct Rewritten {
     std::string text;
     /// Whether some kernel that it defines may run on such cores.
     bool needs_cube = false;
     bool needs_vector = false;
+    DeviceFunctions device_functions;
 };
 
 /// Throws CompileError.

@@ -21,6 +21,9 @@ OUTPUTS = {
     "cubes": "c0/2 c1/2",
     "inferred_mix": "c0/1 v0/1 v1/1",
     "other_file": "c0/2 v0/2 c1/2 v1/2",
+    "other_file_function": "cc vv",
+    "globals": "3 6",
+    "built_ins": f"1.5 2.5 77 {192 * 1024 - 256} 1",
     "template": "5.5",
     "pointer": "v0/1",
     "string": "k<<<1>>>() __global__",
@@ -45,9 +48,7 @@ def build(folder, *flags, **variables):
         source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
     sunfleck_command(
         "c++",
-        "-c",
-        "-x",
-        "asc",
+        "-dc",
         *flags,
         copy / "other.cc",
         "-o",
@@ -58,6 +59,7 @@ def build(folder, *flags, **variables):
         "c++",
         "-Wall",
         "-Wextra",
+        *(f"-D{name}=1" for name in ("MODE", "COUNT", "DEPTH", "TYPE")),
         *flags,
         copy / "main.asc",
         folder / "other.o",
@@ -109,6 +111,14 @@ def check_findings(program):
         done = run(program, case)
         assert done.stdout == f"start {REFUSED} 0" and words in done.stderr, case
 
+    for case, words in [
+        ("overrun", "[not-in-gm] on core 4:"),
+        ("too_many_meet", "launch at most 40 blocks"),
+        ("ub_pointer", "a LocalTensor's GetPhyAddr"),
+    ]:
+        done = run(program, case)
+        assert done.stdout == f"start {FAILED} 0" and words in done.stderr, case
+
     checked = sunfleck_command("check", "--json", program, "race", check=False)
     assert checked.returncode == 1
     assert [finding["rule"] for finding in json.loads(checked.stdout)["findings"]] == ["race"]
@@ -136,8 +146,9 @@ def test_a_program_runs_reports_and_can_be_debugged(tmp_path):
 @pytest.mark.slow
 def test_gcc_builds_it_too_optimised_and_the_flag_turns_auto_sync_off(tmp_path):
     program = build(tmp_path, "--cce-auto-sync=off", SUNFLECK_CXX="g++")
-    for case in ("vectors", "cubes", "inferred_mix", "other_file", "template"):
-        assert run(program, case).stdout == f"start {OUTPUTS[case]} 0 0"
+    for case, output in OUTPUTS.items():
+        if not case.startswith("padding"):
+            assert run(program, case).stdout == f"start {output} 0 0", case
     assert at("needs auto-sync") in run(program, "padding_unread").stderr
 
 
@@ -163,15 +174,19 @@ def test_the_program_of_the_docs_builds_as_a_project_for_the_vendors_toolkit(tmp
     text = re.search(r"// FILE: add.asc\n(.*?)```", page, re.DOTALL)[1]
     (tmp_path / "add.asc").write_text(text)
     (tmp_path / "faulty.asc").write_text(text.replace("out.EnQue(sum);", ""))
+    (tmp_path / "host.cpp").write_text('#include "acl/acl.h"\nint main() { return aclInit(0); }')
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.16)
         find_package(ASC REQUIRED)
-        project(add LANGUAGES ASC)
+        project(add LANGUAGES ASC CXX)
+        add_executable(host host.cpp)
+        target_link_libraries(host PRIVATE ascendcl)
         add_executable(add add.asc)
         add_executable(faulty faulty.asc)
         target_compile_options(add PRIVATE $<$<COMPILE_LANGUAGE:ASC>:--npu-arch=dav-2201>)
     """)
     cmake(tmp_path, tmp_path / "build", "ASC")
+    assert run(tmp_path / "build" / "host").returncode == 0
     done = run(tmp_path / "build" / "add")
     assert done.stderr == "" and f"```text\n{done.stdout}" in page
     finding = run(tmp_path / "build" / "faulty").stderr.replace(f"{tmp_path}/faulty", "add")

@@ -30,6 +30,10 @@ public:
     Findings(const report::Severities& severities, uint32_t core, bool goes_on = false)
         : severities_(severities), block_(core / kCoresPerBlock), goes_on_(goes_on) {}
 
+    /// The number by which findings name the core: that of the block which it runs, or ran last.
+    uint32_t block() const { return block_; }
+    void set_block(uint32_t block) { block_ = block; }
+
     /// If not, a finding need not be written.
     bool wants(report::Rule rule) const { return severities_.of(rule) != report::Severity::kOff; }
 
@@ -46,7 +50,7 @@ public:
 
 private:
     const report::Severities& severities_;
-    const uint32_t block_;
+    uint32_t block_;
     const bool goes_on_;
     std::vector<report::Finding> kept_;
 };

@@ -29,6 +29,8 @@ struct Execution {
     const CardClock* card_clock;
     Findings& findings;
     Content content{};
+    /// Whether its block has two cores of its kind.
+    bool has_sister = false;
 };
 
 /// An instruction at work, or a pipe held up by a wait. Times are cycles.

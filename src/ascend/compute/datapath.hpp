@@ -22,8 +22,8 @@ class Datapath {
 public:
     /// With `defers`, meaningless data may be stored to GM, and GM that was never written reads as
     /// zeros, as it usually does on the card.
-    Datapath(Findings& findings, Arena& arena, uint32_t block, bool defers)
-        : findings_(findings), arena_(arena), block_(block), defers_(defers) {}
+    Datapath(Findings& findings, Arena& arena, bool defers)
+        : findings_(findings), arena_(arena), defers_(defers) {}
 
     /// Any but a Routine.
     void execute(const Instruction& instruction);
@@ -111,7 +111,6 @@ private:
 
     Findings& findings_;
     Arena& arena_;
-    const uint32_t block_;
     const bool defers_;
     VectorRegisters registers_;
     RoutineMemory::Scratch touched_;

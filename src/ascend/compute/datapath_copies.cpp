@@ -129,7 +129,7 @@ void Datapath::leave_findings(const Instruction& instruction, int64_t offset,
             report::Finding finding = finding_of_use(instruction, source);
             finding.rule =
                 "unwritten-data";  // Bytes from past an end are no worse, once they are here.
-            finding.cores = {block_};
+            finding.cores = {findings_.block()};
             source.deferred = std::make_shared<report::Finding>(std::move(finding));
             source.stored_at = site;
         }

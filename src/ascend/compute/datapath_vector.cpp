@@ -1,4 +1,6 @@
 // What the vector unit's instructions do.
+#include <fmt/format.h>
+
 #include "ascend/compute/datapath.hpp"
 #include "ascend/compute/moves.hpp"
 #include "base/assert.hpp"
@@ -98,7 +100,16 @@ std::span<const Routine::Part> Datapath::execute_routine(const Instruction& inst
     RoutineMemory ub(memory(Space::kUb), registers_, touched_, instruction.label, findings_,
                      [&] { return origin_of(Cause::kUnwritten, instruction, instruction.write); });
     routine.run(routine, ub);
-    return ub.finish();
+    const std::span<const Routine::Part> parts = ub.finish();
+    if (routine.buffer_end != 0 && !parts.empty() && parts.back().writes &&
+        parts.back().at.end() > routine.buffer_end) {
+        findings_.raise(refusal_of(
+            instruction.label, "beyond-buffer",
+            fmt::format("it writes {}, but the tensor's buffer ends {} bytes after its start",
+                        describe(Space::kUb, parts.back().at),
+                        routine.buffer_end - routine.to.offset)));
+    }
+    return parts;
 }
 
 }  // namespace sunfleck::ascend

@@ -78,7 +78,7 @@ Decoder::Place Decoder::place(In operand, const char* role, int64_t alignment) c
     return {operand.space, true, nullptr, offset, static_cast<int64_t>(operand.bound)};
 }
 
-Access Decoder::read(const Place& place, const Footprint& at) const {
+inline Access Decoder::access_to(const Place& place, const Footprint& at) const {
     const Access access{place.space, place.cached, place.allocation, at};
     // A read past the end of GM is judged by where its bytes go.
     if (at.offset < 0) {
@@ -92,8 +92,19 @@ Access Decoder::read(const Place& place, const Footprint& at) const {
     return access;
 }
 
+// The cube's loads take whole fractals, and so usually more than their buffer holds.
+Access Decoder::read(const Place& place, const Footprint& at) const {
+    const Access access = access_to(place, at);
+    if (place.space == Space::kUb && place.buffer_end != 0 && at.end() > place.buffer_end) {
+        complain("beyond-buffer",
+                 "it reads {}, but the tensor's buffer ends {} bytes after its start",
+                 access.describe(), place.buffer_end - place.offset);
+    }
+    return access;
+}
+
 Access Decoder::write(const Place& place, const Footprint& at) const {
-    const Access access = read(place, at);
+    const Access access = access_to(place, at);
     if (place.allocation != nullptr && at.end() > place.allocation->bytes) {
         refuse("out-of-range", "it writes {}, which is out of range", access.describe());
     }

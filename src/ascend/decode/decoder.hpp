@@ -124,6 +124,7 @@ private:
     void drop(std::string_view lacking) const;
     [[noreturn]] void refuse_route(In to, In from) const;
     Place place(In operand, const char* role, int64_t alignment = 0) const;
+    Access access_to(const Place& place, const check::Footprint& at) const;
     Access read(const Place& place, const check::Footprint& at) const;
     Access write(const Place& place, const check::Footprint& at) const;
     void expect_space(In operand, const char* role, Space space) const;
@@ -158,6 +159,9 @@ private:
     Elementwise operation_of(const op::Vector& call, Type from_type) const;
     void emit_elementwise(const op::Vector& call, const VectorRow& row, Strided strided);
     void expect_same_or_apart(const Strided& strided, size_t source) const;
+    void expect_independent_repeats(const op::Vector& call, const Strided& strided,
+                                    size_t source) const;
+    void expect_room(const op::Vector& call, const Routine& routine) const;
     void decode_routine(const op::Vector& call, const VectorRow& row);
     /// Returns its repeats' worth of work.
     int64_t take_list(const op::Vector& call, Routine& routine) const;

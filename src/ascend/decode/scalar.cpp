@@ -16,7 +16,7 @@ void Decoder::decode(const op::Rejection& call) {
     if (call.other_site.line != 0) {
         finding.sites.push_back({call.other_name, {call.other_site.file, call.other_site.line}});
     }
-    findings_.fail(std::move(finding));
+    call.goes_on ? findings_.raise(std::move(finding)) : findings_.fail(std::move(finding));
 }
 
 void Decoder::decode(const op::Reserve& call) {
@@ -107,6 +107,12 @@ void Decoder::decode(const op::Mail& call) {
     const Access mailbox =
         write(workspace, {workspace.offset + call.mailbox * kUnitBytes, kUnitBytes});
     output_.submit(Sync{.what = Sync::What::kDrain, .label = label_});
+    const std::byte* word = output_.peek(mailbox);
+    const bool is_fresh = mailbox.at.offset % kPatternBytes == 0 && is_unwritten(word);
+    if (call.must_be_zeroed && !is_fresh && get<int32_t>(word, 0) != 0) {
+        complain("sync-workspace", "its workspace must start as zeros, but {} begin with {}",
+                 mailbox.describe(), get<int32_t>(word, 0));
+    }
     output_.mail(call.what, mailbox.host_address());
 }
 

@@ -1,5 +1,7 @@
 // The vector instruction and its mask. The form with a count is a case of the general one, as on
 // the card: it counts elements in the mask register, and resets that afterwards.
+#include <bitset>
+
 #include "ascend/compute/vector_kernels.hpp"
 #include "ascend/decode/decoder.hpp"
 #include "ascendc/vector_issue.h"
@@ -95,7 +97,9 @@ Strides Decoder::strides_of(const op::Vector::Tensor& tensor, const char* role, 
     expect_range("a block stride", tensor.block_stride, 0, UINT16_MAX);
     expect_range("a repeat stride", tensor.repeat_stride, 0, UINT16_MAX);
     const Place where = place(tensor.operand, role, alignment);
-    read(where, {where.offset, lane_bytes});  // Its offset now fits.
+    if (where.offset + lane_bytes > facts(Space::kUb).bytes) {
+        read(where, {where.offset, lane_bytes});  // It refuses, so the offset fits below.
+    }
     return {static_cast<int32_t>(where.offset), static_cast<int32_t>(lane_bytes),
             static_cast<int32_t>(tensor.block_stride * kUnitBytes),
             static_cast<int32_t>(tensor.repeat_stride * kUnitBytes)};
@@ -230,6 +234,7 @@ void Decoder::emit_elementwise(const op::Vector& call, const VectorRow& row, Str
         const check::Footprint& read = instruction.reads[index].at;
         if (read.overlaps(instruction.write.at)) {
             expect_same_or_apart(strided, index);
+            expect_independent_repeats(call, strided, index);
             // Otherwise the order of the repeats matters.
             is_dense = is_dense && read == instruction.write.at;
         }
@@ -246,7 +251,9 @@ void Decoder::emit_elementwise(const op::Vector& call, const VectorRow& row, Str
 void Decoder::expect_same_or_apart(const Strided& strided, size_t source) const {
     const Strides& to = strided.to;
     const Strides& from = strided.from[source];
-    const bool same_blocks = to.block_pitch == from.block_pitch;
+    // A wider target overtakes its source.
+    const bool may_coincide = to.element_bytes <= from.element_bytes;
+    const bool same_blocks = may_coincide && to.block_pitch == from.block_pitch;
     if (same_blocks && to.offset == from.offset && to.repeat_pitch == from.repeat_pitch) {
         return;
     }
@@ -273,6 +280,55 @@ void Decoder::expect_same_or_apart(const Strided& strided, size_t source) const 
     }
 }
 
+// The card overlaps its repeats, so one may not read what an earlier one wrote. Only a few calls
+// can accumulate, through their second source.
+void Decoder::expect_independent_repeats(const op::Vector& call, const Strided& strided,
+                                         size_t source) const {
+    using enum VectorOp;
+    const Strides& to = strided.to;
+    const Strides& from = strided.from[source];
+    const Lanes& lanes = strided.lanes;
+    const bool accumulates = source == 1 && (to.repeat_pitch == 0 || from.repeat_pitch == 0) &&
+                             is_any(call.op, kAdd, kSub, kMul, kMax, kMin, kAddRelu, kSubRelu) &&
+                             call.to.operand.type != Type::kI16;
+    const bool stays_ahead =
+        from.block_pitch != 0 && to.block_pitch != 0 && from.repeat_pitch >= to.repeat_pitch &&
+        from.address(1, lowest_lane(lanes.mask)) > to.address(0, highest_lane(lanes.mask));
+    if (lanes.repeats == 1 || accumulates || stays_ahead) {
+        return;
+    }
+    std::bitset<facts(Space::kUb).bytes / kUnitBytes> written;
+    const auto for_each_block = [&](const Strides& operand, int64_t repeat, auto visit) {
+        for_each_piece(
+            operand, repeat, lanes.of(repeat), [&](int64_t at, int64_t /*byte*/, int64_t bytes) {
+                for (int64_t block = at / kUnitBytes; block * kUnitBytes < at + bytes; ++block) {
+                    visit(block);
+                }
+            });
+    };
+    for (int64_t repeat = 1; repeat < lanes.repeats; ++repeat) {
+        bool depends = false;
+        for_each_block(to, repeat - 1, [&](int64_t block) { written[block] = true; });
+        for_each_block(from, repeat, [&](int64_t block) { depends = depends || written[block]; });
+        if (depends) {
+            complain("operand-overlap",
+                     "in repeat {} its {}, from byte 0x{:x} of UB, is what an earlier repeat wrote",
+                     repeat, kSourceRoles[source], from.address(repeat, 0));
+            return;
+        }
+    }
+}
+
+// Where else a routine writes is known only once it has run.
+void Decoder::expect_room(const op::Vector& call, const Routine& routine) const {
+    extent_of(call.from[0].operand, routine.from[0], routine.lanes, false);
+    if (const Strides& scratch = routine.from[1]; call.op == VectorOp::kReduceAll && scratch) {
+        const bool sums = call.mode == detail::mode_of(AscendC::ReduceType::SUM);
+        write(place(call.from[1].operand, "scratch"),
+              {scratch.offset, routine.lanes.repeats * scratch.element_bytes * (sums ? 1 : 2)});
+    }
+}
+
 void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
     using enum VectorOp;
     const bool has_source = !is_any(call.op, kCreateVecIndex, kGetCmpMask);
@@ -289,6 +345,9 @@ void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
     }
     if (call.op == kReducePairs && call.mode != detail::mode_of(AscendC::ReduceType::SUM)) {
         refuse("bad-parameter", "the A2 can only sum pairs");
+    }
+    if (reduces && call.op != kReduceAll && registers_.mask_mode == AscendC::MaskMode::NORMAL) {
+        expect_range("repeatTime", call.repeats, 0, UINT8_MAX);
     }
     const int64_t size = size_of(type);
     const int64_t per_repeat = std::min(kRepeatBytes / size, kMaskBits);
@@ -317,6 +376,12 @@ void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
         if (operand.space != Space::kNone || operand.type != detail::Operand().type) {
             routine.from[index] = strides_of(call.from[index], kSourceRoles[index], size);
         }
+    }
+    if (reduces) {
+        expect_room(call, routine);
+    }
+    if (routine.to && !is_any(call.op, kReduceAll, kTransposeBlocks)) {
+        routine.buffer_end = static_cast<int32_t>(call.to.operand.bound);
     }
     const int64_t work = take_list(call, routine);
     Instruction instruction{

@@ -23,7 +23,7 @@ uint64_t bytes_of_line(const check::Footprint& at, int64_t line) {
 
 report::Finding incoherence(const GlobalAccess& first, const GlobalAccess& second, const char* why,
                             const char* fix = "") {
-    const std::set<unsigned> cores{first.core / kCoresPerBlock, second.core / kCoresPerBlock};
+    const std::set<unsigned> cores{first.block, second.block};
     return {.rule = "data-cache",
             .message = fmt::format("{}: {}", second.allocation->describe(second.at), why),
             .fix = fix,

@@ -20,6 +20,8 @@ struct GlobalAccess {
     Use use;
     CacheUse cache_use;
     Content content;
+    uint32_t block;
+    bool has_sister;
 
     /// "MTE2", or "MTE2 of vector core 1".
     std::string actor() const;

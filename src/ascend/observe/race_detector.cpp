@@ -55,13 +55,12 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
         .rule = "race",
         .message = fmt::format(
             "race on {}: {} of core {} {} it and {} of core {} {} it, with nothing to order them",
-            second.allocation->describe(second.at), first.actor(), first.core / kCoresPerBlock,
-            verb_of(first), second.actor(), second.core / kCoresPerBlock, verb_of(second)),
+            second.allocation->describe(second.at), first.actor(), first.block, verb_of(first),
+            second.actor(), second.block, verb_of(second)),
         .fix = first.core == second.core ? ordering_advice(first.pipe, second.pipe)
                                          : "give each core its own part, or order them with "
                                            "CrossCoreSetFlag and CrossCoreWaitFlag",
-        .cores = {std::min(first.core, second.core) / kCoresPerBlock,
-                  std::max(first.core, second.core) / kCoresPerBlock},
+        .cores = {std::min(first.block, second.block), std::max(first.block, second.block)},
         .sites = {site(first), site(second)}};
     finding.cores.resize(finding.cores[0] == finding.cores[1] ? 1 : 2);
     return finding;
@@ -70,7 +69,7 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
 }  // namespace
 
 std::string GlobalAccess::actor() const {
-    return is_cube(core)
+    return !has_sister
                ? kPipeNames[pipe]
                : fmt::format("{} of vector core {}", kPipeNames[pipe], core % kCoresPerBlock - 1);
 }
@@ -190,7 +189,8 @@ void RaceDetector::on_execution(const Execution& execution) {
             core.pending.push_back(
                 {{access.allocation, access.at, instruction.label, execution.step,
                   static_cast<uint8_t>(execution.core), static_cast<uint8_t>(instruction.pipe), use,
-                  instruction.cache_use, execution.content},
+                  instruction.cache_use, execution.content, execution.findings.block(),
+                  execution.has_sister},
                  execution.clock,
                  execution.card_clock});
         }

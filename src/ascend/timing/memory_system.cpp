@@ -17,6 +17,7 @@ constexpr int64_t kGenerations = 64;
 constexpr auto kMostRequests = static_cast<size_t>(kBurstWeight / cost::kSectorBytes);
 /// The host is told to fetch the state of the line that a stream's next burst will need.
 constexpr uint64_t kLinesAhead = 16;
+constexpr int64_t kHugePageBytes = 2 << 20;
 
 double weight_of(int64_t bytes, bool aligned) {
     const auto rounded = std::bit_ceil<uint64_t>(std::max(bytes, cost::kSectorBytes));
@@ -39,7 +40,9 @@ MemorySystem::MemorySystem(const Chip& chip, const GlobalMemory& memory)
         first_lines_.push_back(first_lines_.back() +
                                divide_up(memory[index].bytes, cost::kLineBytes));
     }
-    lines_ = os::Mapping::anonymous((first_lines_.back() + kLinesAhead) * sizeof(Line));
+    const auto bytes = static_cast<int64_t>((first_lines_.back() + kLinesAhead) * sizeof(Line));
+    lines_ = os::Mapping::anonymous(bytes > kHugePageBytes / 4 ? round_up(bytes, kHugePageBytes)
+                                                               : bytes);
     lines_.prefer_huge_pages();
 }
 

@@ -129,6 +129,16 @@ TEST(Numbers, ALargeIntegerIsAnInfiniteHalf) {
     EXPECT_EQ(float{half(2049)}, 2048);
 }
 
+TEST(Queues, ASecondTPipeIsFineOnceTheFirstIsDestroyed) {
+    EXPECT_EQ(warnings_of([] {
+                  TPipe first;
+                  const TPipe copy = first;
+                  first.Destroy();
+                  const TPipe second;
+              }),
+              "");
+}
+
 TEST(Queues, ACubesTPipeHoldsThreeFlags) {
     const auto set_own = [](bool destroys) {
         return findings_of([&] {

@@ -1,7 +1,6 @@
 // Every elementwise call, in each of its types and on each instruction set, against doubles.
 #include <cmath>
 
-#include "math/isa.hpp"
 #include "vector_trial.hpp"
 
 namespace vector_arithmetic_test {
@@ -35,15 +34,6 @@ Kind kind_of() {
 }
 
 /// Calls `body()` under each instruction set in turn.
-void on_each_isa(const std::function<void()>& body) {
-    for (const sunfleck::math::Isa isa : sunfleck::math::supported_isas()) {
-        SCOPED_TRACE(sunfleck::math::isa_name(isa));
-        sunfleck::math::force_isa(isa);
-        body();
-    }
-    sunfleck::math::force_isa(std::nullopt);
-}
-
 /// Real results may be `tolerance` off, relatively; integers from reals are rounded and saturate.
 void check(const char* name, const Kind& to, const Kind& from, void (*call)(const Trial&),
            Formula formula, double least = -20, double tolerance = 0) {
@@ -334,6 +324,62 @@ TEST(VectorArithmetic, CopyCountsTheElementsOfEachRepeat) {
         Copy(region<int32_t>(1), region<int32_t>(0), 70, 3, {1, 1, 20, 10});
     })),
               -1);
+}
+
+TEST(VectorArithmetic, NoRepeatMayReadWhatAnEarlierOneWrote) {
+    const auto x = region<float>(0);
+    const auto y = region<float>(1);
+    const auto halves = region<half>(0);
+    EXPECT_EQ(warnings_of([&] {
+                  Adds(x, x[64], 1, 192);
+                  Cast(halves, x, RoundMode::CAST_NONE, 256);
+                  Abs(x, x, 64, 8, {8, 8, 1, 1});
+                  Max(x, y, x, 64, 4, {1, 1, 1, 0, 8, 0});
+              }),
+              "");
+    expect_words(warnings_of([&] { Adds(x[64], x, 1, 192); }),
+                 {"[operand-overlap]", "in repeat 1 its source, from byte 0x100"});
+    expect_words(warnings_of([&] {
+                     Max(x, x, y, 64, 4, {1, 1, 1, 0, 0, 8});
+                 }),
+                 {"[operand-overlap]", "an earlier repeat"});
+    expect_words(warnings_of([&] { Cast(x, halves, RoundMode::CAST_NONE, 64); }),
+                 {"[operand-overlap]", "in repeat 0"});
+}
+
+TEST(ScalarCast, RoundsAsItsModeSays) {
+    using enum RoundMode;
+    EXPECT_EQ((Cast<float, int32_t, CAST_RINT>(2.5F)), 2);
+    EXPECT_EQ((Cast<float, int32_t, CAST_ROUND>(-2.5F)), -3);
+    EXPECT_EQ((Cast<float, int32_t, CAST_FLOOR>(-2.1F)), -3);
+    EXPECT_EQ((ScalarCast<float, int32_t, CAST_CEIL>(2.1F)), 3);
+    EXPECT_EQ((Cast<float, int32_t, CAST_CEIL>(3e9F)), INT32_MAX);
+    for (const auto& [value, odd] : {std::pair{2048.0F, 2048.0F},
+                                     {2048.5F, 2050.0F},
+                                     {-2051.9F, -2050.0F},
+                                     {1e6F, 65504.0F}}) {
+        EXPECT_EQ(float{(Cast<float, half, CAST_ODD>(value))}, odd);
+    }
+    EXPECT_EQ(Cast(Cast(259.0F)), 260);
+}
+
+TEST(TensorElements, TakeTheOperatorsOfAReference) {
+    const Image after = Image().after([] {
+        const auto whole = region<int32_t>(0);
+        const auto halves = region<half>(1);
+        whole(0) = 7;
+        whole(1) = whole(0)++;
+        whole(0) <<= 2;
+        whole(0) %= whole(1);
+        halves(0) = 3;
+        halves(0) /= 2;
+        half copy = halves(0);
+        const float wide = halves(0);
+        halves(1) = ++copy + wide * halves(0) + static_cast<half>(halves(0));
+    });
+    EXPECT_EQ(after.get<int32_t>(0), 32 % 7);
+    EXPECT_EQ(after.get<int32_t>(4), 7);
+    EXPECT_EQ(after.get<half>(kRegion + 2), 2.5 + 2.25 + 1.5);
 }
 
 TEST(HostNumbers, HalvesRoundAfterEachOperationAndMinKeepsItsTypes) {

@@ -1,4 +1,5 @@
 // Comparisons, reductions, gathers, transposes and sorts, against plain loops.
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -78,8 +79,53 @@ void check_compare_and_select() {
 }
 
 TEST(VectorRoutines, CompareAndSelect) {
-    check_compare_and_select<half>();
-    check_compare_and_select<float>();
+    on_each_isa([] {
+        check_compare_and_select<half>();
+        check_compare_and_select<float>();
+    });
+}
+
+TEST(VectorRoutines, NanIsUnequalToAllAndWinsAReduction) {
+    Image before = Image::of<float>([] { return -0.0F; });
+    before.put(4 * 3, 0.0F);
+    before.put(4 * 21, NAN);
+    before.put(4 * 40, NAN);
+    on_each_isa([&] {
+        const Image after = before.after([] {
+            for (uint32_t mode = 0; mode < 6; ++mode) {
+                Compares(region<uint8_t>(1)[32 * mode], region<float>(0), 0, CMPMODE(mode), 64);
+            }
+            WholeReduceMax(region<float>(2), region<float>(0), 64, 1, 1, 1, 8);
+            WholeReduceMax(region<float>(3), region<float>(0), 21, 1, 1, 1, 8);
+        });
+        constexpr uint64_t kNans = 1ULL << 21 | 1ULL << 40;
+        constexpr uint64_t kByMode[] = {0, 0, ~kNans, ~kNans, ~kNans, kNans};
+        for (uint32_t mode = 0; mode < 6; ++mode) {
+            EXPECT_EQ(after.get<uint64_t>(kRegion + 32 * mode), kByMode[mode]) << mode;
+        }
+        EXPECT_TRUE(std::isnan(after.get<float>(2 * kRegion)));
+        EXPECT_EQ(after.get<uint32_t>(2 * kRegion + 4), 21);
+        EXPECT_EQ(after.get<uint64_t>(3 * kRegion), 0x8000'0000U) << "the first zero, at index 0";
+    });
+}
+
+TEST(VectorRoutines, StayInsideTheirBuffersAndRepeats) {
+    const auto small = [] { return LocalMemAllocator().Alloc<float>(8); };
+    const LocalTensor<float> large = region<float>(1);
+    EXPECT_EQ(warnings_of([&] { ReduceMax(large, large, small(), 256); }), "");
+    expect_words(warnings_of([&] { ReduceMax(large, large, small(), 257); }),
+                 {"[beyond-buffer]", "writes UB bytes 0x0 to 0x27"});
+    expect_words(warnings_of([&] {
+                     Brcb(small(), large, 1, {1, 8});
+                 }),
+                 {"[beyond-buffer]", "writes UB bytes 0x0 to 0xff", "ends 32 bytes after"});
+    for (const auto& reads : std::initializer_list<std::function<void()>>{
+             [&] { ReduceSum(large, small(), large, 9); }, [&] { Abs(large, small(), 9); },
+             [&] { small().GetValue(8); }}) {
+        expect_words(warnings_of(reads), {"[beyond-buffer]", "it reads UB bytes", "to 0x23"});
+    }
+    expect_words(findings_of({}, [&] { WholeReduceSum(large, large, 1, 256, 1, 1, 1); }),
+                 {"[bad-parameter]", "repeatTime is 256, outside 0 to 255"});
 }
 
 TEST(VectorRoutines, TheCompareRegisterCanBeReadAndSelectedBy) {
@@ -167,10 +213,12 @@ void check_reductions() {
 }
 
 TEST(VectorRoutines, ReductionsOfPairsBlocksAndRepeats) {
-    check_reductions<half, ReduceType::SUM>();
-    check_reductions<half, ReduceType::MAX>();
-    check_reductions<float, ReduceType::SUM>();
-    check_reductions<float, ReduceType::MIN>();
+    on_each_isa([] {
+        check_reductions<half, ReduceType::SUM>();
+        check_reductions<half, ReduceType::MAX>();
+        check_reductions<float, ReduceType::SUM>();
+        check_reductions<float, ReduceType::MIN>();
+    });
 }
 
 TEST(VectorRoutines, ReductionsOfWholeTensors) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "card_test.hpp"
+#include "math/isa.hpp"
 
 namespace vector_trial {
 
@@ -205,6 +206,30 @@ public:
 template <class T>
 LocalTensor<T> region(uint32_t number) {
     return at<T>(TPosition::VECCALC, number * kRegion);
+}
+
+inline void on_each_isa(const std::function<void()>& body) {
+    for (const sunfleck::math::Isa isa : sunfleck::math::supported_isas()) {
+        SCOPED_TRACE(sunfleck::math::isa_name(isa));
+        sunfleck::math::force_isa(isa);
+        body();
+    }
+    sunfleck::math::force_isa(std::nullopt);
+}
+
+/// The warnings of one vector core whose UB holds zeros, one after the other.
+inline std::string warnings_of(const std::function<void()>& calls) {
+    const auto report = sunfleck::ascend::launch(1, {}, [&] {
+        if (GetSubBlockIdx() == 0) {
+            Duplicate(region<int16_t>(0), 0, Image::kBytes / 2);
+            calls();
+        }
+    });
+    std::string text;
+    for (const std::string& warning : report.warnings) {
+        text += warning;
+    }
+    return text;
 }
 
 }  // namespace vector_trial

@@ -128,6 +128,7 @@ TEST(Rewriter, ErrorsNameTheUsersLine) {
              {"__global__ int x;", "function's name"},
              {"__global__ __mix__ void k() {}", "needs its arguments"},
              {"__global__ void k(void (*f)()) {}", "name its type first"},
+             {"__global__ void k() { f(; }", "this '(' has no partner"},
              {"KERNEL_TASK_TYPE_DEFAULT(OTHER);", "no kernel type 'OTHER'"}}) {
         EXPECT_THAT(
             error_of(start + source),
@@ -199,6 +200,18 @@ TEST(Rewriter, DamagedTextKeepsItsLinesOrGetsAClearError) {
     EXPECT_LT(refused, 2700);
 }
 
+TEST(Rewriter, ListsTheDeviceFunctionsThatSourcesMayShare) {
+    using testing::ElementsAre;
+    const DeviceFunctions functions =
+        rewrite(
+            "__aicore__ int a(); inline __aicore__ int b(); __aicore__ inline int c() {} int d();"
+            "struct S { __aicore__ void operator ()(); }; __aicore__ void S::e() {}"
+            "__global__ __aicore__ void k() {}")
+            .device_functions;
+    EXPECT_THAT(functions.declared, ElementsAre("a", "operator()"));
+    EXPECT_THAT(functions.defined, ElementsAre("e"));
+}
+
 TEST(Invocation, SortsItsWords) {
     const Invocation invocation({"-O1", "-I", "x", "-DA=1", "-o", "out", "a.asc", "-lascendcl",
                                  "-lm", "-MD", "-MF", "d", "b.o", "-mllvm",
@@ -219,7 +232,9 @@ TEST(HighLevel, ItsNamesAreExplainedInEitherCompilersErrors) {
     const std::string notes = explain_high_level_names(
         "a:1: error: no member named 'SoftMax' in namespace 'AscendC'\nb:2: error: ‘TCubeTiling’ "
         "does not name a type\n"
-        "c:3: error: unknown type name 'MyTiling'\nd:4: note: 'Gelu' is here\n");
+        "c:3: error: unknown type name 'MyTiling'\nd:4: note: 'Gelu' is here\n"
+        "e:5: error: use of undeclared identifier 'GetUserWorkspace'\n");
+    EXPECT_THAT(notes, HasSubstr("GetUserWorkspace is part of AscendC, but"));
     EXPECT_THAT(notes,
                 testing::AllOf(HasSubstr("SoftMax belongs"), HasSubstr("TCubeTiling belongs"),
                                Not(HasSubstr("MyTiling")), Not(HasSubstr("Gelu"))));

@@ -81,6 +81,14 @@ const std::map<std::string_view, Kernel> kKernels{
          DataCopy(at<float>(A1), gm.sums.tensor(), 8);
      }},
     {"atomic-left-on", [](const Memory&) { SetAtomicAdd<float>(); }},
+    {"second-tpipe", [](const Memory&) { const TPipe pipes[2]; }},
+    {"sync-workspace",
+     [](const Memory& gm) {
+         GlobalTensor<int32_t> workspace;
+         workspace.SetGlobalBuffer(reinterpret_cast<int32_t*>(gm.sums.address()));
+         std::fill_n(&gm.sums[8 * GetBlockIdx()], 8, 1);
+         SyncAll(workspace, at<int32_t>(VECIN));
+     }},
     {"bad-event-id",
      [](const Memory&) {
          SetFlag<HardEvent::M_FIX>(8);
@@ -188,8 +196,10 @@ protected:
 
     void expect_at(Severity severity, const std::string& rules) const {
         SCOPED_TRACE(rules);
-        const Outcome outcome = launch_with(
-            rules, kKernels.at(name_), name_ == "operand-overlap" || name_ == "no-such-rounding");
+        const Outcome outcome =
+            launch_with(rules, kKernels.at(name_),
+                        sunfleck::ascend::is_any(name_, "operand-overlap", "no-such-rounding",
+                                                 "second-tpipe", "sync-workspace"));
         const std::string heading = std::string(name_of(severity)) + " [" + name_ + "]";
         if (severity == Severity::kError) {
             EXPECT_THAT(outcome.failure, StartsWith(heading));

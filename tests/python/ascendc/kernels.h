@@ -21,6 +21,15 @@ __aicore__ inline void SayWho() { printf("%c%d/%d ", Side(), AscendC::GetBlockId
 
 extern "C" __global__ __mix__(1, 1) void in_other_file();
 
+extern __gm__ int shared;
+
+namespace other {
+struct Functions {
+    __aicore__ int operator()() const;
+};
+__aicore__ int SideOfOtherFile();
+}  // namespace other
+
 template <class T, class... Rest>
 __global__ __cube__ void print_sum(T first, Rest... rest) {
     AscendC::printf("%g ", (first + ... + rest));
