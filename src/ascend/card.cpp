@@ -14,6 +14,9 @@ namespace {
 // The fibers' own clocks stay at 0: time is the time model's business.
 constexpr sim::Cycles kRoundEnd = 1;
 
+/// So many blocks keep their memories, about a megabyte for each, in small pages.
+constexpr uint32_t kFewBlocks = 4;
+
 /// Polls that change nothing for so many rounds are taken to go on for ever.
 constexpr uint32_t kMostIdleRounds = 50'000;
 
@@ -79,6 +82,7 @@ Card::Card(const Options& options, const detail::KernelEntry& entry, const Globa
     : settings_(options.settings),
       megahertz_(options.chip.megahertz),
       goes_on_(entry.is_queued()),
+      arena_(options.blocks <= kFewBlocks ? options.blocks << 20 : 0),
       observers_(observers),
       sink_(sink),
       cores_(start_cores({entry, options.blocks, options.arithmetic, memory, sink.severities(),

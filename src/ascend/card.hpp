@@ -58,7 +58,7 @@ private:
     /// Since any core last did something other than poll.
     uint32_t idle_rounds_ = 0;
     PostOffice post_office_;
-    Arena arena_{1 << 20};  // The first chunk holds the memories of one block.
+    Arena arena_;
     const Observers observers_;
     report::Sink& sink_;
     const std::vector<std::unique_ptr<Core>> cores_;

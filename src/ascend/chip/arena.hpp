@@ -1,7 +1,7 @@
 // Zeroed memory that lasts as long as a launch.
 //
-// A large launch would spend much of its time on page faults, so all but the first chunk is in huge
-// pages. A small one does not pay for clearing those.
+// A large launch would spend much of its time on page faults, so it gets huge pages. A small one
+// does not pay for clearing those, if all that it takes fits in a first chunk of small pages.
 #pragma once
 
 #include <mutex>
@@ -19,11 +19,11 @@ public:
 
     /// Any thread may ask. Pieces follow each other from the start of a page.
     std::byte* take(size_t bytes) {
-        SUNFLECK_ASSERT(bytes <= first_chunk_bytes_);
+        SUNFLECK_ASSERT(bytes <= kChunkBytes);
         const std::lock_guard lock(mutex_);
-        if (chunks_.empty()) {
+        if (chunks_.empty() && bytes <= first_chunk_bytes_) {
             chunks_.push_back(os::Mapping::anonymous(first_chunk_bytes_));
-        } else if (used_bytes_ + bytes > chunks_.back().size()) {
+        } else if (chunks_.empty() || used_bytes_ + bytes > chunks_.back().size()) {
             chunks_.push_back(os::Mapping::anonymous(kChunkBytes));
             chunks_.back().prefer_huge_pages();
             used_bytes_ = 0;

@@ -20,7 +20,8 @@ public:
 
     /// Once all its senders have set it, calls `deliver(core, token)` for each receiver.
     template <class Deliver>
-    void set(uint32_t core, uint8_t mode, uint16_t id, const Token& token, Deliver deliver) {
+    [[gnu::noinline]] void set(uint32_t core, uint8_t mode, uint16_t id, const Token& token,
+                               Deliver deliver) {
         pending_[{core, mode, id}].push(token);
         const auto near = [&](uint32_t other) {
             return takes_part_[other] &&

@@ -25,7 +25,7 @@ struct Access {
     uintptr_t host_address() const {
         return reinterpret_cast<uintptr_t>(allocation->data) + at.offset;
     }
-    std::string describe() const {
+    [[gnu::cold, gnu::noinline]] std::string describe() const {
         return allocation != nullptr ? allocation->describe(at) : ascend::describe(space, at);
     }
 };

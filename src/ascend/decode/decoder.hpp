@@ -98,16 +98,19 @@ private:
 
     // decoder.cpp
     template <class... Values>
-    [[noreturn, gnu::cold]] void refuse(report::Rule rule, fmt::format_string<Values...> format,
-                                        Values&&... values) const {
+    [[noreturn, gnu::cold, gnu::noinline]] void refuse(report::Rule rule,
+                                                       fmt::format_string<Values...> format,
+                                                       Values&&... values) const {
         refuse_with(rule, format.get(), fmt::make_format_args(values...));
     }
-    [[noreturn, gnu::cold]] void refuse_with(report::Rule rule, fmt::string_view format,
-                                             fmt::format_args values) const;
+    [[noreturn, gnu::cold, gnu::noinline]] void refuse_with(report::Rule rule,
+                                                            fmt::string_view format,
+                                                            fmt::format_args values) const;
     /// For a rule after which a kernel can go on.
     template <class... Values>
-    [[gnu::cold]] void complain(report::Rule rule, fmt::format_string<Values...> format,
-                                Values&&... values) const {
+    [[gnu::cold, gnu::noinline]] void complain(report::Rule rule,
+                                               fmt::format_string<Values...> format,
+                                               Values&&... values) const {
         findings_.raise(
             refusal_of(label_, rule, fmt::vformat(format.get(), fmt::make_format_args(values...))));
     }
@@ -140,7 +143,8 @@ private:
 
     // copies.cpp
     /// `rows` counts its offsets from the starts of the two places.
-    void emit_rows(pipe_t pipe, const Place& to, const Place& from, CopyRows rows, Cost cost = {});
+    [[gnu::flatten]] void emit_rows(pipe_t pipe, const Place& to, const Place& from, CopyRows rows,
+                                    Cost cost = {});
     void copy_to_table(In to, In from, const AscendC::DataCopyParams& params);
 
     // cube.cpp
@@ -157,10 +161,11 @@ private:
                        int64_t alignment = 0) const;
     Access extent_of(In operand, const Strides& strides, const Lanes& lanes, bool writes) const;
     Elementwise operation_of(const op::Vector& call, Type from_type) const;
-    void emit_elementwise(const op::Vector& call, const VectorRow& row, Strided strided);
-    void expect_same_or_apart(const Strided& strided, size_t source) const;
-    void expect_independent_repeats(const op::Vector& call, const Strided& strided,
-                                    size_t source) const;
+    [[gnu::flatten]] void emit_elementwise(const op::Vector& call, const VectorRow& row,
+                                           Strided strided);
+    [[gnu::noinline]] void expect_same_or_apart(const Strided& strided, size_t source) const;
+    [[gnu::noinline]] void expect_independent_repeats(const op::Vector& call,
+                                                      const Strided& strided, size_t source) const;
     void expect_room(const op::Vector& call, const Routine& routine) const;
     void decode_routine(const op::Vector& call, const VectorRow& row);
     /// Returns its repeats' worth of work.

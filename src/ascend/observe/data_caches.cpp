@@ -36,6 +36,9 @@ report::Finding incoherence(const GlobalAccess& first, const GlobalAccess& secon
 
 std::optional<report::Finding> DataCaches::check(const GlobalAccess& access,
                                                  const Follows& follows) {
+    if (access.pipe != PIPE_S && lines_.empty()) {
+        return std::nullopt;
+    }
     if (access.cache_use == CacheUse::kCleanAll) {
         for (auto& [line, copies] : lines_) {
             clean(copies, access);

@@ -42,6 +42,28 @@ bool may_be_unordered(const GlobalAccess& a, const GlobalAccess& b) {
 
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
 
+struct EarlierAccess {
+    size_t pipe;
+    bool wrote;
+    Label label;
+};
+
+[[gnu::cold, gnu::noinline]] void report_local_race(const Execution& execution, Space space,
+                                                    const check::Footprint& at, bool writes,
+                                                    const EarlierAccess& earlier) {
+    const Instruction& instruction = execution.instruction;
+    const char* first = kPipeNames[earlier.pipe];
+    const char* second = kPipeNames[instruction.pipe];
+    execution.findings.raise(
+        {.rule = "race",
+         .message =
+             fmt::format("race on {}: {} {} it and {} {} it, with nothing to order them",
+                         describe(space, at), first, verb(earlier.wrote), second, verb(writes)),
+         .fix = ordering_advice(earlier.pipe, instruction.pipe),
+         .sites = {site_of(first, fmt::format("{} it", verb(earlier.wrote)), earlier.label),
+                   site_of(second, fmt::format("{} it", verb(writes)), instruction.label)}});
+}
+
 report::Finding global_race(const GlobalAccess& first, const GlobalAccess& second) {
     const auto verb_of = [](const GlobalAccess& access) {
         return access.use == GlobalAccess::Use::kAdd
@@ -74,9 +96,8 @@ std::string GlobalAccess::actor() const {
                : fmt::format("{} of vector core {}", kPipeNames[pipe], core % kCoresPerBlock - 1);
 }
 
-void LocalRaces::check(const Execution& execution, Space space, const check::Footprint& at,
-                       bool writes) const {
-    const Instruction& instruction = execution.instruction;
+inline void LocalRaces::check(const Execution& execution, Space space, const check::Footprint& at,
+                              bool writes) const {
     const Logs& logs = spaces_[static_cast<size_t>(space)];
     // Reads first: a buffer that is refilled too soon also races with its last filling, but the
     // flag from its reader is what cures both.
@@ -85,20 +106,9 @@ void LocalRaces::check(const Execution& execution, Space space, const check::Foo
             const size_t pipe = std::countr_zero(left);
             const Log::Entry* earlier =
                 logs.by_writing[wrote][pipe].find_unordered(execution.clock[pipe], at);
-            if (earlier == nullptr) {
-                continue;
+            if (earlier != nullptr) {
+                report_local_race(execution, space, at, writes, {pipe, wrote != 0, earlier->label});
             }
-            const char* second = kPipeNames[instruction.pipe];
-            execution.findings.raise(
-                {.rule = "race",
-                 .message = fmt::format(
-                     "race on {}: {} {} it and {} {} it, with nothing to order them",
-                     describe(space, at), kPipeNames[pipe], verb(wrote != 0), second, verb(writes)),
-                 .fix = ordering_advice(pipe, instruction.pipe),
-                 .sites = {
-                     site_of(kPipeNames[pipe], fmt::format("{} it", verb(wrote != 0)),
-                             earlier->label),
-                     site_of(second, fmt::format("{} it", verb(writes)), instruction.label)}});
         }
     }
 }

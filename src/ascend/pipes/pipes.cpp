@@ -109,7 +109,7 @@ void Pipes::wait_for(pipe_t pipe, const Label& label) {
 }
 
 void Pipes::issue(const Instruction& instruction) {
-    if (auto_sync_) {
+    if (auto_sync_ && is_any(instruction.pipe, PIPE_S, PIPE_V)) {
         PipeClock known = scalar_clock();
         known.join(pipes_[instruction.pipe].known);
         for (const pipe_t pipe : AutoSync::kWatched) {
@@ -122,6 +122,8 @@ void Pipes::issue(const Instruction& instruction) {
                 issue(Sync{.what = Sync::What::kBarrier, .pipe = pipe, .label = instruction.label});
             }
         }
+    }
+    if (auto_sync_) {
         auto_sync_->note(instruction);
     }
     Touched& touched = pipes_[instruction.pipe].last_touched;

@@ -35,7 +35,8 @@ MemorySystem::MemorySystem(const Chip& chip, const GlobalMemory& memory)
     : memory_(memory),
       hbm_bytes_per_cycle_(cost::kHbmBytesPerMicrosecond / chip.megahertz),
       l2_bytes_per_cycle_(cost::kL2BytesPerMicrosecond / chip.megahertz),
-      capacity_lines_(chip.l2_bytes / cost::kLineBytes) {
+      capacity_lines_(chip.l2_bytes / cost::kLineBytes),
+      generation_lines_(capacity_lines_ / kGenerations) {
     for (size_t index = 0; index < memory.size(); ++index) {
         first_lines_.push_back(first_lines_.back() +
                                divide_up(memory[index].bytes, cost::kLineBytes));
@@ -54,15 +55,22 @@ inline bool MemorySystem::touch(Line& line, unsigned sectors) {
     } else {
         --generation_sizes_[line.generation];
     }
-    line = {line.filled_at, line.in_use_until, static_cast<uint32_t>(generation_sizes_.size() - 1),
-            present | sectors};
-    if (++generation_sizes_.back() >= capacity_lines_ / kGenerations) {
+    line.generation = generation_sizes_.size() - 1;
+    line.sectors = present | sectors;
+    if (++generation_sizes_.back() >= generation_lines_ || resident_lines_ > capacity_lines_)
+        [[unlikely]] {
+        age();
+    }
+    return (present & sectors) == sectors;
+}
+
+[[gnu::noinline]] void MemorySystem::age() {
+    if (generation_sizes_.back() >= generation_lines_) {
         generation_sizes_.push_back(0);
     }
     for (; resident_lines_ > capacity_lines_; ++oldest_generation_) {
         resident_lines_ -= generation_sizes_[oldest_generation_];
     }
-    return (present & sectors) == sectors;
 }
 
 double MemorySystem::burst(const Transfer& transfer, Progress& progress, double now) {
@@ -111,10 +119,13 @@ double MemorySystem::burst(const Transfer& transfer, Progress& progress, double 
                     shared_hits += line.in_use_until > now ? weight : 0;
                 }
             }
-            hits += hit ? weight : 0;
-            misses += hit ? 0 : weight;
+            if (hit) {
+                hits += weight;
+                hit_bytes += bytes;
+            } else {
+                misses += weight;
+            }
             moved_bytes += bytes;
-            hit_bytes += hit ? bytes : 0;
             done += bytes;
         } while (done < at.bytes && hits + misses < kBurstWeight);
         progress = done < at.bytes ? Progress{progress.run, done} : Progress{progress.run + 1, 0};

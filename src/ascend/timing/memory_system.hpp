@@ -49,11 +49,14 @@ private:
 
     /// Marks the sectors as in L2 and just used. Returns whether they all were there.
     bool touch(Line& line, unsigned sectors);
+    /// Starts a new generation if the latest is full, and drops the oldest while L2 is.
+    void age();
 
     const GlobalMemory& memory_;
     const double hbm_bytes_per_cycle_;
     const double l2_bytes_per_cycle_;
     const int64_t capacity_lines_;
+    const int64_t generation_lines_;
 
     std::vector<int64_t> first_lines_{0};  // of each allocation, which starts a line; then the end
     os::Mapping lines_;                    // All zeros is a line that L2 does not have.

@@ -85,11 +85,11 @@ private:
         __uint128_t key_;
     };
 
-    void settle();
+    [[gnu::flatten]] void settle();
     void note_what_it_lacks(uint32_t core);
     bool advance_scalar(uint32_t core);
     bool try_queue(Core& core, pipe_t pipe);
-    bool try_wait(uint32_t core, Issue issue);
+    [[gnu::noinline]] bool try_wait(uint32_t core, Issue issue);
     bool advance_pipe(uint32_t core, pipe_t pipe);
     bool try_step(uint32_t core, pipe_t pipe, const Step& step, double& start);
     bool try_work(uint32_t core, pipe_t pipe, const Step& step, double& start);
