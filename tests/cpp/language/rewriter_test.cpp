@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <random>
-#include <regex>
 
 #include "language/high_level.hpp"
 #include "language/invocation.hpp"
@@ -20,8 +19,13 @@ using testing::Not;
 
 /// Without our namespace, and with no spaces.
 std::string briefly(const std::string& source) {
-    std::string text = std::regex_replace(
-        rewrite(source).text, std::regex("::sunfleck::ascend::detail::|Site::here\\(\\),?"), "");
+    std::string text = rewrite(source).text;
+    for (const std::string_view noise :
+         {"::sunfleck::ascend::detail::", "Site::here(),", "Site::here()"}) {
+        for (size_t at = text.find(noise); at != std::string::npos; at = text.find(noise, at)) {
+            text.erase(at, noise.size());
+        }
+    }
     std::erase(text, ' ');
     return text;
 }
