@@ -14,6 +14,9 @@ namespace {
 // The fibers' own clocks stay at 0: time is the time model's business.
 constexpr sim::Cycles kRoundEnd = 1;
 
+/// So many blocks keep their memories, about a megabyte for each, in small pages.
+constexpr uint32_t kFewBlocks = 4;
+
 /// Polls that change nothing for so many rounds are taken to go on for ever.
 constexpr uint32_t kMostIdleRounds = 50'000;
 
@@ -30,6 +33,12 @@ report::Finding explain(const sim::Fault& fault, unsigned block) {
         finding.fix =
             "test the divisor first; or, if the value is never used, set "
             "SUNFLECK_ASCEND_ZERO_DIVISOR=warn";
+    }
+    if (is_any(fault.kind, sim::Fault::Kind::kNullPointer, sim::Fault::Kind::kBadAddress) &&
+        fault.address < static_cast<uintptr_t>(facts(Space::kL1).bytes)) {
+        finding.fix =
+            "check where the pointer is set. If it is a LocalTensor's GetPhyAddr, use GetValue and "
+            "SetValue instead: pointers into a core's own memories are not modelled";
     }
     return finding;
 }
@@ -58,10 +67,11 @@ std::vector<Trace*> traces_of(const Cores& cores) {
     return part_of_each<Trace>(cores, [](Core& core) { return &core.trace(); });
 }
 
-/// Adds a core's block to a list that is filled in the order of the cores.
-void add_block_of(uint32_t core, std::vector<unsigned>& blocks) {
-    if (blocks.empty() || blocks.back() != core / kCoresPerBlock) {
-        blocks.push_back(core / kCoresPerBlock);
+/// Keeps the list sorted, and without repeats.
+void add_block_of(const Core& core, std::vector<unsigned>& blocks) {
+    const auto place = std::lower_bound(blocks.begin(), blocks.end(), core.block());
+    if (place == blocks.end() || *place != core.block()) {
+        blocks.insert(place, core.block());
     }
 }
 
@@ -72,10 +82,11 @@ Card::Card(const Options& options, const detail::KernelEntry& entry, const Globa
     : settings_(options.settings),
       megahertz_(options.chip.megahertz),
       goes_on_(entry.is_queued()),
+      arena_(options.blocks <= kFewBlocks ? options.blocks << 20 : 0),
       observers_(observers),
       sink_(sink),
       cores_(start_cores({entry, options.blocks, options.arithmetic, memory, sink.severities(),
-                          settings_, observers, post_office_, options.is_abandoned})),
+                          settings_, observers, post_office_, arena_, options.is_abandoned})),
       network_(participants_of(traces_of(cores_))),
       timing_(options.chip, memory, traces_of(cores_), observers),
       simulation_(part_of_each<sim::Core>(cores_, [](Core& core) { return &core; }),
@@ -169,7 +180,7 @@ void Card::collect() {
         }
         const sim::Fault* fault = cores_[index]->fault();
         if (fault != nullptr) {
-            sink_.add_fatal(explain(*fault, index / kCoresPerBlock));
+            sink_.add_fatal(explain(*fault, cores_[index]->block()));
         }
         has_failed_ = has_failed_ || fault != nullptr || cores_[index]->has_failed();
     }
@@ -203,7 +214,7 @@ void Card::report_zero_divisors() {
     std::map<uintptr_t, std::vector<unsigned>> blocks;
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         if (const uintptr_t address = cores_[index]->outbox().zero_divisor_at) {
-            add_block_of(index, blocks[address]);
+            add_block_of(*cores_[index], blocks[address]);
         }
     }
     for (const auto& [address, cores] : blocks) {
@@ -230,7 +241,7 @@ void Card::check_leftovers() {
         sink_.add_mild(
             {.rule = "flag-left-set",
              .message = fmt::format("flag left set: cross-core flag {} is set, but {}", id, why),
-             .cores = {core / kCoresPerBlock},
+             .cores = {cores_[core]->block()},
              .sites = {site_of("a core", "sets it", signal.label)}});
     };
     network_.for_each_incomplete([&](uint32_t core, uint16_t id, const Signal& signal) {
@@ -249,7 +260,7 @@ std::string Card::whereabouts() const {
     std::map<std::string, std::vector<unsigned>> blocks;
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         if (cores_[index]->state() != Core::State::kEnded) {
-            add_block_of(index, blocks[cores_[index]->whereabouts()]);
+            add_block_of(*cores_[index], blocks[cores_[index]->whereabouts()]);
         }
     }
     std::string lines;

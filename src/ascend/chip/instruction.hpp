@@ -25,7 +25,7 @@ struct Access {
     uintptr_t host_address() const {
         return reinterpret_cast<uintptr_t>(allocation->data) + at.offset;
     }
-    std::string describe() const {
+    [[gnu::cold, gnu::noinline]] std::string describe() const {
         return allocation != nullptr ? allocation->describe(at) : ascend::describe(space, at);
     }
 };
@@ -189,6 +189,7 @@ struct Routine {
     uint64_t scalar;
     Type type;  ///< of the first source, or else of the target
     uint8_t mode;
+    int32_t buffer_end = 0;  ///< of its target, if that is known and it writes nothing else
     /// The descriptor's list. Addresses in it count blocks.
     std::array<uint16_t, 32> list{};
     std::span<const Part> parts{};
@@ -267,7 +268,7 @@ struct Sync {
     pipe_t pipe = PIPE_S;  ///< of a barrier or a cross-core set
     uint8_t mode = 0;      ///< of a cross-core set
     uint16_t flag = 0;     ///< a flag's number, or a cross-core id
-    Label label;
+    const Label& label;
 };
 
 }  // namespace sunfleck::ascend

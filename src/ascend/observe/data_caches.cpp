@@ -23,7 +23,7 @@ uint64_t bytes_of_line(const check::Footprint& at, int64_t line) {
 
 report::Finding incoherence(const GlobalAccess& first, const GlobalAccess& second, const char* why,
                             const char* fix = "") {
-    const std::set<unsigned> cores{first.core / kCoresPerBlock, second.core / kCoresPerBlock};
+    const std::set<unsigned> cores{first.block, second.block};
     return {.rule = "data-cache",
             .message = fmt::format("{}: {}", second.allocation->describe(second.at), why),
             .fix = fix,
@@ -36,6 +36,9 @@ report::Finding incoherence(const GlobalAccess& first, const GlobalAccess& secon
 
 std::optional<report::Finding> DataCaches::check(const GlobalAccess& access,
                                                  const Follows& follows) {
+    if (access.pipe != PIPE_S && lines_.empty()) {
+        return std::nullopt;
+    }
     if (access.cache_use == CacheUse::kCleanAll) {
         for (auto& [line, copies] : lines_) {
             clean(copies, access);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/assert.hpp"
 
@@ -41,6 +42,28 @@ bool may_be_unordered(const GlobalAccess& a, const GlobalAccess& b) {
 
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
 
+struct EarlierAccess {
+    size_t pipe;
+    bool wrote;
+    Label label;
+};
+
+[[gnu::cold, gnu::noinline]] void report_local_race(const Execution& execution, Space space,
+                                                    const check::Footprint& at, bool writes,
+                                                    const EarlierAccess& earlier) {
+    const Instruction& instruction = execution.instruction;
+    const char* first = kPipeNames[earlier.pipe];
+    const char* second = kPipeNames[instruction.pipe];
+    execution.findings.raise(
+        {.rule = "race",
+         .message =
+             fmt::format("race on {}: {} {} it and {} {} it, with nothing to order them",
+                         describe(space, at), first, verb(earlier.wrote), second, verb(writes)),
+         .fix = ordering_advice(earlier.pipe, instruction.pipe),
+         .sites = {site_of(first, fmt::format("{} it", verb(earlier.wrote)), earlier.label),
+                   site_of(second, fmt::format("{} it", verb(writes)), instruction.label)}});
+}
+
 report::Finding global_race(const GlobalAccess& first, const GlobalAccess& second) {
     const auto verb_of = [](const GlobalAccess& access) {
         return access.use == GlobalAccess::Use::kAdd
@@ -54,13 +77,12 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
         .rule = "race",
         .message = fmt::format(
             "race on {}: {} of core {} {} it and {} of core {} {} it, with nothing to order them",
-            second.allocation->describe(second.at), first.actor(), first.core / kCoresPerBlock,
-            verb_of(first), second.actor(), second.core / kCoresPerBlock, verb_of(second)),
+            second.allocation->describe(second.at), first.actor(), first.block, verb_of(first),
+            second.actor(), second.block, verb_of(second)),
         .fix = first.core == second.core ? ordering_advice(first.pipe, second.pipe)
                                          : "give each core its own part, or order them with "
                                            "CrossCoreSetFlag and CrossCoreWaitFlag",
-        .cores = {std::min(first.core, second.core) / kCoresPerBlock,
-                  std::max(first.core, second.core) / kCoresPerBlock},
+        .cores = {std::min(first.block, second.block), std::max(first.block, second.block)},
         .sites = {site(first), site(second)}};
     finding.cores.resize(finding.cores[0] == finding.cores[1] ? 1 : 2);
     return finding;
@@ -69,14 +91,13 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
 }  // namespace
 
 std::string GlobalAccess::actor() const {
-    return is_cube(core)
+    return !has_sister
                ? kPipeNames[pipe]
                : fmt::format("{} of vector core {}", kPipeNames[pipe], core % kCoresPerBlock - 1);
 }
 
-void LocalRaces::check(const Execution& execution, Space space, const check::Footprint& at,
-                       bool writes) const {
-    const Instruction& instruction = execution.instruction;
+inline void LocalRaces::check(const Execution& execution, Space space, const check::Footprint& at,
+                              bool writes) const {
     const Logs& logs = spaces_[static_cast<size_t>(space)];
     // Reads first: a buffer that is refilled too soon also races with its last filling, but the
     // flag from its reader is what cures both.
@@ -85,20 +106,9 @@ void LocalRaces::check(const Execution& execution, Space space, const check::Foo
             const size_t pipe = std::countr_zero(left);
             const Log::Entry* earlier =
                 logs.by_writing[wrote][pipe].find_unordered(execution.clock[pipe], at);
-            if (earlier == nullptr) {
-                continue;
+            if (earlier != nullptr) {
+                report_local_race(execution, space, at, writes, {pipe, wrote != 0, earlier->label});
             }
-            const char* second = kPipeNames[instruction.pipe];
-            execution.findings.raise(
-                {.rule = "race",
-                 .message = fmt::format(
-                     "race on {}: {} {} it and {} {} it, with nothing to order them",
-                     describe(space, at), kPipeNames[pipe], verb(wrote != 0), second, verb(writes)),
-                 .fix = ordering_advice(pipe, instruction.pipe),
-                 .sites = {
-                     site_of(kPipeNames[pipe], fmt::format("{} it", verb(wrote != 0)),
-                             earlier->label),
-                     site_of(second, fmt::format("{} it", verb(writes)), instruction.label)}});
         }
     }
 }
@@ -121,12 +131,11 @@ void LocalRaces::check(const Execution& execution) {
     });
 }
 
-void GlobalRaces::enter(History& history, uint32_t index) {
-    const GlobalAccess& access = history.accesses[index];
-    const int64_t end = std::min(access.at.end(), access.allocation->bytes);
-    for (int64_t range = access.at.offset / history.range_bytes; range * history.range_bytes < end;
+void GlobalRaces::enter(History& history, const GlobalAccess* access) {
+    const int64_t end = std::min(access->at.end(), access->allocation->bytes);
+    for (int64_t range = access->at.offset / history.range_bytes; range * history.range_bytes < end;
          ++range) {
-        history.ranges[range][access.use == GlobalAccess::Use::kRead ? 0 : 1].push_back(index);
+        history.ranges[range][access->use == GlobalAccess::Use::kRead ? 0 : 1].push_back(access);
     }
 }
 
@@ -138,19 +147,20 @@ std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
     if (history.ranges.empty() && access.use != Use::kRead) {
         history.range_bytes = std::max(kLeastRangeBytes, divide_up(bytes, kRanges));
         history.ranges.resize(bytes / history.range_bytes + 1);
-        for (uint32_t index = 0; index < history.accesses.size(); ++index) {
-            enter(history, index);
+        for (const GlobalAccess* read : std::exchange(history.early_reads, {})) {
+            enter(history, read);
         }
     }
-    history.accesses.push_back(access);
+    const auto* kept = new (accesses_.take(sizeof access)) GlobalAccess(access);
     if (history.ranges.empty()) {
+        history.early_reads.push_back(kept);
         return std::nullopt;
     }
 
     const GlobalAccess* rival = nullptr;
     // A write that follows an access and covers it stands in for it from then on.
-    const auto compare = [&](uint32_t index) {
-        const GlobalAccess& earlier = history.accesses[index];
+    const auto compare = [&](const GlobalAccess* listed) {
+        const GlobalAccess& earlier = *listed;
         if (!earlier.at.overlaps(access.at) ||
             (may_be_unordered(earlier, access) && !follows(earlier))) {
             return false;
@@ -166,7 +176,7 @@ std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
             std::erase_if(history.ranges[range][0], compare);
         }
     }
-    enter(history, history.accesses.size() - 1);
+    enter(history, kept);
     return rival != nullptr ? std::optional(global_race(*rival, access)) : std::nullopt;
 }
 
@@ -189,7 +199,8 @@ void RaceDetector::on_execution(const Execution& execution) {
             core.pending.push_back(
                 {{access.allocation, access.at, instruction.label, execution.step,
                   static_cast<uint8_t>(execution.core), static_cast<uint8_t>(instruction.pipe), use,
-                  instruction.cache_use, execution.content},
+                  instruction.cache_use, execution.content, execution.findings.block(),
+                  execution.has_sister},
                  execution.clock,
                  execution.card_clock});
         }

@@ -17,6 +17,7 @@ constexpr int64_t kGenerations = 64;
 constexpr auto kMostRequests = static_cast<size_t>(kBurstWeight / cost::kSectorBytes);
 /// The host is told to fetch the state of the line that a stream's next burst will need.
 constexpr uint64_t kLinesAhead = 16;
+constexpr int64_t kHugePageBytes = 2 << 20;
 
 double weight_of(int64_t bytes, bool aligned) {
     const auto rounded = std::bit_ceil<uint64_t>(std::max(bytes, cost::kSectorBytes));
@@ -34,12 +35,15 @@ MemorySystem::MemorySystem(const Chip& chip, const GlobalMemory& memory)
     : memory_(memory),
       hbm_bytes_per_cycle_(cost::kHbmBytesPerMicrosecond / chip.megahertz),
       l2_bytes_per_cycle_(cost::kL2BytesPerMicrosecond / chip.megahertz),
-      capacity_lines_(chip.l2_bytes / cost::kLineBytes) {
+      capacity_lines_(chip.l2_bytes / cost::kLineBytes),
+      generation_lines_(capacity_lines_ / kGenerations) {
     for (size_t index = 0; index < memory.size(); ++index) {
         first_lines_.push_back(first_lines_.back() +
                                divide_up(memory[index].bytes, cost::kLineBytes));
     }
-    lines_ = os::Mapping::anonymous((first_lines_.back() + kLinesAhead) * sizeof(Line));
+    const auto bytes = static_cast<int64_t>((first_lines_.back() + kLinesAhead) * sizeof(Line));
+    lines_ = os::Mapping::anonymous(bytes > kHugePageBytes / 4 ? round_up(bytes, kHugePageBytes)
+                                                               : bytes);
     lines_.prefer_huge_pages();
 }
 
@@ -51,15 +55,22 @@ inline bool MemorySystem::touch(Line& line, unsigned sectors) {
     } else {
         --generation_sizes_[line.generation];
     }
-    line = {line.filled_at, line.in_use_until, static_cast<uint32_t>(generation_sizes_.size() - 1),
-            present | sectors};
-    if (++generation_sizes_.back() >= capacity_lines_ / kGenerations) {
+    line.generation = generation_sizes_.size() - 1;
+    line.sectors = present | sectors;
+    if (++generation_sizes_.back() >= generation_lines_ || resident_lines_ > capacity_lines_)
+        [[unlikely]] {
+        age();
+    }
+    return (present & sectors) == sectors;
+}
+
+[[gnu::noinline]] void MemorySystem::age() {
+    if (generation_sizes_.back() >= generation_lines_) {
         generation_sizes_.push_back(0);
     }
     for (; resident_lines_ > capacity_lines_; ++oldest_generation_) {
         resident_lines_ -= generation_sizes_[oldest_generation_];
     }
-    return (present & sectors) == sectors;
 }
 
 double MemorySystem::burst(const Transfer& transfer, Progress& progress, double now) {
@@ -82,29 +93,39 @@ double MemorySystem::burst(const Transfer& transfer, Progress& progress, double 
         const int64_t outer = at.outer_count == 1 ? 0 : progress.run / at.count;
         const int64_t run =
             at.offset + (progress.run - outer * at.count) * at.pitch + outer * at.outer_pitch;
+        const bool aligned = run % kUnitBytes == 0;
+        const double line_weight = weight_of(cost::kLineBytes, aligned);
         int64_t done = progress.byte;
         do {
             const auto address = static_cast<uint64_t>(run + done);
             const uint64_t index = address / cost::kLineBytes;
             const auto first = static_cast<int64_t>(address % cost::kLineBytes);
             const int64_t bytes = std::min(at.bytes - done, cost::kLineBytes - first);
-            const double weight = weight_of(bytes, run % kUnitBytes == 0);
+            double weight = line_weight;
+            unsigned sectors = sectors_of(0, cost::kLineBytes);
+            if (bytes != cost::kLineBytes) {
+                weight = weight_of(bytes, aligned);
+                sectors = sectors_of(first, bytes);
+            }
 
             bool hit = false;
             if (access.cached && index < lines.size()) {
                 Line& line = lines[index];
                 __builtin_prefetch(&line + kLinesAhead);
-                hit = touch(line, sectors_of(first, bytes));
+                hit = touch(line, sectors);
                 requests[request_count++] = {&line, hit};
                 if (hit) {
                     arrival = std::max<double>(arrival, line.filled_at);
                     shared_hits += line.in_use_until > now ? weight : 0;
                 }
             }
-            hits += hit ? weight : 0;
-            misses += hit ? 0 : weight;
+            if (hit) {
+                hits += weight;
+                hit_bytes += bytes;
+            } else {
+                misses += weight;
+            }
             moved_bytes += bytes;
-            hit_bytes += hit ? bytes : 0;
             done += bytes;
         } while (done < at.bytes && hits + misses < kBurstWeight);
         progress = done < at.bytes ? Progress{progress.run, done} : Progress{progress.run + 1, 0};
