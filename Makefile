@@ -61,7 +61,7 @@ test-sanitized: .venv/.ready
 	cmake --build $(SANITIZED) -j $(JOBS)
 	ctest --test-dir $(SANITIZED) --output-on-failure -j $(JOBS)
 
-# Each source is compiled alone, since a unity build hides a missing include.
+# Each source is compiled alone, since a unity build hides a missing include of ours.
 test-clang: .venv/.ready
 	scripts/need clang
 	cmake -B $(CLANG) $(CHECKING) -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_CXX_COMPILER=clang++ \

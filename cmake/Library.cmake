@@ -36,6 +36,11 @@ foreach(source ${plain_sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
 
+if(NOT SUNFLECK_UNITY)
+  target_precompile_headers(sunfleck_plain PRIVATE <fmt/format.h> <algorithm> <filesystem>
+    <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <vector>)
+endif()
+
 # A file named *.simd.cpp is compiled once for each instruction set: see src/math/isa.hpp. The
 # baseline comes first so that the linker keeps its copy of any inline function that they share.
 set(flags_baseline "")

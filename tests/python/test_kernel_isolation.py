@@ -139,11 +139,13 @@ def test_twenty_sessions_are_open_at_once():
 
 def test_under_an_address_limit_the_error_gives_the_whole_need():
     script = (
-        "import resource, komorebi\n"
-        "resource.setrlimit(resource.RLIMIT_AS, (16 << 30, 16 << 30))\n"
-        "komorebi.Session()"
+        "import resource, sys, komorebi\n"
+        "used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (used + int(float(sys.argv[1]) * 2**30),) * 2)\n"
+        "komorebi.Session(threads=1)"
     )
-    assert "needs 32.4 GiB" in support.python("-c", script, check=False).stderr
+    assert "needs 32.3 GiB" in support.python("-c", script, "32.1", check=False).stderr
+    support.python("-c", script, "32.3")
 
 
 def test_a_session_whose_log_is_its_owners_method_is_collected():

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <stdexcept>
 
 namespace sunfleck::blackhole {
@@ -15,7 +16,7 @@ Memories::Memories(Grid grid, uint32_t first_data_address)
         throw std::runtime_error(fmt::format(
             "a card needs {:.1f} GiB of address space, and `ulimit -v` leaves {:.1f}. Raise the "
             "limit: only what tensors and kernels touch takes memory",
-            need / 0x1p30, left / 0x1p30));
+            std::ceil(need / 0x1p30 * 10) / 10, left / 0x1p30));
     }
     for (unsigned core = 0; core < grid.cores(); ++core) {
         cores_.emplace_back(core);
