@@ -9,9 +9,24 @@
 namespace sunfleck::jit {
 namespace {
 
+/// The system's loader would run these as it opens and closes the library: on no CPU, in no window.
+void drop_loader_calls(std::string& image) {
+    const Elf elf(image);
+    size_t offset = elf.section(".dynamic").sh_offset;
+    for (Elf64_Dyn entry : elf.rows<Elf64_Dyn>(".dynamic")) {
+        if (entry.d_tag == DT_INIT || entry.d_tag == DT_INIT_ARRAY || entry.d_tag == DT_FINI ||
+            entry.d_tag == DT_FINI_ARRAY) {
+            entry.d_tag = DT_CHECKSUM;  // Which it ignores.
+            std::memcpy(&image[offset], &entry, sizeof entry);
+        }
+        offset += sizeof entry;
+    }
+}
+
 Binary placed_at(Binary binary, uint32_t home) {
     std::string image = *binary.image;
     fill_blanks(image, home);
+    drop_loader_calls(image);
     binary.image = std::make_shared<const std::string>(std::move(image));
     return binary;
 }

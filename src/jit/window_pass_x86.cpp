@@ -110,7 +110,10 @@ private:
             // Without a register to say so, a prefix keeps a negative address from widening.
             return {displacement.starts_with('-') ? "\taddr32" : "", "%gs:" + displacement};
         }
-        if (memory->is_based_on(File::kStackPointer) && !memory->index) {
+        // A constant index far outside a local array could reach the next core's window.
+        constexpr uint32_t kNearStack = 1 << 20;
+        if (memory->is_based_on(File::kStackPointer) && !memory->index &&
+            static_cast<uint32_t>(offset.number.value_or(0)) + kNearStack < 2 * kNearStack) {
             return {"", displacement + "(%rsp)"};
         }
         return {"", fmt::format("%gs:{}({}{})", displacement,
