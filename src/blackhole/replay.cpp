@@ -7,8 +7,13 @@
 namespace sunfleck::blackhole {
 namespace {
 
-/// A CPU is never more than a hand-over or two behind the stamp that it waits for.
-bool has_time(const Stamp& stamp, unsigned given) { return ((stamp.timed - given) & 0x10) == 0; }
+/// CPUs that pass a stamp to and fro are a hand-over or two apart. But one may wait for a page that
+/// others push and pop, and be many laps of the buffer from them.
+template <Step::Kind kKind>
+bool has_time(const Stamp& stamp, const Tape::Entry& entry) {
+    return kKind == Step::Kind::kTake ? ((stamp.timed - entry.amount) & 0x8000) == 0
+                                      : ((stamp.timed - entry.given) & 0x10) == 0;
+}
 
 }  // namespace
 
@@ -138,7 +143,7 @@ inline unsigned Replay::follow(Cursor& cursor) {
         __attribute__((always_inline)) {
         const Step step{kKind, uint32_t(entry.stamp), uint32_t(entry.amount), uint8_t(entry.extra)};
         for (uint32_t index = 0; index < step.takes(); ++index) {
-            if (Stamp& stamp = stamps[step.stamp + index]; !has_time(stamp, entry.given)) {
+            if (Stamp& stamp = stamps[step.stamp + index]; !has_time<kKind>(stamp, entry)) {
                 stamp.waiters |= 1U << cursor.role;
                 return false;
             }

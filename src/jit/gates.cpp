@@ -26,7 +26,7 @@ std::string charge_for_call(HostIsa isa, unsigned cycles) {
 }
 
 // .Llook puts the registers that survive a call on the stack, and passes the hook the stack
-// pointer.
+// pointer. .Lreturned keeps the registers that may hold the result of a call.
 constexpr std::string_view kRoutinesOnX86 = R"(
 sunfleck_enter:
     .cfi_startproc
@@ -47,6 +47,22 @@ sunfleck_enter:
     call *{hook}(%rip)
     addq $56, %rsp
     .cfi_adjust_cfa_offset -56
+    ret
+    .cfi_endproc
+.Lreturned:
+    .cfi_startproc
+    subq $536, %rsp
+    .cfi_adjust_cfa_offset 536
+    fxsave (%rsp)
+    emms
+    movq %rax, 512(%rsp)
+    movq %rdx, 520(%rsp)
+    call *{returned}(%rip)
+    movq 512(%rsp), %rax
+    movq 520(%rsp), %rdx
+    fxrstor (%rsp)
+    addq $536, %rsp
+    .cfi_adjust_cfa_offset -536
     ret
     .cfi_endproc
 )";
@@ -85,6 +101,23 @@ sunfleck_enter:
     ldp x29, x30, [sp], 144
     ret
     .cfi_endproc
+.Lreturned:
+    .cfi_startproc
+    stp x29, x30, [sp, -96]!
+    .cfi_def_cfa_offset 96
+    .cfi_offset 30, -88
+    stp x0, x1, [sp, 16]
+    stp q0, q1, [sp, 32]
+    stp q2, q3, [sp, 64]
+    adrp x9, {returned}
+    ldr x9, [x9, :lo12:{returned}]
+    blr x9
+    ldp x0, x1, [sp, 16]
+    ldp q0, q1, [sp, 32]
+    ldp q2, q3, [sp, 64]
+    ldp x29, x30, [sp], 96
+    ret
+    .cfi_endproc
 )";
 
 }  // namespace
@@ -101,7 +134,8 @@ std::string gates(HostIsa isa, std::span<const Import> imports,
                   const std::set<std::string_view>& mentioned) {
     std::string code =
         fmt::format(fmt::runtime(isa == HostIsa::kX86 ? kRoutinesOnX86 : kRoutinesOnArm),
-                    fmt::arg("hook", hook_at(offsetof(MeterHooks, yield_from_looking))));
+                    fmt::arg("hook", hook_at(offsetof(MeterHooks, yield_from_looking))),
+                    fmt::arg("returned", hook_at(offsetof(MeterHooks, return_to_shared_code))));
     std::string variables;
     for (const std::string_view symbol : mentioned) {
         if (const std::optional<std::string> word = host_call_of(symbol)) {

@@ -24,6 +24,9 @@ struct MeterHooks {
     /// `state` up, the stack holds all of those.
     void (*yield_from_looking)(const std::byte* state, bool is_private);
     void (*spin)(unsigned cycles);  ///< At the head of each turn of a load-and-compare loop.
+    /// After a call that has left the clock's `limit` at 0, and before a load or store that follows
+    /// it in the same block.
+    void (*return_to_shared_code)();
     void (*loop_forever)();
     void (*spoilt_return)();  ///< A function's return address has been overwritten.
     /// The kernel's code: where it truly is, its size, and its address in a window.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -71,6 +72,18 @@ public:
                            fmt::arg("call", past_limit));
     }
 
+    std::string check_after_call(size_t line) const {
+        constexpr std::string_view kX86 =
+            "\tmovq .Lmeter(%rip), %r11\n\tmovq %fs:(%r11), %r11\n\tcmpq $0, {limit}(%r11)\n"
+            "\tjne .Lmetered{line}\n\tcall .Lreturned\n.Lmetered{line}:\n";
+        constexpr std::string_view kArm =
+            "\tadrp x9, .Lmeter\n\tldr x9, [x9, :lo12:.Lmeter]\n"
+            "\tmrs x10, tpidr_el0\n\tldr x9, [x10, x9]\n\tldr x9, [x9, {limit}]\n"
+            "\tcbnz x9, .Lmetered{line}\n\tbl .Lreturned\n.Lmetered{line}:\n";
+        return fmt::format(fmt::runtime(x86_ ? kX86 : kArm),
+                           fmt::arg("limit", offsetof(sim::Clock, limit)), fmt::arg("line", line));
+    }
+
     std::string call(size_t hook) const {
         return x86_ ? fmt::format("\tcall *.Lmeter+{}(%rip)\n", hook)
                     : fmt::format(
@@ -110,6 +123,10 @@ public:
             result_.text +=
                 replacement == replacements_.end() ? window->rewrite(rest) : replacement->second;
             result_.text += '\n';
+            if (const auto call = calls_before_sharing_.find(line);
+                call != calls_before_sharing_.end() && !unmetered_.contains(call->second)) {
+                result_.text += emitter_.check_after_call(line);
+            }
         }
         std::erase_if(mentioned_, [&](std::string_view name) { return defined_.contains(name); });
         result_.text +=
@@ -152,6 +169,13 @@ private:
             const std::string_view quoted =
                 file->arguments[std::min<size_t>(file->arguments.size() - 1, 2)];
             files_[file->arguments[0]] = syntax::unquoted(quoted);
+        } else if (const Directive* type = lines_[line].directive(".type", 2);
+                   type != nullptr && type->arguments[1].ends_with("gnu_indirect_function")) {
+            throw BuildError(
+                fmt::format("'{}' is an indirect function, as `ifunc` and `target_clones` make, "
+                            "and the card has "
+                            "no loader to choose its body. Make it a plain function",
+                            type->arguments[0]));
         } else if (const Directive* section = lines_[line].directive(".section", 1);
                    section != nullptr && section->arguments[0].starts_with(".init_array")) {
             replacements_[line] = "\t.section sunfleck_init,\"aw\"";
@@ -216,6 +240,7 @@ private:
         const Effect& effect = code_.emplace_back(effect_of(instruction, isa_, cpu_));
         refuse_if_not_modelled(instruction, effect);
         read_operands(instruction);
+        note_sharing_after_call(line, instruction, effect);
         if (is_coverage_call(instruction)) {
             block_ = &blocks_.emplace_back(Block{.line = line,
                                                  .labels = std::move(labels_),
@@ -245,6 +270,18 @@ private:
         if (instruction.changes_flow() && instruction.work != Work::kCall) {
             block_->spins = !block_->leaves_state && is_among(block_->labels, instruction.target());
             block_ = nullptr;
+        }
+    }
+
+    // A block does not end at a call, and the call may take the CPU ahead of the machine's time.
+    void note_sharing_after_call(size_t line, const Instruction& instruction,
+                                 const Effect& effect) {
+        if (instruction.work == Work::kCall && !is_coverage_call(instruction)) {
+            last_call_ = line;
+        } else if (instruction.changes_flow() && instruction.work != Work::kBranch) {
+            last_call_.reset();
+        } else if (effect.touches_shared_memory && last_call_) {
+            calls_before_sharing_.emplace(*last_call_, function_);
         }
     }
 
@@ -310,7 +347,9 @@ private:
     std::vector<Effect> code_;              // One for each instruction.
     std::vector<Block> blocks_;
     std::vector<Act> acts_;
-    std::map<std::string_view, unsigned> defined_;  // Each label, and its function.
+    std::optional<size_t> last_call_;                  // Its line, until the next block.
+    std::map<size_t, unsigned> calls_before_sharing_;  // Each line, and its function.
+    std::map<std::string_view, unsigned> defined_;     // Each label, and its function.
     std::set<std::string_view> mentioned_;
     unsigned function_ = 0;
     std::set<unsigned> unmetered_;

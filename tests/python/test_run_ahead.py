@@ -144,3 +144,61 @@ def test_untimed_has_the_results_and_the_checks_and_says_that_its_times_are_wron
     assert ["not the card's" in line for line in outcome.lines] == [True]
     assert "push-before-barrier" in quiet_stream(Event.SKIP_BARRIER).run(timing="off").lines[1]
     assert "deadlock" in quiet_stream(Event.HANG).run(timing="off").error
+
+
+Meeting = enum.IntEnum(
+    "Meeting",
+    "STORE_AFTER_WAIT LOAD_AFTER_WAIT FLAG_IN_DRAM ONLOOKER PUSH_INTO_FULL_BUFFER ENDLESS_CALLS",
+    start=0,
+)
+
+
+def meet(meeting, amount=0, cores=2, **settings):
+    """The cycles and the lines of engine_kernels/meetings.cpp."""
+    lines = []
+    with km.Session(log=lines.append, rules="pages-left=off", **settings) as session:
+        data, flags = (session.tensor(np.zeros((n, 512), np.uint32), "uint32") for n in (150, 1))
+
+        def kernel(role):
+            words = [meeting, amount, data.address, flags.address, role]
+            return sunfleck.Kernel(KERNELS / "meetings.cpp", args=lambda core: [core, *words])
+
+        report = sunfleck.launch(
+            session,
+            reader=kernel(0),
+            writer=kernel(1),
+            cores=range(cores),
+            buffers=[km.Buffer(n, "uint32", 2048, 2) for n in range(3)],
+            semaphores=[0],
+            deadline=0.026,
+        )
+    return report.cycles, lines
+
+
+@pytest.mark.parametrize(
+    ("meeting", "amount"),
+    [(Meeting.STORE_AFTER_WAIT, 0), (Meeting.FLAG_IN_DRAM, 32), (Meeting.FLAG_IN_DRAM, 2048)],
+)
+def test_another_core_sees_a_flag_no_sooner_than_in_lockstep(meeting, amount):
+    lockstep, _ = meet(meeting, amount, timing="lockstep")
+    assert meet(meeting, amount)[0] == pytest.approx(lockstep, rel=0.02)
+
+
+def test_a_load_straight_after_a_wait_sees_what_has_landed_meanwhile():
+    assert meet(Meeting.LOAD_AFTER_WAIT)[1] == ["core 0 writer: 1"]
+
+
+def test_a_wait_for_a_page_that_another_cpu_pops_is_no_deadlock():
+    lockstep, _ = meet(Meeting.ONLOOKER, 24, cores=1, timing="lockstep")
+    assert meet(Meeting.ONLOOKER, 24, cores=1)[0] == pytest.approx(lockstep, rel=0.02)
+
+
+@pytest.mark.parametrize("timing", ["card", "lockstep"])
+def test_pages_that_are_popped_only_later_are_no_room_for_a_push(timing):
+    with pytest.raises(km.KernelFailed, match="only 0 were free"):
+        meet(Meeting.PUSH_INTO_FULL_BUFFER, cores=1, timing=timing)
+
+
+def test_an_endless_loop_of_waits_for_nothing_meets_its_deadline():
+    with pytest.raises(km.KernelFailed, match="missed the deadline"):
+        meet(Meeting.ENDLESS_CALLS, cores=1)

@@ -166,6 +166,14 @@ public:
         }
         return time;
     }
+    /// As sim::Cpu's. If it is ahead, the time also fills its tape, so that a loop of calls that
+    /// take no step still ends its turn.
+    [[gnu::always_inline]] void spend(Cycles cycles) {
+        now = std::max(now, now + cycles);
+        if (now >= call_limit) {
+            yield_from_call();
+        }
+    }
     /// Gives its unit a job, and goes on when that starts.
     [[gnu::always_inline]] void work(uint32_t cycles) {
         take_step({.kind = Step::Kind::kWork, .amount = cycles});
@@ -191,7 +199,7 @@ public:
             wait_for_room(steps);
         }
     }
-    [[gnu::always_inline]] void record(const Step& step, uint8_t given = 0) {
+    [[gnu::always_inline]] void record(const Step& step, uint16_t given = 0) {
         SUNFLECK_DEBUG_ASSERT_THAT(std::max(step.stamp, step.amount), <=, Tape::kLargestField);
         make_room_on_tape(1);
         tape_[tape_.written++] = {now - std::exchange(tape_.marked_at, now),
@@ -199,7 +207,7 @@ public:
                                   given,
                                   step.extra,
                                   step.stamp,
-                                  step.amount};
+                                  step.kind == Step::Kind::kTake ? given : step.amount};
     }
     /// From the replay, whose time for the CPU's last step this is.
     void fall_in_step(Cycles time, const Effort& effort);
@@ -387,6 +395,7 @@ private:
         start = effort_.count_wait(start, end);
         tell(&Observer::waited, wait, what, start, end);
     }
+    void yield_from_call();
     void open_tape();
     void go_ahead();
     void wait_for_room(uint32_t steps);

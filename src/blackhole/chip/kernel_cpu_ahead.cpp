@@ -35,6 +35,13 @@ void KernelCpu::wait_for_room(uint32_t steps) {
     }
 }
 
+void KernelCpu::yield_from_call() {
+    if (is_ahead()) {
+        make_room_on_tape(1);
+    }
+    yield();
+}
+
 void KernelCpu::wait_for_replay() {
     // Going ahead for a few steps costs more than it saves, so it is tried more and more seldom.
     constexpr uint32_t kWorthwhileSteps = 32;

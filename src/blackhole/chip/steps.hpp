@@ -15,8 +15,8 @@ namespace sunfleck::blackhole {
 struct Stamp {
     Cycles time = 0;
     /// Hand-overs that kernels have made, and those of them whose time is known. Both wrap.
-    uint8_t given = 0;
-    uint8_t timed = 0;
+    uint16_t given = 0;
+    uint16_t timed = 0;
     /// A bit for each CPU whose replay waits for it.
     uint8_t waiters = 0;
 

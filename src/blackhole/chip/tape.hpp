@@ -21,7 +21,8 @@ struct Tape {
     struct Entry {
         uint64_t cycles_before : 15;
         uint64_t kind : 4;
-        /// The hand-over that it waits for, as Stamp::given counts them.
+        /// The hand-over that it waits for, as Stamp::given counts them. A kTake has all of
+        /// that count in `amount`.
         uint64_t given : 5;
         uint64_t extra : 8;
         uint64_t stamp : 16;

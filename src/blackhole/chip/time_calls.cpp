@@ -9,6 +9,12 @@ void spin(unsigned cycles) {
     KernelCpu::running().spin(reinterpret_cast<uintptr_t>(__builtin_return_address(0)), cycles);
 }
 
+void return_to_shared_code() {
+    if (KernelCpu& cpu = KernelCpu::running(); cpu.is_ahead()) {
+        cpu.settle();
+    }
+}
+
 void loop_forever() {
     KernelCpu& cpu = KernelCpu::running();
     cpu.settle();
@@ -29,6 +35,7 @@ jit::MeterHooks meter_hooks() {
                 KernelCpu::running().yield_from_looking(state, is_private);
             },
         .spin = &spin,
+        .return_to_shared_code = &return_to_shared_code,
         .loop_forever = &loop_forever,
         .spoilt_return = [] { KernelCpu::running().stop_core(sim::Fault::Kind::kSpoiltReturn); }};
 }

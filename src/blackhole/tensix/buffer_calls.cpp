@@ -147,6 +147,21 @@ bool test_pages(uint32_t id, uint32_t pages) {
     return true;
 }
 
+/// For a CPU in step. The other end may be ahead, and then some of its hand-overs are yet to come.
+template <class Side>
+uint32_t offered_by_now(Processor& cpu, CircularBuffer& buffer) {
+    const CircularBuffer::End& end = Side::own(buffer);
+    const Processor* other = (&end == &buffer.back ? buffer.front : buffer.back).cpu;
+    uint32_t pages = Side::offered(buffer);
+    for (; pages > end.granted && other != nullptr && other->is_ahead(); --pages) {
+        const Stamp& stamp = cpu.tensix.stamps()[stamp_of(buffer, end, pages)];
+        if (stamp.is_known() && stamp.time <= cpu.now) {
+            break;
+        }
+    }
+    return pages;
+}
+
 template <class Side>
 [[gnu::cold, gnu::noinline]] void judge_advance(Processor& cpu, CircularBuffer& buffer, uint32_t id,
                                                 uint32_t pages) {
@@ -168,10 +183,9 @@ template <class Side>
     }
     if (pages > end.granted) {
         cpu.catch_up();
-        if (pages > Side::offered(buffer)) {
+        if (const uint32_t offered = offered_by_now<Side>(cpu, buffer); pages > offered) {
             cpu.fail(Side::kUngrantedRule, "{} pages were {} buffer {}, but only {} were {}; {}",
-                     pages, Side::kAdvance, id, Side::offered(buffer), Side::kOffered,
-                     Side::kUngrantedFix);
+                     pages, Side::kAdvance, id, offered, Side::kOffered, Side::kUngrantedFix);
         }
         end.granted = pages;
     }

@@ -11,17 +11,32 @@ unsigned bank_of(const Processor& cpu, const Request& request) {
 
 }  // namespace
 
-// A kernel that reads a few bytes, or the same ones again, may be waiting for them to change.
+// A kernel that reads a few bytes, or the same ones again, may be waiting for them to change. One
+// that writes a few, or outside a stream, may be ending such a wait.
 bool TransfersAhead::admits(const Request& request, uint32_t bytes) {
     constexpr uint32_t kLargestFlag = 64;
     if (!request.is_for_dram() || request.tensor == Request::kAnyTensor) {
         return false;
     }
+    const uint64_t place = uint64_t{request.target} << 32 | request.remote;
     if (request.kind != Request::Kind::kRead) {
-        return true;
+        return bytes > kLargestFlag && continues_stream(request.tensor, place);
     }
-    last_read_ = uint64_t{request.target} << 32 | request.remote;
+    last_read_ = place;
     return last_read_ != read_before_barrier_ && bytes > kLargestFlag;
+}
+
+bool TransfersAhead::continues_stream(uint32_t tensor, uint64_t place) {
+    if (const auto last = std::ranges::find(last_writes_, tensor, &LastWrite::tensor);
+        last != last_writes_.end()) {
+        return std::exchange(last->place, place) != place;
+    }
+    constexpr size_t kMostStreams = 16;
+    if (last_writes_.size() == kMostStreams) {
+        last_writes_.erase(last_writes_.begin());
+    }
+    last_writes_.push_back({tensor, place});
+    return false;
 }
 
 // While the CPU is paused, its transfers may be left to the network. So these two pause first, and

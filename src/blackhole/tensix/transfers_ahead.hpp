@@ -46,7 +46,16 @@ private:
         uint32_t position;
     };
 
+    struct LastWrite {
+        uint32_t tensor;
+        uint64_t place;
+    };
+
+    /// Whether the CPU has written to this tensor before, and last at another place.
+    bool continues_stream(uint32_t tensor, uint64_t place);
+
     std::vector<Unfenced> unfenced_;
+    std::vector<LastWrite> last_writes_;
     std::deque<Request> left_to_network_;
     uint64_t last_read_ = 0;
     uint64_t read_before_barrier_ = 0;
