@@ -36,7 +36,7 @@ def test_a_constant_index_far_past_a_local_array_does_not_reach_the_next_core():
     source = support.source_file(
         HEADER + "void kernel_main() {\nvolatile uint32_t local[4];\nlocal[1 << 22] = 77;\n}\n"
     )
-    with km.Session() as session:
+    with km.Session(cxx="g++") as session:  # clang++ drops the store.
         words = session.l1()[1] // 4 - 1024
         l1 = session.empty((3, words), "uint32", shard_grid=(3, 1))
         sunfleck.launch(session, reader=source, cores=[1])

@@ -185,7 +185,7 @@ def test_another_core_sees_a_flag_no_sooner_than_in_lockstep(meeting, amount):
 
 
 def test_a_load_straight_after_a_wait_sees_what_has_landed_meanwhile():
-    assert meet(Meeting.LOAD_AFTER_WAIT)[1] == ["core 0 writer: 1"]
+    assert meet(Meeting.LOAD_AFTER_WAIT, 40)[1] == ["core 0 writer: 1 41 42"]
 
 
 def test_a_wait_for_a_page_that_another_cpu_pops_is_no_deadlock():

@@ -57,6 +57,17 @@ FORCE_INLINE void pop(uint32_t buffer) {
     cb_pop_front(buffer, 1);
 }
 
+/// It is returned in a register of each kind.
+struct Result {
+    uint64_t word;
+    float number;
+};
+
+[[gnu::noinline]] Result wait_and_return(uint32_t amount) {
+    cb_wait_front(0, 1);
+    return {amount + 1, static_cast<float>(amount + 2)};
+}
+
 FORCE_INLINE void reader(const Kernel& k, uint32_t meeting) {
     const uint64_t first_core = get_noc_addr(1, 2, k.signal);
     if (meeting <= kLoadAfterWait && k.core == 0) {
@@ -102,9 +113,9 @@ FORCE_INLINE void writer(const Kernel& k, uint32_t meeting) {
         cb_wait_front(0, 1);
         k.word(k.signal) = 1;
     } else if (meeting == kLoadAfterWait && k.core == 0) {
-        cb_wait_front(0, 1);
+        const Result result = wait_and_return(k.amount);
         const uint32_t seen = k.word(k.signal);
-        DPRINT << seen << ENDL();
+        DPRINT << seen << " " << result.word << " " << result.number << ENDL();
     } else if (meeting == kOnlooker) {
         pop(1);
         k.read(5);
