@@ -20,6 +20,13 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2Nz
     detail::issue(detail::op::CopyNd2Nz{dst, src, params}, site);
 }
 
+/// From UB to L1, which the card does through its Matmul library. It is refused if it runs.
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& params,
+              detail::Site site = detail::Site::here()) {
+    detail::issue(detail::op::CopyNd2Nz{dst, src, params}, site);
+}
+
 /// UB to GM, turning matrices in strips of 16 columns into row-major ones.
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params,

@@ -64,7 +64,10 @@ namespace AscendC {
                                               mask.get<isSetMask>(), repeatTime, repeatParams),  \
                            detail::bits_of(scalarValue), 0, site);                               \
     }
-#define SUNFLECK_ASCEND_WITH_SCALAR(Name) SUNFLECK_ASCEND_WITH_SCALAR_AS(Name, T, class T)
+// A caller may name the scalar's type after the tensor's, as in `Adds<half, half>`.
+#define SUNFLECK_ASCEND_WITH_SCALAR(Name)            \
+    SUNFLECK_ASCEND_WITH_SCALAR_AS(Name, T, class T) \
+    SUNFLECK_ASCEND_WITH_SCALAR_AS(Name, T, class T, class Number)
 // NOLINTEND(bugprone-macro-parentheses)
 
 SUNFLECK_ASCEND_BINARY(Add)
@@ -118,6 +121,14 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src,
     detail::issue_with(detail::unary_call(detail::VectorOp::kShiftRight, "ShiftRight", dst, src,
                                           mask.get<isSetMask>(), repeatTime, repeatParams),
                        detail::bits_of(scalarValue), roundEn ? 1 : 0, site);
+}
+
+template <bool isSetMask>
+void AddDeqRelu(const LocalTensor<detail::Half>& dst, const LocalTensor<int32_t>& src0,
+                const LocalTensor<int32_t>& src1, detail::Mask mask, uint8_t repeatTime,
+                const BinaryRepeatParams& repeatParams, detail::Site site = detail::Site::here()) {
+    AddDeqRelu<detail::Half, int32_t, isSetMask>(dst, src0, src1, mask, repeatTime, repeatParams,
+                                                 site);
 }
 
 template <class T, bool isSetMask = true>

@@ -315,7 +315,8 @@ int run_driver(std::vector<std::string> arguments) {
         return 0;
     } catch (const std::exception& error) {
         const std::string text = error.what();
-        show(text + (text.ends_with('\n') ? "" : "\n") + explain_high_level_names(text) + advice);
+        show(text + (text.ends_with('\n') ? "" : "\n") + explain_high_level_names(text) +
+             explain_missing_vector_code(text) + advice);
         return 1;
     }
 }

@@ -36,7 +36,9 @@ constexpr std::string_view kMissingNames =
     "SetKernelMode TensorTrait MakeTensorTrait MakeLayout SetShapeInfo GetShapeInfo SetUserTag "
     "GetUserTag SetStoreAtomicConfig GetStoreAtomicConfig InitSpmBuffer WriteSpmBuffer "
     "ReadSpmBuffer CubeResGroupHandle KfcWorkspace DataCopyEnhancedParams GetArchVersion "
-    "GetProgramCounter ";
+    "GetProgramCounter REGISTER_NONE_TILING CreateCubeResGroup Crd2Idx AtomicDtype AtomicOp "
+    "LoadDataRepeatParam LoadImageToLocalParams AippParams AippInputFormat "
+    "CheckLocalMemoryIAParam VdeqInfo GatherMaskMode defaultGatherMaskMode SyncAllConfig ";
 
 bool is_in(std::string_view list, std::string_view name) {
     return list.find(fmt::format(" {} ", name)) != std::string_view::npos;

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <set>
 
 #include "language/tokens.hpp"
 
@@ -81,36 +82,67 @@ std::vector<Symbol> symbols_of(std::string_view file, const std::vector<Elf64_Sh
     return symbols;
 }
 
+/// Calls `visit(section, symbol)` for each reference that code or data makes.
+template <class Visit>
+void for_each_reference(std::string_view file, const std::vector<Elf64_Shdr>& sections,
+                        const std::vector<Symbol>& symbols, Visit visit) {
+    for (const Elf64_Shdr& section : sections) {
+        if (section.sh_type == SHT_RELA &&
+            (sections.at(section.sh_info).sh_flags & SHF_ALLOC) != 0) {
+            for (const Elf64_Rela& relocation : table_of<Elf64_Rela>(file, section)) {
+                visit(section.sh_info, symbols.at(ELF64_R_SYM(relocation.r_info)));
+            }
+        }
+    }
+}
+
+/// For each section, whether `neighbours` lead to it from one of those `found`.
+std::vector<bool> flood(const std::vector<std::vector<size_t>>& neighbours,
+                        std::vector<size_t> found) {
+    std::vector<bool> reached(neighbours.size());
+    while (!found.empty()) {
+        const size_t section = found.back();
+        found.pop_back();
+        if (!reached.at(section)) {
+            reached[section] = true;
+            found.insert(found.end(), neighbours[section].begin(), neighbours[section].end());
+        }
+    }
+    return reached;
+}
+
 /// For each section, whether references lead from it to a symbol with that in its name.
 std::vector<bool> sections_that_reach(std::string_view work, std::string_view file,
                                       const std::vector<Elf64_Shdr>& sections,
                                       const std::vector<Symbol>& symbols) {
     std::vector<std::vector<size_t>> users(sections.size());
     std::vector<size_t> found;
-    for (const Elf64_Shdr& section : sections) {
-        if (section.sh_type != SHT_RELA ||
-            (sections.at(section.sh_info).sh_flags & SHF_ALLOC) == 0) {
-            continue;
+    for_each_reference(file, sections, symbols, [&](size_t section, const Symbol& symbol) {
+        if (symbol.section != 0) {
+            users.at(symbol.section).push_back(section);
+        } else if (symbol.name.find(work) != std::string_view::npos) {
+            found.push_back(section);
         }
-        for (const Elf64_Rela& relocation : table_of<Elf64_Rela>(file, section)) {
-            const Symbol& symbol = symbols.at(ELF64_R_SYM(relocation.r_info));
-            if (symbol.section != 0) {
-                users.at(symbol.section).push_back(section.sh_info);
-            } else if (symbol.name.find(work) != std::string_view::npos) {
-                found.push_back(section.sh_info);
-            }
+    });
+    return flood(users, std::move(found));
+}
+
+/// The symbols of other files that references lead to from those sections.
+std::set<std::string_view> imports_of(std::vector<size_t> roots, std::string_view file,
+                                      const std::vector<Elf64_Shdr>& sections,
+                                      const std::vector<Symbol>& symbols) {
+    std::vector<std::vector<size_t>> used(sections.size());
+    for_each_reference(file, sections, symbols, [&](size_t section, const Symbol& symbol) {
+        used[section].push_back(symbol.section);
+    });
+    const std::vector<bool> reached = flood(used, std::move(roots));
+    std::set<std::string_view> imports;
+    for_each_reference(file, sections, symbols, [&](size_t section, const Symbol& symbol) {
+        if (reached[section] && symbol.section == 0) {
+            imports.insert(symbol.name);
         }
-    }
-    std::vector<bool> reaches(sections.size());
-    while (!found.empty()) {
-        const size_t section = found.back();
-        found.pop_back();
-        if (!reaches[section]) {
-            reaches[section] = true;
-            found.insert(found.end(), users[section].begin(), users[section].end());
-        }
-    }
-    return reaches;
+    });
+    return imports;
 }
 
 std::string_view name_of(const Elf64_Shdr& section, std::string_view file,
@@ -134,9 +166,12 @@ size_t start_of_last_group(std::string_view text, char open, char close) {
 }
 
 /// A function's name as in DeviceFunctions. Empty for one of the standard library's.
-std::string plain_name_of(const std::string& symbol) {
+std::string plain_name_of(std::string_view symbol) {
+    if (!symbol.starts_with("_Z")) {
+        return std::string(symbol);
+    }
     int status = 0;
-    char* demangled = abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, &status);
+    char* demangled = abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, &status);
     std::string text = status == 0 ? demangled : "";
     std::free(demangled);
     if (text.starts_with("std::") || text.find(')') == std::string::npos) {
@@ -204,33 +239,51 @@ std::vector<std::string> adapt_vector_half(std::string& object, const Rewritten&
     if (!keep_only_enrolling_constructors(object, sections, symbols)) {
         flags.emplace_back("--remove-section=.init_array*");
     }
+    const auto add_suffix = [&](std::string_view name) {
+        flags.push_back(fmt::format("--redefine-sym={0}={0}{1}", name, kVectorSuffix));
+        flags.push_back(fmt::format("--keep-global-symbol={}{}", name, kVectorSuffix));
+    };
     const auto& [declared, defined] = source.device_functions;
+    std::vector<size_t> device_code;
     for (const Symbol& symbol : symbols) {
-        const std::string name(symbol.name);
         const Elf64_Shdr& section = sections.at(symbol.section);
-        if (ELF64_ST_BIND(symbol.info) == STB_LOCAL || name.starts_with(kRecordPrefix)) {
+        if (symbol.name.starts_with(kRecordPrefix)) {
+            device_code.push_back(symbol.section);
+        } else if (ELF64_ST_BIND(symbol.info) == STB_LOCAL || symbol.section == 0) {
             continue;
-        }
-        if ((section.sh_flags & SHF_WRITE) != 0) {
-            // Such constants as virtual tables hold the addresses of this half's functions.
-            if (!name_of(section, object, sections).starts_with(".data.rel.ro")) {
-                flags.push_back("--keep-global-symbol=" + name);
-                flags.push_back("--weaken-symbol=" + name);
+        } else if ((section.sh_flags & SHF_EXECINSTR) != 0) {
+            if (defined.contains(plain_name_of(symbol.name))) {
+                device_code.push_back(symbol.section);
+                add_suffix(symbol.name);
             }
-            continue;
+        } else if ((section.sh_flags & SHF_WRITE) != 0 &&
+                   // Such constants as virtual tables hold the addresses of this half's functions.
+                   !name_of(section, object, sections).starts_with(".data.rel.ro")) {
+            flags.push_back(fmt::format("--keep-global-symbol={}", symbol.name));
+            flags.push_back(fmt::format("--weaken-symbol={}", symbol.name));
         }
-        const bool is_mangled = name.starts_with("_Z");
-        const std::string plain = is_mangled ? plain_name_of(name) : name;
-        const bool is_device_code =
-            symbol.section != 0
-                ? (section.sh_flags & SHF_EXECINSTR) != 0 && defined.contains(plain)
-                : declared.contains(plain) && (is_mangled || !defined.contains(plain));
-        if (is_device_code) {
-            flags.push_back(fmt::format("--redefine-sym={0}={0}{1}", name, kVectorSuffix));
-            flags.push_back(fmt::format("--keep-global-symbol={}{}", name, kVectorSuffix));
+    }
+    // A name has no scope, so the host's code may call a function of its own by the same one.
+    for (const std::string_view name : imports_of(device_code, object, sections, symbols)) {
+        const std::string plain = plain_name_of(name);
+        if (declared.contains(plain) && (plain != name || !defined.contains(plain))) {
+            add_suffix(name);
         }
     }
     return flags;
+}
+
+std::string explain_missing_vector_code(std::string_view errors) {
+    const auto has = [&](std::string_view words) {
+        return errors.find(words) != std::string_view::npos;
+    };
+    return has("undefined") && has(kVectorSuffix)
+               ? fmt::format(
+                     "note: {} marks the vector cores' copy of an __aicore__ function. Link the "
+                     "source that defines it, and build that as AscendC: name it .asc, or put -x "
+                     "asc before it\n",
+                     kVectorSuffix)
+               : "";
 }
 
 void complete_records(std::string& object, uint64_t salt, std::string_view work) {

@@ -1,7 +1,7 @@
 // What the driver does to the object file of each of a source's two compilations.
 //
 // Each function and variable must be in a section of its own, so that the relocations are the call
-// graph. `object` is a 64-bit ELF file, and both functions throw CompileError if it is malformed.
+// graph. `object` is a 64-bit ELF file, and CompileError is thrown if it is malformed.
 #pragma once
 
 #include <cstdint>
@@ -25,5 +25,8 @@ void complete_records(std::string& object, uint64_t salt, std::string_view work)
 /// linkage are the other half's. Its functions are private, but for device code that other sources
 /// may call: there both callers and definitions get a suffix.
 std::vector<std::string> adapt_vector_half(std::string& object, const Rewritten& source);
+
+/// A note if the linker's errors name a function with that suffix, and otherwise nothing.
+std::string explain_missing_vector_code(std::string_view errors);
 
 }  // namespace sunfleck::language

@@ -189,6 +189,7 @@ struct Routine {
     uint64_t scalar;
     Type type;  ///< of the first source, or else of the target
     uint8_t mode;
+    bool saturates = false;  ///< as an Instruction does, but at each step of a sum
     int32_t buffer_end = 0;  ///< of its target, if that is known and it writes nothing else
     /// The descriptor's list. Addresses in it count blocks.
     std::array<uint16_t, 32> list{};

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ascend/compute/routine.hpp"
+#include "ascend/compute/vector_kernels.hpp"
 
 namespace sunfleck::ascend::routines {
 namespace {
@@ -52,6 +53,9 @@ void create_indices(const Routine& call, RoutineMemory& memory) {
         Cells cells;
         for (int64_t at = 0; at < kRepeatBytes; at += size) {
             cells.set(at, size, bits_at((repeat * kRepeatBytes + at) / size), kGood);
+        }
+        if (call.saturates) {
+            active_vector_kernels().saturate(call.type, cells.values, kRepeatBytes / size);
         }
         memory.write(call.to, repeat, call.lanes.of(repeat), cells);
     }

@@ -23,7 +23,8 @@ public:
         : kernels_(active_vector_kernels().of_repeat(call.type)),
           type_(call.type),
           size_(size_of(call.type)),
-          how_(static_cast<ReduceType>(call.mode)) {}
+          how_(static_cast<ReduceType>(call.mode)),
+          saturates_(call.saturates) {}
 
     int64_t size() const { return size_; }
     int64_t lanes_per_repeat() const { return kRepeatBytes / size_; }
@@ -32,12 +33,19 @@ public:
     /// An element for each group of `width` lanes.
     Cells groups(const Cells& cells, LaneMask lanes, int64_t width) const {
         Cells results;
-        kernels_.reduce(results.values, cells.values, lanes, width, how_);
+        kernels_.reduce(results.values, cells.values, lanes, width, how_, saturates_ && sums());
         for (int64_t at = cells.is_good() ? kRepeatBytes : 0; at * width < kRepeatBytes;
              at += size_) {
             std::memset(results.origins + at, cells.origin(at * width, size_ * width), size_);
         }
         return results;
+    }
+
+    /// Extremes wait for this until they are stored, so that their lanes can still be found.
+    void saturate(std::byte* values, int64_t count) const {
+        if (saturates_) {
+            active_vector_kernels().saturate(type_, values, count);
+        }
     }
 
     Reduced whole(const Cells& cells, LaneMask lanes) const {
@@ -52,7 +60,7 @@ public:
         const Origin origin = std::max(total ? total->origin : kGood, next.origin);
         if (total && sums()) {
             total->value += next.value;
-            total->value = type_ == Type::kF32 ? total->value : float{detail::Half(total->value)};
+            total->value = type_ == Type::kF32 ? total->value : float{to_half(total->value)};
         } else if (!total || beats(next.value, total->value)) {
             total = next;
         }
@@ -60,7 +68,7 @@ public:
     }
 
     uint64_t bits_of(float value) const {
-        return type_ == Type::kF32 ? detail::bits_of(value) : detail::bits_of(detail::Half(value));
+        return type_ == Type::kF32 ? detail::bits_of(value) : detail::bits_of(to_half(value));
     }
 
     void write(RoutineMemory& memory, int64_t address, const Reduced& result,
@@ -87,6 +95,12 @@ public:
     }
 
 private:
+    detail::Half to_half(float value) const {
+        detail::Half rounded(value);
+        saturate(reinterpret_cast<std::byte*>(&rounded), 1);
+        return rounded;
+    }
+
     /// The first NaN wins.
     bool beats(float value, float best) const {
         return !std::isnan(best) && (how_ == ReduceType::MAX ? !(value <= best) : !(value >= best));
@@ -96,6 +110,7 @@ private:
     Type type_;
     int64_t size_;
     ReduceType how_;
+    bool saturates_;
 };
 
 /// The target's repeat stride counts `unit`s.
@@ -109,8 +124,8 @@ void reduce_groups(const Routine& call, RoutineMemory& memory, int64_t width) {
     const int64_t size = reducer.size();
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         const LaneMask lanes = call.lanes.of(repeat);
-        const Cells results =
-            reducer.groups(memory.read(call.from[0], repeat, lanes), lanes, width);
+        Cells results = reducer.groups(memory.read(call.from[0], repeat, lanes), lanes, width);
+        reducer.saturate(results.values, reducer.lanes_per_repeat() / width);
         LaneMask written = 0;  // the groups in which some lane works
         Lanes::for_each_run(lanes, [&](int64_t first, int64_t count) {
             written |= first_lanes(divide_up(first + count, width)) & ~first_lanes(first / width);

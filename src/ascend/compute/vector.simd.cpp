@@ -349,14 +349,9 @@ Variants of_atomic(detail::op::SetAtomic::How how) {
 
 template <Type kType>
 void saturate_as(std::byte* values, int64_t count) {
-    constexpr float kMost = kType == kF16    ? 65504.F
-                            : kType == kBf16 ? 0x1.fep127F
-                                             : 0x1.fffffep127F;
     constexpr int64_t kBits = facts(kType).bits;
     for_each_vector<kBits, kBits>({values, values, nullptr, 0, count}, count, [](const Places& at) {
-        const F32 x = load_lanes<kType>(at.first);
-        const F32 finite = smaller(larger(x, lanes::splat(-kMost)), lanes::splat(kMost));
-        store_lanes<kType>(at.to, is_nan(x) ? F32{} : finite);
+        store_lanes<kType>(at.to, made_finite<kType>(load_lanes<kType>(at.first)));
     });
 }
 

@@ -41,9 +41,10 @@ struct RepeatKernels {
     /// Takes from `other` where a bit is 0.
     void (*select)(std::byte* chosen, const std::byte* other, LaneMask bits) = nullptr;
     /// Gives an element for each `width` lanes, and leaves others in the rest of `results`. Sums
-    /// are made pairwise, and rounded at each step. Of extremes, NaN wins.
+    /// are made pairwise, and rounded at each step. Of extremes, NaN wins. With `saturates`, each
+    /// step does.
     void (*reduce)(std::byte* results, const std::byte* values, LaneMask working, int64_t width,
-                   AscendC::ReduceType how) = nullptr;
+                   AscendC::ReduceType how, bool saturates) = nullptr;
     /// The lanes that hold `wanted` or NaN.
     LaneMask (*find)(const std::byte* values, float wanted) = nullptr;
 };

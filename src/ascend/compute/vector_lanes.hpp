@@ -29,6 +29,15 @@ SUNFLECK_LANEWISE F32 smaller(F32 a, F32 b) { return ((a <= b) | is_nan(a)) ? a 
 SUNFLECK_LANEWISE U32 larger(U32 a, U32 b) { return I32(a) > I32(b) ? a : b; }
 SUNFLECK_LANEWISE U32 smaller(U32 a, U32 b) { return I32(a) < I32(b) ? a : b; }
 
+/// An infinity becomes the type's largest number, and NaN becomes 0.
+template <Type kType>
+SUNFLECK_LANEWISE F32 made_finite(F32 x) {
+    constexpr float kMost = kType == Type::kF16    ? 65504.F
+                            : kType == Type::kBf16 ? 0x1.fep127F
+                                                   : 0x1.fffffep127F;
+    return is_nan(x) ? F32{} : smaller(larger(x, lanes::splat(-kMost)), lanes::splat(kMost));
+}
+
 /// The bits of the nearest half or bfloat16.
 template <Type kType>
 SUNFLECK_LANEWISE U32 nearest_bits(F32 x) {

@@ -65,7 +65,7 @@ struct Repeat {
 
     // Each step joins neighbours, so of two equal extremes the first is kept.
     static void reduce(std::byte* results, const std::byte* values, LaneMask working, int64_t width,
-                       AscendC::ReduceType how) {
+                       AscendC::ReduceType how, bool saturates) {
         using enum AscendC::ReduceType;
         constexpr std::make_integer_sequence<int, lanes::kLanes> kEveryLane;
         constexpr float kInfinity = __builtin_inff();
@@ -80,9 +80,8 @@ struct Repeat {
                 const F32 a = every_other<0>(vectors[2 * i], vectors[2 * i + 1], kEveryLane);
                 const F32 b = every_other<1>(vectors[2 * i], vectors[2 * i + 1], kEveryLane);
                 std::byte* rounded = results + i * lanes::kLanes * kSize;
-                store_lanes<kType>(rounded, how == SUM   ? a + b
-                                            : how == MAX ? larger(a, b)
-                                                         : smaller(a, b));
+                const F32 joined = how == SUM ? a + b : how == MAX ? larger(a, b) : smaller(a, b);
+                store_lanes<kType>(rounded, saturates ? made_finite<kType>(joined) : joined);
                 vectors[i] = load_lanes<kType>(rounded);
             }
         }

@@ -114,16 +114,24 @@ private:
         findings_.raise(
             refusal_of(label_, rule, fmt::vformat(format.get(), fmt::make_format_args(values...))));
     }
+    bool lacks(Space space) const {
+        return space != Space::kGm && space != Space::kNone && cube_ == (space == Space::kUb);
+    }
     /// Whether the call is for the other kind of core, because it uses this memory.
     bool is_dropped(Space space) const {
-        const bool lacks =
-            space != Space::kGm && space != Space::kNone && cube_ == (space == Space::kUb);
-        if (lacks) [[unlikely]] {
+        if (lacks(space)) [[unlikely]] {
             drop(facts(space).name);
         }
-        return lacks;
+        return lacks(space);
     }
-    bool is_dropped(In to, In from) const { return is_dropped(to.space) || is_dropped(from.space); }
+    /// No core has both UB and a cube's memory, so the one with the source refuses such a copy.
+    bool is_dropped(In to, In from) const {
+        if (!is_any(from.space, Space::kGm, Space::kNone) && !lacks(from.space) && lacks(to.space))
+            [[unlikely]] {
+            refuse_route(to, from);
+        }
+        return is_dropped(to.space) || is_dropped(from.space);
+    }
     void drop(std::string_view lacking) const;
     [[noreturn]] void refuse_route(In to, In from) const;
     Place place(In operand, const char* role, int64_t alignment = 0) const;

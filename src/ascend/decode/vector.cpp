@@ -355,7 +355,8 @@ void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
                     .run = row.routine,
                     .scalar = call.scalar,
                     .type = type,
-                    .mode = call.mode};
+                    .mode = call.mode,
+                    .saturates = registers_.saturates && type == Type::kF16};
     Lanes& lanes = routine.lanes;
     if (compares && lanes.repeats != 0 && lanes.last_mask != first_lanes(per_repeat)) {
         complain("ragged-count",

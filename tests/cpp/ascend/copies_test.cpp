@@ -66,6 +66,17 @@ TEST(Copies, ARaggedCountIsRoundedDownAndAnOddAddressRefused) {
                  {"[misaligned]", "in GM"});
 }
 
+TEST(Copies, BetweenUbAndTheCubesMemoriesAreRefusedThoughBothCoresRun) {
+    const auto ub = at<half>(TPosition::VECOUT);
+    const auto l1 = at<half>(TPosition::A1);
+    const auto expect = [](const std::function<void()>& copy, const char* route) {
+        expect_words(findings_of(copy, copy), {"[wrong-memory]", route});
+    };
+    expect([&] { DataCopy(l1, ub, 16); }, "from UB to L1 is not modelled");
+    expect([&] { DataCopy(l1, ub, Nd2NzParams(1, 1, 16, 0, 16, 1, 1, 0)); }, "from UB to L1");
+    expect([&] { DataCopy(ub, l1, DataCopyParams(1, 1, 0, 0)); }, "from L1 to UB");
+}
+
 TEST(Copies, SlicesAndStrips) {
     const Gm<float> in(4 * 5 * 50, 1);
     const Gm<float> out(3 * 40, 2);

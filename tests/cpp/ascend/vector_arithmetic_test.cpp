@@ -312,6 +312,22 @@ TEST(VectorArithmetic, ShiftRightCanRoundAndHalvesCanSaturate) {
     EXPECT_EQ(after.get<half>(3 * kRegion + 2), 0);
 }
 
+TEST(VectorArithmetic, TakesTheReferencesOtherTemplateArguments) {
+    const Image before = Image::of<int32_t>([] { return 3; });
+    const Image after = before.after([] {
+        const auto threes = region<int32_t>(0);
+        SetDeqScale(0.5F);
+        SetVectorMask<int32_t>(1);
+        Muls<int32_t, int32_t, false>(region<int32_t>(1), threes, 5, 64, 1, {});
+        AddDeqRelu<false>(region<half>(2), threes, threes, 64, 1, {});
+    });
+    Image expected = before;
+    expected.put<int32_t>(kRegion, 15);
+    expected.put(2 * kRegion, half(3.0F));
+    EXPECT_EQ(expected.difference(after), -1);
+    expect_words(findings_of({}, [] { SetDeqScale(0.5F, 1, true); }), {"[not-modelled]"});
+}
+
 TEST(VectorArithmetic, CopyCountsTheElementsOfEachRepeat) {
     int next = 0;
     const Image before = Image::of<int32_t>([&] { return next++; });

@@ -265,6 +265,40 @@ TEST(VectorRoutines, HalvesAreSummedPairwise) {
               2050);
 }
 
+TEST(VectorRoutines, HalvesSaturateAtEachStepOnRequest) {
+    Image before;
+    for (const auto& [lane, value] : {std::pair{0, 60000.0F},
+                                      {1, 60000},
+                                      {2, -30000},
+                                      {3, 96},
+                                      {128, 60000},
+                                      {256, 65504},
+                                      {257, INFINITY}}) {
+        before.put(2 * lane, half(value));
+    }
+    const auto results = [&](bool saturates) {
+        const Image after = before.after([&] {
+            const auto to = region<half>(1);
+            const auto from = region<half>(0);
+            SetSaturationFlag<SaturationMode::FLOAT>(saturates);
+            BlockReduceSum(to, from, 1, 4, 1, 1, 8);
+            ReduceSum(to[16], from, region<half>(2), 129);
+            BlockReduceMax(to[32], from[256], 1, 2, 1, 1, 8);
+            WholeReduceMax(to[48], from[256], 2, 1, 1, 1, 8);
+            CreateVecIndex(to[64], half(65504.0F), 32);
+        });
+        EXPECT_EQ(after.get<uint16_t>(kRegion + 2 * 49), 1) << "the lane of the maximum";
+        std::vector<float> values;
+        for (const uint32_t lane : {0, 16, 32, 48, 95}) {
+            values.push_back(after.get<half>(kRegion + 2 * lane));
+        }
+        return values;
+    };
+    // 65,504 - 29,904 lies midway between two halves.
+    EXPECT_EQ(results(true), (std::vector<float>{35584, 65504, 65504, 65504, 65504}));
+    EXPECT_EQ(results(false), std::vector<float>(5, INFINITY));
+}
+
 template <class T>
 void check_gathers() {
     constexpr uint32_t kLanes = 256 / sizeof(T);
