@@ -55,10 +55,11 @@ void CreateVecIndex(const LocalTensor<T>& dst, const detail::Scalar<T>& firstVal
         detail::bits_of(firstValue), 0, site);
 }
 
-/// Each repeat takes the next 8 elements, and fills a block with each.
+/// Each repeat takes the next 8 elements, and fills a block with each. It resets the mask.
 template <class T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeatTime,
           const BrcbRepeatParams& strides, detail::Site site = detail::Site::here()) {
+    ResetMask(site);
     detail::issue(detail::op::Vector{detail::VectorOp::kBrcb,
                                      "Brcb",
                                      detail::kNoMask,
@@ -93,12 +94,13 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                   site);
 }
 
-/// Each repeat takes the next 8 offsets, and copies the block at each.
+/// Each repeat takes the next 8 offsets, and copies the block at each. It resets the mask.
 template <class T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src,
              const LocalTensor<uint32_t>& offset, uint8_t repeatTime,
              const GatherRepeatParams& strides, detail::Site site = detail::Site::here()) {
     const int32_t block_stride = strides.dstBlkStride == 0 ? 1 : strides.dstBlkStride;
+    ResetMask(site);
     detail::issue(detail::op::Vector{detail::VectorOp::kGatherb,
                                      "Gatherb",
                                      detail::kNoMask,

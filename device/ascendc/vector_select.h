@@ -22,7 +22,7 @@ inline void expect_scalar_mode(AscendC::SELMODE mode, bool is_scalar, Site site)
 }
 
 inline void gather_mask(const Operand& to, const Operand& from, const Operand& pattern,
-                        uint8_t fixed_pattern, uint64_t per_repeat,
+                        uint8_t fixed_pattern, uint64_t per_repeat, uint32_t mask,
                         const AscendC::GatherMaskParams& params, uint64_t& kept, Site site) {
     issue(op::Vector{VectorOp::kGatherMask,
                      "GatherMask",
@@ -35,6 +35,7 @@ inline void gather_mask(const Operand& to, const Operand& from, const Operand& p
                      fixed_pattern},
           site);
     AscendC::SetMaskNorm(site);
+    AscendC::SetVectorMask<void>(0, mask, site);
     kept = read_register("GatherMask", op::ReadRegister::Which::kKeptCount, site);
 }
 
@@ -170,7 +171,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
 }
 
 // Packs the elements whose bits are 1, and counts them. With `reduceMode` a repeat has `mask`
-// elements, and else 256 bytes.
+// elements, and else 256 bytes. Either way the bits of `mask` stay in the mask register.
 
 template <class T, class U>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
@@ -178,7 +179,7 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
                 const GatherMaskParams& params, uint64_t& rsvdCnt,
                 detail::Site site = detail::Site::here()) {
     detail::gather_mask(dst, src0, pattern, 0, reduceMode ? mask : ONE_REPEAT_BYTE_SIZE / sizeof(T),
-                        params, rsvdCnt, site);
+                        mask, params, rsvdCnt, site);
 }
 
 /// Patterns 1 and 2 keep the first or the second of two, 3 to 6 one of four, and 7 all.
@@ -190,7 +191,7 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, uint8_t p
         detail::reject("GatherMask", "a built-in pattern is 1 to 7", site);
     }
     detail::gather_mask(dst, src0, {}, pattern,
-                        reduceMode ? mask : ONE_REPEAT_BYTE_SIZE / sizeof(T), params, rsvdCnt,
+                        reduceMode ? mask : ONE_REPEAT_BYTE_SIZE / sizeof(T), mask, params, rsvdCnt,
                         site);
 }
 

@@ -49,8 +49,8 @@ aclError check_context(const char* call, aclrtContext context) {
                                      : failure(call, "the context is not from aclrtCreateContext");
 }
 
-Handles& host_allocations() {
-    static Handles& all = *new Handles;
+HostAllocations& host_allocations() {
+    static HostAllocations& all = *new HostAllocations;
     return all;
 }
 
@@ -127,7 +127,7 @@ aclError aclrtMallocHost(void** pointer, size_t bytes) {
     }
     // Fresh pages hold zeros, and programs count on that.
     std::memset(*pointer, 0, bytes);
-    host_allocations().add(*pointer);
+    host_allocations().add(*pointer, bytes);
     return ACL_SUCCESS;
 }
 
@@ -171,7 +171,8 @@ aclError aclrtMemcpy(void* to, size_t capacity, const void* from, size_t bytes,
 }
 
 aclError aclrtMemset(void* to, size_t capacity, int32_t value, size_t bytes) {
-    const aclError error = check_target(__func__, to, capacity, bytes, !host_allocations().has(to));
+    const aclError error =
+        check_target(__func__, to, capacity, bytes, !host_allocations().holds(to, bytes));
     if (error == ACL_SUCCESS) {
         std::memset(to, value, bytes);
         card_memory().note_write(to, bytes);

@@ -1,8 +1,8 @@
 // What the host runtime's calls share: the last error, and the state of the streams.
 #pragma once
 
+#include <map>
 #include <mutex>
-#include <set>
 #include <string>
 
 #include "acl/acl.h"
@@ -22,26 +22,31 @@ aclError give(const char* call, T* place, T value) {
     return ACL_SUCCESS;
 }
 
-/// The pointers that a call has given out. Any thread may use it.
-class Handles {
+/// The memory from aclrtMallocHost. Any thread may use it.
+class HostAllocations {
 public:
-    void add(const void* handle) {
+    void add(const void* start, size_t bytes) {
         const std::lock_guard lock(mutex_);
-        all_.insert(handle);
+        sizes_[address_of(start)] = bytes;
     }
-    bool has(const void* handle) const {
+    /// Whether those bytes are inside one allocation.
+    bool holds(const void* data, size_t bytes) const {
         const std::lock_guard lock(mutex_);
-        return all_.contains(handle);
+        const auto found = sizes_.lower_bound(address_of(data));
+        return found != sizes_.end() && bytes <= found->second &&
+               address_of(data) - found->first <= found->second - bytes;
     }
     /// Returns whether it was there.
-    bool remove(const void* handle) {
+    bool remove(const void* start) {
         const std::lock_guard lock(mutex_);
-        return all_.erase(handle) != 0;
+        return sizes_.erase(address_of(start)) != 0;
     }
 
 private:
+    static uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
+
     mutable std::mutex mutex_;
-    std::set<const void*> all_;
+    std::map<uintptr_t, size_t, std::greater<>> sizes_;  ///< by start, the highest first
 };
 
 /// For launches by `<<<...>>>`. The next synchronisation of the stream returns a failure's code.

@@ -114,6 +114,12 @@ public:
         }
         Words link_words = invocation_.link_words;
         for (const Source& source : sources) {
+            // The linker sees only objects, so it cannot guard the sources.
+            if (std::error_code absent;
+                invocation_.output && equivalent(*invocation_.output, source.path, absent)) {
+                throw CompileError(fmt::format("error: the output would replace the source {}",
+                                               source.path.string()));
+            }
             const bool links = invocation_.goal == Goal::kLink;
             const Path object =
                 links ? scratch_.file(fmt::format("{}.o", source.place_in_link))
@@ -161,17 +167,19 @@ private:
     /// The preprocessor would name its own output in these.
     Words dependency_flags(const Path& object) const {
         Words flags = invocation_.dependency_flags;
+        if (flags.empty() || invocation_.lists_dependencies) {
+            return flags;
+        }
         const auto lacks = [&](std::string_view flag) {
             return std::none_of(flags.begin(), flags.end(),
                                 [&](const std::string& word) { return word.starts_with(flag); });
         };
         const Path target =
             invocation_.goal == Goal::kLink ? invocation_.output.value_or("a.out") : object;
-        if (!flags.empty() && lacks("-MF")) {
+        if (lacks("-MF")) {
             flags = flags + Words{"-MF", Path(target).replace_extension(".d")};
         }
-        return !flags.empty() && lacks("-MT") && lacks("-MQ") ? flags + Words{"-MQ", target}
-                                                              : flags;
+        return lacks("-MT") && lacks("-MQ") ? flags + Words{"-MQ", target} : flags;
     }
 
     /// Only the first pass over a source has `dependencies`, and shows its warnings.

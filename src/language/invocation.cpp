@@ -101,6 +101,7 @@ Invocation::Invocation(const Words& arguments) {
             add_to(preprocessor_flags);
         } else if (word.starts_with("-M")) {
             add_to(dependency_flags);
+            lists_dependencies = lists_dependencies || is_one_of(word, {"-M", "-MM"});
         } else if (word.starts_with("-l") && is_vendor_library(value_after("-l"))) {
             continue;
         } else if (!prefix_among(word, {"-l", "-L", "-Wl,", "-Xlinker", "-shared", "-static",
@@ -119,6 +120,7 @@ Invocation::Invocation(const Words& arguments) {
             add_to(link_words);
         }
     }
+    goal = lists_dependencies ? Goal::kPreprocess : goal;
     has_original_catlass =
         std::any_of(include_folders_.begin(), include_folders_.end(), holds_original_catlass);
     for (Source& source : sources) {

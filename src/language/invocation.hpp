@@ -45,6 +45,7 @@ struct Invocation {
     Words compiler_flags;  ///< for all steps
     Words link_words;      ///< inputs and libraries, in their order
 
+    bool lists_dependencies = false;  ///< in place of the preprocessed text
     bool has_original_catlass = false;
     bool has_card_flags = false;
     bool auto_sync = true;

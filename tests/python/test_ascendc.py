@@ -227,6 +227,18 @@ def test_a_mistake_is_named_at_its_line(text, words, tmp_path):
     assert done.returncode == 1 and words in done.stderr
 
 
+def test_dependencies_can_be_listed_and_a_source_is_never_overwritten(tmp_path):
+    source = tmp_path / "k.asc"
+    source.write_text('#include "own.h"')
+    (tmp_path / "own.h").write_text("int main() {}")
+    rule = sunfleck_command("c++", "-MM", "-c", source).stdout
+    assert rule.startswith("k.o:") and "own.h" in rule and "main" not in rule.split()
+    for goal in ([], ["-c"], ["-E"]):
+        done = sunfleck_command("c++", *goal, source, "-o", f"{tmp_path}/./k.asc", check=False)
+        assert done.returncode == 1 and "would replace the source" in done.stderr
+    assert source.read_text() == '#include "own.h"'
+
+
 def test_catlass_asks_for_clang_if_there_is_none(tmp_path):
     (tmp_path / "catlass/detail").mkdir(parents=True)
     (tmp_path / "catlass/detail/macros.hpp").touch()

@@ -70,10 +70,7 @@ Lanes Decoder::take_lanes(const op::Vector& call, int64_t lanes_per_repeat) {
     if (call.mask.form == MaskForm::kUnused) {
         return {all, all, call.repeats};
     }
-    if (call.mask.form == MaskForm::kCount) {
-        registers_.mask = first_lanes(kMaskBits);
-        registers_.mask_mode = AscendC::MaskMode::NORMAL;
-    } else {
+    if (call.mask.form != MaskForm::kCount) {
         if (call.mask.form == MaskForm::kLength && !counts) {
             expect_range("the mask", count, 0, lanes_per_repeat);
         }
@@ -88,7 +85,20 @@ Lanes Decoder::take_lanes(const op::Vector& call, int64_t lanes_per_repeat) {
                      ? "the count"
                      : "the mask, which is a count after SetMaskCount,",
                  count, 0, facts(Space::kUb).bytes);
-    return lanes_of_count(count, lanes_per_repeat);
+    const Lanes lanes = lanes_of_count(count, lanes_per_repeat);
+    // The card's library makes repeats of the count of a Gather or a comparison. Only the first
+    // gives those a mask.
+    if (call.mask.form != MaskForm::kCount ||
+        is_any(call.op, VectorOp::kCompare, VectorOp::kCompares)) {
+        return lanes;
+    }
+    if (call.op != VectorOp::kGather) {
+        registers_.mask = first_lanes(kMaskBits);
+        registers_.mask_mode = AscendC::MaskMode::NORMAL;
+    } else if (count != 0) {
+        registers_.mask = lanes.last_mask;
+    }
+    return lanes;
 }
 
 Strides Decoder::strides_of(const op::Vector::Tensor& tensor, const char* role, int64_t lane_bytes,

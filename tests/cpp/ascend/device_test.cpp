@@ -42,6 +42,20 @@ TEST_F(AscendDevice, EachChipHasItsOwnMemorySize) {
     expect_words(aclGetRecentErrMsg(), {"310", "910B1"});
 }
 
+TEST_F(AscendDevice, MemsetTakesAnyPartOfTheHostsAllocationAndNoMore) {
+    void* memory = nullptr;
+    ASSERT_EQ(aclrtMallocHost(&memory, 8), ACL_SUCCESS);
+    char* text = static_cast<char*>(memory);
+    EXPECT_EQ(aclrtMemset(text, 8, 'a', 8), ACL_SUCCESS);
+    EXPECT_EQ(aclrtMemset(text + 5, 3, 'b', 3), ACL_SUCCESS);
+    EXPECT_EQ(aclrtMemset(text + 5, 4, 'c', 4), ACL_ERROR_INVALID_PARAM);
+    EXPECT_EQ(aclrtMemset(text, 9, 'c', 9), ACL_ERROR_INVALID_PARAM);
+    EXPECT_EQ(std::string(text, 8), "aaaaabbb");
+    EXPECT_EQ(aclrtFreeHost(text + 5), ACL_ERROR_INVALID_PARAM);
+    EXPECT_EQ(aclrtFreeHost(text), ACL_SUCCESS);
+    EXPECT_EQ(aclrtFreeHost(text), ACL_ERROR_INVALID_PARAM);
+}
+
 TEST_F(AscendDevice, ThreadsShareMemoryButNotSettingsOrReports) {
     const Gm<int32_t> gm(2, 0);
     const auto store = [&](const char* chip, int32_t index) {

@@ -180,7 +180,7 @@ TEST(Vector, TheMaskStaysUntilItIsReset) {
         int ones = 0;
         launch(1, {}, [&] {
             const auto x = at<int16_t>(TPosition::VECCALC);
-            Duplicate(x, 0, 512);
+            Duplicate(x, 0, kRegion);
             prepare();
             drain();
             Adds<int16_t, false>(x, x, 1, 1);
@@ -201,6 +201,23 @@ TEST(Vector, TheMaskStaysUntilItIsReset) {
     EXPECT_EQ(ones_after(count_300), 300);
     EXPECT_EQ(ones_after([&] { count_300(), SetMaskNorm(), ResetMask(); }), 128);
     EXPECT_EQ(ones_after([&] { count_300(), Duplicate(other, 0, 9); }), 128);
+
+    const auto zeros = other[512];
+    const auto offsets = zeros.ReinterpretCast<uint32_t>();
+    const auto bits = other.ReinterpretCast<uint8_t>();
+    const auto after_mask_of_9 = [&](const std::function<void()>& call) {
+        return ones_after([&] { SetVectorMask<half>(9), call(); });
+    };
+    uint64_t kept = 0;
+    EXPECT_EQ(after_mask_of_9([&] { Brcb(other, zeros, 1, {1, 8}); }), 128);
+    EXPECT_EQ(after_mask_of_9([&] { Gatherb(other, zeros, offsets, 1, {1, 8}); }), 128);
+    EXPECT_EQ(after_mask_of_9([&] { Gather(other, zeros, offsets, 0, 133); }), 5);
+    EXPECT_EQ(after_mask_of_9([&] {
+                  GatherMask(other, zeros, 1, true, 7, {1, 1, 8, 0}, kept);
+              }),
+              3);
+    EXPECT_EQ(after_mask_of_9([&] { Compare(bits, zeros, zeros, CMPMODE::EQ, 128); }), 9);
+    EXPECT_EQ(after_mask_of_9([&] { Compares(bits, zeros, 0, CMPMODE::EQ, 128); }), 9);
 }
 
 TEST(Vector, RefusesWhatTheCardLeavesUndefined) {
