@@ -28,18 +28,6 @@ constexpr int32_t g_coreType = SUNFLECK_ASCENDC_SIDE;
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 
-// The card's assert may have a format and its values, and ends only the kernel.
-#undef assert
-#ifdef NDEBUG
-#define assert(...) static_cast<void>(0)
-#else
-#define assert(condition, ...)                                                                  \
-    ((condition) ? void()                                                                       \
-     : ::AscendC::detail::is_in_kernel()                                                        \
-         ? ::AscendC::detail::print(#condition, ::AscendC::detail::Site::here(), ##__VA_ARGS__) \
-         : __assert_fail(#condition, __FILE__, __LINE__, __PRETTY_FUNCTION__))
-#endif
-
 /// The vendor's checks for its own debugging on a CPU. The card skips them.
 #define ASCENDC_ASSERT(condition, ...) ascendc_assert(condition)
 #ifndef ASSERT

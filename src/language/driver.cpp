@@ -156,7 +156,10 @@ private:
         if (side != Side::kBoth) {
             const bool cube = side == Side::kCube;
             words = words +
-                    Words{"-D__CCE_AICORE__=220", cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
+                    Words{"-isystem",
+                          os::installation_prefix() / "device/ascendc/libc",
+                          "-D__CCE_AICORE__=220",
+                          cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
                           cube ? "-D__DAV_C220_CUBE__" : "-D__DAV_C220_VEC__",
                           fmt::format("-DSUNFLECK_ASCENDC_SIDE={}", cube ? 1 : 2),
                           fmt::format("-DSUNFLECK_ASCENDC_AUTO_SYNC={:d}", invocation_.auto_sync)};
