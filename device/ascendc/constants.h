@@ -9,6 +9,8 @@ namespace AscendC {
 inline constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
 inline constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
 inline constexpr int32_t HALF_FACTOR = 2;
+/// UB without its last 8 KiB, which some calls of the card's library use for themselves.
+inline constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 184 << 10;
 
 // Elements of a block of 32 bytes.
 inline constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
@@ -25,6 +27,7 @@ inline constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPE
 inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 
 inline constexpr int32_t CUBE_MAX_SIZE = BLOCK_CUBE * BLOCK_CUBE;
+inline constexpr uint8_t PAD_SIZE = 4;  ///< of a 3D load's padList
 
 }  // namespace AscendC
 

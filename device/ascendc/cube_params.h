@@ -178,6 +178,7 @@ struct MmadParams {
 
 struct FixpipeConfig {
     CO2Layout format;
+    bool isToUB = false;  ///< The A2 ignores it, and a target in UB is refused.
 
     /// As for IsResetLoad3dConfig.
     constexpr operator int() const { return static_cast<int>(format); }

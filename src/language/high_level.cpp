@@ -37,11 +37,12 @@ constexpr std::string_view kMissingNames =
     "GetUserTag SetStoreAtomicConfig GetStoreAtomicConfig InitSpmBuffer WriteSpmBuffer "
     "ReadSpmBuffer CubeResGroupHandle KfcWorkspace DataCopyEnhancedParams GetArchVersion "
     "GetProgramCounter REGISTER_NONE_TILING CreateCubeResGroup Crd2Idx AtomicDtype AtomicOp "
-    "LoadDataRepeatParam LoadImageToLocalParams AippParams AippInputFormat "
+    "LoadImageToLocalParams AippParams AippInputFormat "
     "CheckLocalMemoryIAParam VdeqInfo GatherMaskMode defaultGatherMaskMode SyncAllConfig "
     "GET_TILING_DATA_MEMBER GET_TILING_DATA_PTR_WITH_STRUCT COPY_TILING_WITH_ARRAY "
     "COPY_TILING_WITH_STRUCT REGISTER_TILING_FOR_TILINGKEY TILING_KEY_LIST MakeShape MakeStride "
-    "MakeCoord GetBaseAddr Async TRACE_START TRACE_STOP ";
+    "MakeCoord GetBaseAddr Async TRACE_START TRACE_STOP LoadData2dTransposeParamsV2 "
+    "LoadData3DParamsV1 Dn2NzParams FixpipeParamsC310 FixpipeParamsArch3510 aclmdlRI ";
 
 bool is_in(std::string_view list, std::string_view name) {
     return list.find(fmt::format(" {} ", name)) != std::string_view::npos;

@@ -283,6 +283,8 @@ TEST(Fixpipe, SaturatesOnRequestAndRefusesOverlappingRows) {
     expect_words(store.operator()<CFG_ROW_MAJOR>(0, 16, 15), {"[bad-parameter]", "overlap"});
     expect_words(store.operator()<CFG_NZ>(0, 8, 16), {"[misaligned]", "nSize"});
     expect_words(store.operator()<CFG_NZ>(1, 16, 16), {"[misaligned]", "target"});
+    constexpr FixpipeConfig kRowsToGm = {CO2Layout::ROW_MAJOR, false};
+    expect_words(store.operator()<kRowsToGm>(0, 16, 15), {"the rows of the target overlap"});
 }
 
 }  // namespace copies_test

@@ -249,6 +249,10 @@ TEST(Refusals, NameTheRuleAndTheLine) {
     EXPECT_REFUSED(PipeBarrier<PIPE_S>(), "[bad-parameter]");
     EXPECT_REFUSED(TPipe().InitBuffer(buffer, 65537), "L0A has 65536");
     EXPECT_REFUSED(SetHF32Mode(true), "[not-modelled]", "SetHF32Mode");
+    EXPECT_REFUSED(SetLoadDataBoundary(1024), "[not-modelled]", "SetLoadDataBoundary");
+    EXPECT_REFUSED(SetLoadDataRepeat({1, 2, 0}), "[not-modelled]", "SetLoadDataRepeat");
+    EXPECT_EQ(findings_of([] { SetLoadDataBoundary(0), SetLoadDataRepeat({0, 1, 0}); }), "");
+    EXPECT_REFUSED(LoadData(l1, l1, LoadData2DParamsV2{}), "the A2 has no LoadData2DParamsV2");
     EXPECT_REFUSED(CastDeq(l1, l1, 16), "[not-modelled]", "CastDeq");
     EXPECT_REFUSED(Adds(l1, 1, l1, 64), "this form of Adds");
     EXPECT_THROW(drain(), std::logic_error);
