@@ -173,6 +173,16 @@ private:
             marks.cores = at(index + 3) == "aic" ? kCubeOnly : kVectorOnly;
             return 6;
         }
+        if (spells(index, {"[", "[", "bisheng", "::", "core_ratio"})) {
+            const size_t close = at(index + 5) == "(" ? partner(index + 5) : 0;
+            if (close <= index + 6 || !spells(close + 1, {"]", "]"})) {
+                fail(index,
+                     "write [[bisheng::core_ratio(cubes, vectors)]], with no other attribute in "
+                     "its brackets");
+            }
+            marks.cores = joined(index + 6, close);
+            return close + 3 - index;
+        }
         if (is_among(token, {"__mix__", "KERNEL_TASK_TYPE_DEFAULT"})) {
             if (at(index + 1) != "(" || at(index + 2) == ")") {
                 fail(index, fmt::format("{} needs its arguments in parentheses", token.text));

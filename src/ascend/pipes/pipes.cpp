@@ -297,7 +297,8 @@ std::string Pipes::guarded_memory(const Touched& touched, pipe_t other_pipe) {
     std::string memory;
     for (const Access& access : touched) {
         if (access && can_touch(other_pipe, access.space) &&
-            (memory.empty() || access.space != Space::kGm)) {
+            (memory.empty() || access.space != Space::kGm) &&
+            !memory.ends_with(access.describe())) {
             memory += (memory.empty() ? "" : " and ") + access.describe();
         }
     }

@@ -220,6 +220,12 @@ TEST(Vector, TheMaskStaysUntilItIsReset) {
     EXPECT_EQ(after_mask_of_9([&] { Compares(bits, zeros, 0, CMPMODE::EQ, 128); }), 9);
 }
 
+TEST(Vector, AFlagLeftSetNamesAnOperandInPlaceOnce) {
+    const auto x = at<half>(TPosition::VECCALC);
+    expect_words(findings_of({}, [&] { Abs(x, x, 16), SetFlag<HardEvent::V_MTE2>(0); }),
+                 {"[flag-left-set]", "(guarding UB bytes 0x0 to 0x1f)"});
+}
+
 TEST(Vector, RefusesWhatTheCardLeavesUndefined) {
     const auto x = at<half>(TPosition::VECCALC);
     const auto refusal = [](const std::function<void()>& call) { return findings_of({}, call); };

@@ -97,6 +97,9 @@ TEST(Rewriter, ReadsWhichCoresAKernelNeeds) {
     expect("__global__ __mix__(1, N) __aicore__ void k() {}", "<1,N>", true, true);
     expect("__global__ __attribute__((aiv)) __attribute__((noinline)) void k() {}", "<0,1>", false,
            true);
+    expect("template <int N> [[bisheng::core_ratio(1, N)]] __global__ void k() {}", "<1,N>", true,
+           true);
+    EXPECT_THROW(rewrite("[[bisheng::core_ratio()]] __global__ void k() {}"), CompileError);
     expect("__global__ __cube__ void k(); __global__ void k() {}", "<1,0>", true, false);
     expect("__global__ void k() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1); }", "<1,1>",
            true, true);
