@@ -78,35 +78,55 @@ void widen_a(Slabs& slabs, const Multiply& shape, const std::byte* a, int first_
     }
 }
 
-// Four squares of 8 x 8, each transposed by three perfect shuffles.
+using EightShorts = uint16_t __attribute__((vector_size(16)));
+
+/// Within each eight lanes, takes four from each vector in turn, starting at kFirst.
+template <int kFirst, int... kLane>
+SUNFLECK_INLINE inline U16 interleave_in_eights(U16 a, U16 b,
+                                                std::integer_sequence<int, kLane...> /*lanes*/) {
+    return __builtin_shufflevector(
+        a, b, (kFirst + kLane / 8 * 8 + kLane % 8 / 2 + kLane % 2 * 2 * kLanes)...);
+}
+
+/// Eight elements of a row. A vector of twice that also takes those of the row eight further down.
+template <class Vector>
+SUNFLECK_INLINE inline Vector load_for_squares(const std::byte* from) {
+    if constexpr (sizeof(Vector) == 2 * sizeof(EightShorts)) {
+        return __builtin_shufflevector(simd::load<EightShorts>(from),
+                                       simd::load<EightShorts>(from + 8 * kUnitBytes), 0, 1, 2, 3,
+                                       4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    } else {
+        return simd::load<Vector>(from);
+    }
+}
+
+// For vectors of 16 or 32 bytes: squares of 8 x 8, each transposed by three perfect shuffles.
 [[maybe_unused]] void transpose_in_squares(std::byte* to, const std::byte* from) {
-    using Shorts = uint16_t __attribute__((vector_size(16)));
-    for (int square = 0; square < 4; ++square) {
-        const int row = square / 2 * 8;
-        const int column = square % 2 * 8;
-        Shorts lines[8];
-        SUNFLECK_UNROLL
-        for (int i = 0; i < 8; ++i) {
-            lines[i] = simd::load<Shorts>(from + (row + i) * kUnitBytes + column * 2);
-        }
-        SUNFLECK_UNROLL
-        for (int round = 0; round < 3; ++round) {
-            Shorts mixed[8];
+    constexpr std::make_integer_sequence<int, 2 * kLanes> kEveryLane;
+    for (int row = 0; row < kSide; row += 2 * kLanes) {
+        for (int column = 0; column < kSide; column += 8) {
+            U16 lines[8];
             SUNFLECK_UNROLL
-            for (int i = 0; i < 4; ++i) {
-                mixed[2 * i] =
-                    __builtin_shufflevector(lines[i], lines[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-                mixed[2 * i + 1] =
-                    __builtin_shufflevector(lines[i], lines[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+            for (int i = 0; i < 8; ++i) {
+                lines[i] = load_for_squares<U16>(from + (row + i) * kUnitBytes + column * 2);
+            }
+            SUNFLECK_UNROLL
+            for (int round = 0; round < 3; ++round) {
+                U16 mixed[8];
+                SUNFLECK_UNROLL
+                for (int i = 0; i < 4; ++i) {
+                    mixed[2 * i] = interleave_in_eights<0>(lines[i], lines[i + 4], kEveryLane);
+                    mixed[2 * i + 1] = interleave_in_eights<4>(lines[i], lines[i + 4], kEveryLane);
+                }
+                SUNFLECK_UNROLL
+                for (int i = 0; i < 8; ++i) {
+                    lines[i] = mixed[i];
+                }
             }
             SUNFLECK_UNROLL
             for (int i = 0; i < 8; ++i) {
-                lines[i] = mixed[i];
+                simd::store(to + (column + i) * kUnitBytes + row * 2, lines[i]);
             }
-        }
-        SUNFLECK_UNROLL
-        for (int i = 0; i < 8; ++i) {
-            simd::store(to + (column + i) * kUnitBytes + row * 2, lines[i]);
         }
     }
 }
