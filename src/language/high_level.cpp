@@ -10,7 +10,7 @@ namespace {
 /// Each between two spaces.
 constexpr std::string_view kHighLevelNames =
     " Matmul MatmulImpl MatmulType MatmulConfig REGIST_MATMUL_OBJ TCubeTiling CubeFormat matmul "
-    "matmul_tiling "
+    "matmul_tiling adv_api BEGIN_TILING_DATA_DEF "
     "optiling ge Hccl Conv3D "
     "Conv3DBackpropInput Conv3DBackpropFilter "
     "SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront "
@@ -53,12 +53,12 @@ bool is_high_level(std::string_view name) {
     const bool is_for_tiling =
         (name.starts_with("Get") && name.find("Tmp") != std::string_view::npos) ||
         name.ends_with("TilingFunc");
-    if (name.ends_with("Tiling")) {
-        name = name == "TCubeTiling"
-                   ? name
-                   : name.substr(0, name.size() - std::string_view("Tiling").size());
-    }
-    return is_for_tiling || is_in(kHighLevelNames, name);
+    const auto is_of_a_call = [&](std::string_view suffix) {
+        return name.ends_with(suffix) &&
+               is_in(kHighLevelNames, name.substr(0, name.size() - suffix.size()));
+    };
+    return is_for_tiling || is_of_a_call("") || is_of_a_call("Tiling") || is_of_a_call("Config") ||
+           is_of_a_call("Params");
 }
 
 }  // namespace

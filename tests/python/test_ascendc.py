@@ -218,6 +218,12 @@ def test_the_docs_list_every_call():
             "__global__ __vector__ void k() { AscendC::SoftMax<half>(); }",
             "SoftMax belongs to AscendC's high-level",
         ),
+        (
+            '#include "kernel_tiling/kernel_tiling.h"\nAscendC::SoftMaxConfig config;',
+            "SoftMaxConfig belongs to AscendC's high-level",
+        ),
+        ("BEGIN_TILING_DATA_DEF sizes;", "BEGIN_TILING_DATA_DEF belongs to"),
+        ('#include "register/tilingdata_base.h"', "Tiling data is one of AscendC's high-level"),
         ('#include "lib/matmul_intf.h"', "Matmul is one of AscendC's high-level libraries"),
     ],
 )
