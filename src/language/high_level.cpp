@@ -10,7 +10,7 @@ namespace {
 /// Each between two spaces.
 constexpr std::string_view kHighLevelNames =
     " Matmul MatmulImpl MatmulType MatmulConfig REGIST_MATMUL_OBJ TCubeTiling CubeFormat matmul "
-    "matmul_tiling "
+    "matmul_tiling adv_api BEGIN_TILING_DATA_DEF "
     "optiling ge Hccl Conv3D "
     "Conv3DBackpropInput Conv3DBackpropFilter "
     "SoftMax SimpleSoftMax SoftmaxFlash SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront "
@@ -36,7 +36,13 @@ constexpr std::string_view kMissingNames =
     "SetKernelMode TensorTrait MakeTensorTrait MakeLayout SetShapeInfo GetShapeInfo SetUserTag "
     "GetUserTag SetStoreAtomicConfig GetStoreAtomicConfig InitSpmBuffer WriteSpmBuffer "
     "ReadSpmBuffer CubeResGroupHandle KfcWorkspace DataCopyEnhancedParams GetArchVersion "
-    "GetProgramCounter ";
+    "GetProgramCounter REGISTER_NONE_TILING CreateCubeResGroup Crd2Idx AtomicDtype AtomicOp "
+    "LoadImageToLocalParams AippParams AippInputFormat "
+    "CheckLocalMemoryIAParam VdeqInfo GatherMaskMode defaultGatherMaskMode SyncAllConfig "
+    "GET_TILING_DATA_MEMBER GET_TILING_DATA_PTR_WITH_STRUCT COPY_TILING_WITH_ARRAY "
+    "COPY_TILING_WITH_STRUCT REGISTER_TILING_FOR_TILINGKEY TILING_KEY_LIST MakeShape MakeStride "
+    "MakeCoord GetBaseAddr Async TRACE_START TRACE_STOP LoadData2dTransposeParamsV2 "
+    "LoadData3DParamsV1 Dn2NzParams FixpipeParamsC310 FixpipeParamsArch3510 aclmdlRI ";
 
 bool is_in(std::string_view list, std::string_view name) {
     return list.find(fmt::format(" {} ", name)) != std::string_view::npos;
@@ -47,12 +53,12 @@ bool is_high_level(std::string_view name) {
     const bool is_for_tiling =
         (name.starts_with("Get") && name.find("Tmp") != std::string_view::npos) ||
         name.ends_with("TilingFunc");
-    if (name.ends_with("Tiling")) {
-        name = name == "TCubeTiling"
-                   ? name
-                   : name.substr(0, name.size() - std::string_view("Tiling").size());
-    }
-    return is_for_tiling || is_in(kHighLevelNames, name);
+    const auto is_of_a_call = [&](std::string_view suffix) {
+        return name.ends_with(suffix) &&
+               is_in(kHighLevelNames, name.substr(0, name.size() - suffix.size()));
+    };
+    return is_for_tiling || is_of_a_call("") || is_of_a_call("Tiling") || is_of_a_call("Config") ||
+           is_of_a_call("Params");
 }
 
 }  // namespace

@@ -66,6 +66,17 @@ TEST(Copies, ARaggedCountIsRoundedDownAndAnOddAddressRefused) {
                  {"[misaligned]", "in GM"});
 }
 
+TEST(Copies, BetweenUbAndTheCubesMemoriesAreRefusedThoughBothCoresRun) {
+    const auto ub = at<half>(TPosition::VECOUT);
+    const auto l1 = at<half>(TPosition::A1);
+    const auto expect = [](const std::function<void()>& copy, const char* route) {
+        expect_words(findings_of(copy, copy), {"[wrong-memory]", route});
+    };
+    expect([&] { DataCopy(l1, ub, 16); }, "from UB to L1 is not modelled");
+    expect([&] { DataCopy(l1, ub, Nd2NzParams(1, 1, 16, 0, 16, 1, 1, 0)); }, "from UB to L1");
+    expect([&] { DataCopy(ub, l1, DataCopyParams(1, 1, 0, 0)); }, "from L1 to UB");
+}
+
 TEST(Copies, SlicesAndStrips) {
     const Gm<float> in(4 * 5 * 50, 1);
     const Gm<float> out(3 * 40, 2);
@@ -272,6 +283,8 @@ TEST(Fixpipe, SaturatesOnRequestAndRefusesOverlappingRows) {
     expect_words(store.operator()<CFG_ROW_MAJOR>(0, 16, 15), {"[bad-parameter]", "overlap"});
     expect_words(store.operator()<CFG_NZ>(0, 8, 16), {"[misaligned]", "nSize"});
     expect_words(store.operator()<CFG_NZ>(1, 16, 16), {"[misaligned]", "target"});
+    constexpr FixpipeConfig kRowsToGm = {CO2Layout::ROW_MAJOR, false};
+    expect_words(store.operator()<kRowsToGm>(0, 16, 15), {"the rows of the target overlap"});
 }
 
 }  // namespace copies_test
