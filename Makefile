@@ -46,11 +46,15 @@ test-cpp: build
 	cmake --build $(RELEASE) -j $(JOBS)
 	ctest --test-dir $(RELEASE) --output-on-failure -j $(JOBS)
 
-test-python: build
+.venv-ttnn/.ready: tests/ttnn/requirements.txt
+	scripts/ttnn-venv
+	touch $@
+
+test-python: build .venv-ttnn/.ready
 	scripts/need clang gdb git
 	$(BIN)/pytest -n $(JOBS)
 
-test-slow: build
+test-slow: build .venv-ttnn/.ready
 	scripts/need git
 	$(BIN)/pytest -n $(JOBS) -m slow
 
@@ -94,4 +98,4 @@ benchmarks: build
 	$(BIN)/python benchmarks/run.py
 
 clean:
-	rm -rf build .venv
+	rm -rf build .venv .venv-ttnn

@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS sunfleck sunfleck-ascendc EXPORT sunfleck
   LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(TARGETS sunfleck-riscv RUNTIME DESTINATION bin)
 install(DIRECTORY include device kernels examples DESTINATION . PATTERN __pycache__ EXCLUDE)
 # `sunfleck c++` uses these in place of include/ when the user brings the original CATLASS.
 install(DIRECTORY ${headers_without_catlass} DESTINATION include_without_catlass)

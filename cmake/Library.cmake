@@ -73,8 +73,12 @@ target_compile_features(sunfleck INTERFACE cxx_std_20)
 
 # What `sunfleck c++` and the CMake package run to build AscendC.
 add_executable(sunfleck-ascendc src/language/driver.main.cpp)
-target_link_libraries(sunfleck-ascendc PRIVATE sunfleck sunfleck_options)
-set_target_properties(sunfleck-ascendc PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+# What ttnn runs in place of its compiler.
+add_executable(sunfleck-riscv src/metal/ttnn/stand_in.main.cpp)
+foreach(program sunfleck-ascendc sunfleck-riscv)
+  target_link_libraries(${program} PRIVATE sunfleck sunfleck_options)
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+endforeach()
 
 add_library(sunfleck_internals STATIC EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(sunfleck_internals PUBLIC sunfleck_options)

@@ -1,3 +1,6 @@
+// Code for the vector unit in C++: variables of 32 lanes, and conditions on them.
 #pragma once
 
-#error "Sunfleck does not model sfpi:: code: use the vector unit's calls in api/compute/"
+#include "sunfleck_device/sfpi_functions.h"
+#include "sunfleck_device/sfpi_modes.h"
+#include "sunfleck_device/sfpi_registers.h"

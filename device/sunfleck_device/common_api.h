@@ -4,8 +4,8 @@
 
 #include "api/debug/assert.h"
 #include "api/debug/waypoint.h"
+#include "sunfleck_device/buffer_formats.h"
 #include "sunfleck_device/buffer_names.h"
-#include "sunfleck_device/data_format.h"
 #include "sunfleck_device/kernel.h"
 #include "tools/profiler/kernel_profiler.hpp"
 
@@ -36,8 +36,11 @@ struct NamedArgument {
 // Each list ends in a comma, and here gets a last entry so that it is never empty.
 inline constexpr uint32_t kCompileArguments[] = {SUNFLECK_COMPILE_ARGS 0};
 inline constexpr uint32_t kCompileArgumentCount = sizeof kCompileArguments / sizeof(uint32_t) - 1;
+#ifdef KERNEL_COMPILE_TIME_ARG_MAP  // From ttnn.
+inline constexpr NamedArgument kNamedArguments[] = {KERNEL_COMPILE_TIME_ARG_MAP};
+#else
 inline constexpr NamedArgument kNamedArguments[] = {SUNFLECK_NAMED_ARGS{nullptr, 0}};
-inline constexpr uint8_t kBufferFormats[kBuffers] = {SUNFLECK_BUFFER_FORMATS};
+#endif
 
 // Not constexpr, so that their names appear in the compiler's error.
 [[noreturn]] inline void the_program_gives_this_kernel_too_few_compile_args(uint32_t index) {
@@ -53,31 +56,6 @@ constexpr bool same_text(const char* first, const char* second) {
         ++first, ++second;
     }
     return *first == *second;
-}
-
-constexpr uint32_t tile_bytes(DataFormat format) {
-    switch (format) {
-        case DataFormat::Float32:
-        case DataFormat::Tf32:
-        case DataFormat::Int32:
-        case DataFormat::UInt32:
-            return 4096;
-        case DataFormat::Bfp8:
-        case DataFormat::Bfp8_b:
-            return 1088;
-        case DataFormat::Bfp4:
-        case DataFormat::Bfp4_b:
-            return 576;
-        case DataFormat::Bfp2:
-        case DataFormat::Bfp2_b:
-            return 320;
-        case DataFormat::Lf8:
-        case DataFormat::Int8:
-        case DataFormat::UInt8:
-            return 1024;
-        default:
-            return 2048;
-    }
 }
 
 template <class T>
@@ -137,16 +115,6 @@ FORCE_INLINE uint8_t get_relative_logical_x() {
 FORCE_INLINE uint8_t get_relative_logical_y() {
     return get_absolute_logical_y() - sunfleck::device::this_cpu().first_row;
 }
-
-constexpr DataFormat get_dataformat(uint32_t cb) {
-    return cb < sunfleck::device::kBuffers
-               ? static_cast<DataFormat>(sunfleck::device::kBufferFormats[cb])
-               : DataFormat::Invalid;
-}
-constexpr uint32_t get_tile_size(uint32_t cb) {
-    return sunfleck::device::tile_bytes(get_dataformat(cb));
-}
-constexpr uint32_t get_tile_hw(uint32_t /*cb*/) { return 1024; }
 
 // In compute, pack owns the back of a buffer and unpack its front.
 #if !defined(COMPILE_FOR_TRISC) || defined(TRISC_PACK)

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "sunfleck_device/vector_calls.h"
+
 namespace sunfleck::device {
 
 enum class Operation : uint8_t {
@@ -19,6 +21,8 @@ enum class Operation : uint8_t {
     kMatmul,
     kReduceSum,
     kReduceMax,
+    /// Add, subtract or multiply: unpack is not told which, and math is.
+    kAnyOfTwo,
 };
 
 /// What an init selects, and what a call then needs to find selected.
@@ -31,7 +35,12 @@ struct Mode {
     bool operator==(const Mode&) const = default;
 };
 
-enum InitFlag : uint32_t { kAddToDst = 1, kTransposeFaces = 2, kTransposeWithinFaces = 4 };
+enum InitFlag : uint32_t {
+    kAddToDst = 1,
+    kTransposeFaces = 2,
+    kTransposeWithinFaces = 4,
+    kMathHasItsOwnInit = 8,
+};
 
 /// Of a block of tiles; one tile is {1, 1}.
 struct BlockShape {
@@ -61,6 +70,12 @@ struct UnpackCalls {
     /// Tile `column` of 32 rows that start at page `first` and are `columns` tiles wide.
     void (*rows)(const char* name, uint32_t buffer, uint32_t first, uint32_t columns,
                  uint32_t column);
+    /// The same tile, for a reduction over its rows. What a tiny tile lacks counts as `padding`,
+    /// the bits of a float32. The first row of that scaler tile serves all faces.
+    void (*rows_to_reduce)(uint32_t buffer, uint32_t columns, uint32_t column, uint32_t padding,
+                           uint32_t scaler, uint32_t scaler_tile);
+    /// Until the next init, a matmul's tiles of in1 lie so far apart.
+    void (*set_in1_step)(uint32_t tiles);
 };
 
 enum class VectorFunction : uint8_t;  // See compute_vector_table.h.
@@ -90,7 +105,14 @@ struct MathCalls {
     void (*vector_init)(const char* name);
     void (*vector)(const VectorRequest& request);
     void (*print_dst)(uint32_t dst);
+    /// Math's half of an init whose other half is Operation::kAnyOfTwo.
+    void (*own_init)(Mode mode, uint32_t flags);
+    /// Within each face, and with `faces` the whole tile.
+    void (*transpose_dst)(uint32_t dst, bool faces);
 };
+
+/// The kernel means to mask tiles that the matrix unit has not reduced.
+constexpr uint8_t kMaskOfAnyTile = 0x80;
 
 struct PackCalls {
     /// Also ends whatever the packer's other settings were.
@@ -107,8 +129,10 @@ struct PackCalls {
     void (*set_accumulating)(bool on);
     /// The ReluType in the low bits, and the threshold's 16 bits on top.
     void (*set_relu)(uint32_t word);
-    /// As in Mode.
+    /// As in Mode, perhaps with kMaskOfAnyTile.
     void (*set_reduction)(uint8_t reduction);
+    /// `tile` then packs so many tiles, one after another.
+    void (*set_width)(uint32_t tiles);
 };
 
 /// Rows and columns of a tile: from, up to, step.
@@ -123,6 +147,8 @@ struct ComputeCalls {
     UnpackCalls unpack;
     MathCalls math;
     PackCalls pack;
+    /// For math or pack.
+    VectorCalls vector;
     /// Any CPU may call this one.
     void (*print_tile)(uint32_t buffer, uint32_t tile, TileRange range, uint32_t flags);
 };

@@ -9,18 +9,16 @@
     "The headers under api/compute/ are for compute kernels: a reader or writer has no tile units."
 #endif
 
-#define sfpi _Pragma("GCC error \"Sunfleck does not model sfpi:: code: see docs/compute.md\"") sfpi
-
 namespace sunfleck::device {
 
 ALWI const UnpackCalls& unpacker() { return kHostCalls.compute.unpack; }
 ALWI const MathCalls& math_unit() { return kHostCalls.compute.math; }
-ALWI const PackCalls& packer() { return kHostCalls.compute.pack; }
+ALWI const PackCalls& pack_unit() { return kHostCalls.compute.pack; }
 
 ALWI void start_up(uint32_t src_a, uint32_t src_b, uint32_t out, bool only_once = false) {
     UNPACK((unpacker().start_up(src_a, src_b, only_once)));
     MATH((math_unit().init()));
-    PACK((packer().start_up(out)));
+    PACK((pack_unit().start_up(out)));
 }
 
 ALWI void select(const char* name, Mode mode, uint32_t flags = 0, BlockShape shape = {}) {

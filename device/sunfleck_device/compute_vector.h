@@ -29,6 +29,13 @@ constexpr bool first_flag(bool otherwise, Other /*not_a_flag*/, Rest... rest) {
     return first_flag(otherwise, rest...);
 }
 
+/// The faces that the first template argument names, if it is a mode and not a flag.
+constexpr uint8_t leading_faces() { return Faces(VectorMode::RC).bits; }
+template <class First, class... Rest>
+constexpr uint8_t leading_faces(First first, Rest... /*rest*/) {
+    return __is_same(First, bool) ? leading_faces() : Faces(first).bits;
+}
+
 /// What VectorRequest wants to know of a format.
 template <class Format>
 constexpr uint8_t integer_format(Format format) {
@@ -123,7 +130,7 @@ SUNFLECK_UNARY(square, kSquare)
 SUNFLECK_UNARY(recip, kRecip) SUNFLECK_UNARY(sqrt, kSqrt) SUNFLECK_UNARY(rsqrt, kRsqrt)
 SUNFLECK_UNARY(exp2, kExp2) SUNFLECK_UNARY(expm1, kExpm1)
 SUNFLECK_UNARY(log, kLog) SUNFLECK_UNARY(log1p, kLog1p)
-SUNFLECK_UNARY(tanh, kTanh) SUNFLECK_UNARY(sigmoid, kSigmoid) SUNFLECK_UNARY(silu, kSilu)
+SUNFLECK_UNARY(tanh, kTanh) SUNFLECK_UNARY(silu, kSilu)
 SUNFLECK_UNARY(erf, kErf) SUNFLECK_UNARY(erfc, kErfc)
 SUNFLECK_UNARY(sin, kSin) SUNFLECK_UNARY(cos, kCos) SUNFLECK_UNARY(tan, kTan)
 SUNFLECK_UNARY(asin, kAsin) SUNFLECK_UNARY(acos, kAcos) SUNFLECK_UNARY(atan, kAtan)
@@ -168,9 +175,23 @@ SUNFLECK_BINARY(binary_max, kMax) SUNFLECK_BINARY(binary_min, kMin)
 SUNFLECK_INTEGER(add_int, kAddInt) SUNFLECK_INTEGER(mul_int, kMulInt)
 
 SUNFLECK_INIT(fill_tile_init) SUNFLECK_INIT(where_tile_init) SUNFLECK_INIT(typecast_tile_init)
+SUNFLECK_INIT(sigmoid_tile_init)
     // clang-format on
 
-    ALWI void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
+    template <auto... kFlags>
+    ALWI void sigmoid_tile(uint32_t dst, SUNFLECK_FACES) {
+    using namespace sunfleck::device;
+    on_vector_unit({"sigmoid_tile",
+                    "sigmoid_tile_init",
+                    SUNFLECK_ROW(kSigmoid),
+                    dst,
+                    {dst, kNotGiven, kNotGiven},
+                    0,
+                    static_cast<uint8_t>(faces.bits & leading_faces(kFlags...)),
+                    first_flag(APPROX, kFlags...)});
+}
+
+ALWI void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
     using namespace sunfleck::device;
     on_vector_unit({.name = "fill_tile",
                     .init = "fill_tile_init",

@@ -19,10 +19,18 @@ enum class DataFormat : uint8_t {
     Int8 = 14,
     Bfp2_b = 15,
     UInt32 = 24,
+    Fp8_e4m3 = 26,
     UInt8 = 30,
+    RawUInt8 = 240,
+    RawUInt16 = 241,
+    RawUInt32 = 242,
     Invalid = 255,
 };
 
 namespace tt {
 using ::DataFormat;
 }
+
+constexpr bool is_uint32_format(DataFormat format) { return format == DataFormat::UInt32; }
+constexpr bool is_bfp8_b_format(DataFormat format) { return format == DataFormat::Bfp8_b; }
+constexpr bool is_bfp4_b_format(DataFormat format) { return format == DataFormat::Bfp4_b; }

@@ -74,6 +74,7 @@ struct CommonCalls {
     void (*pop_front)(uint32_t buffer, uint32_t pages);
     uint32_t (*write_pointer)(uint32_t buffer);
     uint32_t (*read_pointer)(uint32_t buffer);
+    void (*set_pointer)(uint32_t buffer, bool of_back, uint32_t address);
     bool (*can_reserve)(uint32_t buffer, uint32_t pages);
     bool (*is_available)(uint32_t buffer, uint32_t pages);
     BufferShape (*buffer_shape)(uint32_t buffer);
@@ -154,6 +155,8 @@ struct DataflowCalls {
     void (*multicast_add)(uint64_t targets, uint32_t amount, uint32_t receivers, uint32_t flags);
     /// `flags` holds the NoC and BarrierFlags.
     void (*barrier)(uint32_t flags, uint32_t tag);
+    /// `barrier`, if that would not have to wait for the network.
+    bool (*try_barrier)(uint32_t flags, uint32_t tag);
     void (*set_read_tag)(uint32_t tag, uint32_t flags);
 };
 

@@ -28,7 +28,7 @@ bool sum_squares(km::Compute& compute, uint32_t columns) {
 /// Turns that tile into each row's factor, in column 0 of kFactors.
 void find_factors(uint32_t inverse_length, uint32_t epsilon) {
     cb_wait_front(kSquares, 1);
-    reconfig_data_format(kSquares, kScaler);
+    reconfig_data_format(kScaler, kSquares);  // A sum over rows has its scaler in SrcA.
     reduce_init<PoolType::SUM, ReduceDim::REDUCE_ROW>(kSquares, kScaler, kFactors);
     push_tile(kFactors, [&] {
         reduce_tile<PoolType::SUM, ReduceDim::REDUCE_ROW>(kSquares, kScaler, 0, 0, 0);

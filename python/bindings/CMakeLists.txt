@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-add_custom_target(python-package DEPENDS sunfleck sunfleck-ascendc)
+add_custom_target(python-package DEPENDS sunfleck sunfleck-ascendc sunfleck-riscv)
 
 # One extension for each machine, so that a program loads only what it uses:
 # the folder NAME here becomes the private module _sunfleck_native._NAME. That package lies

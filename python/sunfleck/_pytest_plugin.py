@@ -1,4 +1,4 @@
-"""The `checked_session` fixture, which pytest finds wherever Sunfleck is installed."""
+"""`checked_session` and `--sunfleck-ttnn`, which pytest finds wherever Sunfleck is installed."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,20 @@ import pytest
 import komorebi as km
 from _sunfleck_native import _blackhole
 from _sunfleck_native.descriptions import session_of
+from sunfleck import ttnn
 
 _watched: dict[object, km.Session] = {}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--sunfleck-ttnn", action="store_true", help="run ttnn on the software card")
+
+
+# Before any conftest.py, which may import ttnn.
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if early_config.known_args_namespace.sunfleck_ttnn:
+        ttnn.enable()
 
 
 @pytest.fixture

@@ -44,7 +44,8 @@ def _row(call: Call, calls: list[Call]) -> str:
     every = call.template_arguments + call.arguments
     ignored = [f"`{name}`" for name in every if _is_ignored(name, call, calls)]
     if "first_flag(" in call.body:
-        ignored.insert(0, "`...` but its first `bool`")
+        mode = " and a leading `VectorMode`" * ("leading_faces(" in call.body)
+        ignored.insert(0, "`...` but its first `bool`" + mode)
     does_nothing = not re.sub(r'asm volatile\(""[^)]*\);', "", call.body).strip()
     support = "no effect" if does_nothing else "modelled"
     return f"`{template}({', '.join(call.arguments)})` | {support} | {', '.join(ignored)}"

@@ -42,6 +42,18 @@ inline constexpr uint32_t kFaceElements = kFaceSide * kFaceSide;
 /// A block-float tile starts with one shared exponent byte for each row of each face.
 inline constexpr uint32_t kFaceRows = kTileElements / kFaceSide;
 
+/// A tiny tile has fewer faces, or fewer rows in each.
+struct TileShape {
+    uint8_t face_rows = kFaceSide;
+    uint8_t faces_down = 2;
+    uint8_t faces_across = 2;
+
+    constexpr uint32_t rows() const { return face_rows * faces_down; }
+    constexpr uint32_t columns() const { return kFaceSide * faces_across; }
+    constexpr bool is_whole() const { return rows() * columns() == kTileElements; }
+    bool operator==(const TileShape&) const = default;
+};
+
 constexpr uint32_t tile_index(uint32_t row, uint32_t column) {
     return (row / kFaceSide * 2 + column / kFaceSide) * kFaceElements +
            row % kFaceSide * kFaceSide + column % kFaceSide;
@@ -76,6 +88,17 @@ constexpr uint32_t tile_bytes(Format format) {
         return kFaceRows + (format == Format::kBfp8b ? kTileElements : kTileElements / 2);
     }
     return element_bytes(format) * kTileElements;
+}
+
+/// The shared exponents of a block-float tile fill whole words of 16 bytes.
+constexpr uint32_t exponent_bytes(Format format, TileShape shape) {
+    const uint32_t face_rows = shape.rows() * shape.faces_across;
+    return is_block_float(format) ? (face_rows + 15) / 16 * 16 : 0;
+}
+
+constexpr uint32_t tile_bytes(Format format, TileShape shape) {
+    const uint32_t row_bytes = (tile_bytes(format) - exponent_bytes(format, {})) / kFaceRows;
+    return exponent_bytes(format, shape) + shape.rows() * shape.faces_across * row_bytes;
 }
 
 /// Rounds to nearest even. Every NaN becomes 0x7FC0.

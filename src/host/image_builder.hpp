@@ -1,20 +1,9 @@
 // From sources and buffers to what the card loads. Komorebi programs and plain launches share it.
 #pragma once
 
-#include "blackhole/chip/core_image.hpp"
-#include "sunfleck/launch.hpp"
+#include "host/kernel_recipe.hpp"
 
 namespace sunfleck::detail {
-
-class Device;
-
-struct KernelPlan {
-    std::optional<Kernel> kernel;
-    std::string opt;
-    /// For a mover: its NoC, and whether it runs on RISCV_0.
-    uint32_t noc = 0;
-    bool on_first_cpu = false;
-};
 
 struct ImagePlan {
     std::string name;

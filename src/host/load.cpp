@@ -4,20 +4,26 @@
 
 namespace sunfleck::detail {
 
-Load::Load(Device& device, const ImagePlan& plan) : device_(device), name_(plan.name) {
+Load::Load(Device& device, const ImagePlan& plan)
+    : Load(device, plan.name, build_images(plan, device)) {}
+
+Load::Load(Device& device, std::string name, std::vector<blackhole::CoreImage> images)
+    : device_(device), name_(std::move(name)) {
     blackhole::System& system = device.system();
-    for (const uint32_t core : plan.cores) {
-        if (system.core(core).is_loaded()) {
-            throw Error(fmt::format("{}: core {} still runs {}; stop that first", name_, core,
-                                    system.core(core).image().name));
+    std::vector<unsigned> cores;
+    for (const blackhole::CoreImage& image : images) {
+        if (system.core(image.core).is_loaded()) {
+            throw Error(fmt::format("{}: core {} still runs {}; stop that first", name_, image.core,
+                                    system.core(image.core).image().name));
         }
+        cores.push_back(image.core);
     }
     if (device.settings.values.get<"timing">() == "off" &&
         !std::exchange(device.has_said_untimed, true)) {
         device.log("sunfleck: timing is off, so this session's times are not the card's");
     }
-    start_time_ = system.load(build_images(plan, device));
-    cores_ = plan.cores;
+    start_time_ = system.load(std::move(images));
+    cores_ = std::move(cores);
     std::sort(cores_.begin(), cores_.end());
 }
 

@@ -15,6 +15,8 @@ public:
     /// Builds the kernels and starts them, whatever the other cores are doing. Throws an Error if
     /// one of the plan's cores is loaded already. The device must be open until the halt.
     Load(Device& device, const ImagePlan& plan);
+    /// The same for kernels that are built already.
+    Load(Device& device, std::string name, std::vector<blackhole::CoreImage> images);
     Load(const Load&) = delete;
     Load& operator=(const Load&) = delete;
     ~Load() { halt(); }

@@ -31,6 +31,8 @@ struct Block {
     bool calls = false;
     bool leaves_state = false;
     bool spins = false;
+    /// It stands for instructions of a coprocessor, whose time the host charges.
+    bool is_self_timed = false;
     /// It changes nothing but registers and the stack.
     bool only_looks = true;
 };
@@ -106,7 +108,7 @@ public:
         }
         find_blocks_that_act();
         for (Block& block : blocks_) {
-            for (size_t index = block.first; index < block.end; ++index) {
+            for (size_t index = block.first; index < block.end && !block.is_self_timed; ++index) {
                 block.cycles += code_[index].cycles + slot_cycles(block, code_[index]);
             }
             replacements_[block.line] =
@@ -150,6 +152,8 @@ private:
         } else if (const Label* label = lines_[line].as<Label>()) {
             if (label->name.starts_with(".Lsunfleck_unmetered")) {
                 unmetered_.insert(function_);
+            } else if (label->name.starts_with(".Lsunfleck_self_timed") && !blocks_.empty()) {
+                blocks_.back().is_self_timed = true;
             } else {
                 labels_.push_back(label->name);
                 defined_.emplace(label->name, function_);

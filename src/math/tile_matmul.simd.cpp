@@ -247,10 +247,12 @@ void whole_range_strip(Source a, Source b, Strip strip, DstTile dst, uint32_t ph
     }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define SUNFLECK_FOR_KIND(kind, function)                         \
     ((kind) == DstKind::kBfloat16  ? function<DstKind::kBfloat16> \
      : (kind) == DstKind::kFloat16 ? function<DstKind::kFloat16>  \
                                    : function<DstKind::kFloat32>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void exact_product(Source a, Source b, const Workspace& space, DstTile dst, uint32_t phases,
                    Prefetcher& prefetcher) {

@@ -1,22 +1,12 @@
 // Plain tt-metal kernels, run once to their end.
 #include <fmt/format.h>
 
-#include "host/card_driver.hpp"
-#include "host/load.hpp"
+#include "metal/run_to_end.hpp"
 
 namespace sunfleck::detail {
 namespace {
 
 const std::string kName = "launch";
-
-class OneDeadline final : public Peer {
-public:
-    explicit OneDeadline(Deadline deadline) : deadline_(deadline) {}
-    std::optional<Deadline> deadline_of(unsigned /*core*/) const override { return deadline_; }
-
-private:
-    Deadline deadline_;
-};
 
 void validate(const Launch& launch, unsigned grid_cores) {
     const std::set distinct(launch.cores.begin(), launch.cores.end());
@@ -42,36 +32,29 @@ void validate(const Launch& launch, unsigned grid_cores) {
     }
 }
 
+/// tt-metal's build includes the API before a mover's source, and some movers rely on that.
+KernelPlan mover(const std::optional<Kernel>& kernel, uint32_t noc) {
+    return {.kernel = kernel,
+            .opt = "O2",
+            .noc = noc,
+            .on_first_cpu = noc == 1,
+            .last_lines = "#include \"api/dataflow/dataflow_api.h\"\n"};
+}
+
 LaunchReport launch_on(Device& device, const Launch& launch) {
     device.require_idle("a launch");
     validate(launch, device.topology.cores());
-    const Cycles limit = limit_of(launch.deadline, "deadline");
-    Load load(device, {.name = kName,
-                       .kernels = {{{launch.reader, "O2", 0, false},
-                                    {launch.writer, "O2", 1, true},
-                                    {launch.compute, "O3"}}},
-                       .buffers = launch.buffers,
-                       .compute = launch.compute_options,
-                       .cores = launch.cores,
-                       .semaphores = launch.semaphores,
-                       .common_args = launch.common_args});
-    const Cycles until = load.start_time() + limit;
-    OneDeadline deadline({until, {0, device.topology.cores()}});
-    CardDriver(device, kName).advance(deadline, until, [] { return false; });
-
-    if (const std::vector<unsigned> stuck = load.unfinished_cores(); !stuck.empty()) {
-        const blackhole::Whereabouts whereabouts = whereabouts_of(device, stuck);
-        const std::string message = fmt::format(
-            "{}: the kernels {}:{}", kName,
-            whereabouts.is_deadlock()
-                ? "hang in a deadlock"
-                : fmt::format("missed the deadline of {:.10g} s of card time", launch.deadline),
-            whereabouts.text());
-        device.note_error({.rule = "hang", .message = message, .cores = stuck});
-        throw KernelFailed(message, stuck);
-    }
-    load.report_leftover_pages();
-    const Cycles cycles = load.end_time() - load.start_time();
+    limit_of(launch.deadline, "deadline");  // A bad one is refused before anything is built.
+    Load load(
+        device,
+        {.name = kName,
+         .kernels = {{mover(launch.reader, 0), mover(launch.writer, 1), {launch.compute, "O3"}}},
+         .buffers = launch.buffers,
+         .compute = launch.compute_options,
+         .cores = launch.cores,
+         .semaphores = launch.semaphores,
+         .common_args = launch.common_args});
+    const Cycles cycles = run_to_end(device, load, kName, launch.deadline);
     return {cycles, microseconds_of(cycles)};
 }
 

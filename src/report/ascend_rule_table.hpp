@@ -121,11 +121,6 @@ inline constexpr RuleRow kAscendRows[] = {
      .meaning = "A call is for a kind of core that the launch lacks. For a launch by `<<<…>>>`, "
                 "and for a flag of the scalar unit on a cube core, the default is a warning",
      .fix = in_message("move the call to the cube's or the vector's part of the kernel")},
-    {.name = "not-modelled",
-     .category = Category::kNotModelled,
-     .ascend = kNoResult,
-     .meaning = "A name or a form of an instruction is only declared",
-     .fix = in_message("use a form that is modelled")},
 };
 
 }  // namespace sunfleck::report::rule_table

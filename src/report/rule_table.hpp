@@ -186,6 +186,25 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .meaning = "A buffer's format is not the configured one. Its bytes are decoded, or packed, in "
                 "the configured format",
      .fix = "call reconfig_data_format or pack_reconfig_data_format first"},
+    {.name = "pack-overruns-buffer",
+     .blackhole = warning(),
+     .meaning =
+         "A tiny tile is larger than its buffer's pages, and is written past the buffer's end",
+     .fix = "leave room after the buffer, or give it tiles no larger than its pages"},
+    {.name = "row-sum-order",
+     .blackhole = warning(),
+     .meaning = "The formats for a sum over rows are set in the order of older tt-metal releases",
+     .fix = "give SrcA the scaler's format and SrcB the data's, with reconfig_data_format"},
+    {.name = "lane-flags",
+     .blackhole = kNoResult,
+     .meaning = "The vector unit's stack of conditions overflows, or is popped when empty",
+     .fix = in_message("nest at most 8 conditions")},
+    {.name = "not-modelled",
+     .category = Category::kNotModelled,
+     .blackhole = kNoResult,
+     .ascend = kNoResult,
+     .meaning = "A kernel uses a call, a form of an instruction or a format that is only declared",
+     .fix = in_message("use a form that is modelled")},
     {.name = "dst-index",
      .blackhole = kNoMemory,
      .meaning = "A Dst tile is beyond what one acquire gives",
@@ -282,7 +301,8 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
 
     // Crashes.
     {.name = "divide-by-zero",
-     .blackhole = fatal("the host's CPU traps on it, and cannot give RISC-V's result"),
+     .blackhole = error("the quotient is all ones and the remainder is the dividend. Under ttnn, "
+                        "whose idle cores divide by zero, it is off"),
      .ascend = on_ascend::kDivideByZero,
      .meaning = "An integer is divided by zero. Neither card traps on it",
      .fix = in_message("test the divisor first")},

@@ -27,12 +27,20 @@ void Sink::add_fatal(Finding finding) { add_as(Severity::kError, std::move(findi
 void Sink::add_suspicion(Finding finding) const {
     finding.severity = severity_of(finding.rule);
     if (finding.severity != Severity::kOff) {
-        record_suspicion(finding);
+        record_suspicion(with_caller(std::move(finding)));
     }
+}
+
+Finding Sink::with_caller(Finding finding) const {
+    if (caller_) {
+        finding.sites.push_back(*caller_);
+    }
+    return finding;
 }
 
 Severity Sink::add_as(Severity severity, Finding finding) {
     if (severity != Severity::kOff) {
+        finding = with_caller(std::move(finding));
         finding.severity = severity;
         record(finding);
         if (severity == Severity::kError) {

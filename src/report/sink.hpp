@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -36,6 +37,9 @@ public:
     /// For what is a finding only if `sunfleck check` sees that the outputs depend on it.
     void add_suspicion(Finding finding) const;
 
+    /// The host's call that the next findings belong to. It becomes the last site of each.
+    void set_caller(std::optional<Site> caller) { caller_ = std::move(caller); }
+
     /// If so, the run must end.
     bool has_errors() const { return !errors_.empty(); }
     /// The errors since the last call, in their order, with identical cores grouped.
@@ -44,10 +48,12 @@ public:
     const std::vector<Finding>& warnings() const { return warnings_; }
 
 private:
+    Finding with_caller(Finding finding) const;
     Severity add_as(Severity severity, Finding finding);
 
     Severities severities_;
     Log log_;
+    std::optional<Site> caller_;
     std::vector<Finding> errors_;
     std::vector<Finding> warnings_;
 };

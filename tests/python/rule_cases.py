@@ -82,6 +82,9 @@ TRIGGERS = {
     "integer-operand": compute("integer_operand"),
     "l1-accumulation": compute("block_float_accumulation"),
     "tile-slice": compute("bad_slice"),
+    "row-sum-order": compute("older_row_sum"),
+    "lane-flags": compute("nine_conditions"),
+    "not-modelled": compute("vector_unit_on_unpack"),
     "not-exclusive": overlapping_commands,
     "broadcast-not-finished": unfinished_broadcast,
     "message-ended-twice": messages(test_messages.END_TWICE),
@@ -89,6 +92,8 @@ TRIGGERS = {
     "packet-order": messages(test_messages.DONE_TWICE),
     "not-dynamic": lambda session: session.load(test_messages.plain_program()),
 }
+#: Only ttnn has tiny tiles, so test_ttnn.py breaks this one.
+UNDER_TTNN = {"pack-overruns-buffer"}
 #: The rules that only a checked session finds.
 CHECKED = {"race", "never-written", "overwrites-code", "read-overruns-buffer"}
 #: By rule: the arguments of `sunfleck check`, for what only that command finds.

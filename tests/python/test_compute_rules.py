@@ -76,6 +76,11 @@ FATAL = {
         START + "pack_untilize_init<1>(a, out); pack_untilize_block<1>(a, 1, out, 1);",
         "tile 1 of rows that are only 1 tiles wide",
     ),
+    "nine_conditions": (
+        START + in_dst("MATH(for (int i = 0; i < 9; ++i) { TTI_SFPPUSHC(0, 0, 0, 0); })"),
+        "conditions",
+    ),
+    "vector_unit_on_unpack": ("UNPACK(TTI_SFPNOP);", "only math and pack"),
     "bad_slice": ("DPRINT_UNPACK(DPRINT << TSLICE(a, 0, {0, 33, 1, 0, 1, 1}));", "ends at 32"),
 }
 WARNED = {
@@ -106,6 +111,13 @@ WARNED = {
         "compute_kernel_hw_startup(a, 5);" + in_dst(COPY),
         "float32.*packer.*bfloat16",
     ),
+    "older_row_sum": (
+        "compute_kernel_hw_startup(3, b, out); cb_reserve_back(3, 1); cb_push_back(3, 1);"
+        "cb_wait_front(3, 1); reduce_init<SUM, REDUCE_ROW>(3, b, out);"
+        + in_dst("reduce_tile<SUM, REDUCE_ROW>(3, b, 0, 0, 0);")
+        + "reduce_uninit(); cb_pop_front(3, 1);",
+        "older releases of tt-metal",
+    ),
     "no_reduce_uninit": (
         START + "reduce_init<SUM, REDUCE_ROW>(a, b, out);" + in_dst(COPY),
         "reduce_init is still in force",
@@ -127,7 +139,7 @@ CASES = {
 # By their older paths.
 HEADERS = "eltwise_binary bcast matmul reduce tilize pack_untilize tile_move_copy eltwise_unary/exp"
 INCLUDES = [f"compute_kernel_api/{name}.h" for name in HEADERS.split()]
-INCLUDES += ["compute_kernel_api.h", "debug/dprint_tensix.h"]
+INCLUDES += ["compute_kernel_api.h", "debug/dprint_tensix.h", "ckernel_ops.h"]
 FORMATS = ["bfloat16", "float32", "uint16", "bfp8_b"]
 A = small_integers(1)
 
@@ -204,12 +216,8 @@ def test_a_tile_of_dst_can_be_printed(bench, capfd):
     assert printed_numbers(captured.out + captured.err)[1:] == A[0].tolist()
 
 
-@pytest.mark.parametrize(
-    ("code", "name"),
-    [("sfpi::vFloat x = 1;", "sfpi"), ("MATH((llk_math_eltwise_unary_sfpu_init()));", "llk_math")],
-)
-def test_low_level_code_is_refused_by_name(tmp_path, code, name):
-    with open_bench(tmp_path, [], {"case": code}, ["bfloat16"]) as bench:
-        with pytest.raises(km.ProgramError, match="does not model") as caught:
-            bench("case", A)
-        assert name in str(caught.value)
+def test_low_level_code_is_refused_by_name(tmp_path):
+    code = "MATH((llk_math_eltwise_unary_sfpu_init()));"
+    refusal = pytest.raises(km.ProgramError, match=r"llk_math\w* is low-level code")
+    with open_bench(tmp_path, [], {"case": code}, ["bfloat16"]) as bench, refusal:
+        bench("case", A)

@@ -120,6 +120,7 @@ CALLS = {
     "exp_scaled": "exp_tile_init<true>(); exp_tile<true, true>(0, VectorMode::RC, 0x3F00);",
     "top": "negative_tile_init(); negative_tile(0, VectorMode::R);",
     "left": "negative_tile_init(); negative_tile(0, (int)VectorMode::C);",
+    "sigmoid_left": "sigmoid_tile_init(); sigmoid_tile<VectorMode::C>(0);",
 }
 LOAD = "copy_init(a); copy_tile(a, 0, 0); copy_tile(b, 0, 1); copy_tile(b, 1, 2);"
 CASES = {name: f"in_dst(out, 1, [&] {{ {LOAD} {code} }});" for name, code in CALLS.items()}
@@ -214,6 +215,9 @@ def test_a_vector_mode_covers_only_its_faces(bench):
     signs = np.repeat([-1, 1], 16)
     np.testing.assert_array_equal(bench("top", x)[0], x[0] * signs[:, None])
     np.testing.assert_array_equal(bench("left", x)[0], x[0] * signs)
+    left, right = np.hsplit(bench("sigmoid_left", x)[0], 2)
+    np.testing.assert_allclose(left, (1 + np.tanh(x[0, :, :16] / 2)) / 2, atol=2**-7)
+    np.testing.assert_array_equal(right, x[0, :, 16:])
 
 
 def test_where_selects(bench):

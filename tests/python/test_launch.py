@@ -78,3 +78,15 @@ def test_a_hang_is_explained_and_the_buffers_can_be_read_afterwards(session):
 def test_bad_cores_are_refused(session, cores):
     with pytest.raises(ValueError, match="core"):
         launch(session, SPELLINGS, cores=cores)
+
+
+def test_the_object_api(checked_session):
+    pages = checked_session.tensor(PAGES, "uint32")
+    kernel = sunfleck.Kernel(
+        KERNEL.with_name("objects.cpp"),
+        compile_args=pages.accessor_args(),
+        args={core: [core, pages.address] for core in (0, 1)},
+    )
+    buffers = [km.Buffer(0, "uint32", 128, 3)]
+    sunfleck.launch(checked_session, reader=kernel, cores=[0, 1], buffers=buffers, semaphores=[0])
+    assert pages.read()[0].tolist() == [3 * 128, *PAGES[5, 17:], *PAGES[3, :16]]

@@ -8,11 +8,15 @@ import pytest
 
 import komorebi as km
 from _sunfleck_native import _blackhole
-from rule_cases import CHECK_COMMANDS, CHECKED, FATAL_CASES, TRIGGERS
+from rule_cases import CHECK_COMMANDS, CHECKED, FATAL_CASES, TRIGGERS, UNDER_TTNN
 from sunfleck._check.journal import Journal
 from support import ROOT, sunfleck_command
 
-RULES = {rule.name: rule.blackhole for rule in _blackhole.rules() if rule.blackhole}
+RULES = {
+    rule.name: rule.blackhole
+    for rule in _blackhole.rules()
+    if rule.blackhole and rule.name not in UNDER_TTNN
+}
 LEVELS = {"error": "error", "warning": "warn", "off": "off"}
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes and traps are x86's")
 

@@ -124,6 +124,8 @@ def test_whatever_has_a_device_reads_that_devices_settings():
         "jit/compiler.cpp",
         "language/driver.cpp",
         "math/isa.cpp",
+        "metal/ttnn/driven_card.cpp",
+        "metal/ttnn/entry.cpp",
         "report/journal.cpp",
         "report/profile_record.cpp",
     }

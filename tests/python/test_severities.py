@@ -41,7 +41,7 @@ def machine(request):
     """A program, the rule that it breaks, and one that only this machine cannot go on after."""
     if request.param == "ascend":
         return [request.getfixturevalue("ascend_program")], "flag-left-set", "misaligned"
-    return [SCRIPT, "push_before_barrier", "broken"], "push-before-barrier", "divide-by-zero"
+    return [SCRIPT, "push_before_barrier", "broken"], "push-before-barrier", "dst-index"
 
 
 def by_flag(rules, program):

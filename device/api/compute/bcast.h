@@ -28,9 +28,9 @@ ALWI void bcast_init(uint32_t /*a*/, uint32_t /*b*/) {
                      row);                                                                         \
     }
 #define SUNFLECK_BROADCASTS(OP, TYPE)                                                              \
-    SUNFLECK_BROADCAST(OP, TYPE, rows, ROW)                                                        \
-    SUNFLECK_BROADCAST(OP, TYPE, cols, COL)                                                        \
-    SUNFLECK_BROADCAST(OP, TYPE, scalar, SCALAR)                                                   \
+    SUNFLECK_BROADCAST(OP, TYPE, rows, BroadcastType::ROW)                                         \
+    SUNFLECK_BROADCAST(OP, TYPE, cols, BroadcastType::COL)                                         \
+    SUNFLECK_BROADCAST(OP, TYPE, scalar, BroadcastType::SCALAR)                                    \
     template <BroadcastType kDim>                                                                  \
     ALWI void OP##_tiles_bcast(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile,           \
                                uint32_t dst, uint32_t row = 0) {                                   \
@@ -38,24 +38,41 @@ ALWI void bcast_init(uint32_t /*a*/, uint32_t /*b*/) {
         on_two_tiles(#OP "_tiles_bcast", binary_mode(TYPE, kDim), a, b, a_tile, b_tile, dst, row); \
     }
 
-SUNFLECK_BROADCASTS(add, ELWADD)
-SUNFLECK_BROADCASTS(sub, ELWSUB)
-SUNFLECK_BROADCASTS(mul, ELWMUL)
+SUNFLECK_BROADCASTS(add, EltwiseBinaryType::ELWADD)
+SUNFLECK_BROADCASTS(sub, EltwiseBinaryType::ELWSUB)
+SUNFLECK_BROADCASTS(mul, EltwiseBinaryType::ELWMUL)
 #undef SUNFLECK_BROADCASTS
 #undef SUNFLECK_BROADCAST
 
-/// A full init: it also sets the formats.
+template <EltwiseBinaryType kType, BroadcastType kDim>
+ALWI void any_tiles_bcast(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile, uint32_t dst,
+                          uint32_t row = 0) {
+    using namespace sunfleck::device;
+    on_two_tiles("any_tiles_bcast", binary_mode(kType, kDim), a, b, a_tile, b_tile, dst, row);
+}
+
+template <BroadcastType kDim>
+ALWI void unary_bcast_init(uint32_t /*in*/) {
+    using namespace sunfleck::device;
+    select("unary_bcast_init", {Operation::kCopy, static_cast<uint8_t>(kDim)});
+}
+template <BroadcastType kDim>
+ALWI void unary_bcast_uninit(uint32_t /*in*/) {
+    sunfleck::device::deselect();
+}
+
+/// The older, full init: it also sets the formats.
 template <BroadcastType kDim>
 ALWI void unary_bcast_init(uint32_t in, uint32_t out) {
     using namespace sunfleck::device;
     start_up(in, in, out);
-    select("unary_bcast_init", {Operation::kCopy, kDim});
+    select("unary_bcast_init", {Operation::kCopy, static_cast<uint8_t>(kDim)});
 }
 
 template <BroadcastType kDim>
 ALWI void unary_bcast(uint32_t in, uint32_t tile, uint32_t dst) {
     using namespace sunfleck::device;
-    on_one_tile("unary_bcast", {Operation::kCopy, kDim}, in, tile, dst);
+    on_one_tile("unary_bcast", {Operation::kCopy, static_cast<uint8_t>(kDim)}, in, tile, dst);
 }
 
 // Older spellings.

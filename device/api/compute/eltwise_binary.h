@@ -12,7 +12,8 @@ namespace ckernel {
 //                                     Dst is the first operand (DEST_TO_SRCA) or the second.
 //   OP_tiles_init                     The older spelling of OP_init.
 #define SUNFLECK_BINARY(OP, TYPE)                                                                  \
-    ALWI void OP##_init(uint32_t /*a*/, uint32_t /*b*/, bool acc_to_dest = false) {                \
+    ALWI void OP##_init(uint32_t /*a*/, uint32_t /*b*/, bool acc_to_dest = false,                  \
+                        uint32_t /*line*/ = 0) {                                                   \
         using namespace sunfleck::device;                                                          \
         select(#OP "_init", binary_mode(TYPE), acc_to_dest ? kAddToDst : 0U);                      \
     }                                                                                              \
@@ -22,6 +23,12 @@ namespace ckernel {
     ALWI void OP##_tiles(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile, uint32_t dst) { \
         using namespace sunfleck::device;                                                          \
         on_two_tiles(#OP "_tiles", binary_mode(TYPE), a, b, a_tile, b_tile, dst);                  \
+    }                                                                                              \
+    ALWI void OP##_block(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile, uint32_t dst,   \
+                         uint32_t tiles) {                                                         \
+        for (uint32_t tile = 0; tile < tiles; ++tile) {                                            \
+            OP##_tiles(a, b, a_tile + tile, b_tile + tile, dst + tile);                            \
+        }                                                                                          \
     }                                                                                              \
     template <EltwiseBinaryReuseDestType kReuse>                                                   \
     ALWI void OP##_reuse_dest_init(uint32_t in) {                                                  \
@@ -37,7 +44,8 @@ ALWI void binary_dest_reuse_tiles_init(uint32_t /*in*/,
                                        const char* name = "binary_dest_reuse_tiles_init") {
     static_assert(kReuse != EltwiseBinaryReuseDestType::NONE,
                   "say which operand Dst is: DEST_TO_SRCA or DEST_TO_SRCB");
-    sunfleck::device::select(name, sunfleck::device::binary_mode(kType, NONE, kReuse));
+    sunfleck::device::select(name,
+                             sunfleck::device::binary_mode(kType, BroadcastType::NONE, kReuse));
 }
 
 template <EltwiseBinaryType kType, EltwiseBinaryReuseDestType kReuse>
@@ -45,14 +53,22 @@ ALWI void binary_dest_reuse_tiles(uint32_t in, uint32_t tile, uint32_t dst,
                                   const char* name = "binary_dest_reuse_tiles") {
     static_assert(kReuse != EltwiseBinaryReuseDestType::NONE,
                   "say which operand Dst is: DEST_TO_SRCA or DEST_TO_SRCB");
-    sunfleck::device::on_one_tile(name, sunfleck::device::binary_mode(kType, NONE, kReuse), in,
-                                  tile, dst);
+    sunfleck::device::on_one_tile(
+        name, sunfleck::device::binary_mode(kType, BroadcastType::NONE, kReuse), in, tile, dst);
 }
 
-SUNFLECK_BINARY(add, ELWADD)
-SUNFLECK_BINARY(sub, ELWSUB)
-SUNFLECK_BINARY(mul, ELWMUL)
+SUNFLECK_BINARY(add, EltwiseBinaryType::ELWADD)
+SUNFLECK_BINARY(sub, EltwiseBinaryType::ELWSUB)
+SUNFLECK_BINARY(mul, EltwiseBinaryType::ELWMUL)
 #undef SUNFLECK_BINARY
+
+/// Without `kWithUnpack` only math's part, after an init of another of the three operations.
+template <bool kWithUnpack, EltwiseBinaryType kType>
+ALWI void binary_tiles_init(uint32_t /*a*/, uint32_t /*b*/, bool acc_to_dest = false,
+                            uint32_t /*line*/ = 0) {
+    using namespace sunfleck::device;
+    select("binary_tiles_init", binary_mode(kType), acc_to_dest ? kAddToDst : 0U);
+}
 
 /// The older start-up. An operation's own init still has to follow.
 ALWI void binary_op_init_common(uint32_t a, uint32_t b, uint32_t out = 16) {

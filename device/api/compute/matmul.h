@@ -36,6 +36,8 @@ ALWI void matmul_block(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t tile
     MATH((math_unit().matrix("matmul_block", {Operation::kMatmul}, dst)));
 }
 
+ALWI void mm_uninit(uint32_t /*in0*/, uint32_t /*in1*/) { sunfleck::device::deselect(); }
+
 // Older spellings. mm_init and mm_block_init do the start-up as well.
 
 ALWI void mm_init(uint32_t in0 = 0, uint32_t in1 = 1, uint32_t out = 16, uint32_t transpose = 0) {

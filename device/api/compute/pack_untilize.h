@@ -13,6 +13,34 @@ ALWI void pack_untilize_init(uint32_t /*in*/, uint32_t out) {
     pack_reconfig_data_format(out);
 }
 
+template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns>
+ALWI void pack_untilize_init_skip_remap(uint32_t in, uint32_t out) {
+    pack_untilize_init<kBlockColumns, kColumns>(in, out);
+}
+
+template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns, bool kNarrow = false,
+          uint32_t kRowCells = 32, bool kDense = false, bool kRemaps = true>
+ALWI void pack_untilize_dest_init(uint32_t out) {
+    static_assert(!kNarrow && kRowCells == 32 && !kDense,
+                  "Sunfleck does not model narrow or dense rows");
+    pack_reconfig_data_format(out);
+}
+
+/// The same as `pack_untilize_block`, for tiles that are in Dst already.
+template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns, bool kDiagonal = false,
+          bool kNarrow = false, uint32_t kRowCells = 32, uint32_t kFirstTile = 0,
+          bool kDense = false>
+ALWI void pack_untilize_dest(uint32_t out, uint32_t rows = 1, uint32_t block = 0,
+                             uint32_t first_tile = 0) {
+    static_assert(!kDiagonal && !kNarrow && kRowCells == 32 && !kDense,
+                  "Sunfleck does not model diagonal, narrow or dense rows");
+    PACK(for (uint32_t tile = 0; tile < rows * kBlockColumns; ++tile) {
+        sunfleck::device::pack_unit().rows("pack_untilize_dest", kFirstTile + first_tile + tile,
+                                           out, tile / kBlockColumns, kColumns,
+                                           block * kBlockColumns + tile % kBlockColumns);
+    });
+}
+
 /// Takes `rows` x kBlockColumns tiles, and writes them as block number `block` of rows that are
 /// kColumns tiles wide. It takes and releases Dst itself.
 template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns>
@@ -23,7 +51,7 @@ ALWI void pack_untilize_block(uint32_t in, uint32_t rows, uint32_t out, uint32_t
         acquire_dst();
         for (uint32_t tile = 0; tile < kBlockColumns; ++tile) {
             on_one_tile(kName, {Operation::kUntilize}, in, row * kBlockColumns + tile, tile);
-            PACK((packer().rows(kName, tile, out, row, kColumns, block * kBlockColumns + tile)));
+            PACK((pack_unit().rows(kName, tile, out, row, kColumns, block * kBlockColumns + tile)));
         }
         release_dst();
     }

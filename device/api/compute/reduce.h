@@ -19,8 +19,10 @@ namespace ckernel {
 template <SUNFLECK_REDUCTION>
 ALWI void reduce_init(uint32_t /*in*/, uint32_t /*scaler*/, uint32_t /*out*/) {
     using namespace sunfleck::device;
+    static_assert(kPool != PoolType::MIN,
+                  "the matrix unit has no minimum: negate, or use sfpu_reduce");
     select("reduce_init", reduce_mode(kPool, kDim));
-    PACK((packer().set_reduction(reduce_mode(kPool, kDim).reduction)));
+    PACK((pack_unit().set_reduction(reduce_mode(kPool, kDim).reduction)));
 }
 
 template <SUNFLECK_REDUCTION>
@@ -29,11 +31,26 @@ ALWI void reduce_tile(uint32_t in, uint32_t scaler, uint32_t tile, uint32_t scal
     using namespace sunfleck::device;
     on_two_tiles("reduce_tile", reduce_mode(kPool, kDim), in, scaler, tile, scaler_tile, dst);
 }
+
+template <SUNFLECK_REDUCTION>
+ALWI void reduce_block(uint32_t in, uint32_t scaler, uint32_t first, uint32_t scaler_tile,
+                       uint32_t dst, uint32_t tiles) {
+    for (uint32_t tile = 0; tile < tiles; ++tile) {
+        reduce_tile<kPool, kDim>(in, scaler, first + tile, scaler_tile, dst + tile);
+    }
+}
+
+/// Math's part of a reduction whose operands unpack_tilizeA_B_block delivers, with their shape.
+template <SUNFLECK_REDUCTION>
+ALWI void reduce_tile_math(uint32_t dst, uint32_t /*faces*/ = 4) {
+    using namespace sunfleck::device;
+    MATH((math_unit().matrix("reduce_tile_math", reduce_mode(kPool, kDim), dst)));
+}
 #undef SUNFLECK_REDUCTION
 
 template <auto...>
 ALWI void reduce_uninit(uint32_t /*in*/ = 0) {
-    PACK((sunfleck::device::packer().set_reduction(0)));
+    PACK((sunfleck::device::pack_unit().set_reduction(0)));
 }
 
 }  // namespace ckernel

@@ -10,9 +10,9 @@ ALWI void tile_regs_acquire() { MATH((sunfleck::device::math_unit().acquire()));
 /// Math hands the section to pack.
 ALWI void tile_regs_commit() { MATH((sunfleck::device::math_unit().commit())); }
 /// Pack waits for a committed section.
-ALWI void tile_regs_wait() { PACK((sunfleck::device::packer().wait())); }
+ALWI void tile_regs_wait() { PACK((sunfleck::device::pack_unit().wait())); }
 /// Pack zeroes the section and frees it.
-ALWI void tile_regs_release() { PACK((sunfleck::device::packer().release())); }
+ALWI void tile_regs_release() { PACK((sunfleck::device::pack_unit().release())); }
 
 // Older spellings.
 

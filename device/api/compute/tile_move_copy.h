@@ -23,6 +23,10 @@ ALWI void copy_block_matmul_partials(uint32_t in, uint32_t first, uint32_t dst, 
     }
 }
 
+ALWI void copy_block(uint32_t in, uint32_t first, uint32_t dst, uint32_t tiles) {
+    copy_block_matmul_partials(in, first, dst, tiles);
+}
+
 // Older spellings.
 
 ALWI void copy_tile_init(uint32_t in = 0) { copy_init(in); }

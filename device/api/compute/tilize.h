@@ -19,15 +19,59 @@ ALWI void tilize_block(uint32_t in, uint32_t tiles, uint32_t out, uint32_t in_pa
         acquire_dst();
         UNPACK((unpacker().rows("tilize_block", in, in_page, tiles, tile)));
         MATH((math_unit().matrix("tilize_block", {Operation::kTilize}, 0)));
-        PACK((packer().tile("tilize_block", 0, out, out_page + tile)));
+        PACK((pack_unit().tile("tilize_block", 0, out, out_page + tile)));
         release_dst();
     }
 }
 
 ALWI void tilize_uninit(uint32_t /*in*/, uint32_t /*out*/) { sunfleck::device::deselect(); }
 
+// Pooling: rows go straight into a reduction. With the first flag, the rows that a tiny tile lacks
+// count as minus infinity, and else as zero.
+#if defined(REDUCE_OP) && defined(REDUCE_DIM)
+template <bool... kFlags>
+ALWI void llk_unpack_tilizeA_B_init(uint32_t /*in*/, uint32_t /*scaler*/, uint32_t /*tiles*/) {
+    using namespace sunfleck::device;
+    unpacker().init("tilizeA_B_reduce_init", reduce_mode(REDUCE_OP, REDUCE_DIM), 0, {});
+}
+template <bool... kFlags>
+ALWI void tilizeA_B_reduce_init(uint32_t in, uint32_t scaler, uint32_t tiles) {
+    UNPACK((llk_unpack_tilizeA_B_init(in, scaler, tiles)));
+    MATH((sunfleck::device::math_unit().init()));
+}
+#endif
+
+template <bool kPadsWithLeast = true, uint32_t kReloadsScaler = true, bool kZeroesTile = false,
+          bool kPadsWithZeros = false>
+ALWI void unpack_tilizeA_B_block(uint32_t in, uint32_t scaler, uint32_t tiles,
+                                 uint32_t scaler_tile) {
+    static_assert(kReloadsScaler && !kZeroesTile,
+                  "Sunfleck models unpack_tilizeA_B_block only as pooling calls it");
+    UNPACK(for (uint32_t tile = 0; tile < tiles; ++tile) {
+        sunfleck::device::unpacker().rows_to_reduce(
+            in, tiles, tile, kPadsWithLeast ? 0xFF80'0000 : 0, scaler, scaler_tile);
+    });
+}
+
+ALWI void unpack_tilizeA_B_uninit(uint32_t /*in*/) { sunfleck::device::deselect(); }
+
 ALWI void fast_tilize_init(uint32_t in, uint32_t tiles, uint32_t out) {
     tilize_init(in, tiles, out);
+}
+ALWI void tilize_init_short_with_dt(uint32_t old, uint32_t in, uint32_t tiles, uint32_t out) {
+    reconfig_data_format_srca(old, in);
+    tilize_init(in, tiles, out);
+}
+ALWI void fast_tilize_init_with_dt(uint32_t in, uint32_t tiles, uint32_t out) {
+    reconfig_data_format(in, in);
+    tilize_init(in, tiles, out);
+}
+// What these two leave out on the card is a setting of Dst's rows that no other call here needs.
+ALWI void fast_tilize_init_skip_remap(uint32_t in, uint32_t tiles, uint32_t out) {
+    fast_tilize_init(in, tiles, out);
+}
+ALWI void fast_tilize_init_with_dt_skip_remap(uint32_t in, uint32_t tiles, uint32_t out) {
+    fast_tilize_init_with_dt(in, tiles, out);
 }
 ALWI void fast_tilize_block(uint32_t in, uint32_t tiles, uint32_t out, uint32_t in_page = 0,
                             uint32_t out_page = 0) {

@@ -15,6 +15,12 @@ ALWI void transpose_tile(uint32_t in, uint32_t tile, uint32_t dst) {
     on_one_tile("transpose_tile", {Operation::kTranspose}, in, tile, dst);
 }
 
+ALWI void transpose_block(uint32_t in, uint32_t first, uint32_t dst, uint32_t tiles) {
+    for (uint32_t tile = 0; tile < tiles; ++tile) {
+        transpose_tile(in, first + tile, dst + tile);
+    }
+}
+
 // Older spellings. transpose_wh_init does the start-up as well.
 
 ALWI void transpose_wh_init(uint32_t in, uint32_t out = 16) {

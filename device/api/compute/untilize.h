@@ -17,7 +17,7 @@ ALWI void untilize_block(uint32_t in, uint32_t tiles, uint32_t out) {
     for (uint32_t tile = 0; tile < tiles; ++tile) {
         acquire_dst();
         on_one_tile("untilize_block", {Operation::kUntilize}, in, tile, 0);
-        PACK((packer().rows("untilize_block", 0, out, 0, tiles, tile)));
+        PACK((pack_unit().rows("untilize_block", 0, out, 0, tiles, tile)));
         release_dst();
     }
 }

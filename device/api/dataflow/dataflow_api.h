@@ -95,6 +95,13 @@ FORCE_INLINE void noc_async_read_shard(uint32_t id, const TensorAccessor<Args>& 
 FORCE_INLINE void noc_async_read_set_trid(uint32_t tag, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().set_read_tag(tag, noc);
 }
+FORCE_INLINE void noc_async_read_one_packet_with_state_with_trid(uint32_t base, uint32_t offset,
+                                                                 uint32_t local,
+                                                                 uint32_t /*tag*/ = 0,
+                                                                 uint8_t noc = noc_index) {
+    // As on the card, the id is the one that noc_async_read_set_trid has set.
+    noc_async_read_one_packet_with_state(base + offset, local, 0, noc);
+}
 
 // Writes
 
@@ -125,6 +132,18 @@ FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t
         local, sunfleck::device::on_same_tile(state[sunfleck::device::kWriteTarget], target),
         state[sunfleck::device::kWriteBytes], noc);
 }
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_set_state(uint64_t target, uint8_t noc = noc_index,
+                                            uint8_t /*vc*/ = 0) {
+    sunfleck::device::command_state(noc)[sunfleck::device::kWriteTarget] = target;
+}
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_with_state(uint32_t local, uint32_t target, uint32_t bytes,
+                                             uint8_t noc = noc_index) {
+    const uint64_t tile = sunfleck::device::command_state(noc)[sunfleck::device::kWriteTarget];
+    noc_async_write<NOC_MAX_BURST_SIZE + 1, true, posted>(
+        local, sunfleck::device::on_same_tile(tile, target), bytes, noc);
+}
 /// 0 bytes means the whole page.
 template <sunfleck::device::PageSource Generator, bool traced = true, bool posted = false>
 FORCE_INLINE void noc_async_write_page(uint32_t id, const Generator& generator, uint32_t local,
@@ -148,9 +167,18 @@ FORCE_INLINE void noc_async_write_shard(uint32_t id, const TensorAccessor<Args>&
 template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1>
 FORCE_INLINE void noc_async_write_multicast(uint32_t local, uint64_t targets, uint32_t bytes,
                                             uint32_t num_dests, bool linked = false,
-                                            uint8_t noc = noc_index) {
+                                            uint8_t noc = noc_index, uint8_t /*vc*/ = 0) {
     sunfleck::device::dataflow().multicast(local, targets, bytes, num_dests,
                                            sunfleck::device::flags(noc, false, linked));
+}
+template <bool traced = true>
+FORCE_INLINE void noc_async_write_multicast_one_packet(uint32_t local, uint64_t targets,
+                                                       uint32_t bytes, uint32_t num_dests,
+                                                       bool linked = false,
+                                                       uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().multicast(
+        local, targets, bytes, num_dests,
+        sunfleck::device::flags(noc, false, linked) | sunfleck::device::kOnePacket);
 }
 FORCE_INLINE void noc_async_write_multicast_loopback_src(uint32_t local, uint64_t targets,
                                                          uint32_t bytes, uint32_t num_dests,
@@ -188,4 +216,11 @@ SUNFLECK_BARRIER(noc_async_full_barrier,
 
 FORCE_INLINE void noc_async_read_barrier_with_trid(uint32_t tag, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().barrier(noc | sunfleck::device::kReadsLanded, tag);
+}
+// Writes carry no ids here, so each of these two waits for all of them.
+FORCE_INLINE void noc_async_write_barrier_with_trid(uint32_t /*tag*/, uint8_t noc = noc_index) {
+    noc_async_write_barrier(noc);
+}
+FORCE_INLINE void noc_async_write_flushed_with_trid(uint32_t /*tag*/, uint8_t noc = noc_index) {
+    noc_async_writes_flushed(noc);
 }

@@ -8,7 +8,15 @@ constexpr uint32_t NOC_MAX_BURST_SIZE = sunfleck::device::kPacketBytes;
 constexpr uint32_t NOC_UNICAST_WRITE_VC = 1;
 constexpr uint32_t NOC_MULTICAST_WRITE_VC = 4;
 constexpr uint32_t NUM_DRAM_BANKS = sunfleck::device::kDramBanks;
+#ifdef SUNFLECK_L1_BANKS
+namespace sunfleck::device {
+/// ttnn shuffles the banks. Each is x | y << 6.
+inline constexpr uint16_t kL1Banks[] = {SUNFLECK_L1_BANKS};
+}  // namespace sunfleck::device
+constexpr uint32_t NUM_L1_BANKS = sizeof sunfleck::device::kL1Banks / sizeof(uint16_t);
+#else
 constexpr uint32_t NUM_L1_BANKS = SUNFLECK_COLUMNS * SUNFLECK_ROWS;
+#endif
 constexpr uint32_t DRAM_ALIGNMENT = 64;
 constexpr uint32_t L1_ALIGNMENT = 16;
 constexpr uint32_t MEM_ZEROS_BASE = sunfleck::device::kZerosAddress;
@@ -35,6 +43,11 @@ constexpr uint64_t core_address(uint32_t core, uint32_t address) {
 
 template <bool kDram>
 constexpr uint64_t bank_address(uint32_t bank, uint32_t address, uint32_t noc) {
+#ifdef SUNFLECK_L1_BANKS
+    if constexpr (!kDram) {
+        return uint64_t{kL1Banks[bank]} << 36 | address;
+    }
+#endif
     return kDram ? noc_address(dram_x(bank), dram_y(bank, noc), address)
                  : core_address(bank, address);
 }
@@ -104,7 +117,6 @@ struct InterleavedAddrGen {
 
 template <bool DRAM, uint32_t tile_hw = 1024>
 struct InterleavedAddrGenFast {
-    static_assert(tile_hw == 1024, "Sunfleck does not model tiles other than 32 x 32");
     uint32_t bank_base_address;
     uint32_t page_size;
     DataFormat data_format;
@@ -113,7 +125,7 @@ struct InterleavedAddrGenFast {
     FORCE_INLINE uint64_t get_noc_addr(uint32_t id, uint32_t offset = 0,
                                        uint8_t noc = noc_index) const {
         return sunfleck::device::interleaved_address<DRAM>(
-            bank_base_address, sunfleck::device::tile_bytes(data_format), id, offset, noc);
+            bank_base_address, sunfleck::device::tile_bytes(data_format, tile_hw), id, offset, noc);
     }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/dataflow/noc_address.h"
+#include "hostdevcommon/common_values.hpp"
 
 namespace sunfleck::device {
 
@@ -11,6 +12,9 @@ constexpr uint32_t flags(uint32_t noc, bool posted, bool linked = false) {
 
 }  // namespace sunfleck::device
 
+enum class ProgrammableCoreType : uint8_t { TENSIX };
+
+template <ProgrammableCoreType = ProgrammableCoreType::TENSIX>
 FORCE_INLINE uint32_t get_semaphore(uint32_t id) {
     using namespace sunfleck::device;
     if (id >= kSemaphores) {
@@ -40,7 +44,7 @@ FORCE_INLINE void noc_semaphore_inc(uint64_t target, uint32_t amount, uint8_t no
 }
 template <bool posted = false>
 FORCE_INLINE void noc_semaphore_inc_multicast(uint64_t targets, uint32_t amount, uint32_t num_dests,
-                                              uint8_t noc = noc_index) {
+                                              uint8_t noc = noc_index, uint8_t /*vc*/ = 0) {
     sunfleck::device::dataflow().multicast_add(targets, amount, num_dests,
                                                sunfleck::device::flags(noc, posted));
 }
@@ -49,7 +53,8 @@ FORCE_INLINE void noc_semaphore_set_remote(uint32_t local, uint64_t target,
     sunfleck::device::dataflow().write(local, target, 4, noc);
 }
 FORCE_INLINE void noc_semaphore_set_multicast(uint32_t local, uint64_t targets, uint32_t num_dests,
-                                              bool linked = false, uint8_t noc = noc_index) {
+                                              bool linked = false, uint8_t noc = noc_index,
+                                              uint8_t /*vc*/ = 0) {
     sunfleck::device::dataflow().multicast(local, targets, 4, num_dests,
                                            sunfleck::device::flags(noc, false, linked));
 }
@@ -60,6 +65,3 @@ FORCE_INLINE void noc_semaphore_set_multicast_loopback_src(uint32_t local, uint6
         local, targets, 4, num_dests,
         sunfleck::device::flags(noc, false, linked) | sunfleck::device::kLoopback);
 }
-
-constexpr uint32_t INVALID = 0;
-constexpr uint32_t VALID = 1;

@@ -2,73 +2,59 @@
 #pragma once
 
 #include "api/dataflow/noc_address.h"
-
-/// The words: flags, aligned page bytes and, for a sharded tensor, rank, bank count, the tensor's
-/// and a shard's shape in pages, and the banks' coordinates. A flag can move each of those five
-/// fields to the common runtime arguments, where they keep their order.
-template <uint32_t CTA_OFFSET, uint32_t CRTA_OFFSET = 0>
-struct TensorAccessorArgs {
-private:
-    static constexpr uint32_t kFlags = get_compile_time_arg_val(CTA_OFFSET);
-
-public:
-    enum Field : uint32_t { kRank, kBanks, kTensorShape, kShardShape, kCoordinates, kEnd };
-
-    static constexpr bool is_sharded = (kFlags & 1) != 0;
-    static constexpr bool is_dram = (kFlags & 2) != 0;
-
-    constexpr TensorAccessorArgs() = default;
-    constexpr explicit TensorAccessorArgs(uint32_t common_offset) : common_offset_(common_offset) {}
-
-    static constexpr uint32_t get_aligned_page_size() {
-        return get_compile_time_arg_val(CTA_OFFSET + 1);
-    }
-    static constexpr uint32_t num_compile_time_args() {
-        return 2 + (is_sharded ? TensorAccessorArgs().words_before(kEnd, false) : 0);
-    }
-    static constexpr uint32_t next_compile_time_args_offset() {
-        return CTA_OFFSET + num_compile_time_args();
-    }
-    constexpr uint32_t num_common_runtime_args() const {
-        return is_sharded ? words_before(kEnd, true) : 0;
-    }
-    constexpr uint32_t next_common_runtime_args_offset() const {
-        return common_offset_ + num_common_runtime_args();
-    }
-
-    constexpr uint32_t word(Field field, uint32_t index = 0) const {
-        const uint32_t place = words_before(field, is_common(field)) + index;
-        return is_common(field) ? get_common_arg_val<uint32_t>(common_offset_ + place)
-                                : get_compile_time_arg_val(CTA_OFFSET + 2 + place);
-    }
-    constexpr uint32_t bank_count() const { return word(kBanks) & 0x7FFFFFFF; }
-
-private:
-    static constexpr bool is_common(uint32_t field) { return (kFlags >> (2 + field) & 1) != 0; }
-
-    constexpr uint32_t words_before(Field field, bool common) const {
-        uint32_t words = 0;
-        for (uint32_t earlier = 0; earlier < field; ++earlier) {
-            if (is_common(earlier) == common) {
-                words += earlier <= kBanks         ? 1
-                         : earlier == kCoordinates ? (bank_count() + 1) / 2
-                                                   : word(kRank);
-            }
-        }
-        return words;
-    }
-
-    uint32_t common_offset_ = CRTA_OFFSET;
-};
+#include "api/tensor/pages.h"
+#include "sunfleck_device/binding_tokens.h"
 
 template <class Args>
 struct TensorAccessor {
     static constexpr bool is_dram = Args::is_dram;
     static constexpr bool is_sharded = Args::is_sharded;
 
-    FORCE_INLINE TensorAccessor(const Args& args, uint32_t base_address,
-                                uint32_t page_bytes = Args::get_aligned_page_size())
+    using DSpec = Args;
+
+    FORCE_INLINE TensorAccessor(const Args& args, uint32_t base_address, uint32_t page_bytes)
         : bank_base_address(base_address), page_size(page_bytes), args_(args) {}
+    FORCE_INLINE TensorAccessor(const Args& args, uint32_t base_address)
+        : TensorAccessor(args, base_address, args.get_aligned_page_size()) {}
+    template <uint32_t kFirst, uint32_t kAddressOffset>
+    FORCE_INLINE TensorAccessor(tensor_accessor::TensorBindingToken<kFirst, kAddressOffset>)
+        : TensorAccessor(Args(), get_common_arg_val<uint32_t>(kAddressOffset / 4)) {}
+    explicit TensorAccessor(const tensor_accessor::NullTensorBindingToken&)
+        : TensorAccessor(Args(), 0, 0) {}
+
+    const Args& dspec() const { return args_; }
+    uint32_t get_bank_base_address() const { return bank_base_address; }
+
+    tensor_accessor::Pages<TensorAccessor> pages(uint32_t first = 0, uint32_t end = 0,
+                                                 uint8_t noc = noc_index) const {
+        if constexpr (is_sharded) {
+            end = end != 0 ? end : args_.tensor_volume();
+        }
+        return {this, first, end, noc};
+    }
+    /// Those of the shard's pages that lie inside the tensor.
+    tensor_accessor::ShardPages<TensorAccessor> shard_pages(uint32_t shard, uint32_t first = 0,
+                                                            uint32_t end = 0,
+                                                            uint8_t noc = noc_index) const {
+        return {this, shard, first, end != 0 ? end : args_.shard_volume(), noc};
+    }
+    /// The number in the tensor of a shard's page, or tensor_accessor::kPadding.
+    uint32_t page_at(uint32_t shard, uint32_t page) const {
+        uint32_t id = 0;
+        uint32_t step = 1;
+        for (uint32_t axis = args_.rank(); axis-- > 0;) {
+            const uint32_t side = args_.shard_shape()[axis];
+            const uint32_t coordinate = shard % shards_along(axis) * side + page % side;
+            if (coordinate >= args_.tensor_shape()[axis]) {
+                return tensor_accessor::kPadding;
+            }
+            id += coordinate * step;
+            step *= args_.tensor_shape()[axis];
+            shard /= shards_along(axis);
+            page /= side;
+        }
+        return id;
+    }
 
     FORCE_INLINE uint32_t get_aligned_page_size() const {
         return sunfleck::device::round_up(page_size, is_dram ? DRAM_ALIGNMENT : L1_ALIGNMENT);
@@ -104,17 +90,20 @@ struct TensorAccessor {
                        : ::get_noc_addr(x, xy & 0xFF, address);
     }
 
+    bool is_local_addr(uint64_t address, uint8_t noc = noc_index) const {
+        return address >> 36 == ::get_noc_addr(0, noc) >> 36;
+    }
+    bool is_local_bank(uint32_t x, uint32_t y, uint8_t noc = noc_index) const {
+        return x == my_x[noc] && y == my_y[noc];
+    }
     bool is_local_page(uint32_t id, uint8_t noc = noc_index) const {
-        return get_noc_addr(id, 0, noc) >> 36 == ::get_noc_addr(0) >> 36;
+        return is_local_addr(get_noc_addr(id, 0, noc), noc);
+    }
+    bool is_local_shard(uint32_t shard, uint8_t noc = noc_index) const {
+        return is_local_addr(get_shard_noc_addr(shard, 0, noc), noc);
     }
 
-    uint32_t shard_bytes() const {
-        uint32_t bytes = transfer_bytes();
-        for (uint32_t axis = 0; axis < args_.word(Args::kRank); ++axis) {
-            bytes *= args_.word(Args::kShardShape, axis);
-        }
-        return bytes;
-    }
+    uint32_t shard_bytes() const { return transfer_bytes() * args_.shard_volume(); }
 
     uint32_t bank_base_address;
     uint32_t page_size;
@@ -160,4 +149,15 @@ private:
     }
 
     Args args_;
+};
+
+template <uint32_t kFirst, uint32_t kAddressOffset>
+TensorAccessor(tensor_accessor::TensorBindingToken<kFirst, kAddressOffset>)
+    -> TensorAccessor<TensorAccessorArgs<kFirst, kAddressOffset / 4 + 1>>;
+TensorAccessor(const tensor_accessor::NullTensorBindingToken&)
+    ->TensorAccessor<tensor_accessor::InterleavedArgs<false>>;
+
+template <class T>
+inline constexpr bool has_get_aligned_page_size_v = requires(const T& tensor) {
+    tensor.get_aligned_page_size();
 };

@@ -1,13 +1,16 @@
 """What the commands that run a user's script share: the settings' flags, and the start."""
 
 import argparse
+import importlib.util
 import os
 import re
+import shutil
 import sys
 from collections.abc import Collection
 from pathlib import Path
 
 from _sunfleck_native import _blackhole, settings
+from sunfleck import _examples
 
 
 def _flag_of(setting: _blackhole.Setting) -> str:
@@ -35,7 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser, own_settings: Collection[str]
             group.add_argument(flag, action="append", help=meaning)
         else:
             group.add_argument(flag, help=meaning)
-    parser.add_argument("script", metavar="SCRIPT", help="a Python script, or a built C++ program")
+    parser.add_argument(
+        "script",
+        metavar="SCRIPT",
+        help="a Python script, a built program, or after `--` any command",
+    )
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the script's own")
 
 
@@ -46,14 +53,32 @@ def environment(options: argparse.Namespace) -> dict[str, str]:
         if (given := getattr(options, name, None)) is not None:
             text = ",".join(given) if isinstance(given, list) else given
             variables |= settings.variable(name, text, _flag_of(setting))
+    # With these, any Python that the script starts runs ttnn on the software card.
+    startup = Path(_sunfleck_ttnn_folder(), "startup")
+    variables["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(startup), variables.get("PYTHONPATH")])
+    )
+    variables["_SUNFLECK_PREFIX"] = str(_examples.prefix())
     return variables
+
+
+def _sunfleck_ttnn_folder() -> Path:
+    """Found and not imported, which would take time."""
+    spec = importlib.util.find_spec("_sunfleck_ttnn")
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent
 
 
 def command(options: argparse.Namespace) -> list[str]:
     script = Path(options.script)
     if not script.is_file():
+        if (program := shutil.which(options.script)) is not None:
+            return [program, *options.arguments]
         raise FileNotFoundError(f"there is no script {script}")
     with script.open("rb") as file:
-        is_program = file.read(4) == b"\x7fELF"
+        first = file.readline(256)
+    # Such as .venv/bin/pytest, which names its own interpreter.
+    is_command = first.startswith(b"#!") and script.suffix != ".py" and os.access(script, os.X_OK)
+    is_program = first.startswith(b"\x7fELF") or is_command
     start = [str(script.absolute())] if is_program else [sys.executable, "--", str(script)]
     return [*start, *options.arguments]

@@ -88,6 +88,7 @@ def _calls_in(text: str) -> Iterator[Call]:
             at = closing(text, mark.start()) + 1
             if (
                 head.endswith(")")
+                and "= requires" not in head
                 and namespaces in ([], ["ckernel"])
                 and DEVICE in Path(file).parents
             ):

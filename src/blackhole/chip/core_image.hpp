@@ -4,12 +4,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/format.hpp"
 #include "blackhole/chip/topology.hpp"
 #include "jit/binary.hpp"
+#include "report/rules.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -28,6 +30,19 @@ struct BufferLayout {
     uint32_t address = 0;
     uint32_t page_bytes = 0;
     uint32_t pages = 0;
+    math::TileShape tile{};
+    /// False if the compute units do not know its format. `format` then means nothing.
+    bool has_modelled_format = true;
+    /// Whether it lies on a tensor, whose bytes are there before the program starts.
+    bool is_on_tensor = false;
+};
+
+/// Runtime arguments that the host has written into L1 itself.
+struct PlacedArguments {
+    uint32_t address = 0;
+    uint32_t count = 0;
+    uint32_t common_address = 0;
+    uint32_t common_count = 0;
 };
 
 struct ComputeConfig {
@@ -51,7 +66,11 @@ struct CoreImage {
     /// For the reader, the writer and compute.
     std::array<std::vector<uint32_t>, 3> arguments;
     std::vector<uint32_t> common_arguments;
+    /// By role, in place of those two.
+    std::optional<std::array<PlacedArguments, kRoles>> placed_arguments;
     std::vector<uint32_t> semaphores;
+    /// Rules that its kernels break by habit and without harm.
+    std::vector<report::Rule> excused;
     /// The core from which its kernels count their relative coordinates.
     uint8_t first_column = 0;
     uint8_t first_row = 0;

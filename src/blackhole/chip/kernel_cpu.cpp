@@ -1,4 +1,5 @@
 #include "blackhole/chip/kernel_cpu.hpp"
+#include "sim/zero_divisor.hpp"
 
 #include <fmt/format.h>
 
@@ -36,6 +37,7 @@ void KernelCpu::load(KernelCode code, const Start& start) {
     observers_ = start.observers;
     may_go_ahead_ = start.may_go_ahead;
     stamps_ = start.stamps;
+    rare_->excused = start.excused;
     effort_.not_busy = rare_->loaded_at = start.time;
     Cpu::start([main = library_->library().symbol<bool()>("sunfleck_enter")] { run_kernel(main); },
                start.time);
@@ -54,6 +56,7 @@ void KernelCpu::unload() {
     rare_->code = {};
     rare_->printing = {};
     rare_->waypoint = nullptr;
+    rare_->zero_divisor_at = 0;
     rare_->give_up.reset();
     rare_->warned.clear();
     rare_->texts.clear();
@@ -71,7 +74,19 @@ void KernelCpu::run_kernel(bool (*main)()) {
     if (!cpu.rare_->printing.line.empty()) {
         cpu.print("\n");
     }
+    if (const uintptr_t site = cpu.rare_->zero_divisor_at; site != 0) {
+        cpu.report("divide-by-zero", {.site = site}, "an integer is divided by zero");
+    }
     cpu.finish();
+}
+
+// A finding allocates, so it waits for the kernel's end.
+bool KernelCpu::pass_division(ucontext_t& context) {
+    if (rare_->severities.of("divide-by-zero") == report::Severity::kError) {
+        return false;
+    }
+    rare_->zero_divisor_at = sim::finish_division(context);
+    return rare_->zero_divisor_at != 0;
 }
 
 char* KernelCpu::bytes_at(uintptr_t pointer, size_t bytes) {
@@ -152,6 +167,9 @@ UnlocatedFinding KernelCpu::describe(report::Rule rule, const Detail& detail,
 
 void KernelCpu::report_formatted(report::Rule rule, const Detail& detail, fmt::string_view format,
                                  fmt::format_args values) {
+    if (std::ranges::count(rare_->excused, rule) != 0) {
+        return;
+    }
     settle();
     const report::Severity severity = rare_->severities.of(rule);
     if (severity == report::Severity::kError) {

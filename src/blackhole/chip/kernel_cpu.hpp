@@ -81,6 +81,8 @@ public:
         const bool* may_go_ahead;
         /// Its tile's.
         Stamp* stamps = nullptr;
+        /// See CoreImage. They must outlive the load.
+        std::span<const report::Rule> excused{};
     };
     /// Runs the kernel from then on. The CPU must be unloaded.
     void load(KernelCode code, const Start& start);
@@ -348,6 +350,9 @@ public:
         fail_formatted(rule, {}, format.get(), fmt::make_format_args(values...));
     }
 
+    /// In a signal handler, after a division by zero. False if the kernel may not go on.
+    bool pass_division(ucontext_t& context);
+
 protected:
     /// The kernel has returned.
     virtual void finish() {}
@@ -380,6 +385,8 @@ private:
         const std::byte* kernel_frames = nullptr;
         PrintState printing{};
         const char* waypoint = nullptr;
+        std::span<const report::Rule> excused{};
+        uintptr_t zero_divisor_at = 0;
         std::optional<GiveUp> give_up{};
         std::vector<std::pair<report::Rule, uintptr_t>> warned{};
         std::set<std::string, std::less<>> texts{};

@@ -32,6 +32,8 @@ public:
 
     Allocator dram_tensors;
     Allocator l1_tensors;
+    /// False if the host places its tensors without those two, so that nobody knows their bounds.
+    bool knows_tensors = true;
 
 private:
     std::vector<AddressSpace> cores_;

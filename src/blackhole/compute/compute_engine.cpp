@@ -20,6 +20,10 @@ void ComputeEngine::reset(const CoreImage& image) {
     backlog.reset(precision());
     unpacker = {};
     math_unit = {};
+    vector_state_.reset();
+    has_odd_buffers = std::ranges::any_of(image.buffers, [](const BufferLayout& buffer) {
+        return !buffer.has_modelled_format || !buffer.tile.is_whole();
+    });
     packer = {.options = {.precise = config.bfp8_pack_precise}};
 }
 
@@ -53,6 +57,14 @@ void ComputeEngine::keep_operands(SourceBank& bank) {
     }
 }
 
+void ComputeEngine::make_vector_state(Processor& cpu) {
+    if (cpu.role < Role::kMath) {
+        cpu.fail("not-modelled",
+                 "only math and pack can drive the vector unit; put this in MATH(...)");
+    }
+    vector_state_ = std::make_unique<VectorState>();
+}
+
 void ComputeEngine::allocate_dst() {
     if (dst_storage_ == nullptr) {
         dst_storage_.reset(new math::TileSpace[kMostDstTiles]);
@@ -75,7 +87,8 @@ void ComputeEngine::fail_dst_index(Processor& cpu, const char* name, uint32_t in
 
 const device::ComputeCalls* compute_calls() {
     static const device::ComputeCalls calls{compute::unpack_calls(), compute::math_calls(),
-                                            compute::pack_calls(), compute::print_tile};
+                                            compute::pack_calls(), compute::vector_calls(),
+                                            compute::print_tile};
     return &calls;
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "blackhole/compute/backlog.hpp"
+#include "blackhole/compute/vector_state.hpp"
 #include "blackhole/tensix/tensix.hpp"
 #include "math/tile.hpp"
 #include "sunfleck_device/compute_calls.h"
@@ -89,6 +90,7 @@ public:
         device::Mode mode;
         uint8_t flags = 0;
         device::BlockShape shape;
+        uint32_t in1_step = 1;
         const char* init = nullptr;
         uintptr_t init_site = 0;
     } unpacker;
@@ -99,6 +101,10 @@ public:
         bool holds_dst = false;
         const char* vector_init = nullptr;
         uintptr_t vector_init_site = 0;
+        /// Of device::MathCalls::own_init.
+        device::Mode mode;
+        uint8_t flags = 0;
+        uint32_t dst_offset = 0;
     } math_unit;
 
     Ring<DstSection> dst;
@@ -109,10 +115,27 @@ public:
         bool holds_dst = false;
         std::optional<math::Format> format;
         math::PackOptions options;
+        /// 0 if the mask is meant for any tile.
         uintptr_t reduction_site = 0;
+        uint32_t width = 1;
+        uint32_t dst_offset = 0;
     } packer;
 
+    /// The row of Dst from which this CPU's vector instructions count.
+    uint32_t& dst_offset(const Processor& cpu) {
+        return cpu.role == Role::kPack ? packer.dst_offset : math_unit.dst_offset;
+    }
+    /// Made at the first use, since most kernels need none. Fails unless `cpu` is math or pack.
+    VectorState& vector_state(Processor& cpu) {
+        if (vector_state_ == nullptr || cpu.role < Role::kMath) [[unlikely]] {
+            make_vector_state(cpu);
+        }
+        return *vector_state_;
+    }
+
     ComputeConfig config;
+    /// Whether some buffer has tiny tiles, or a format that is not modelled.
+    bool has_odd_buffers = false;
     Backlog backlog;
 
     math::Precision precision() const {
@@ -121,11 +144,13 @@ public:
 
 private:
     void keep_operands(SourceBank& bank);
+    void make_vector_state(Processor& cpu);
     [[noreturn, gnu::cold]] void fail_dst_index(Processor& cpu, const char* name,
                                                 uint32_t index) const;
 
     std::unique_ptr<math::TileSpace[]> dst_storage_;
     std::array<std::vector<std::byte>, 2> spare_;
+    std::unique_ptr<VectorState> vector_state_;
 };
 
 inline ComputeEngine& engine_of(const Tensix& core) {

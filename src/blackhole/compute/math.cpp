@@ -1,6 +1,8 @@
 // The calls of math's CPU: taking Dst, and running the matrix unit on it.
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "base/assert.hpp"
 #include "blackhole/compute/operations.hpp"
 #include "blackhole/compute/units.hpp"
@@ -82,6 +84,14 @@ void matrix(const char* name, Mode mode, uint32_t index) {
                  "Unpack, math and pack must all take the same branches",
                  name);
     }
+    if ((bank.flags & device::kMathHasItsOwnInit) != 0) [[unlikely]] {
+        if (engine.math_unit.mode != mode) {
+            cpu.fail("missing-init", "{} needs llk_math_eltwise_binary_init for the same operation",
+                     name);
+        }
+        bank.flags |= engine.math_unit.flags;
+    }
+    engine.math_unit.dst_offset = index * math::kFaceRows;
     uint32_t tiles = 1;
     uint32_t cycles = 0;
     if (mode.operation == Operation::kMatmul) {
@@ -106,6 +116,27 @@ void matrix(const char* name, Mode mode, uint32_t index) {
     ++engine.sources.consumed;
     cpu.tensix.cpu(Role::kUnpack).wake(taken_at);
     cpu.spend(0);
+}
+
+void own_init(Mode mode, uint32_t flags) {
+    Processor& cpu = Processor::enter_ahead();
+    engine_of(cpu).math_unit.mode = mode;
+    engine_of(cpu).math_unit.flags = flags;
+    cpu.work(costs::kInit);
+}
+
+void transpose_dst(uint32_t index, bool faces) {
+    Processor& cpu = Processor::enter_ahead();
+    ComputeEngine& engine = engine_of(cpu);
+    const char* name = "transpose_dest";
+    const math::DstTile tile = engine.dst_tile(cpu, name, held_section(cpu, name), index);
+    engine.backlog.settle();
+    if (math::TileSpace space; !tile.zero) {
+        std::memcpy(tile.cells,
+                    math::transpose({tile.cells, tile.wide()}, faces, true, space).cells,
+                    tile.bytes());
+    }
+    cpu.work(costs::kReduceTranspose * (engine.config.dst_32bit ? 2 : 1));
 }
 
 void print_dst(uint32_t index) {
@@ -144,7 +175,7 @@ void mark_written(DstSection& section, uint32_t first, uint32_t tiles, bool inte
 }
 
 device::MathCalls math_calls() {
-    return {init, acquire, commit, matrix, vector_init, vector, print_dst};
+    return {init, acquire, commit, matrix, vector_init, vector, print_dst, own_init, transpose_dst};
 }
 
 }  // namespace sunfleck::blackhole::compute

@@ -1,5 +1,6 @@
 // The calls of pack's CPU: taking Dst from math, and writing its tiles to buffers.
 #include "blackhole/compute/units.hpp"
+#include "math/tiny_tiles.hpp"
 
 namespace sunfleck::blackhole::compute {
 namespace {
@@ -12,6 +13,7 @@ void start_up(uint32_t buffer) {
     Processor& cpu = Processor::enter_ahead();
     auto& packer = engine_of(cpu).packer;
     packer.format = cpu.tensix.buffer(cpu, buffer).format;
+    packer.width = 1;
     packer.options = {.precise = packer.options.precise};
     cpu.work(costs::kStartUp);
 }
@@ -46,19 +48,6 @@ void wait() {
     cpu.spend(0);
 }
 
-/// The section that pack works on.
-DstSection& awaited_section(Processor& cpu, const char* name) {
-    ComputeEngine& engine = engine_of(cpu);
-    if (!engine.packer.holds_dst) [[unlikely]] {
-        cpu.fail(
-            "dst-order",
-            "{} comes without tile_regs_wait, so math has not finished with Dst. The order is "
-            "tile_regs_acquire, math, tile_regs_commit, tile_regs_wait, pack, tile_regs_release",
-            name);
-    }
-    return engine.dst.front();
-}
-
 void release() {
     Processor& cpu = Processor::enter_ahead();
     ComputeEngine& engine = engine_of(cpu);
@@ -87,7 +76,8 @@ math::DstTile tile_to_pack(Processor& cpu, const char* name, uint32_t index) {
             "float16 only. Keep partial sums in one of those, or call pack_reconfig_l1_acc(0)",
             name, name_of(format));
     }
-    if (packer.options.keep != math::Reduction::kNone && !section.holds_reduction) [[unlikely]] {
+    if (packer.options.keep != math::Reduction::kNone && !section.holds_reduction &&
+        packer.reduction_site != 0) [[unlikely]] {
         cpu.report("missing-uninit",
                    {.fix = "Call reduce_uninit once the reduction's results are packed.",
                     .earlier_cpu = &cpu,
@@ -111,25 +101,40 @@ Cycles streaming_cycles(math::Format format) {
     return math::tile_bytes(format) / costs::kPackBytesPerCycle;
 }
 
-void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
-    Processor& cpu = Processor::enter_ahead(name);
+[[gnu::always_inline]] inline void pack_one(Processor& cpu, const char* name, uint32_t index,
+                                            uint32_t id, uint32_t page, Cycles start) {
     const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
-    const uint32_t bytes = math::tile_bytes(buffer.format);
+    const uint32_t bytes = buffer.tile_bytes;
     // A buffer of smaller pages takes whole tiles one after another.
     const uint64_t offset = page == device::kNotGiven
                                 ? uint64_t{buffer.packed++} * std::max(buffer.page_bytes, bytes)
                                 : uint64_t{page} * buffer.page_bytes;
     std::byte* target = bytes_to_write(cpu, {name, id, buffer, buffer.back, offset, bytes});
     Backlog& backlog = engine_of(cpu).backlog;
-    if (packer.options.accumulate && !backlog.empty()) {
+    if (!buffer.tile.is_whole() || !buffer.has_modelled_format) [[unlikely]] {
+        require_modelled_format(cpu, name, id);
+        backlog.settle();
+        math::TileSpace whole;
+        math::widen(*packer.format, buffer.tile, target, whole.bytes);
+        math::pack(dst, *packer.format, packer.options, whole.bytes);
+        math::narrow(*packer.format, buffer.tile, whole.bytes, target);
+    } else if (packer.options.accumulate && !backlog.empty()) {
         backlog.add(OwedPack{dst, *packer.format, packer.options, target});
     } else {
         backlog.settle();
         math::pack(dst, *packer.format, packer.options, target);
     }
-    cpu.work(streaming_cycles(*packer.format) + costs::kPackStart);
+    cpu.work(streaming_cycles(*packer.format) + start);
+}
+
+void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
+    Processor& cpu = Processor::enter_ahead(name);
+    for (uint32_t next = 0; next < engine_of(cpu).packer.width; ++next) {
+        pack_one(cpu, name, index + next, id, page == device::kNotGiven ? page : page + next,
+                 next == 0 ? costs::kPackStart : 0);
+    }
 }
 
 void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t columns,
@@ -143,17 +148,22 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
                  column, columns);
     }
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
-    const uint64_t pitch = row_bytes(cpu, name, format, columns);
-    const uint64_t bytes = pitch * math::kTileSide;
+    require_modelled_format(cpu, name, id);
+    const uint64_t pitch = row_bytes(cpu, name, format, columns) / 2 * buffer.tile.faces_across;
+    const uint64_t bytes = pitch * buffer.tile.rows();
     std::byte* first = bytes_to_write(cpu, {name, id, buffer, buffer.back, band * bytes, bytes}) +
                        pitch / columns * column;
     engine_of(cpu).backlog.settle();
     math::TileSpace page;
     if (packer.options.accumulate) {
-        math::tilize(format, first, pitch, page.bytes);
+        math::widen_rows(format, buffer.tile, first, pitch, page.bytes);
     }
     math::pack(dst, format, packer.options, page.bytes);
-    math::untilize(format, page.bytes, first, pitch);
+    if (buffer.tile.is_whole()) {
+        math::untilize(format, page.bytes, first, pitch);
+    } else {
+        math::narrow_rows(format, buffer.tile, page.bytes, first, pitch);
+    }
     const Cycles start = index == 0 ? costs::kUntilizeStart : 0;
     cpu.work(streaming_cycles(format) * costs::kUntilizeSlowdown + start);
 }
@@ -182,15 +192,34 @@ void set_relu(uint32_t word) {
 
 void set_reduction(uint8_t reduction) {
     Processor& cpu = Processor::enter_ahead();
-    options_to_change(cpu).keep = static_cast<math::Reduction>(reduction);
-    engine_of(cpu).packer.reduction_site = cpu.site();
+    options_to_change(cpu).keep = static_cast<math::Reduction>(reduction & ~device::kMaskOfAnyTile);
+    engine_of(cpu).packer.reduction_site =
+        (reduction & device::kMaskOfAnyTile) != 0 ? 0 : cpu.site();
+}
+
+void set_width(uint32_t tiles) {
+    Processor& cpu = Processor::enter_ahead();
+    engine_of(cpu).packer.width = tiles;
+    cpu.work(costs::kInit);
 }
 
 }  // namespace
 
+DstSection& awaited_section(Processor& cpu, const char* name) {
+    ComputeEngine& engine = engine_of(cpu);
+    if (!engine.packer.holds_dst) [[unlikely]] {
+        cpu.fail(
+            "dst-order",
+            "{} comes without tile_regs_wait, so math has not finished with Dst. The order is "
+            "tile_regs_acquire, math, tile_regs_commit, tile_regs_wait, pack, tile_regs_release",
+            name);
+    }
+    return engine.dst.front();
+}
+
 device::PackCalls pack_calls() {
-    return {start_up, reconfigure,      wait,     release,      tile,
-            rows,     set_accumulating, set_relu, set_reduction};
+    return {start_up, reconfigure,      wait,     release,       tile,
+            rows,     set_accumulating, set_relu, set_reduction, set_width};
 }
 
 }  // namespace sunfleck::blackhole::compute

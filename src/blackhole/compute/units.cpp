@@ -6,6 +6,15 @@ void report_beyond_grant(Processor& cpu, const PageAccess& access) {
     const CircularBuffer& buffer = access.buffer;
     const bool reads = &access.end == &buffer.front;
     const uint64_t page = (access.offset + access.bytes - 1) / buffer.page_bytes;
+    if (access.end.page + page >= buffer.pages && !reads && buffer.page_bytes < buffer.tile_bytes &&
+        access.bytes == buffer.tile_bytes && access.offset == 0 && !buffer.tile.is_whole()) {
+        cpu.report(
+            "pack-overruns-buffer", {},
+            "{} writes a tile of {} bytes at the last pages of buffer {}, which have {} each",
+            access.name, access.bytes, access.id, buffer.page_bytes);
+        cpu.tensix.checked_address(cpu, buffer.address_at(access.end), access.bytes);
+        return;
+    }
     if (access.end.page + page >= buffer.pages) {
         cpu.fail("buffer-end",
                  "{} reaches page {} after the {} pointer of buffer {}, which is past the "
@@ -37,6 +46,13 @@ void fail_without_start_up(Processor& cpu, const char* name) {
              "{} comes before the compute units have any formats. Call compute_kernel_hw_startup "
              "once, before any other compute call",
              name);
+}
+
+void require_modelled_format(Processor& cpu, const char* name, uint32_t id) {
+    if (!cpu.tensix.buffer(cpu, id).has_modelled_format) {
+        cpu.fail("not-modelled",
+                 "{}: Sunfleck's compute units do not model the format of buffer {}", name, id);
+    }
 }
 
 uint64_t row_bytes(Processor& cpu, const char* name, math::Format format, uint32_t columns) {

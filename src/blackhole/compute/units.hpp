@@ -10,10 +10,13 @@ namespace sunfleck::blackhole::compute {
 device::UnpackCalls unpack_calls();
 device::MathCalls math_calls();
 device::PackCalls pack_calls();
+device::VectorCalls vector_calls();
 void vector_init(const char* name);
 void vector(const device::VectorRequest& request);
 /// The section that math works on.
 DstSection& held_section(Processor& cpu, const char* name);
+/// The section that pack works on.
+DstSection& awaited_section(Processor& cpu, const char* name);
 void mark_written(DstSection& section, uint32_t first, uint32_t tiles, bool integers);
 
 void print_tile(uint32_t buffer, uint32_t tile, device::TileRange range, uint32_t flags);
@@ -65,6 +68,9 @@ inline void require_room_in_dst(Processor& cpu, const char* name, math::Format f
                  name, name_of(format));
     }
 }
+
+/// Fails unless the compute units know the buffer's format.
+void require_modelled_format(Processor& cpu, const char* name, uint32_t id);
 
 /// The length of each of 32 rows that are `columns` tiles wide, or else `cpu` fails.
 uint64_t row_bytes(Processor& cpu, const char* name, math::Format format, uint32_t columns);

@@ -1,5 +1,8 @@
 // The calls of unpack's CPU: choosing formats and an operation, and delivering operands to math.
+#include <cstring>
+
 #include "blackhole/compute/units.hpp"
+#include "math/tiny_tiles.hpp"
 
 namespace sunfleck::blackhole::compute {
 namespace {
@@ -52,6 +55,7 @@ void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
     unpacker.mode = mode;
     unpacker.flags = flags;
     unpacker.shape = shape;
+    unpacker.in1_step = 1;
     unpacker.init = name;
     unpacker.init_site = cpu.site();
     cpu.work(costs::kInit);
@@ -97,7 +101,12 @@ std::array<const char*, 2> init_for(Mode mode) {
 [[gnu::always_inline]] inline void require_init(Processor& cpu, const char* name, Mode mode) {
     const auto& unpacker = engine_of(cpu).unpacker;
     if (unpacker.mode != mode || !unpacker.started) [[unlikely]] {
-        fail_without_init(cpu, name, mode);
+        Mode unnamed = mode;
+        unnamed.operation = Operation::kAnyOfTwo;
+        if (unpacker.mode != unnamed || !unpacker.started || mode.operation < Operation::kAdd ||
+            mode.operation > Operation::kMultiply) {
+            fail_without_init(cpu, name, mode);
+        }
     }
 }
 
@@ -130,7 +139,7 @@ std::array<const char*, 2> init_for(Mode mode) {
                                                uint32_t step = 0) {
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     const uint64_t page = buffer.page_bytes;
-    const uint64_t bytes = (tiles - 1) * page * step + math::tile_bytes(buffer.format);
+    const uint64_t bytes = (tiles - 1) * page * step + buffer.tile_bytes;
     Operand operand =
         operand_at(cpu, source, {name, id, buffer, buffer.front, first * page, bytes});
     operand.tiles = tiles;
@@ -161,6 +170,50 @@ constexpr const char* kWaitForBank = "math to take the tiles that it has unpacke
     cpu.spend(0);
 }
 
+/// Puts copies as whole tiles in the place of a bank's operands, which are of these buffers.
+[[gnu::cold]] void widen_operands(Processor& cpu, const char* name, SourceBank& bank, uint32_t a,
+                                  uint32_t b) {
+    std::byte* room =
+        engine_of(cpu).spare_room(bank, (bank.a.tiles + bank.b.tiles) * sizeof(math::TileSpace));
+    for (const auto& [operand, id] : {std::pair(&bank.a, a), std::pair(&bank.b, b)}) {
+        require_modelled_format(cpu, name, id);
+        const std::byte* first = std::exchange(operand->first, room);
+        const uint32_t step = std::exchange(operand->step, sizeof(math::TileSpace));
+        for (size_t tile = 0; tile < operand->tiles; ++tile, room += sizeof(math::TileSpace)) {
+            math::widen(operand->format, cpu.tensix.buffer(cpu, id).tile, first + tile * step,
+                        room);
+        }
+    }
+    bank.in_l1 = false;
+}
+
+[[gnu::always_inline]] inline void deliver(Processor& cpu, const char* name, SourceBank& bank,
+                                           uint32_t a, uint32_t b, uint32_t starts) {
+    if (engine_of(cpu).has_odd_buffers) [[unlikely]] {
+        widen_operands(cpu, name, bank, a, b);
+    }
+    deliver(cpu, bank, starts);
+}
+
+/// The card sums rows with the scaler in SrcA and the data in SrcB. Older releases of tt-metal had
+/// them the other way round, and their kernels set the formats to suit.
+Register register_of_data(Processor& cpu, const char* name, Mode mode, uint32_t data,
+                          uint32_t scaler) {
+    if (mode.operation != Operation::kReduceSum || mode.reduction != 1) {
+        return kSrcA;
+    }
+    const std::array older{cpu.tensix.buffer(cpu, data).format,
+                           cpu.tensix.buffer(cpu, scaler).format};
+    if (older[0] == older[1] || engine_of(cpu).unpacker.formats != older) {
+        return kSrcB;
+    }
+    cpu.report("row-sum-order", {},
+               "{} has the format of its data in SrcA and that of its scaler in SrcB. That suits "
+               "older releases of tt-metal, and the one of ttnn 0.81 swaps the two",
+               name);
+    return kSrcA;
+}
+
 bool bypasses_sources(const ComputeEngine& engine, uint32_t buffer, const SourceBank& bank) {
     return engine.config.dst_32bit && (engine.config.unpack_to_dst_buffers >> buffer & 1) != 0 &&
            bank.a.format == math::Format::kFloat32 && only_moves(bank.mode.operation);
@@ -176,7 +229,7 @@ void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
         bank.a = tiles_of(cpu, name, kSrcA, buffer, tile);
     }
     bank.bypasses_sources = bypasses_sources(engine_of(cpu), buffer, bank);
-    deliver(cpu, bank, 1);
+    deliver(cpu, name, bank, buffer, buffer, 1);
 }
 
 void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_t b,
@@ -186,11 +239,13 @@ void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_
     if (row >= math::kTileSide) {
         cpu.fail("broadcast-row", "{} repeats row {}, but a tile has rows 0 to 31", name, row);
     }
+    const Register first = register_of_data(cpu, name, mode, a, b);
     SourceBank& bank = free_bank(cpu);
-    bank.a = tiles_of(cpu, name, kSrcA, a, a_tile);
-    bank.b = tiles_of(cpu, name, kSrcB, b, b_tile);
+    bank.mode = mode;
+    bank.a = tiles_of(cpu, name, first, a, a_tile);
+    bank.b = tiles_of(cpu, name, first == kSrcA ? kSrcB : kSrcA, b, b_tile);
     bank.broadcast_row = row;
-    deliver(cpu, bank, 2);
+    deliver(cpu, name, bank, a, b, 2);
 }
 
 void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uint32_t in1_tile,
@@ -214,9 +269,29 @@ void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uin
                    unpacker.flags != 0 ? " with in1 transposed" : "");
     }
     SourceBank& bank = free_bank(cpu);
-    bank.a = tiles_of(cpu, name, kSrcA, in1, in1_tile, shape.columns, 1);
+    bank.a = tiles_of(cpu, name, kSrcA, in1, in1_tile, shape.columns, unpacker.in1_step);
     bank.b = tiles_of(cpu, name, kSrcB, in0, in0_tile, shape.rows, in0_step);
-    deliver(cpu, bank, 1);
+    deliver(cpu, name, bank, in1, in0, 1);
+}
+
+/// Gives the bank's first operand a tile of rows. It lies in `tile`, and has zeros where a tiny
+/// tile has no cells.
+void take_rows(Processor& cpu, const char* name, SourceBank& bank, uint32_t id, uint32_t first,
+               uint32_t columns, uint32_t column, std::byte* tile) {
+    const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    require_modelled_format(cpu, name, id);
+    const uint64_t pitch = row_bytes(cpu, name, engine_of(cpu).unpacker.formats[kSrcA], columns) /
+                           2 * buffer.tile.faces_across;
+    bank.a = operand_at(cpu, kSrcA,
+                        {name, id, buffer, buffer.front, uint64_t{first} * buffer.page_bytes,
+                         pitch * buffer.tile.rows()});
+    if (const std::byte* corner = bank.a.first + pitch / columns * column; buffer.tile.is_whole()) {
+        math::tilize(bank.a.format, corner, pitch, tile);
+    } else {
+        math::widen_rows(bank.a.format, buffer.tile, corner, pitch, tile);
+    }
+    bank.a.first = tile;
+    bank.in_l1 = false;
 }
 
 void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint32_t column) {
@@ -224,23 +299,51 @@ void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint3
     ComputeEngine& engine = engine_of(cpu);
     require_init(cpu, name, {Operation::kTilize});
     SourceBank& bank = free_bank(cpu);
-    const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
-    const uint64_t pitch = row_bytes(cpu, name, engine.unpacker.formats[kSrcA], columns);
-    bank.a = operand_at(cpu, kSrcA,
-                        {name, id, buffer, buffer.front, uint64_t{first} * buffer.page_bytes,
-                         pitch * math::kTileSide});
-    std::byte* tile = engine.spare_room(bank, sizeof(math::TileSpace));
-    math::tilize(bank.a.format, bank.a.first + pitch / columns * column, pitch, tile);
-    bank.a.first = tile;
-    bank.in_l1 = false;
+    take_rows(cpu, name, bank, id, first, columns, column,
+              engine.spare_room(bank, sizeof(math::TileSpace)));
     bank.bypasses_sources = bypasses_sources(engine, id, bank);
     deliver(cpu, bank, 1);
+}
+
+void rows_to_reduce(uint32_t id, uint32_t columns, uint32_t column, uint32_t padding,
+                    uint32_t scaler, uint32_t scaler_tile) {
+    Processor& cpu = Processor::enter_ahead();
+    ComputeEngine& engine = engine_of(cpu);
+    const char* name = "unpack_tilizeA_B_block";
+    const bool sums = engine.unpacker.mode.operation == Operation::kReduceSum;
+    require_init(cpu, name, {sums ? Operation::kReduceSum : Operation::kReduceMax, 0, 0, 2});
+    SourceBank& bank = free_bank(cpu);
+    std::byte* data = engine.spare_room(bank, 2 * sizeof(math::TileSpace));
+    take_rows(cpu, name, bank, id, 0, columns, column, data);
+    bank.b = tiles_of(cpu, name, kSrcB, scaler, scaler_tile);
+    if (bank.a.format != math::Format::kBfloat16 || bank.b.format != math::Format::kBfloat16) {
+        cpu.fail("not-modelled", "Sunfleck models {} for bfloat16 only", name);
+    }
+    auto* cells = reinterpret_cast<uint16_t*>(data);
+    auto* scalers = cells + sizeof(math::TileSpace) / sizeof(uint16_t);
+    const math::TileShape shape = cpu.tensix.buffer(cpu, id).tile;
+    for (uint32_t row = 0; row < math::kFaceRows; ++row) {
+        std::memcpy(scalers + row * math::kFaceSide, bank.b.first,
+                    math::kFaceSide * sizeof(uint16_t));
+        if (row % math::kFaceSide >= shape.face_rows || row / math::kTileSide >= shape.faces_down) {
+            std::fill_n(cells + row * math::kFaceSide, math::kFaceSide, padding >> 16);
+        }
+    }
+    bank.b.first = data + sizeof(math::TileSpace);
+    deliver(cpu, bank, 2);
+}
+
+void set_in1_step(uint32_t tiles) {
+    Processor& cpu = Processor::enter_ahead();
+    engine_of(cpu).unpacker.in1_step = tiles;
+    cpu.work(costs::kInit);
 }
 
 }  // namespace
 
 device::UnpackCalls unpack_calls() {
-    return {start_up, reconfigure, init, uninit, one_tile, two_tiles, matmul, rows};
+    return {start_up,  reconfigure, init, uninit,         one_tile,
+            two_tiles, matmul,      rows, rows_to_reduce, set_in1_step};
 }
 
 }  // namespace sunfleck::blackhole::compute

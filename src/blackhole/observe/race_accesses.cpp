@@ -268,7 +268,7 @@ void RaceChecker::judge(Processor& cpu, const Span& span, Stamp stamp, Stamp ear
 
 void RaceChecker::judge_unwritten(Processor& cpu, const Span& span, Stamp stamp, bool is_output) {
     const Region* tensor = tensor_at(span);
-    if (stamp.is(Use::kTest) ||
+    if (stamp.is(Use::kTest) || (!cpu.tensix.memories.knows_tensors && !in_own_buffer(span)) ||
         (tensor != nullptr &&
          !blank_tensors_.contains({topology_.name_of(span.tile).card, tensor->address}))) {
         return;
@@ -289,6 +289,14 @@ void RaceChecker::judge_unwritten(Processor& cpu, const Span& span, Stamp stamp,
                                          std::memset(memory + address, kPoison, bytes);
                                      }
                                  });
+}
+
+bool RaceChecker::in_own_buffer(const Span& span) const {
+    return span.tile < tensix_.size() && tensix_[span.tile]->is_loaded() &&
+           std::ranges::any_of(tensix_[span.tile]->image().buffers, [&](const BufferLayout& each) {
+               return !each.is_on_tensor &&
+                      span.address - each.address < each.pages * each.page_bytes;
+           });
 }
 
 const Region* RaceChecker::tensor_at(const Span& span) const {

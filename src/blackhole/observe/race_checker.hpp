@@ -231,6 +231,8 @@ private:
     void restamp(Flight& flight, unsigned actor, int32_t step);
     void send_signal(Processor& cpu, const Request& request);
 
+    /// Whether it begins in a buffer that has its memory to itself.
+    bool in_own_buffer(const Span& span) const;
     const Region* tensor_at(const Span& span) const;
     std::string name_of(const Span& span) const;
     /// Where in its kernel an access was made, or 0 if that kernel is long gone.

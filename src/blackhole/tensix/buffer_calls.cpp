@@ -51,7 +51,7 @@ struct Front {
 
 /// That of the last of `pages` pages from this end's pointer. There must be one.
 uint32_t stamp_of(const CircularBuffer& buffer, const CircularBuffer::End& end, uint32_t pages) {
-    const uint32_t last = end.page + pages - 1;
+    const uint32_t last = end.turn + pages - 1;
     return buffer.first_stamp + (last < buffer.pages ? last : last - buffer.pages);
 }
 
@@ -182,6 +182,7 @@ template <class Side>
                    end.granted, Side::kGranted);
     }
     if (pages > end.granted) {
+        cpu.settle();  // A rule that is excused leaves the CPU ahead.
         cpu.catch_up();
         if (const uint32_t offered = offered_by_now<Side>(cpu, buffer); pages > offered) {
             cpu.fail(Side::kUngrantedRule, "{} pages were {} buffer {}, but only {} were {}; {}",
@@ -229,8 +230,17 @@ void advance(uint32_t id, uint32_t pages) {
         core.units().settle();
     }
     cpu.now += costs::kBufferAdvance;
-    const Cycles time = cpu.take_step({Step::Kind::kGive, buffer.first_stamp + end.page, pages});
-    end.page = end.page + pages == buffer.pages ? 0 : end.page + pages;
+    const uint32_t in_this_lap = std::min(pages, buffer.pages - end.turn);
+    if (in_this_lap != pages) [[unlikely]] {
+        cpu.take_step({Step::Kind::kGive, buffer.first_stamp, pages - in_this_lap});
+    }
+    const Cycles time =
+        cpu.take_step({Step::Kind::kGive, buffer.first_stamp + end.turn, in_this_lap});
+    end.turn += pages - (end.turn + pages >= buffer.pages ? buffer.pages : 0);
+    end.page += pages;
+    if (end.page == buffer.pages) {
+        end.page = end.skew = 0;
+    }
     end.count += pages;
     end.granted -= pages;
     end.site = cpu.site();
@@ -252,7 +262,19 @@ template <class Side>
 uint32_t pointer(uint32_t id) {
     Processor& cpu = Processor::enter_ahead();
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
-    return buffer.address_at(Side::own(buffer));
+    // Each CPU has its own copy of both pointers, which only its own pushes and pops move.
+    const CircularBuffer::End& end = Side::own(buffer);
+    return end.cpu == nullptr || end.cpu == &cpu ? buffer.address_at(end) : buffer.address;
+}
+
+void set_pointer(uint32_t id, bool of_back, uint32_t address) {
+    Processor& cpu = Processor::enter_ahead();
+    CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    CircularBuffer::End& end = of_back ? buffer.back : buffer.front;
+    const uint32_t page = (address - buffer.address) / buffer.page_bytes;
+    end.page = page < buffer.pages ? page : 0;
+    end.skew = address - buffer.address - end.page * buffer.page_bytes;
+    cpu.tensix.checked_address(cpu, address, (buffer.pages - end.page) * buffer.page_bytes);
 }
 
 device::BufferShape shape(uint32_t id) {
@@ -272,6 +294,7 @@ void add_buffer_calls(device::CommonCalls& calls) {
     calls.pop_front = &advance<Front, Back>;
     calls.write_pointer = &pointer<Back>;
     calls.read_pointer = &pointer<Front>;
+    calls.set_pointer = &set_pointer;
     calls.can_reserve = &test_pages<Back>;
     calls.is_available = &test_pages<Front>;
     calls.buffer_shape = &shape;

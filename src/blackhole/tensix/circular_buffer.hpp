@@ -10,6 +10,10 @@ struct CircularBuffer {
     struct End {
         uint32_t page = 0;   ///< Where its pointer is.
         uint32_t count = 0;  ///< Pages pushed or popped so far, wrapping.
+        /// The stamp of its next page. That is `page`, unless a kernel has set the pointer.
+        uint32_t turn = 0;
+        /// A kernel may set its pointer anywhere. It is then this many bytes after `page`.
+        uint32_t skew = 0;
         /// Pages from `page` on that it has reserved or waited for.
         uint32_t granted = 0;
         /// A bit for each role that is parked here.
@@ -22,7 +26,7 @@ struct CircularBuffer {
     uint32_t free() const { return pages - filled(); }
     /// The card's address of the page `offset` pages after an end's pointer.
     uint32_t address_at(const End& end, uint32_t offset = 0) const {
-        return address + (end.page + offset) * page_bytes;
+        return address + (end.page + offset) * page_bytes + end.skew;
     }
 
     uint32_t address = 0;
@@ -31,6 +35,9 @@ struct CircularBuffer {
     /// For pack_tile without an index: tiles packed since the last push, which zeroes it.
     uint32_t packed = 0;
     math::Format format = math::Format::kBfloat16;
+    math::TileShape tile;
+    uint16_t tile_bytes = 0;
+    bool has_modelled_format = true;
     /// Among its core's stamps. Each page has one, for its last push or pop.
     uint32_t first_stamp = 0;
     End back;

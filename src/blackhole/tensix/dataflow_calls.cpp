@@ -216,6 +216,18 @@ void barrier(uint32_t flags, uint32_t tag) {
     }
 }
 
+bool try_barrier(uint32_t flags, uint32_t tag) {
+    Processor& cpu = Processor::enter();
+    check_tag(cpu, tag);
+    cpu.now += costs::kBarrier;
+    cpu.catch_up();
+    if (!cpu.transfers.nocs[flags & kOnNoc1].settled(flags, tag)) {
+        return false;
+    }
+    barrier(flags, tag);
+    return true;
+}
+
 void set_read_tag(uint32_t tag, uint32_t flags) {
     Processor& cpu = Processor::enter();
     check_tag(cpu, tag);
@@ -225,9 +237,9 @@ void set_read_tag(uint32_t tag, uint32_t flags) {
 }  // namespace
 
 const DataflowCalls& dataflow_calls() {
-    static constexpr DataflowCalls kCalls{&read,      &write,       &read_page, &write_page,
-                                          &multicast, &write_word,  &add,       &multicast_add,
-                                          &barrier,   &set_read_tag};
+    static constexpr DataflowCalls kCalls{&read,      &write,       &read_page,   &write_page,
+                                          &multicast, &write_word,  &add,         &multicast_add,
+                                          &barrier,   &try_barrier, &set_read_tag};
     return kCalls;
 }
 

@@ -54,13 +54,22 @@ void set_target(Processor& cpu, Request& request, TileKind kind, unsigned index,
     }
 }
 
+/// What keeps DRAM accesses in order takes a stretch of addresses for a tensor.
+uint32_t stretch_of(uint64_t offset, uint32_t bytes) {
+    constexpr unsigned kBits = 18;
+    return offset >> kBits == (offset + bytes - 1) >> kBits ? (offset >> kBits) + 1
+                                                            : Request::kAnyTensor;
+}
+
 void aim_at_bank(Processor& cpu, Request& request, unsigned x, unsigned y, uint64_t offset,
                  uint32_t bytes, const PageOf* page) {
     const unsigned bank = (x - dram_x(0)) * 4 + (y - dram_y(0, 0)) / 3;
     const Allocator& tensors = cpu.tensix.memories.dram_tensors;
     const Region* tensor = tensors.find(page != nullptr ? page->base : offset);
-    if (tensor == nullptr || offset < tensor->address ||
-        offset + bytes > tensor->end_in(bank, kDramBanks)) [[unlikely]] {
+    if (!cpu.tensix.memories.knows_tensors && offset + bytes <= Memories::kBankBytes) {
+        request.tensor = stretch_of(offset, bytes);
+    } else if (tensor == nullptr || offset < tensor->address ||
+               offset + bytes > tensor->end_in(bank, kDramBanks)) [[unlikely]] {
         report_outside_tensor(cpu, bank, offset, bytes, page);
         request.tensor = Request::kAnyTensor;
     } else {

@@ -62,6 +62,7 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCp
     batch_dram.note_write({});
     lay_out_buffers();
     start.stamps = stamps();
+    start.excused = image_->excused;
     if (stamps_.size() > Tape::kLargestField) {
         start.may_go_ahead = nullptr;
     }
@@ -75,17 +76,17 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCp
         if (code[role].library == nullptr) {
             continue;
         }
-        const unsigned list = std::min(role, static_cast<unsigned>(Role::kUnpack));
-        const device::CpuView facts{
-            .arguments = store_arguments(list, image_->arguments[list]),
-            .argument_count = static_cast<uint32_t>(image_->arguments[list].size()),
-            .common_arguments = store_arguments(kCommonArguments, image_->common_arguments),
-            .common_argument_count = static_cast<uint32_t>(image_->common_arguments.size()),
-            .core = static_cast<uint16_t>(index),
-            .column = static_cast<uint8_t>(index % map.grid.columns),
-            .row = static_cast<uint8_t>(index / map.grid.columns),
-            .first_column = image_->first_column,
-            .first_row = image_->first_row};
+        const PlacedArguments words =
+            image_->placed_arguments ? (*image_->placed_arguments)[role] : place_arguments(role);
+        const device::CpuView facts{.arguments = words.address,
+                                    .argument_count = words.count,
+                                    .common_arguments = words.common_address,
+                                    .common_argument_count = words.common_count,
+                                    .core = static_cast<uint16_t>(index),
+                                    .column = static_cast<uint8_t>(index % map.grid.columns),
+                                    .row = static_cast<uint8_t>(index / map.grid.columns),
+                                    .first_column = image_->first_column,
+                                    .first_row = image_->first_row};
         processors_[role].load(std::move(code[role]), facts, start);
     }
 }
@@ -121,14 +122,25 @@ void Tensix::lay_out_buffers() {
     buffer_by_id_ = {};
     uint32_t first_stamp = kPageStamps;
     for (const BufferLayout& layout : image_->buffers) {
-        buffer_by_id_.at(layout.index) =
-            &buffers_.emplace_back(CircularBuffer{.address = layout.address,
-                                                  .page_bytes = layout.page_bytes,
-                                                  .pages = layout.pages,
-                                                  .format = layout.format,
-                                                  .first_stamp = first_stamp});
+        buffer_by_id_.at(layout.index) = &buffers_.emplace_back(CircularBuffer{
+            .address = layout.address,
+            .page_bytes = layout.page_bytes,
+            .pages = layout.pages,
+            .format = layout.format,
+            .tile = layout.tile,
+            .tile_bytes = static_cast<uint16_t>(math::tile_bytes(layout.format, layout.tile)),
+            .has_modelled_format = layout.has_modelled_format,
+            .first_stamp = first_stamp});
         first_stamp += layout.pages;
     }
+}
+
+PlacedArguments Tensix::place_arguments(unsigned role) {
+    const unsigned list = std::min(role, static_cast<unsigned>(Role::kUnpack));
+    const std::vector<uint32_t>& own = image_->arguments[list];
+    const std::vector<uint32_t>& common = image_->common_arguments;
+    return {store_arguments(list, own), static_cast<uint32_t>(own.size()),
+            store_arguments(kCommonArguments, common), static_cast<uint32_t>(common.size())};
 }
 
 uint32_t Tensix::store_arguments(unsigned list, const std::vector<uint32_t>& words) {
@@ -173,6 +185,10 @@ void Tensix::prefetch_state() const {
     base::prefetch(&processors_, sizeof processors_);
 }
 
+bool Tensix::skip_division(ucontext_t& context) {
+    return Processor::of(KernelCpu::running()).pass_division(context);
+}
+
 void Tensix::notify_store(Cycles time) {
     notify(time);
     wake_the_cancelled(time);
@@ -193,6 +209,9 @@ void Tensix::wake_the_cancelled(Cycles time) {
 }
 
 void Tensix::find_leftover_pages(std::vector<UnlocatedFinding>& findings) const {
+    if (std::ranges::count(image_->excused, report::Rule("pages-left")) != 0) {
+        return;
+    }
     for (uint32_t number = 0; number < device::kBuffers && !is_cancelled(); ++number) {
         // A buffer that is never popped is the usual way to keep a constant, such as a scaler.
         const CircularBuffer* buffer = find_buffer(number);

@@ -146,8 +146,10 @@ private:
     const char* explain_access(uintptr_t address) const override {
         return AddressSpace::explain(address);
     }
+    bool skip_division(ucontext_t& context) override;
 
     void lay_out_buffers();
+    PlacedArguments place_arguments(unsigned role);
     uint32_t store_arguments(unsigned list, const std::vector<uint32_t>& words);
     [[noreturn, gnu::cold]] static void fail_no_buffer(Processor& caller, uint32_t buffer_id);
     [[noreturn, gnu::cold]] void fail_outside_l1(Processor& caller, uint32_t address,

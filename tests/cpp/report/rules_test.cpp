@@ -64,7 +64,7 @@ TEST(Severities, ARuleWithALetterMissingIsSuggested) {
 }
 
 TEST(Severities, WhatEndsARunCannotBeLoweredOnThatMachine) {
-    EXPECT_THAT(setting("divide-by-zero=warn"), is_refused_with("Blackhole cannot go on"));
+    EXPECT_THAT(setting("dst-index=warn"), is_refused_with("Blackhole cannot go on"));
     EXPECT_THAT(setting("misaligned=off", Machine::kAscend),
                 is_refused_with("Ascend cannot go on"));
     EXPECT_THAT(setting("hang=off"), is_refused_with("the kernels will not finish"));

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "sunfleck_device/binding_tokens.h"

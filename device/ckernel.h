@@ -1,0 +1,33 @@
+// The part of the low-level library that Sunfleck has: the vector unit's instructions, and a few
+// helpers of any CPU.
+#pragma once
+
+#include "ckernel_defs.h"
+#include "sunfleck_device/common_api.h"
+#ifdef COMPILE_FOR_TRISC
+#include "ckernel_ops.h"
+#include "sunfleck_device/vector_addressing.h"
+#endif
+
+/// As in a release build of tt-metal, these test nothing.
+#define LLK_ASSERT(...) ((void)0)
+#define SAN_HOOK(...) ((void)0)
+#define TT_ALWAYS_INLINE FORCE_INLINE
+
+namespace ckernel {
+
+template <class T>
+FORCE_INLINE T load_blocking(volatile T* pointer) {
+    return *pointer;
+}
+
+FORCE_INLINE void mailbox_write(uint8_t thread, uint32_t /*value*/) {
+    sunfleck::device::fail("not-modelled",
+                           {"Sunfleck has no mailbox to CPU {}; use read_tile_value", thread});
+}
+FORCE_INLINE uint32_t mailbox_read(uint8_t thread) {
+    sunfleck::device::fail("not-modelled",
+                           {"Sunfleck has no mailbox from CPU {}; use read_tile_value", thread});
+}
+
+}  // namespace ckernel

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "experimental/blaze_rt_arg.h"

@@ -1,0 +1,92 @@
+"""Tells the card which operation is running, and at which of the user's lines."""
+
+import atexit
+import ctypes
+import functools
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType, ModuleType
+from typing import Any
+
+from ._native import Question
+
+
+class _Watch:
+    def __init__(self, wheel: str, library: ctypes.CDLL) -> None:
+        self._not_the_users = (wheel + os.sep, __file__)
+        self._library = library
+        self._lock = threading.RLock()
+        self._is_inside = False
+        self._is_interrupted = False
+        self._question = Question(lambda: self._is_interrupted)
+
+    def around(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(call)
+        def watched(operation: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            with self._lock:
+                if self._is_inside:
+                    return call(operation, *arguments, **keywords)
+                with self._operation(operation.python_fully_qualified_name, sys._getframe()):
+                    return call(operation, *arguments, **keywords)
+
+        return watched
+
+    @contextmanager
+    def _operation(self, name: str, frame: FrameType) -> Iterator[None]:
+        while frame.f_code.co_filename.startswith(self._not_the_users) and frame.f_back:
+            frame = frame.f_back
+        file = os.fsencode(frame.f_code.co_filename)
+        with self._holding_ctrl_c():
+            self._library.sunfleck_ttnn_begin(name.encode(), file, frame.f_lineno, self._question)
+            self._is_inside = True
+            try:
+                yield
+            finally:
+                self._is_inside = False
+                if error := self._library.sunfleck_ttnn_end():
+                    raise RuntimeError(error.decode(errors="replace")) from None
+
+    @contextmanager
+    def _holding_ctrl_c(self) -> Iterator[None]:
+        """An exception cannot pass through the card, so the card is asked to stop instead."""
+        if (
+            threading.current_thread() is not threading.main_thread()
+            or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        ):
+            yield
+            return
+        signal.signal(signal.SIGINT, lambda *_: setattr(self, "_is_interrupted", True))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            if self._is_interrupted:
+                self._is_interrupted = False
+                raise KeyboardInterrupt from None
+
+
+def _only_one_chip(open_mesh: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(open_mesh)
+    def opened(mesh_shape: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if mesh_shape is not None and mesh_shape.mesh_size() > 1:
+            raise RuntimeError(f"Sunfleck has one chip, and cannot open a {mesh_shape}")
+        return open_mesh(mesh_shape, *arguments, **keywords)
+
+    return opened
+
+
+def _say_card_time(library: ctypes.CDLL) -> None:
+    if microseconds := library.sunfleck_ttnn_microseconds():
+        print(f"sunfleck: ttnn's kernels took {microseconds:,.1f} us of card time", file=sys.stderr)
+
+
+def watch(ttnn: ModuleType, library: ctypes.CDLL) -> None:
+    watcher = _Watch(ttnn.__path__[0], library)
+    for kind in (ttnn.decorators.FastOperation, ttnn.decorators.Operation):
+        kind.__call__ = watcher.around(kind.__call__)
+    vars(ttnn)["open_mesh_device"] = _only_one_chip(ttnn.open_mesh_device)
+    atexit.register(_say_card_time, library)

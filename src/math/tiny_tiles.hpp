@@ -1,0 +1,18 @@
+// The compute units work on whole tiles. A tiny tile is the top left corner of one.
+#pragma once
+
+#include "math/tile.hpp"
+
+namespace sunfleck::math {
+
+/// Between a page and a whole tile of the same format, whose other cells become zero.
+void widen(Format format, TileShape shape, const std::byte* page, std::byte* whole);
+void narrow(Format format, TileShape shape, const std::byte* whole, std::byte* page);
+
+/// The same between a whole tile and the tiny tile's rows, which lie `row_bytes` apart.
+void widen_rows(Format format, TileShape shape, const std::byte* rows, size_t row_bytes,
+                std::byte* whole);
+void narrow_rows(Format format, TileShape shape, const std::byte* whole, std::byte* rows,
+                 size_t row_bytes);
+
+}  // namespace sunfleck::math
