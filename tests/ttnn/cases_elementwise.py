@@ -5,7 +5,7 @@ import math
 import numpy as np
 import ttnn
 
-from bench import case, near, near_overall, same
+from bench import case, down, near, near_overall, same
 
 erf, erfc, lgamma = (np.vectorize(function) for function in (math.erf, math.erfc, math.lgamma))
 
@@ -267,3 +267,57 @@ def _(bench):
 def _(bench):
     test, x, y = bench.integers(low=0, high=2, dtype=np.float32), bench.floats(), bench.floats()
     same(ttnn.where(*map(bench.up, (test, x, y))), np.where(test, x, y))
+
+
+@case("Formats", "quantize")
+def _(bench):
+    x = bench.floats()
+    whole = ttnn.quantize(bench.up(x), 0.0625, 3)
+    np.testing.assert_allclose(down(whole), x * 16 + 3, atol=0.5)
+    near(ttnn.dequantize(whole, 0.0625, 3), (down(whole) - 3) / 16)
+
+
+@case("Formats", "bitcast")
+def _(bench):
+    x = bench.floats()
+    same(ttnn.bitcast(bench.up(x, ttnn.float32), ttnn.uint32), x.view(np.uint32))
+
+
+@case("Formats", "typecast, uint8")
+def _(bench):
+    x = bench.integers(low=0, high=256, dtype=np.float32)
+    same(narrow := ttnn.typecast(bench.up(x), ttnn.uint8), x)
+    same(ttnn.typecast(narrow, ttnn.bfloat16), x)
+
+
+@case("Formats", "add, rows")
+def _(bench):
+    x, y = bench.floats(), bench.floats()
+    near(ttnn.add(bench.rows(x), bench.rows(y)), x + y)
+    same(ttnn.relu(bench.rows(x)), np.maximum(x, 0))
+
+
+@case("Integers", "sum, int32")
+def _(bench):
+    x = bench.integers()
+    for name in "sum", "max":
+        for axis in 1, 2:
+            same(getattr(ttnn, name)(bench.up(x), axis), getattr(x, name)(axis))
+
+
+@case("Integers", "cumsum, int32")
+def _(bench):
+    x = bench.integers()
+    same(ttnn.cumsum(bench.up(x), 2), x.cumsum(2))
+
+
+@case("Binary", "swiglu")
+def _(bench):
+    x = bench.floats((1, 2, 45, 128))
+    near(ttnn.swiglu(bench.up(x)), x[..., :64] * x[..., 64:] / (1 + np.exp(-x[..., 64:])), 2**-5)
+
+
+@case("Binary", "outer")
+def _(bench):
+    x, y = bench.floats((45,)), bench.floats((70,))
+    near(ttnn.outer(bench.up(x), bench.up(y)), np.outer(x, y))

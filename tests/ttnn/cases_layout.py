@@ -3,7 +3,7 @@
 import numpy as np
 import ttnn
 
-from bench import case, near, same
+from bench import case, down, near, near_overall, same
 
 BOX = (2, 3, 45, 70)
 
@@ -27,6 +27,17 @@ MOVES = {
         lambda t: ttnn.pad(t, [(0, 0), (0, 1), (0, 19), (0, 26)], 3.0),
         lambda x: np.pad(x, [(0, 0), (0, 1), (0, 19), (0, 26)], constant_values=3),
     ),
+    "expand": (
+        lambda t: ttnn.expand(t[:, :1], BOX),
+        lambda x: np.broadcast_to(x[:, :1], BOX),
+    ),
+    "chunk": (lambda t: ttnn.chunk(t, 3, 2)[2], lambda x: x[:, :, 30:]),
+    "full_like": (lambda t: ttnn.full_like(t, 2.5), lambda x: np.full_like(x, 2.5)),
+    "permute, 5 dimensions": (
+        lambda t: ttnn.permute(ttnn.reshape(t, (2, 3, 5, 9, 70)), (2, 0, 4, 3, 1)),
+        lambda x: x.reshape(2, 3, 5, 9, 70).transpose(2, 0, 4, 3, 1),
+    ),
+    "reallocate": (ttnn.reallocate, np.copy),
     "zeros_like": (ttnn.zeros_like, np.zeros_like),
     "to_memory_config, L1": (lambda t: ttnn.to_memory_config(t, ttnn.L1_MEMORY_CONFIG), np.copy),
 }
@@ -92,3 +103,36 @@ def _(bench):
     result = ttnn.scatter(bench.up(x), 1, bench.up(index), bench.up(values))
     np.put_along_axis(x, index, values, 1)
     same(result, x)
+
+
+@case("Indexing", "scatter_add")
+def _(bench):
+    x, values = bench.floats((45, 70)), bench.floats((45, 20))
+    index = bench.integers((45, 20), 0, 70)
+    result = ttnn.scatter_add(bench.up(x), 1, bench.up(index), bench.up(values))
+    np.add.at(x, (np.arange(45)[:, None], index), values)
+    near_overall(result, x)
+
+
+@case("Indexing", "index_fill")
+def _(bench):
+    x, index = bench.floats(BOX), np.int32([1, 44, 7])
+    result = ttnn.index_fill(bench.rows(x), 2, bench.rows(index), 9.0)
+    x[:, :, index] = 9
+    same(result, x)
+
+
+@case("Indexing", "nonzero")
+def _(bench):
+    x = bench.integers((1, 1, 1, 96), 0, 2, np.float32)
+    count, places = map(down, ttnn.nonzero(bench.rows(x)))
+    np.testing.assert_array_equal(places.reshape(-1, 4)[: count.flat[0]], np.argwhere(x))
+
+
+@case("Indexing", "experimental.slice_write")
+def _(bench):
+    x, part = bench.floats(BOX), bench.floats((2, 1, 10, 70))
+    held = bench.rows(x)
+    ttnn.experimental.slice_write(bench.rows(part), held, (0, 1, 5, 0), (2, 2, 15, 70), (1,) * 4)
+    x[:, 1:2, 5:15] = part
+    same(held, x)

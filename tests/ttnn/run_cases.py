@@ -10,9 +10,12 @@ import zlib
 import numpy as np
 import ttnn
 
+import cases_decoding  # noqa: F401
 import cases_elementwise  # noqa: F401
 import cases_layers  # noqa: F401
 import cases_layout  # noqa: F401
+import cases_training  # noqa: F401
+import cases_vision  # noqa: F401
 from bench import CASES, Bench
 
 parser = argparse.ArgumentParser(description=__doc__)
