@@ -25,6 +25,13 @@ struct SfpuInstruction {
     constexpr uint32_t b() const { return field(12, 4); }
     constexpr uint32_t a() const { return field(16, 4); }
     constexpr int32_t immediate() const { return static_cast<int32_t>(word << 8) >> 20; }
+
+    /// Two instructions keep their mode and their target at the other end of the word.
+    constexpr bool is_mirrored() const {
+        return opcode() == Opcode::kLoadImmediate || opcode() == Opcode::kLookUp8;
+    }
+    constexpr uint32_t own_mode() const { return is_mirrored() ? a() : mode(); }
+    constexpr uint32_t target() const { return is_mirrored() ? field(20, 4) : d(); }
 };
 
 /// Which lanes an instruction writes.
@@ -59,7 +66,7 @@ struct SfpuOperands {
 
 enum class SfpuOutcome { kDone, kNotModelled, kStackFull, kStackEmpty };
 
-/// Any instruction of the unit but a load or a store.
+/// Any instruction of the unit but a load or a store. One that is refused changes nothing.
 SfpuOutcome execute(Sfpu& unit, SfpuInstruction instruction, const SfpuOperands& operands);
 
 /// See device::VectorCalls::compare.

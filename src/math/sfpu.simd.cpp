@@ -84,37 +84,31 @@ public:
     }
 
 private:
-    // Each of the groups below returns whether the instruction is its own, in a mode that it knows.
+    // Each of the groups below returns whether the instruction is its own, with operands that it
+    // takes. sfpu.cpp has already checked the mode.
 
     bool on_floats() {
         switch (instruction_.opcode()) {
             case Opcode::kMultiplyAdd:
             case Opcode::kAdd:
             case Opcode::kMultiply:
-                return mode_ < 4 && set(multiply_add_of(at(instruction_.a()), b(), c(), mode_));
+                return set(multiply_add_of(at(instruction_.a()), b(), c(), mode_));
             case Opcode::kMultiplyImmediate:
-                return mode_ == 0 && set(multiply_add_of(bfloat16(), d(), at(Sfpu::kZero)));
+                return set(multiply_add_of(bfloat16(), d(), at(Sfpu::kZero)));
             case Opcode::kAddImmediate:
-                return mode_ == 0 && set(multiply_add_of(bfloat16(), at(Sfpu::kOne), d()));
+                return set(multiply_add_of(bfloat16(), at(Sfpu::kOne), d()));
             case Opcode::kLoadImmediate:
-                return load_immediate(instruction_.field(20, 4), instruction_.field(0, 16));
+                return load_immediate(instruction_.field(0, 16));
             case Opcode::kApproximate:
-                return mode_ == 0 && set(each_lane(rough_reciprocal, c()));
+                return set(each_lane(rough_reciprocal, c()));
             case Opcode::kLookUp8:
-                return look_up(instruction_.field(20, 4), instruction_.a(), true);
+                return look_up(true);
             case Opcode::kLookUp:
-                return look_up(instruction_.d(), mode_, false);
+                return look_up(false);
             case Opcode::kRound:
                 return round();
             case Opcode::kCast:
-                return mode_ < 4 && mode_ != 1 &&
-                       set(each_lane(
-                           [&](U32 x) {
-                               const U32 converted = mode_ == 0 ? U32(to_float(I32(x & kMagnitude)))
-                                                                : U32(abs(I32(x)));
-                               return mode_ == 2 ? converted : converted | (x & kSign);
-                           },
-                           c()));
+                return cast();
             default:
                 return false;
         }
@@ -132,7 +126,7 @@ private:
                 return set(sum) && flag_if(!has(4), negative(sum));
             }
             case Opcode::kMultiplyIntegers:
-                return mode_ < 2 && instruction_.c() == Sfpu::kZero &&
+                return instruction_.c() == Sfpu::kZero &&
                        set(each_lane(
                            [&](U32 x, U32 y) {
                                x &= kFraction;
@@ -145,17 +139,16 @@ private:
                            },
                            at(instruction_.a()), b()));
             case Opcode::kShift:
-                return mode_ < 8 &&
-                       set(each_lane(
-                           [&](U32 amount, U32 x) {
-                               return shifted(has(1) && has(4) ? amount : x,
-                                              has(1) ? splat(immediate()) : amount, has(2));
-                           },
-                           c(), d()));
+                return set(each_lane(
+                    [&](U32 amount, U32 x) {
+                        return shifted(has(4) ? amount : x, has(1) ? splat(immediate()) : amount,
+                                       has(2));
+                    },
+                    c(), d()));
             case Opcode::kAnd:
-                return mode_ < 2 && set(each_lane([](U32 x, U32 y) { return x & y; }, other, c()));
+                return set(each_lane([](U32 x, U32 y) { return x & y; }, other, c()));
             case Opcode::kOr:
-                return mode_ < 2 && set(each_lane([](U32 x, U32 y) { return x | y; }, other, c()));
+                return set(each_lane([](U32 x, U32 y) { return x | y; }, other, c()));
             case Opcode::kXor:
                 return set(each_lane([](U32 x, U32 y) { return x ^ y; }, d(), c()));
             case Opcode::kNot:
@@ -193,11 +186,12 @@ private:
                                       : U32(abs(I32(x)));
                     },
                     c()));
-            case Opcode::kScale:
-                return replace(kExponent, [&](U32 x, U32) {
-                    const U32 given = splat(immediate() << 23);
-                    return has(1) ? (exponent_field(x) == 255 ? x : x + given) : given;
-                });
+            case Opcode::kScale:  // Its immediate is a byte, with or without a sign.
+                return instruction_.immediate() >= INT8_MIN &&
+                       instruction_.immediate() <= UINT8_MAX && replace(kExponent, [&](U32 x, U32) {
+                           const U32 given = splat(immediate() << 23);
+                           return has(1) ? (exponent_field(x) == 255 ? x : x + given) : given;
+                       });
             case Opcode::kExponent: {
                 const Vector exponent =
                     each_lane([&](U32 x) { return exponent_field(x) - (has(1) ? 0 : 127); }, c());
@@ -248,7 +242,7 @@ private:
                     lanes_below(c(), d()) ^ all_if(instruction_.opcode() == Opcode::kAtMost);
                 Vector ones{};
                 blend(filled(UINT32_MAX), holds, ones);
-                return !has(6) && (!has(8) || set(ones)) && (!has(1) || set_flags(holds));
+                return has(8) ? set(ones) : set_flags(holds);
             }
             case Opcode::kVectorNop:
                 return true;
@@ -274,9 +268,6 @@ private:
 
     SfpuOutcome use_stack() {
         const bool pushes = instruction_.opcode() == Opcode::kPushFlags;
-        if (mode_ != 0) {
-            return SfpuOutcome::kNotModelled;
-        }
         if (unit_.depth == (pushes ? unit_.stack.size() : 0)) {
             return pushes ? SfpuOutcome::kStackFull : SfpuOutcome::kStackEmpty;
         }
@@ -288,12 +279,11 @@ private:
         return SfpuOutcome::kDone;
     }
 
-    bool load_immediate(uint32_t target, uint32_t bits) {
+    bool load_immediate(uint32_t bits) {
         const auto load = [&](uint32_t kept, uint32_t value) {
-            return set(target,
-                       each_lane([&](U32 old) { return (old & kept) | value; }, at(target)));
+            return set(each_lane([&](U32 old) { return (old & kept) | value; }, d()));
         };
-        switch (instruction_.a()) {
+        switch (mode_) {
             case 0:
                 return load(0, bits << 16);
             case 1:
@@ -304,15 +294,13 @@ private:
                 return load(0, static_cast<int16_t>(bits));
             case 8:
                 return load(~kTopHalf, bits << 16);
-            case 10:
-                return load(kTopHalf, bits);
             default:
-                return false;
+                return load(kTopHalf, bits);
         }
     }
 
     /// A line through the magnitude of register 3, whose slope and offset depend on its range.
-    bool look_up(uint32_t target, uint32_t mode, bool has_8_bits) {
+    bool look_up(bool has_8_bits) {
         const Vector magnitude = each_lane([](U32 x) { return x & kMagnitude; }, at(3));
         const auto entries = [&](uint32_t first, uint32_t byte) {
             return each_lane(
@@ -322,25 +310,31 @@ private:
                     };
                     const U32 entry = below(1) ? low : below(2) ? middle : high;
                     const I32 in_lower_half = below(0.5F) | (below(1.5F) & ~below(1)) |
-                                              (below(mode % 2 == 0 ? 3 : 4) & ~below(2));
-                    return has_8_bits        ? from_8_bits(entry >> 8 * byte)
-                           : (mode & 2) == 0 ? entry
-                                             : from_16_bits(in_lower_half ? entry : entry >> 16);
+                                              (below(has(1) ? 4 : 3) & ~below(2));
+                    return has_8_bits ? from_8_bits(entry >> 8 * byte)
+                           : !has(2)  ? entry
+                                      : from_16_bits(in_lower_half ? entry : entry >> 16);
                 },
                 magnitude, at(first), at(first + 1), at(first + 2));
         };
         const Vector line =
             multiply_add_of(entries(0, 1), magnitude, entries(has_8_bits ? 0 : 4, 0));
-        const uint32_t kept = (mode & 4) != 0 ? kSign : 0;
-        return mode < 8 &&
-               set(target,
-                   each_lane([&](U32 y, U32 x) { return (y & ~kept) | (x & kept); }, line, at(3)));
+        const uint32_t kept = has(4) ? kSign : 0;
+        return set(each_lane([&](U32 y, U32 x) { return (y & ~kept) | (x & kept); }, line, at(3)));
+    }
+
+    bool cast() {
+        return set(each_lane(
+            [&](U32 x) {
+                return (x & kSign) |
+                       (has(2) ? U32(abs(I32(x))) : U32(to_float(I32(x & kMagnitude))));
+            },
+            c()));
     }
 
     bool round() {
-        const uint32_t how = instruction_.field(21, 2);
         const Vector thresholds =
-            how == 1 ? next_random() : filled(how == 0 ? 0x40'0000 : 0x7F'FFFF);
+            instruction_.field(21, 1) != 0 ? next_random() : filled(0x40'0000);
         const Vector distances = has(8) ? filled(instruction_.field(16, 5)) : b();
         return set(each_lane(
             [&](U32 x, U32 threshold, U32 distance) {
@@ -377,9 +371,6 @@ private:
         // By mode, the lanes in which d gets the smaller.
         constexpr uint32_t kSmaller[] = {0,    UINT32_MAX, 0xFFFF,    0xFF'00FF,   0xFF00'00FF,
                                          0xFF, 0xFF00,     0xFF'0000, 0xFF00'0000, 0};
-        if (mode_ >= std::size(kSmaller)) {
-            return false;
-        }
         if (mode_ != 0) {
             const uint32_t stays = lanes_below(c(), d()) ^ kSmaller[mode_];
             enabled_ &= (unit_.configuration & kReverses) != 0 ? stays : ~stays;
@@ -395,12 +386,11 @@ private:
 
     bool shift_lanes() {
         if (mode_ >= 5) {
-            return mode_ < 7 &&
-                   set(each_lane(
-                       [&](U32 x, U32 amount) {
-                           return shifted(x, mode_ == 5 ? amount : splat(immediate()), false);
-                       },
-                       b(), c()));
+            return set(each_lane(
+                [&](U32 x, U32 amount) {
+                    return shifted(x, mode_ == 5 ? amount : splat(immediate()), false);
+                },
+                b(), c()));
         }
         Vector moved{};
         for (uint32_t lane = 0; lane < kVectorLanes; ++lane) {
@@ -446,7 +436,7 @@ private:
     }
     const Vector& b() const { return at(instruction_.b()); }
     const Vector& c() const { return at(instruction_.c()); }
-    const Vector& d() const { return at(instruction_.d()); }
+    const Vector& d() const { return at(instruction_.target()); }
     bool has(uint32_t mode_bits) const { return (mode_ & mode_bits) != 0; }
     uint32_t immediate() const { return instruction_.immediate(); }
     Vector bfloat16() const { return filled(instruction_.field(8, 16) << 16); }
@@ -462,7 +452,7 @@ private:
         }
         return true;
     }
-    bool set(const Vector& value) { return set(instruction_.d(), value); }
+    bool set(const Vector& value) { return set(instruction_.target(), value); }
     bool set_flags(uint32_t bits) {
         operands_.flags.bits = (operands_.flags.bits & ~enabled_) | (bits & enabled_);
         return true;
@@ -475,7 +465,7 @@ private:
     Sfpu& unit_;
     const SfpuOperands& operands_;
     const SfpuInstruction instruction_;
-    const uint32_t mode_ = instruction_.mode();
+    const uint32_t mode_ = instruction_.own_mode();
     uint32_t enabled_ = operands_.flags.enabled();
 };
 
