@@ -38,7 +38,7 @@ constexpr SfpuForm form_of(Opcode opcode) {
         case Opcode::kMultiplyIntegers:  return {0x0F'FFFF, kModeSet<0, 1>};
         case Opcode::kApproximate:       return {0x00'FFFF, kModeSet<0>};
         case Opcode::kRound:             return {0x3F'FFFF, kModeSet<0, 1, 2, 3, 4, 5, 6, 7, 12, 13>};
-        case Opcode::kCast:              return {0x00'0FFF, kModeSet<0, 3>};
+        case Opcode::kCast:              return {0x00'0FFF, kModeSet<0, 1, 3>};
         case Opcode::kScale:
         case Opcode::kSetMantissa:       return {0xFF'FFFF, kModeSet<0, 1>};
         case Opcode::kSetExponent:       return {0x0F'FFFF, kModeSet<0, 1, 2, 3>};
@@ -79,7 +79,7 @@ bool is_macro_template(SfpuInstruction instruction) {
 }  // namespace
 
 Sfpu::Sfpu() {
-    constexpr float kConstants[] = {0.8373F, 0, 1, -1, 0x1p-16F, -0.67487759F, -0.34484843F};
+    constexpr float kConstants[] = {0.8373F, 0, 1, -1, 0x1p-9F, -0.67487759F, -0.34484843F};
     for (size_t index = 0; index < std::size(kConstants); ++index) {
         std::ranges::fill(registers[kWritable + index].lanes,
                           std::bit_cast<uint32_t>(kConstants[index]));

@@ -324,6 +324,9 @@ private:
     }
 
     bool cast() {
+        if (mode_ == 1) {
+            return set(each_lane(to_float_by_chance, c(), next_random()));
+        }
         return set(each_lane(
             [&](U32 x) {
                 return (x & kSign) |
@@ -333,8 +336,8 @@ private:
     }
 
     bool round() {
-        const Vector thresholds =
-            instruction_.field(21, 1) != 0 ? next_random() : filled(0x40'0000);
+        const Vector random = next_random();  // Rounding to nearest draws a number too.
+        const Vector thresholds = instruction_.field(21, 1) != 0 ? random : filled(0x40'0000);
         const Vector distances = has(8) ? filled(instruction_.field(16, 5)) : b();
         return set(each_lane(
             [&](U32 x, U32 threshold, U32 distance) {
@@ -457,9 +460,10 @@ private:
         operands_.flags.bits = (operands_.flags.bits & ~enabled_) | (bits & enabled_);
         return true;
     }
-    /// Bit 3 of the mode then inverts the flags.
+    /// Bit 3 of the mode then inverts the flags. A result that goes nowhere leaves them alone.
     bool flag_if(bool sets, uint32_t bits) {
-        return set_flags((sets ? bits : operands_.flags.bits) ^ (has(8) ? UINT32_MAX : 0));
+        return instruction_.target() >= Sfpu::kWritable ||
+               set_flags((sets ? bits : operands_.flags.bits) ^ (has(8) ? UINT32_MAX : 0));
     }
 
     Sfpu& unit_;
@@ -505,7 +509,7 @@ void store_lanes(const Vector& from, uint32_t enabled, bool as_float, DstTile ti
     const Vector bits = each_lane(
         [&](U32 x) {
             return !as_float                        ? x
-                   : tile.kind == DstKind::kFloat16 ? truncate_to_half(x)
+                   : tile.kind == DstKind::kFloat16 ? truncate_to_half(x) | (x & kSign)
                                                     : flush_to_signed_zero(x);
         },
         from);

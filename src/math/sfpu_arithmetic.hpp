@@ -88,6 +88,17 @@ SUNFLECK_LANEWISE U32 rough_reciprocal(U32 bits) {
                                              : U32{});
 }
 
+/// A sign and a magnitude as a float, rounded up if seven of the bits that are cut off exceed seven
+/// of `random`.
+SUNFLECK_LANEWISE U32 to_float_by_chance(U32 bits, U32 random) {
+    const U32 magnitude = bits & kMagnitude;
+    const U32 place = U32(max(highest_bit(magnitude), I32{}));
+    const U32 at_top = magnitude << (31U - place);
+    const U32 truncated = (place + 127U) << 23 | (at_top >> 8 & kFraction);
+    const U32 rounded = truncated - U32((at_top & 0xFEU) > (random >> 9 & 0xFEU));
+    return (bits & kSign) | (magnitude != 0 ? rounded : U32{});
+}
+
 // In the next three, a value is rounded up in magnitude if what is cut off, as 23 bits after the
 // point, reaches `threshold`.
 
