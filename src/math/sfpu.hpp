@@ -43,6 +43,8 @@ struct LaneFlags {
 };
 
 struct Sfpu {
+    /// Registers 4 to 7 can hold the indices of the values in 0 to 3.
+    static constexpr uint32_t kFirstIndex = 4;
     static constexpr uint32_t kWritable = 8;
     static constexpr uint32_t kZero = 9;
     static constexpr uint32_t kOne = 10;
@@ -54,7 +56,9 @@ struct Sfpu {
     LaneFlags flags;
     std::array<LaneFlags, 8> stack;
     uint32_t depth = 0;
-    uint32_t configuration = 0;
+    /// The lanes in which SFPSWAP moves indices along with values, and sorts the other way.
+    uint32_t tracks_indices = 0;
+    uint32_t reverses_order = 0;
     Vector random{};
 };
 

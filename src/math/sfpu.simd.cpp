@@ -369,22 +369,31 @@ private:
     }
 
     bool swap() {
-        constexpr uint32_t kTracksIndices = 0x4;
-        constexpr uint32_t kReverses = 0x100;
         // By mode, the lanes in which d gets the smaller.
         constexpr uint32_t kSmaller[] = {0,    UINT32_MAX, 0xFFFF,    0xFF'00FF,   0xFF00'00FF,
                                          0xFF, 0xFF00,     0xFF'0000, 0xFF00'0000, 0};
         if (mode_ != 0) {
-            const uint32_t stays = lanes_below(c(), d()) ^ kSmaller[mode_];
-            enabled_ &= (unit_.configuration & kReverses) != 0 ? stays : ~stays;
+            enabled_ &= ~(lanes_below(c(), d()) ^ kSmaller[mode_] ^ unit_.reverses_order);
         }
-        const auto exchange = [&](uint32_t first, uint32_t second) {
+        const auto exchange = [&](uint32_t first, uint32_t second, uint32_t lanes,
+                                  uint32_t writable) {
             const Vector kept = at(first);
-            return set(first, at(second)) && set(second, kept);
+            if (first < writable) {
+                blend(at(second), lanes, *operands_.registers[first]);
+            }
+            if (second < writable) {
+                blend(kept, lanes, *operands_.registers[second]);
+            }
         };
-        return exchange(instruction_.c(), instruction_.d()) &&
-               ((unit_.configuration & kTracksIndices) == 0 ||
-                exchange(4 + instruction_.c() % 4, 4 + instruction_.d() % 4));
+        const uint32_t first = instruction_.c();
+        const uint32_t second = instruction_.d();
+        exchange(first, second, enabled_ & ~unit_.tracks_indices, Sfpu::kWritable);
+        if (const uint32_t tracked = enabled_ & unit_.tracks_indices; tracked != 0) {
+            exchange(first, second, tracked, Sfpu::kFirstIndex);
+            exchange(Sfpu::kFirstIndex + first % 4, Sfpu::kFirstIndex + second % 4, tracked,
+                     Sfpu::kWritable);
+        }
+        return true;
     }
 
     bool shift_lanes() {
@@ -408,21 +417,41 @@ private:
     }
 
     bool configure(uint32_t target, uint32_t bits) {
-        constexpr uint32_t kKnownOptions = 0x104;
+        // All rows follow the first: its flags, and its lanes of register 0.
+        uint32_t columns = enabled_ & 0xFF;
+        for (uint32_t column = 0; has(8) && column < kRowLanes; ++column) {
+            columns &= ~((~bits >> 2 * column & 1) << column);
+        }
+        const uint32_t lanes = columns * 0x0101'0101;
+        Vector values{};
+        for (uint32_t lane = 0; lane < kVectorLanes; ++lane) {
+            values.lanes[lane] = has(1) ? bits : at(0).lanes[lane % kRowLanes];
+        }
         if (target == 15) {
-            unit_.configuration = has(1) ? bits : at(0).lanes[0];
-            return mode_ < 2 && (unit_.configuration & ~kKnownOptions) == 0;
+            return set_options(values, lanes);
         }
         if (target < 11) {
             return target < 9;  // These prepare SFPLOADMACRO, which is refused itself.
         }
-        const Vector source = has(1) ? Sfpu().registers[target] : at(0);
-        for (uint32_t lane = 0; lane < kVectorLanes; ++lane) {
-            if (const uint32_t column = lane % kRowLanes;
-                (enabled_ >> column & 1) != 0 && (!has(8) || (bits >> 2 * column & 1) != 0)) {
-                unit_.registers[target].lanes[lane] = source.lanes[column];
-            }
+        // Mode 1 restores a constant, but the sources disagree on that of register 12.
+        if (has(1) && target == 12) {
+            return false;
         }
+        blend(has(1) ? Sfpu().registers[target] : values, lanes, unit_.registers[target]);
+        return true;
+    }
+
+    bool set_options(const Vector& options, uint32_t lanes) {
+        constexpr uint32_t kTracksIndices = 0x4;
+        constexpr uint32_t kReversesOrder = 0x100;
+        const auto lanes_with = [&](uint32_t option) {
+            return lanes & lanes_where([&](U32 x) { return (x & option) != 0; }, options);
+        };
+        if (lanes_with(~(kTracksIndices | kReversesOrder)) != 0) {
+            return false;
+        }
+        unit_.tracks_indices = (unit_.tracks_indices & ~lanes) | lanes_with(kTracksIndices);
+        unit_.reverses_order = (unit_.reverses_order & ~lanes) | lanes_with(kReversesOrder);
         return true;
     }
 
