@@ -76,6 +76,14 @@ bool is_macro_template(SfpuInstruction instruction) {
     return instruction.target() >= 12 && instruction.opcode() != Opcode::kConfigure;
 }
 
+/// While indices are tracked, a fault of the card spoils any computed result in their registers.
+bool spoils_its_result(const Sfpu& unit, SfpuInstruction instruction) {
+    const Opcode opcode = instruction.opcode();
+    return unit.tracks_indices != 0 && instruction.target() >= Sfpu::kFirstIndex &&
+           instruction.target() < Sfpu::kWritable && opcode != Opcode::kLoadImmediate &&
+           opcode != Opcode::kSwap && opcode != Opcode::kConfigure;
+}
+
 }  // namespace
 
 Sfpu::Sfpu() {
@@ -107,7 +115,7 @@ SfpuOutcome execute(Sfpu& unit, SfpuInstruction instruction, const SfpuOperands&
         return SfpuOutcome::kDone;
     }
     if ((instruction.field(0, 24) & ~form.field_bits) != 0 ||
-        (form.modes >> instruction.own_mode() & 1) == 0) {
+        (form.modes >> instruction.own_mode() & 1) == 0 || spoils_its_result(unit, instruction)) {
         return SfpuOutcome::kNotModelled;
     }
     return SUNFLECK_FOR_ISA(active_isa(), execute)(unit, instruction, operands);
