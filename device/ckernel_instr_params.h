@@ -23,15 +23,16 @@ struct p_exp {
 };
 
 struct p_setrwc {
-    static constexpr uint32_t CLR_NONE = 0, CR_D = 4, C_TO_CR_MODE = 8;
+    static constexpr uint32_t CLR_NONE = 0, CLR_AB = 3, CR_D = 4, C_TO_CR_MODE = 8;
     static constexpr uint32_t SET_D = 4, SET_ABD = 7, SET_D_F = 12, SET_ABD_F = 15;
 };
 
 struct p_stall {
     static constexpr uint32_t STALL_ON_ZERO = 1, NONE = 0;
     static constexpr uint32_t STALL_TDMA = 0x1, STALL_SYNC = 0x2, STALL_PACK = 0x4, STALL_UNPACK = 0x8,
-        STALL_MATH = 0x40, STALL_CFG = 0x80, STALL_SFPU = 0x100;
-    static constexpr uint32_t PACK = 0x8, MATH = 0x10, WAIT_SFPU = 0x800;
+        STALL_THCON = 0x20, STALL_MATH = 0x40, STALL_CFG = 0x80, STALL_SFPU = 0x100;
+    static constexpr uint32_t PACK = 0x8, MATH = 0x10, SRCA_VLD = 0x80, SRCB_VLD = 0x100,
+        WAIT_SFPU = 0x800;
 };
 // clang-format on
 
