@@ -187,11 +187,13 @@ private:
                     },
                     c()));
             case Opcode::kScale:  // Its immediate is a byte, with or without a sign.
-                return instruction_.immediate() >= INT8_MIN &&
-                       instruction_.immediate() <= UINT8_MAX && replace(kExponent, [&](U32 x, U32) {
-                           const U32 given = splat(immediate() << 23);
-                           return has(1) ? (exponent_field(x) == 255 ? x : x + given) : given;
-                       });
+                if (instruction_.immediate() < INT8_MIN || instruction_.immediate() > UINT8_MAX) {
+                    return false;
+                }
+                return replace(kExponent, [&](U32 x, U32) {
+                    const U32 given = splat(immediate() << 23);
+                    return has(1) ? (exponent_field(x) == 255 ? x : x + given) : given;
+                });
             case Opcode::kExponent: {
                 const Vector exponent =
                     each_lane([&](U32 x) { return exponent_field(x) - (has(1) ? 0 : 127); }, c());
