@@ -25,6 +25,13 @@ struct SfpuInstruction {
     constexpr uint32_t b() const { return field(12, 4); }
     constexpr uint32_t a() const { return field(16, 4); }
     constexpr int32_t immediate() const { return static_cast<int32_t>(word << 8) >> 20; }
+
+    /// Two instructions keep their mode and their target at the other end of the word.
+    constexpr bool is_mirrored() const {
+        return opcode() == Opcode::kLoadImmediate || opcode() == Opcode::kLookUp8;
+    }
+    constexpr uint32_t own_mode() const { return is_mirrored() ? a() : mode(); }
+    constexpr uint32_t target() const { return is_mirrored() ? field(20, 4) : d(); }
 };
 
 /// Which lanes an instruction writes.
@@ -36,6 +43,8 @@ struct LaneFlags {
 };
 
 struct Sfpu {
+    /// Registers 4 to 7 can hold the indices of the values in 0 to 3.
+    static constexpr uint32_t kFirstIndex = 4;
     static constexpr uint32_t kWritable = 8;
     static constexpr uint32_t kZero = 9;
     static constexpr uint32_t kOne = 10;
@@ -47,7 +56,9 @@ struct Sfpu {
     LaneFlags flags;
     std::array<LaneFlags, 8> stack;
     uint32_t depth = 0;
-    uint32_t configuration = 0;
+    /// The lanes in which SFPSWAP moves indices along with values, and sorts the other way.
+    uint32_t tracks_indices = 0;
+    uint32_t reverses_order = 0;
     Vector random{};
 };
 
@@ -59,7 +70,7 @@ struct SfpuOperands {
 
 enum class SfpuOutcome { kDone, kNotModelled, kStackFull, kStackEmpty };
 
-/// Any instruction of the unit but a load or a store.
+/// Any instruction of the unit but a load or a store. One that is refused changes nothing.
 SfpuOutcome execute(Sfpu& unit, SfpuInstruction instruction, const SfpuOperands& operands);
 
 /// See device::VectorCalls::compare.
