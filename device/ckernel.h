@@ -4,6 +4,7 @@
 
 #include "ckernel_defs.h"
 #include "sunfleck_device/common_api.h"
+#include "sunfleck_device/mailboxes.h"
 #ifdef COMPILE_FOR_TRISC
 #include "ckernel_ops.h"
 #include "sunfleck_device/vector_addressing.h"
@@ -19,15 +20,6 @@ namespace ckernel {
 template <class T>
 FORCE_INLINE T load_blocking(volatile T* pointer) {
     return *pointer;
-}
-
-FORCE_INLINE void mailbox_write(uint8_t thread, uint32_t /*value*/) {
-    sunfleck::device::fail("not-modelled",
-                           {"Sunfleck has no mailbox to CPU {}; use read_tile_value", thread});
-}
-FORCE_INLINE uint32_t mailbox_read(uint8_t thread) {
-    sunfleck::device::fail("not-modelled",
-                           {"Sunfleck has no mailbox from CPU {}; use read_tile_value", thread});
 }
 
 }  // namespace ckernel

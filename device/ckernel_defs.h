@@ -21,8 +21,6 @@ enum class DataLayout { TILE, ROW_MAJOR };
 enum class DataCopyType : uint8_t { A2D, B2D };
 enum class PackMode : uint8_t { Default, Untilize, Tilize };
 enum class ActivationType { Celu, Elu, Gelu, Hardtanh, Hardsigmoid };
-enum class RoundingMode : uint8_t { None, Trunc, Floor };
-enum class DstRoundingMode : uint8_t { Default, NearestEven };
 
 // clang-format off
 enum class BinaryOp : uint8_t {

@@ -29,6 +29,8 @@ constexpr auto DEST_TO_SRCA = EltwiseBinaryReuseDestType::DEST_TO_SRCA;
 constexpr auto DEST_TO_SRCB = EltwiseBinaryReuseDestType::DEST_TO_SRCB;
 #endif
 
+enum class RoundingMode : uint8_t { None, Trunc, Floor };
+enum class DstRoundingMode : uint8_t { Default, NearestEven };
 enum class SrcOrder { Regular, Reverse };
 /// With None and RC_custom, a function of the vector unit is called once, and walks the faces
 /// itself.

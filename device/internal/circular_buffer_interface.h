@@ -13,7 +13,9 @@ constexpr uint32_t cb_addr_shift = 0;
 
 namespace sunfleck::device {
 
-enum class BufferFact { kSize, kLimit, kPageSize, kPages, kReadPointer, kWritePointer };
+enum class BufferFact { kSize, kLimit, kPageSize, kPages, kReadPointer, kWritePointer, kPacked };
+
+FORCE_INLINE uint32_t fifo_size(const BufferShape& shape) { return shape.page_bytes * shape.pages; }
 
 template <BufferFact kFact>
 FORCE_INLINE uint32_t fact_of(uint32_t cb) {
@@ -21,12 +23,14 @@ FORCE_INLINE uint32_t fact_of(uint32_t cb) {
         return common().read_pointer(cb) >> cb_addr_shift;
     } else if constexpr (kFact == BufferFact::kWritePointer) {
         return common().write_pointer(cb) >> cb_addr_shift;
+    } else if constexpr (kFact == BufferFact::kPacked) {
+        fail("not-modelled", {"Sunfleck lets a kernel set fifo_wr_tile_ptr, but not read it"});
     } else {
-        const auto [base, page_bytes, pages] = common().buffer_shape(cb);
-        const uint32_t bytes = kFact == BufferFact::kPageSize ? page_bytes : page_bytes * pages;
+        const BufferShape shape = common().buffer_shape(cb);
+        const uint32_t bytes = kFact == BufferFact::kPageSize ? shape.page_bytes : fifo_size(shape);
         return kFact == BufferFact::kPages
-                   ? pages
-                   : (bytes + (kFact == BufferFact::kLimit ? base : 0)) >> cb_addr_shift;
+                   ? shape.pages
+                   : (bytes + (kFact == BufferFact::kLimit ? shape.base : 0)) >> cb_addr_shift;
     }
 }
 
@@ -45,6 +49,8 @@ public:
     FORCE_INLINE BufferField& operator=(uint32_t value) {
         if (is_copy_) {
             number_ = value;
+        } else if constexpr (kFact == BufferFact::kPacked) {
+            common().set_packed(number_, value << cb_addr_shift);
         } else if constexpr (kFact >= BufferFact::kReadPointer) {
             common().set_pointer(number_, kFact == BufferFact::kWritePointer,
                                  value << cb_addr_shift);
@@ -75,11 +81,13 @@ struct LocalCBInterface {
     sunfleck::device::BufferField<Fact::kPages> fifo_num_pages;
     sunfleck::device::BufferField<Fact::kReadPointer> fifo_rd_ptr;
     sunfleck::device::BufferField<Fact::kWritePointer> fifo_wr_ptr;
+    /// How far after the write pointer the next pack_tile writes.
+    sunfleck::device::BufferField<Fact::kPacked> fifo_wr_tile_ptr;
 };
 
 namespace sunfleck::device {
 
-constexpr LocalCBInterface fields_of(BufferNumber cb) { return {cb, cb, cb, cb, cb, cb}; }
+constexpr LocalCBInterface fields_of(BufferNumber cb) { return {cb, cb, cb, cb, cb, cb, cb}; }
 
 template <uint32_t... kNumbers>
 FORCE_INLINE LocalCBInterface& interface_of(uint32_t cb) {

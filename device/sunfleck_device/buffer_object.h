@@ -1,10 +1,11 @@
 // What CircularBuffer and DataflowBuffer share. On Blackhole they are the same ring of pages.
 #pragma once
 
+#include "api/compile_time_args.h"
 #include "api/core_local_mem.h"
 #include "internal/circular_buffer_interface.h"
 #ifdef COMPILE_FOR_TRISC
-#include "api/compute/cb_api.h"
+#include "api/compute/common_globals.h"
 #endif
 
 namespace sunfleck::device {
@@ -43,6 +44,13 @@ public:
         return value;
     }
 #else
+    FORCE_INLINE uint32_t get_tile_address(uint32_t tile) const {
+        return source_address() + tile * common().buffer_shape(id_).page_bytes;
+    }
+    template <class T = uint32_t>
+    FORCE_INLINE T read_tile_value(uint32_t tile, uint32_t index) const {
+        return reinterpret_cast<const volatile T*>(uintptr_t{get_tile_address(tile)})[index];
+    }
     FORCE_INLINE bool pages_reservable_at_back(uint32_t pages) const {
         return cb_pages_reservable_at_back(id_, pages);
     }

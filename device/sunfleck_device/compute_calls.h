@@ -96,14 +96,33 @@ struct VectorRequest {
     uint8_t integers_out = 0;
 };
 
+/// A function takes 32 cells at a time: the even or the odd columns of four rows.
+constexpr uint32_t kStepsOfAFace = 8;
+
+/// A function in which a cell depends on other places. The request's function combines two cells.
+enum class Across : uint8_t {
+    kRunningSums,  ///< Down each column. The parameter is 1 to start them afresh.
+    kEachColumn,
+    kMeanOfEachColumn,
+    kEachRow,  ///< Of as many tiles as the parameter says.
+    kWithFirstRow,
+    kWithFirstColumn,
+    kRotatePairs,
+};
+
 struct MathCalls {
     void (*init)();
     void (*acquire)();
     void (*commit)();
     /// Works on what unpack's matching call delivered.
     void (*matrix)(const char* name, Mode mode, uint32_t dst);
+    /// Pack may call these three too.
     void (*vector_init)(const char* name);
     void (*vector)(const VectorRequest& request);
+    /// A request's second and third parameter, until the next init, which makes them 1.0. With
+    /// fewer `steps` than a face has, those two stay, and the next request takes only so many.
+    void (*set_vector_settings)(uint32_t second, uint32_t third, uint32_t steps);
+    void (*vector_across)(const VectorRequest& request, Across kind);
     void (*print_dst)(uint32_t dst);
     /// Math's half of an init whose other half is Operation::kAnyOfTwo.
     void (*own_init)(Mode mode, uint32_t flags);
@@ -113,6 +132,9 @@ struct MathCalls {
 
 /// The kernel means to mask tiles that the matrix unit has not reduced.
 constexpr uint8_t kMaskOfAnyTile = 0x80;
+
+/// A count of columns may have above it the number of cells in each narrow row.
+constexpr uint32_t kNarrowRowShift = 24;
 
 struct PackCalls {
     /// Also ends whatever the packer's other settings were.

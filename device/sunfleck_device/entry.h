@@ -7,6 +7,9 @@
 #define NAMESPACE sunfleck_kernel
 #define MAIN main_function()
 
+// A RISC-V fence empties the CPU's data cache, which is not modelled.
+asm(".macro fence operands:vararg\n.endm");
+
 __attribute__((weak, visibility("hidden"))) void kernel_main();
 namespace NAMESPACE {
 __attribute__((weak, visibility("hidden"))) void MAIN;

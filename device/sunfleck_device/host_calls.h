@@ -75,6 +75,8 @@ struct CommonCalls {
     uint32_t (*write_pointer)(uint32_t buffer);
     uint32_t (*read_pointer)(uint32_t buffer);
     void (*set_pointer)(uint32_t buffer, bool of_back, uint32_t address);
+    /// The next tile is packed so many bytes after the write pointer.
+    void (*set_packed)(uint32_t buffer, uint32_t bytes);
     bool (*can_reserve)(uint32_t buffer, uint32_t pages);
     bool (*is_available)(uint32_t buffer, uint32_t pages);
     BufferShape (*buffer_shape)(uint32_t buffer);
@@ -126,6 +128,8 @@ enum TransferFlag : uint32_t {
     kLoopback = 4,
     kLinked = 8,
     kOnePacket = 16,
+    /// The three bits from here: 0 for the call's usual virtual channel, or another's number + 1.
+    kFirstChannel = 32,
 };
 
 /// What a barrier waits for.
@@ -157,7 +161,10 @@ struct DataflowCalls {
     void (*barrier)(uint32_t flags, uint32_t tag);
     /// `barrier`, if that would not have to wait for the network.
     bool (*try_barrier)(uint32_t flags, uint32_t tag);
-    void (*set_read_tag)(uint32_t tag, uint32_t flags);
+    /// For the later reads, or with kWritesLeft among the flags for the later writes.
+    void (*set_tag)(uint32_t tag, uint32_t flags);
+    /// Changes the CPU's own count of the reads that it has issued.
+    void (*count_reads)(int32_t more, uint32_t flags);
 };
 
 /// All function pointers: see jit/gates.hpp.

@@ -51,6 +51,12 @@ ALWI void llk_pack(uint32_t dst, uint32_t out, uint32_t page = 0) {
     sunfleck::device::require_width_of_dst<kIs32Bit>();
     pack_tile<kAtPage>(dst, out, page);
 }
+template <bool kIs32Bit, bool kAtPage = false, PackMode kMode = PackMode::Default>
+ALWI void llk_matmul_pack(uint32_t dst, uint32_t out, uint32_t tiles, uint32_t page = 0) {
+    for (uint32_t tile = 0; tile < tiles; ++tile) {
+        llk_pack<kIs32Bit, kAtPage, kMode>(dst + tile, out, page + tile);
+    }
+}
 
 template <PoolType kPool, ReduceDim kDim>
 ALWI void llk_unpack_AB_reduce_init(uint32_t /*in*/, uint32_t /*scaler*/) {
@@ -81,3 +87,12 @@ ALWI void llk_math_reconfig_data_format_srca(uint32_t /*old*/, uint32_t /*cb*/) 
     sunfleck::device::require_width_of_dst<kIs32Bit>();
     sunfleck::device::math_unit().init();
 }
+ALWI void llk_unpack_reconfig_data_format(uint32_t old_a, uint32_t a, uint32_t old_b, uint32_t b) {
+    reconfig_data_format(old_a, a, old_b, b);
+}
+ALWI void llk_math_reconfig_data_format(uint32_t /*old_a*/, uint32_t /*a*/, uint32_t /*old_b*/,
+                                        uint32_t /*b*/) {
+    sunfleck::device::math_unit().init();
+}
+/// The card reorders Dst's rows for untilizing. Our packer needs no such order.
+ALWI void llk_math_reconfig_remap(bool /*on*/) { sunfleck::device::math_unit().init(); }

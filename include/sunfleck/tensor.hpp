@@ -11,7 +11,8 @@ namespace sunfleck {
 
 namespace detail {
 struct Allocation;
-}
+struct Internals;
+}  // namespace detail
 
 using Shape = std::vector<size_t>;
 
@@ -86,6 +87,7 @@ public:
 
 private:
     friend class Session;
+    friend struct detail::Internals;
     explicit Tensor(std::shared_ptr<detail::Allocation> allocation)
         : allocation_(std::move(allocation)) {}
 

@@ -8,7 +8,7 @@ import importlib.machinery
 import importlib.metadata
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -17,19 +17,45 @@ from . import _native, _operations, _root
 RELEASE = "0.81.1"
 
 
+def _installed_wheel() -> Path | None:
+    spec = importlib.machinery.PathFinder.find_spec("ttnn")
+    return Path(spec.origin).parent.resolve() if spec and spec.origin else None
+
+
+def wheel_for(wanted: bool | str | os.PathLike[str] | None, sources: Iterable[Path]) -> Path | None:
+    """The wheel's folder that `launch(ttnn=wanted)` builds those sources with, if any."""
+    if wanted is False:
+        return None
+    wheel = _installed_wheel() if wanted in (None, True) else Path(str(wanted)).resolve()
+    if wanted is None:
+        is_inside = wheel and any(source.resolve().is_relative_to(wheel) for source in sources)
+        return wheel if is_inside else None
+    if wheel is None or not (wheel / "tt_metal").is_dir():
+        raise ImportError(
+            f"there is no ttnn wheel {f'at {wheel}' if wheel else 'in this Python'}: pip install "
+            f"ttnn=={RELEASE}, or give the folder site-packages/ttnn of a Python that has it"
+        )
+    return wheel
+
+
+def kernel_root(wheel: str | os.PathLike[str] | None, prefix: Path) -> Path:
+    folder = Path(wheel or wheel_for(True, ()) or "")
+    beside = importlib.metadata.distributions(name="ttnn", path=[str(folder.parent)])
+    if (found := next((each.version for each in beside), "of no known release")) != RELEASE:
+        raise ImportError(
+            f"Sunfleck runs ttnn {RELEASE}, and this is {found}: pip install ttnn=={RELEASE}"
+        )
+    cache = Path(os.fsdecode(_native.library(prefix).sunfleck_ttnn_cache()))
+    return _root.made(folder, prefix, cache)
+
+
 class _Loader(importlib.machinery.SourceFileLoader):
     prefix: Path
 
     def exec_module(self, module: ModuleType) -> None:
-        if (found := importlib.metadata.version("ttnn")) != RELEASE:
-            raise ImportError(
-                f"Sunfleck runs ttnn {RELEASE}, and this is {found}: pip install ttnn=={RELEASE}"
-            )
-        library = _native.library(self.prefix)
-        cache = Path(os.fsdecode(library.sunfleck_ttnn_cache()))
-        os.environ.update(_root.variables(Path(self.path).parent, self.prefix, cache))
+        os.environ.update(_root.variables(kernel_root(Path(self.path).parent, self.prefix)))
         super().exec_module(module)
-        _operations.watch(module, library)
+        _operations.watch(module, _native.library(self.prefix))
 
 
 class _Finder(importlib.abc.MetaPathFinder):

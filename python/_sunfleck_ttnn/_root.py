@@ -9,6 +9,7 @@ from pathlib import Path
 
 _API = "tt_metal/hw/inc/api/compute"
 _METAL = "tt_metal/hw/ckernels/blackhole/metal/llk_api"
+_TYPES = "tt_metal/api/tt-metalium"
 _LLK = "tt_metal/tt-llk/tt_llk_blackhole"
 
 #: Headers of the compute API that drive the other units, and so are always Sunfleck's own.
@@ -22,9 +23,10 @@ _NOT_THE_VECTOR_UNITS = {
 
 #: The low-level headers that those functions include. One header of ours has what they use of them.
 _LOW_LEVEL = """
-    ckernel_debug ckernel_globals ckernel_include ckernel_sfpu llk_assert llk_io_pack llk_io_unpack
+    ckernel_debug ckernel_globals ckernel_include llk_assert llk_io_pack llk_io_unpack
     llk_math_binary_api llk_math_common llk_math_common_api llk_math_debug
-    llk_math_eltwise_sfpu_common llk_math_eltwise_unary_datacopy llk_math_matmul_api
+    llk_math_eltwise_binary llk_math_eltwise_sfpu_common
+    llk_math_eltwise_unary_datacopy llk_math_matmul_api
     llk_math_reduce_api llk_math_unary_datacopy_api llk_unpack_A_api llk_unpack_AB_api
     llk_unpack_AB_matmul_api llk_unpack_common_api llk_unpack_reduce_api llk_unpack_tilize_api
     llk_unpack_untilize_api sanitizer/api api/compute/sentinel/compute_kernel_sentinel
@@ -52,6 +54,9 @@ def _borrowed(wheel: Path) -> dict[str, Path]:
         ("experimental/llk_sfpu", "ckernel_sfpu_*.h", f"{_METAL}/experimental/llk_sfpu"),
         ("sfpu", "*.h", f"{_LLK}/common/inc/sfpu"),
         ("sfpu/experimental", "*.h", f"{_LLK}/common/inc/sfpu/experimental"),
+        # Plain types.
+        ("tt-metalium", "buffer_types.hpp", _TYPES),
+        ("tt-metalium/experimental/fabric", "*_types.hpp", f"{_TYPES}/experimental/fabric"),
     ]:
         for header in (wheel / home).glob(pattern):
             if header.stem not in _NOT_THE_VECTOR_UNITS:
@@ -89,12 +94,8 @@ def _make(root: Path, wheel: Path, prefix: Path) -> None:
         shutil.rmtree(draft)
 
 
-def variables(wheel: Path, prefix: Path, cache: Path) -> dict[str, str]:
-    """Makes that folder in `cache`, and returns the environment that leads ttnn to it."""
-    if (arch := os.environ.get("ARCH_NAME", "blackhole")) != "blackhole":
-        raise ImportError(
-            f"Sunfleck's card is a Blackhole, and ARCH_NAME asks for {arch}; unset it"
-        )
+def made(wheel: Path, prefix: Path, cache: Path) -> Path:
+    """That folder, which is made in `cache` if it is not there yet."""
     wheel, prefix = wheel.resolve(), prefix.resolve()
     digest = hashlib.sha256(
         os.fsencode(f"{wheel}\0{prefix}") + Path(__file__).read_bytes()
@@ -104,6 +105,15 @@ def variables(wheel: Path, prefix: Path, cache: Path) -> dict[str, str]:
         _make(root, wheel, prefix)
     if root.stat().st_uid != os.getuid():
         raise ImportError(f"{root} is another user's; set SUNFLECK_CACHE to a folder of your own")
+    return root
+
+
+def variables(root: Path) -> dict[str, str]:
+    """The environment that leads ttnn to that folder."""
+    if (arch := os.environ.get("ARCH_NAME", "blackhole")) != "blackhole":
+        raise ImportError(
+            f"Sunfleck's card is a Blackhole, and ARCH_NAME asks for {arch}; unset it"
+        )
     return {
         "TT_METAL_RUNTIME_ROOT": str(root),
         "TT_METAL_SIMULATOR": str(root / "card/libttsim.so"),

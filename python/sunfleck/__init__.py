@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sunfleck._errors import DoesNotFit, MatmulTypeError
-    from sunfleck._launch import Kernel, LaunchReport, launch
+    from sunfleck._launch import Buffer, Kernel, LaunchReport, Names, launch
     from sunfleck._matmul import matmul, time_matmul
     from sunfleck._profile import Profile, profile
     from sunfleck._report import MatmulReport
@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Buffer",
     "DoesNotFit",
     "Kernel",
     "LaunchReport",
     "MatmulReport",
     "MatmulTypeError",
+    "Names",
     "Profile",
     "Ranking",
     "Trial",
@@ -30,7 +32,9 @@ __all__ = [
 
 # Each is imported at its first use, so that a program loads only the machine that it runs on.
 _HOMES = {
+    "Buffer": "_launch",
     "Kernel": "_launch",
+    "Names": "_launch",
     "LaunchReport": "_launch",
     "launch": "_launch",
     "matmul": "_matmul",

@@ -11,33 +11,22 @@ namespace {
 using blackhole::kRoles;
 using blackhole::Role;
 
-constexpr uint64_t kBufferAlignment = 64;
-
 uint64_t footprint(const Buffer& buffer) {
-    const uint64_t bytes = uint64_t{buffer.pages} * buffer.page_bytes;
-    return std::min<uint64_t>((bytes + kBufferAlignment - 1) / kBufferAlignment * kBufferAlignment,
-                              uint64_t{1} << 56);
+    return footprint_of(uint64_t{buffer.pages} * buffer.page_bytes);
 }
 
-std::array<jit::Binary, kRoles> build_kernels(const ImagePlan& plan, Device& device) {
+void add_recipes(const ImagePlan& plan, const blackhole::CoreImage& image, const Device& device,
+                 std::vector<jit::Recipe>& recipes) {
     BufferFacts buffers;
-    for (const Buffer& buffer : plan.buffers) {
-        buffers.formats[buffer.index] = static_cast<uint8_t>(format_of(buffer.format));
+    for (const blackhole::BufferLayout& buffer : image.buffers) {
+        buffers.formats[buffer.index] = static_cast<uint8_t>(buffer.format);
+        buffers.tiles[buffer.index] = buffer.tile;
     }
-    std::vector<jit::Recipe> recipes;
-    std::vector<unsigned> roles;
     for (unsigned role = 0; role < kRoles; ++role) {
         if (const KernelPlan& own = plan.kernels[std::min(role, 2U)]; own.kernel) {
-            roles.push_back(role);
             recipes.push_back(recipe_of(own, Role(role), buffers, plan.compute, device));
         }
     }
-    std::vector<jit::Binary> built = build_recipes(plan.name, recipes, device);
-    std::array<jit::Binary, kRoles> binaries;
-    for (size_t index = 0; index < roles.size(); ++index) {
-        binaries[roles[index]] = std::move(built[index]);
-    }
-    return binaries;
 }
 
 // The card's code is not ours to see. Two bytes for each of the host's instructions is well below
@@ -78,58 +67,49 @@ void check_size(const ImagePlan& plan, const std::array<jit::Binary, kRoles>& ke
     }
 }
 
+/// Kernels that have the same common arguments share them.
+void add_common_arguments(const ImagePlan& plan, blackhole::CoreImage& image) {
+    Words& all = image.common_arguments;
+    for (size_t list = 0; list < plan.kernels.size(); ++list) {
+        const std::optional<Kernel>& kernel = plan.kernels[list].kernel;
+        const Words own = kernel ? kernel->common_args.value_or(Words{}) : Words{};
+        auto place = std::ranges::search(all, own).begin();
+        place = place == all.end() ? all.insert(place, own.begin(), own.end()) : place;
+        image.common_parts[list] = {static_cast<uint32_t>(place - all.begin()),
+                                    static_cast<uint32_t>(own.size())};
+    }
+    if (all.size() > device::kArgumentWords) {
+        throw ProgramError(fmt::format(
+            "{}: the kernels of core {} have {} common arguments in all; the most is {}", plan.name,
+            plan.cores.front(), all.size(), device::kArgumentWords));
+    }
+}
+
 /// All of an image that the plan's cores share, but the kernels.
 blackhole::CoreImage common_image(const ImagePlan& plan, Device& device) {
+    end_of_buffers(plan, device);
     blackhole::CoreImage image{.name = plan.name,
+                               .buffers = plan.layouts,
                                .compute = config_of(plan.compute, device),
-                               .common_arguments = plan.common_args,
-                               .semaphores = plan.semaphores,
-                               .first_column = UINT8_MAX,
-                               .first_row = UINT8_MAX};
+                               .semaphores = plan.semaphores};
     uint32_t address = device.system().options().first_data_address;
     for (const Buffer& buffer : plan.buffers) {
         image.buffers.push_back(
             {buffer.index, format_of(buffer.format), address, buffer.page_bytes, buffer.pages});
         address += footprint(buffer);
     }
-    const blackhole::Grid grid = device.topology.grid;
-    for (const uint32_t core : plan.cores) {
-        image.first_column = std::min<unsigned>(image.first_column, core % grid.columns);
-        image.first_row = std::min<unsigned>(image.first_row, core / grid.columns % grid.rows);
-    }
+    add_common_arguments(plan, image);
     return image;
 }
 
-}  // namespace
-
-uint32_t end_of_buffers(const ImagePlan& plan, Device& device) {
-    const uint32_t first = device.system().options().first_data_address;
-    uint32_t ceiling = device::kL1Bytes;
-    for (unsigned card = 0; card < device.topology.cards; ++card) {
-        const auto tensors = device.card(card).memories().l1_tensors.regions();
-        ceiling = tensors.empty() ? ceiling : std::min(ceiling, tensors.front().address);
-    }
-    uint64_t bytes = 0;
-    for (const Buffer& buffer : plan.buffers) {
-        bytes += footprint(buffer);
-    }
-    if (bytes + plan.extra_bytes > ceiling - first) {
-        throw L1BudgetError(fmt::format(
-            "{}: the buffers{} need {} bytes of L1, but {} are free{}; use fewer or smaller pages",
-            plan.name, plan.extra_bytes != 0 ? " and the trace" : "", bytes + plan.extra_bytes,
-            ceiling - first, ceiling == device::kL1Bytes ? "" : " below the sharded tensors"));
-    }
-    return first + bytes;
-}
-
-std::vector<blackhole::CoreImage> build_images(const ImagePlan& plan, Device& device) {
-    end_of_buffers(plan, device);
-    std::vector<blackhole::CoreImage> images(plan.cores.size(), common_image(plan, device));
-    for (size_t index = 0; index < images.size(); ++index) {
-        const uint32_t core = images[index].core = plan.cores[index];
+void add_images(const ImagePlan& plan, Device& device, std::vector<blackhole::CoreImage>& images) {
+    const blackhole::CoreImage common = common_image(plan, device);
+    for (const uint32_t core : plan.cores) {
+        blackhole::CoreImage& image = images.emplace_back(common);
+        image.core = core;
         for (size_t list = 0; list < plan.kernels.size(); ++list) {
             const std::optional<Kernel>& kernel = plan.kernels[list].kernel;
-            const Words& words = images[index].arguments[list] =
+            const Words& words = image.arguments[list] =
                 kernel && kernel->args ? kernel->args(core) : Words{};
             if (words.size() > device::kArgumentWords) {
                 throw ProgramError(
@@ -139,10 +119,75 @@ std::vector<blackhole::CoreImage> build_images(const ImagePlan& plan, Device& de
             }
         }
     }
-    const std::array<jit::Binary, kRoles> kernels = build_kernels(plan, device);
-    check_size(plan, kernels, device);
+}
+
+void set_first_core(std::vector<blackhole::CoreImage>& images, blackhole::Grid grid) {
+    unsigned column = UINT8_MAX;
+    unsigned row = UINT8_MAX;
+    for (const blackhole::CoreImage& image : images) {
+        column = std::min(column, image.core % grid.columns);
+        row = std::min(row, image.core / grid.columns % grid.rows);
+    }
     for (blackhole::CoreImage& image : images) {
-        image.kernels = kernels;
+        image.first_column = column;
+        image.first_row = row;
+    }
+}
+
+}  // namespace
+
+uint64_t footprint_of(uint64_t bytes) {
+    constexpr uint64_t kAlignment = 64;
+    return (std::min(bytes, uint64_t{1} << 56) + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+void require_free_l1(const std::string& who, uint64_t bytes, Device& device) {
+    const uint32_t first = device.system().options().first_data_address;
+    uint32_t ceiling = device::kL1Bytes;
+    for (unsigned card = 0; card < device.topology.cards; ++card) {
+        const auto tensors = device.card(card).memories().l1_tensors.regions();
+        ceiling = tensors.empty() ? ceiling : std::min(ceiling, tensors.front().address);
+    }
+    if (bytes > ceiling - first) {
+        throw L1BudgetError(fmt::format(
+            "{} need {} bytes of L1, but {} are free{}; use fewer or smaller pages", who, bytes,
+            ceiling - first, ceiling == device::kL1Bytes ? "" : " below the sharded tensors"));
+    }
+}
+
+uint32_t end_of_buffers(const ImagePlan& plan, Device& device) {
+    uint64_t bytes = 0;
+    for (const Buffer& buffer : plan.buffers) {
+        bytes += footprint(buffer);
+    }
+    require_free_l1(plan.name + ": the buffers" + (plan.extra_bytes != 0 ? " and the trace" : ""),
+                    bytes + plan.extra_bytes, device);
+    return device.system().options().first_data_address + bytes;
+}
+
+std::vector<blackhole::CoreImage> build_images(std::span<const ImagePlan> plans, Device& device) {
+    std::vector<blackhole::CoreImage> images;
+    std::vector<jit::Recipe> recipes;
+    for (const ImagePlan& plan : plans) {
+        add_images(plan, device, images);
+        add_recipes(plan, images.back(), device, recipes);
+    }
+    set_first_core(images, device.topology.grid);
+
+    std::vector<jit::Binary> built = build_recipes(plans.front().name, recipes, device);
+    auto binary = built.begin();
+    auto image = images.begin();
+    for (const ImagePlan& plan : plans) {
+        std::array<jit::Binary, kRoles> kernels;
+        for (unsigned role = 0; role < kRoles; ++role) {
+            if (plan.kernels[std::min(role, 2U)].kernel) {
+                kernels[role] = std::move(*binary++);
+            }
+        }
+        check_size(plan, kernels, device);
+        for (const auto end = image + std::ssize(plan.cores); image != end; ++image) {
+            image->kernels = kernels;
+        }
     }
     return images;
 }

@@ -14,9 +14,10 @@ struct ImagePlan {
     /// By their numbers in the system.
     std::vector<uint32_t> cores;
     Words semaphores;
-    Words common_args;
     /// L1 to keep free after the buffers.
     uint64_t extra_bytes = 0;
+    /// Buffers that have their places already.
+    std::vector<blackhole::BufferLayout> layouts{};
 };
 
 /// These throw ProgramError or std::invalid_argument, with `name` in front.
@@ -24,10 +25,16 @@ void validate_buffers(const std::string& name, const std::vector<Buffer>& buffer
                       uint32_t last_index, const ComputeOptions& compute);
 void validate_defines(const std::string& name, const std::map<std::string, std::string>& defines);
 
+/// What a buffer of that size takes.
+uint64_t footprint_of(uint64_t bytes);
+/// Throws L1BudgetError, with `who` in front, unless so many bytes lie free below the tensors.
+void require_free_l1(const std::string& who, uint64_t bytes, Device& device);
+
 /// Where the buffers end, and `extra_bytes` begin. Throws L1BudgetError.
 uint32_t end_of_buffers(const ImagePlan& plan, Device& device);
 
 /// Builds the kernels, lays out the buffers and collects each core's arguments.
-std::vector<blackhole::CoreImage> build_images(const ImagePlan& plan, Device& device);
+/// The plans are the parts of one program, on different cores.
+std::vector<blackhole::CoreImage> build_images(std::span<const ImagePlan> plans, Device& device);
 
 }  // namespace sunfleck::detail

@@ -10,6 +10,7 @@ namespace sunfleck::detail {
 
 struct Internals {
     static Device& device_of(const Session& session) { return *session.device_; }
+    static const Allocation& allocation_of(const Tensor& tensor) { return *tensor.allocation_; }
     static LiveRun& run_of(const Run& run) { return *run.run_; }
 };
 

@@ -92,6 +92,10 @@ std::string low_level_hint(const std::string& output) {
     const auto is_letter = [](unsigned char letter) {
         return std::isalnum(letter) != 0 || letter == '_';
     };
+    if (line.find("api/compute/") != std::string::npos) {
+        return "\nThe vector unit's calls that Sunfleck lacks come with the ttnn wheel: see "
+               "launch(ttnn=True)";
+    }
     for (const char* prefix : {"llk_", "TTI_", "TT_OP", "ckernel_"}) {
         if (const size_t start = line.find(prefix); start != std::string::npos) {
             return "\n" +
@@ -133,6 +137,15 @@ jit::Recipe recipe_of(const KernelPlan& plan, blackhole::Role role, const Buffer
                        .probed = device.settings.check,
                        .imports = blackhole::c_library()};
     recipe.flags.push_back("-" + plan.opt);
+    if (plan.software_float_cycles != 0) {
+        recipe.metered_as->float_divide_cycles = plan.software_float_cycles;
+        recipe.metered_as->square_root_cycles = plan.software_float_cycles;
+    }
+    if (!plan.closing_lines.empty()) {
+        recipe.prelude +=
+            fmt::format("#include \"{}\"\n{}", absolute(std::exchange(recipe.source, {})).string(),
+                        plan.closing_lines);
+    }
     return recipe;
 }
 
@@ -156,7 +169,8 @@ blackhole::ComputeConfig config_of(const ComputeOptions& compute, const Device& 
                                     .dst_full_sync = compute.dst_full_sync_en,
                                     .approximate = compute.math_approx_mode,
                                     .bfp8_pack_precise = compute.bfp8_pack_precise,
-                                    .fast_numerics = device.settings.fast_numerics};
+                                    .fast_numerics = device.settings.fast_numerics,
+                                    .is_checked = device.settings.check};
     for (const uint32_t buffer : compute.unpack_to_dest) {
         config.unpack_to_dst_buffers |= uint64_t{1} << buffer;
     }

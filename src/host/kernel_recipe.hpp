@@ -21,6 +21,10 @@ struct KernelPlan {
     /// Source that comes before Sunfleck's own, and just before the kernel's.
     std::string first_lines{};
     std::string last_lines{};
+    /// Source that follows the kernel's.
+    std::string closing_lines{};
+    /// For a float's division or square root. With 0, those are refused.
+    unsigned software_float_cycles = 0;
 };
 
 /// By the buffers' numbers.

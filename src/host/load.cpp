@@ -5,7 +5,7 @@
 namespace sunfleck::detail {
 
 Load::Load(Device& device, const ImagePlan& plan)
-    : Load(device, plan.name, build_images(plan, device)) {}
+    : Load(device, plan.name, build_images({&plan, 1}, device)) {}
 
 Load::Load(Device& device, std::string name, std::vector<blackhole::CoreImage> images)
     : device_(device), name_(std::move(name)) {

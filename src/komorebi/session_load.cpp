@@ -83,7 +83,8 @@ std::shared_ptr<LiveRun> start_run(const std::shared_ptr<Device>& device, const 
                              .defines = program.defines},
             .opt = for_role<std::string>(program.opt, roles[index], mover ? "O2" : "O3"),
             .noc = mover ? for_role(program.noc, roles[index], index) : 0,
-            .on_first_cpu = index == 0};
+            .on_first_cpu = index == 0,
+            .first_lines = "#define SUNFLECK_HAS_CONTROL_BLOCK\n"};
     }
 
     LiveRun::Setup setup{program, options, start.trace_address};

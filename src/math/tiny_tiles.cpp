@@ -1,5 +1,6 @@
 #include "math/tiny_tiles.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace sunfleck::math {
@@ -31,17 +32,17 @@ void each_piece(Format format, TileShape shape, size_t pitch, Copy copy) {
 }  // namespace
 
 void widen_rows(Format format, TileShape shape, const std::byte* rows, size_t row_bytes,
-                std::byte* whole) {
+                std::byte* whole, size_t most_bytes) {
     std::memset(whole, 0, tile_bytes(format));
     each_piece(format, shape, row_bytes, [&](size_t in_whole, size_t in_tiny, size_t bytes) {
-        std::memcpy(whole + in_whole, rows + in_tiny, bytes);
+        std::memcpy(whole + in_whole, rows + in_tiny, std::min(bytes, most_bytes));
     });
 }
 
 void narrow_rows(Format format, TileShape shape, const std::byte* whole, std::byte* rows,
-                 size_t row_bytes) {
+                 size_t row_bytes, size_t most_bytes) {
     each_piece(format, shape, row_bytes, [&](size_t in_whole, size_t in_tiny, size_t bytes) {
-        std::memcpy(rows + in_tiny, whole + in_whole, bytes);
+        std::memcpy(rows + in_tiny, whole + in_whole, std::min(bytes, most_bytes));
     });
 }
 

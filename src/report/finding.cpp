@@ -31,6 +31,7 @@ std::string cores_text(const std::vector<unsigned>& cores) {
 std::string_view name_of(Severity severity) {
     return severity == Severity::kError     ? "error"
            : severity == Severity::kWarning ? "warning"
+           : severity == Severity::kNote    ? "note"
                                             : "off";
 }
 

@@ -43,7 +43,7 @@ bool add_grouped(std::vector<Finding>& findings, Finding finding);
 /// `other`'s cores to `known` if they have the same rule, severity and sites, and says so.
 SUNFLECK_API bool merge_across_runs(Finding& known, const Finding& other);
 
-/// "error", "warning" or "off".
+/// "error", "warning", "note" or "off".
 SUNFLECK_API std::string_view name_of(Severity severity);
 
 /// "program fault", "not modelled" or "our bug".

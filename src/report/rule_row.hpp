@@ -10,6 +10,7 @@ enum class Machine : uint8_t { kBlackhole, kAscend };
 
 enum class Severity : uint8_t {
     kOff,      ///< Not reported.
+    kNote,     ///< Logged, but no finding: it does not fail a check.
     kWarning,  ///< Reported, and the run goes on.
     kError,    ///< Ends the run.
 };
@@ -59,6 +60,7 @@ namespace rule_table {
 constexpr Treatment warning(std::string_view fatal_case = {}) {
     return {.severity = Severity::kWarning, .fatal_case = fatal_case};
 }
+constexpr Treatment note() { return {.severity = Severity::kNote}; }
 /// An error that may be lowered.
 constexpr Treatment error(std::string_view if_lowered, std::string_view fatal_case = {}) {
     return {.severity = Severity::kError, .if_lowered = if_lowered, .fatal_case = fatal_case};

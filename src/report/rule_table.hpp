@@ -195,6 +195,11 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .blackhole = warning(),
      .meaning = "The formats for a sum over rows are set in the order of older tt-metal releases",
      .fix = "give SrcA the scaler's format and SrcB the data's, with reconfig_data_format"},
+    {.name = "more-precise",
+     .blackhole = note(),
+     .meaning = "In a checked run, Sunfleck's own function stands in for an approximate one",
+     .fix = "launch it with the ttnn wheel's functions, or try it on a card, to see the card's "
+            "values"},
     {.name = "lane-flags",
      .blackhole = kNoResult,
      .meaning = "The vector unit's stack of conditions overflows, or is popped when empty",

@@ -42,10 +42,12 @@ Severity Sink::add_as(Severity severity, Finding finding) {
     if (severity != Severity::kOff) {
         finding = with_caller(std::move(finding));
         finding.severity = severity;
-        record(finding);
+        if (severity != Severity::kNote) {
+            record(finding);
+        }
         if (severity == Severity::kError) {
             add_grouped(errors_, std::move(finding));
-        } else if (add_grouped(warnings_, finding) && log_) {
+        } else if (add_grouped(severity == Severity::kNote ? notes_ : warnings_, finding) && log_) {
             log_(finding);
         }
     }

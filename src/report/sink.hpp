@@ -20,8 +20,8 @@ class Sink {
 public:
     using Log = std::function<void(const Finding&)>;
 
-    /// `log` gets each warning the first time that its rule is broken at its lines. It may be
-    /// empty.
+    /// `log` gets each warning and note the first time that its rule is broken at its lines. It may
+    /// be empty.
     explicit Sink(const Severities& severities, Log log = {});
 
     const Severities& severities() const { return severities_; }
@@ -56,6 +56,7 @@ private:
     std::optional<Site> caller_;
     std::vector<Finding> errors_;
     std::vector<Finding> warnings_;
+    std::vector<Finding> notes_;
 };
 
 }  // namespace sunfleck::report

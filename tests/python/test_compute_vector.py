@@ -60,7 +60,7 @@ WITH_VALUE = {
     "sub_unary": np.subtract,
     "rsub_unary": lambda x, v: v - x,
     "mul_unary": np.multiply,
-    "div_unary": np.divide,
+    "div_unary": np.multiply,
     **{f"unary_{name}": test for name, test in COMPARISONS.items()},
 }
 BINARY = {
@@ -73,7 +73,7 @@ BINARY = {
     "binary_max": np.maximum,
     "binary_min": np.minimum,
 }
-ROUNDS_TO_NEAREST = {"mul_binary", "div_binary", "div_unary"}
+ROUNDS_TO_NEAREST = {"mul_binary", "div_binary", "rsub_unary", "nearest"}
 FORMAT_NAMES = {
     "float32": "Float32",
     "bfloat16": "Float16_b",
@@ -117,7 +117,9 @@ CALLS = {
     "add_int": "add_int_tile_init(); add_int_tile<DataFormat::Int32>(0, 1, 0);",
     "mul_int": "mul_int_tile_init(); mul_int_tile<DataFormat::Int32>(0, 1, 0);",
     "mul_short": "mul_int_tile_init(); mul_int_tile<DataFormat::UInt16>(0, 1, 0);",
-    "exp_scaled": "exp_tile_init<true>(); exp_tile<true, true>(0, VectorMode::RC, 0x3F00);",
+    "exp_scaled": "exp_tile_init<true, 0x3F000000>(); exp_tile<true>(0);",
+    "older_exp": "exp_tile_init(); exp_tile<false, true, true>(0, VectorMode::RC, 0x3F00);",
+    "nearest": "add_binary_tile_init(); add_binary_tile<DstRoundingMode::NearestEven>(0, 1, 0);",
     "top": "negative_tile_init(); negative_tile(0, VectorMode::R);",
     "left": "negative_tile_init(); negative_tile(0, (int)VectorMode::C);",
     "sigmoid_left": "sigmoid_tile_init(); sigmoid_tile<VectorMode::C>(0);",
@@ -186,6 +188,7 @@ def test_exact_functions_give_the_bits_of_float32(bench):
         assert_exact(bench, name, result, reference(x, np.float32(VALUE)))
     for name, reference in BINARY.items():
         assert_exact(bench, name, bench(name, x, y), reference(x, y))
+    assert_exact(bench, "nearest", bench("nearest", x, y), x + y)
 
 
 def test_powers_take_a_float_or_a_whole_number(bench):
@@ -201,6 +204,7 @@ def test_approximate_exp_takes_a_scale_and_less_time(bench):
     slow = bench.event.ticks
     assert_within(bench, bench("exp_scaled", x), np.exp(x.astype(float) / 2), 1e-6)
     assert bench.event.ticks < slow
+    assert_within(bench, bench("older_exp", x), np.exp(x.astype(float) / 2), 1e-6)
 
 
 def test_fill_truncates_into_a_16_bit_dst(bench):

@@ -35,7 +35,9 @@ def _decoding(bench):
     q = bench.floats((1, 2, HEADS, WIDTH))
     k, v = (bench.floats((2, 1, CACHED, WIDTH)) for _ in range(2))
     ends = [37, 200]
-    rows = [attention(q[0, n], k[n, 0, : end + 1], v[n, 0, : end + 1]) for n, end in enumerate(ends)]
+    rows = [
+        attention(q[0, n], k[n, 0, : end + 1], v[n, 0, : end + 1]) for n, end in enumerate(ends)
+    ]
     return q, k, v, ends, np.array([rows])
 
 

@@ -5,12 +5,17 @@
 
 namespace ckernel {
 
+/// By this CPU's own read pointer.
+ALWI uint32_t get_tile_l1_byte_address(uint32_t cb, uint32_t tile) {
+    using sunfleck::device::common;
+    return common().read_pointer(cb) + tile * common().buffer_shape(cb).page_bytes;
+}
+
 /// The L1 address of a tile, counted from the front. Unpack finds it, and all three CPUs get it.
 ALWI uint32_t get_tile_address(uint32_t cb, uint32_t tile) {
     using sunfleck::device::common;
 #if defined(TRISC_UNPACK)
-    const uint32_t address =
-        common().read_pointer(cb) + tile * common().buffer_shape(cb).page_bytes;
+    const uint32_t address = get_tile_l1_byte_address(cb, tile);
     common().mailbox_send(address);
     return address;
 #else
@@ -22,8 +27,7 @@ ALWI uint32_t get_tile_address(uint32_t cb, uint32_t tile) {
 ALWI uint32_t read_tile_value(uint32_t cb, uint32_t tile, uint32_t word) {
     using sunfleck::device::common;
 #if defined(TRISC_UNPACK)
-    const uint32_t page = common().read_pointer(cb) + tile * common().buffer_shape(cb).page_bytes;
-    const uint32_t value = common().load_word(page + word * 4);
+    const uint32_t value = common().load_word(get_tile_l1_byte_address(cb, tile) + word * 4);
     common().mailbox_send(value);
     return value;
 #else

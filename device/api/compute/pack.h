@@ -66,4 +66,7 @@ ALWI void matmul_pack_tile(uint32_t dst, uint32_t out, uint32_t tiles) {
 ALWI void llk_pack_reconfig_l1_acc(uint32_t on) { pack_reconfig_l1_acc(on); }
 ALWI void llk_pack_relu_config(ReluConfig config) { pack_relu_config(config); }
 
+/// Only a later chip needs this between a reserve and a push.
+ALWI void dummy_pack(uint32_t /*out*/) {}
+
 }  // namespace ckernel

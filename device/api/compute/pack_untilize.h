@@ -21,23 +21,24 @@ ALWI void pack_untilize_init_skip_remap(uint32_t in, uint32_t out) {
 template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns, bool kNarrow = false,
           uint32_t kRowCells = 32, bool kDense = false, bool kRemaps = true>
 ALWI void pack_untilize_dest_init(uint32_t out) {
-    static_assert(!kNarrow && kRowCells == 32 && !kDense,
-                  "Sunfleck does not model narrow or dense rows");
+    static_assert(!kDense, "Sunfleck does not model dense rows");
     pack_reconfig_data_format(out);
 }
 
-/// The same as `pack_untilize_block`, for tiles that are in Dst already.
+/// The same as `pack_untilize_block`, for tiles that are in Dst already. With `kNarrow`, only the
+/// first `kRowCells` of each of a tile's rows are written.
 template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns, bool kDiagonal = false,
           bool kNarrow = false, uint32_t kRowCells = 32, uint32_t kFirstTile = 0,
           bool kDense = false>
 ALWI void pack_untilize_dest(uint32_t out, uint32_t rows = 1, uint32_t block = 0,
                              uint32_t first_tile = 0) {
-    static_assert(!kDiagonal && !kNarrow && kRowCells == 32 && !kDense,
-                  "Sunfleck does not model diagonal, narrow or dense rows");
+    static_assert(!kDiagonal && !kDense, "Sunfleck does not model diagonal or dense rows");
+    static_assert(!kNarrow || (kRowCells != 0 && kRowCells <= 16), "a narrow row lies in one face");
     PACK(for (uint32_t tile = 0; tile < rows * kBlockColumns; ++tile) {
-        sunfleck::device::pack_unit().rows("pack_untilize_dest", kFirstTile + first_tile + tile,
-                                           out, tile / kBlockColumns, kColumns,
-                                           block * kBlockColumns + tile % kBlockColumns);
+        sunfleck::device::pack_unit().rows(
+            "pack_untilize_dest", kFirstTile + first_tile + tile, out, tile / kBlockColumns,
+            kColumns | (kNarrow ? kRowCells << sunfleck::device::kNarrowRowShift : 0),
+            block * kBlockColumns + tile % kBlockColumns);
     });
 }
 

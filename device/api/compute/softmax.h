@@ -1,3 +1,4 @@
 #pragma once
 
-#include "api/compute/common.h"
+#include "api/compute/eltwise_unary/exp.h"
+#include "api/compute/eltwise_unary/recip.h"

@@ -1,5 +1,4 @@
-// The data-movement API. Virtual channels are accepted and ignored: requests on one route always
-// stay in order.
+// The data-movement API. `traced` is for the card's profiler of NoC events, which is off.
 #pragma once
 
 #ifdef COMPILE_FOR_TRISC
@@ -31,7 +30,19 @@ enum CommandState : uint32_t { kReadSource, kReadBytes, kWriteTarget, kWriteByte
 FORCE_INLINE uint64_t* command_state(uint8_t noc) { return sunfleck_cpu.command_state[noc % 2]; }
 
 constexpr uint64_t on_same_tile(uint64_t noc_address, uint32_t address) {
-    return noc_address >> 32 << 32 | address;
+    return (noc_address & 0x00FF'FFFF'0000'0000) | address;
+}
+
+/// The state of writes keeps their flags above the address.
+constexpr uint32_t kStateFlagsShift = 56;
+
+template <uint32_t kMostBytes>
+constexpr uint32_t kPacketFlag = kMostBytes <= NOC_MAX_BURST_SIZE ? kOnePacket : 0U;
+
+FORCE_INLINE void write_with_state(uint32_t local, uint32_t target, uint32_t bytes,
+                                   uint32_t flags) {
+    const uint64_t state = command_state(flags)[kWriteTarget];
+    dataflow().write(local, on_same_tile(state, target), bytes, flags | state >> kStateFlagsShift);
 }
 
 }  // namespace sunfleck::device
@@ -40,40 +51,51 @@ constexpr uint64_t on_same_tile(uint64_t noc_address, uint32_t address) {
 
 template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1, bool traced = true>
 FORCE_INLINE void noc_async_read(uint64_t source, uint32_t local, uint32_t bytes,
-                                 uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().read(source, local, bytes, noc);
+                                 uint8_t noc = noc_index, uint32_t vc = NOC_UNICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().read(source, local, bytes, noc | channel(vc) | kPacketFlag<max_bytes>);
 }
 template <bool traced = true>
 FORCE_INLINE void noc_async_read_one_packet(uint64_t source, uint32_t local, uint32_t bytes,
-                                            uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().read(source, local, bytes, noc | sunfleck::device::kOnePacket);
+                                            uint8_t noc = noc_index,
+                                            uint32_t vc = NOC_UNICAST_WRITE_VC) {
+    noc_async_read<NOC_MAX_BURST_SIZE, traced>(source, local, bytes, noc, vc);
 }
 template <bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_set_state(uint64_t source, uint32_t bytes,
-                                                      uint32_t /*vc*/ = 0,
-                                                      uint8_t noc = noc_index) {
+                                                      uint32_t vc = 0, uint8_t noc = noc_index) {
+    sunfleck::device::channel(use_vc ? vc : 0);
     uint64_t* state = sunfleck::device::command_state(noc);
     state[sunfleck::device::kReadSource] = source;
     state[sunfleck::device::kReadBytes] = bytes;
 }
 template <bool counted = true, bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_with_state(uint32_t source, uint32_t local,
-                                                       uint32_t /*vc*/ = 0,
-                                                       uint8_t noc = noc_index) {
+                                                       uint32_t vc = 0, uint8_t noc = noc_index) {
     const uint64_t* state = sunfleck::device::command_state(noc);
     noc_async_read_one_packet(
         sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source), local,
-        state[sunfleck::device::kReadBytes], noc);
+        state[sunfleck::device::kReadBytes], noc, use_vc ? vc : NOC_UNICAST_WRITE_VC);
+    if constexpr (!counted) {
+        sunfleck::device::dataflow().count_reads(-1, noc);
+    }
 }
 FORCE_INLINE void noc_async_read_set_state(uint64_t source, uint8_t noc = noc_index) {
     sunfleck::device::command_state(noc)[sunfleck::device::kReadSource] = source;
 }
-template <bool counted = true>
+template <bool counted = true, bool is_buffer_ready = false>
 FORCE_INLINE void noc_async_read_with_state(uint32_t source, uint32_t local, uint32_t bytes,
                                             uint8_t noc = noc_index) {
     const uint64_t* state = sunfleck::device::command_state(noc);
     noc_async_read(sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source),
                    local, bytes, noc);
+    if constexpr (!counted) {
+        sunfleck::device::dataflow().count_reads(-((bytes - 1) / NOC_MAX_BURST_SIZE + 1), noc);
+    }
+}
+/// Makes up for reads that were not `counted`.
+FORCE_INLINE void noc_async_read_inc_num_issued(uint32_t reads, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().count_reads(reads, noc);
 }
 template <sunfleck::device::PageSource Generator>
 FORCE_INLINE void noc_async_read_page(uint32_t id, const Generator& generator, uint32_t local,
@@ -92,57 +114,62 @@ FORCE_INLINE void noc_async_read_shard(uint32_t id, const TensorAccessor<Args>& 
                                        uint32_t local, uint8_t noc = noc_index) {
     noc_async_read(accessor.get_shard_noc_addr(id, 0, noc), local, accessor.shard_bytes(), noc);
 }
-FORCE_INLINE void noc_async_read_set_trid(uint32_t tag, uint8_t noc = noc_index) {
-    sunfleck::device::dataflow().set_read_tag(tag, noc);
+FORCE_INLINE void noc_async_read_set_trid(uint32_t tag = 0, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().set_tag(tag, noc);
 }
+template <bool uncounted = false, bool is_buffer_ready = false>
 FORCE_INLINE void noc_async_read_one_packet_with_state_with_trid(uint32_t base, uint32_t offset,
                                                                  uint32_t local,
                                                                  uint32_t /*tag*/ = 0,
                                                                  uint8_t noc = noc_index) {
     // As on the card, the id is the one that noc_async_read_set_trid has set.
-    noc_async_read_one_packet_with_state(base + offset, local, 0, noc);
+    noc_async_read_one_packet_with_state<!uncounted>(base + offset, local, 0, noc);
 }
 
 // Writes
 
 template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1, bool traced = true, bool posted = false>
 FORCE_INLINE void noc_async_write(uint32_t local, uint64_t target, uint32_t bytes,
-                                  uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().write(local, target, bytes, sunfleck::device::flags(noc, posted));
+                                  uint8_t noc = noc_index, uint32_t vc = NOC_UNICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().write(local, target, bytes,
+                     flags(noc, posted) | channel(vc) | kPacketFlag<max_bytes>);
 }
 template <bool traced = true, bool posted = false>
 FORCE_INLINE void noc_async_write_one_packet(uint32_t local, uint64_t target, uint32_t bytes,
-                                             uint8_t noc = noc_index, uint32_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().write(
-        local, target, bytes, sunfleck::device::flags(noc, posted) | sunfleck::device::kOnePacket);
-}
-template <bool posted = false>
-FORCE_INLINE void noc_async_write_one_packet_set_state(uint64_t target, uint32_t bytes,
-                                                       uint8_t noc = noc_index,
-                                                       uint8_t /*vc*/ = 0) {
-    uint64_t* state = sunfleck::device::command_state(noc);
-    state[sunfleck::device::kWriteTarget] = target;
-    state[sunfleck::device::kWriteBytes] = bytes;
-}
-template <bool posted = false>
-FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t target,
-                                                        uint8_t noc = noc_index) {
-    const uint64_t* state = sunfleck::device::command_state(noc);
-    noc_async_write_one_packet<true, posted>(
-        local, sunfleck::device::on_same_tile(state[sunfleck::device::kWriteTarget], target),
-        state[sunfleck::device::kWriteBytes], noc);
+                                             uint8_t noc = noc_index,
+                                             uint32_t vc = NOC_UNICAST_WRITE_VC) {
+    noc_async_write<NOC_MAX_BURST_SIZE, traced, posted>(local, target, bytes, noc, vc);
 }
 template <bool posted = false>
 FORCE_INLINE void noc_async_write_set_state(uint64_t target, uint8_t noc = noc_index,
-                                            uint8_t /*vc*/ = 0) {
-    sunfleck::device::command_state(noc)[sunfleck::device::kWriteTarget] = target;
+                                            uint8_t vc = NOC_UNICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    command_state(noc)[kWriteTarget] = target | uint64_t{flags(0, posted) | channel(vc)}
+                                                    << kStateFlagsShift;
 }
 template <bool posted = false>
 FORCE_INLINE void noc_async_write_with_state(uint32_t local, uint32_t target, uint32_t bytes,
                                              uint8_t noc = noc_index) {
-    const uint64_t tile = sunfleck::device::command_state(noc)[sunfleck::device::kWriteTarget];
-    noc_async_write<NOC_MAX_BURST_SIZE + 1, true, posted>(
-        local, sunfleck::device::on_same_tile(tile, target), bytes, noc);
+    sunfleck::device::write_with_state(local, target, bytes, sunfleck::device::flags(noc, posted));
+}
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_set_state(uint64_t target, uint32_t bytes,
+                                                       uint8_t noc = noc_index,
+                                                       uint8_t vc = NOC_UNICAST_WRITE_VC) {
+    noc_async_write_set_state<posted>(target, noc, vc);
+    sunfleck::device::command_state(noc)[sunfleck::device::kWriteBytes] = bytes;
+}
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t target,
+                                                        uint8_t noc = noc_index) {
+    using namespace sunfleck::device;
+    write_with_state(local, target, command_state(noc)[kWriteBytes],
+                     flags(noc, posted) | kOnePacket);
+}
+/// As for reads, the id stays for all later writes.
+FORCE_INLINE void noc_async_write_set_trid(uint32_t tag = 0, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().set_tag(tag, noc | sunfleck::device::kWritesLeft);
 }
 /// 0 bytes means the whole page.
 template <sunfleck::device::PageSource Generator, bool traced = true, bool posted = false>
@@ -167,9 +194,12 @@ FORCE_INLINE void noc_async_write_shard(uint32_t id, const TensorAccessor<Args>&
 template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1>
 FORCE_INLINE void noc_async_write_multicast(uint32_t local, uint64_t targets, uint32_t bytes,
                                             uint32_t num_dests, bool linked = false,
-                                            uint8_t noc = noc_index, uint8_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().multicast(local, targets, bytes, num_dests,
-                                           sunfleck::device::flags(noc, false, linked));
+                                            uint8_t noc = noc_index,
+                                            uint8_t vc = NOC_MULTICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().multicast(
+        local, targets, bytes, num_dests,
+        flags(noc, false, linked) | channel(vc, NOC_MULTICAST_WRITE_VC) | kPacketFlag<max_bytes>);
 }
 template <bool traced = true>
 FORCE_INLINE void noc_async_write_multicast_one_packet(uint32_t local, uint64_t targets,
@@ -193,9 +223,9 @@ enum class InlineWriteDst : uint8_t { DEFAULT, L1, REG };
 
 template <InlineWriteDst kind = InlineWriteDst::DEFAULT, bool posted = false>
 FORCE_INLINE void noc_inline_dw_write(uint64_t target, uint32_t value, uint8_t byte_enable = 0xF,
-                                      uint8_t noc = noc_index, uint8_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().write_word(target, value, byte_enable,
-                                            sunfleck::device::flags(noc, posted));
+                                      uint8_t noc = noc_index, uint8_t vc = NOC_UNICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().write_word(target, value, byte_enable, flags(noc, posted) | channel(vc));
 }
 
 // Barriers
@@ -217,10 +247,10 @@ SUNFLECK_BARRIER(noc_async_full_barrier,
 FORCE_INLINE void noc_async_read_barrier_with_trid(uint32_t tag, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().barrier(noc | sunfleck::device::kReadsLanded, tag);
 }
-// Writes carry no ids here, so each of these two waits for all of them.
-FORCE_INLINE void noc_async_write_barrier_with_trid(uint32_t /*tag*/, uint8_t noc = noc_index) {
-    noc_async_write_barrier(noc);
+// These two take the time of all the writes, but a check counts only those with that id as over.
+FORCE_INLINE void noc_async_write_barrier_with_trid(uint32_t tag, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().barrier(noc | sunfleck::device::kWritesAcknowledged, tag);
 }
-FORCE_INLINE void noc_async_write_flushed_with_trid(uint32_t /*tag*/, uint8_t noc = noc_index) {
-    noc_async_writes_flushed(noc);
+FORCE_INLINE void noc_async_write_flushed_with_trid(uint32_t tag, uint8_t noc = noc_index) {
+    sunfleck::device::dataflow().barrier(noc | sunfleck::device::kWritesLeft, tag);
 }

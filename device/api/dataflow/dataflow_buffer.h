@@ -25,9 +25,7 @@ public:
     constexpr uint16_t get_id() const { return id_; }
     FORCE_INLINE uint32_t get_entry_size() const { return shape().page_bytes; }
     FORCE_INLINE uint32_t get_total_num_entries() const { return shape().pages; }
-    FORCE_INLINE uint32_t get_total_size_bytes() const {
-        return get_entry_size() * get_total_num_entries();
-    }
+    FORCE_INLINE uint32_t get_total_size_bytes() const { return fifo_size(shape()); }
 
     // These differ from the three above only where several threads share a side.
     FORCE_INLINE uint32_t get_stride_size() const { return get_entry_size(); }

@@ -4,6 +4,7 @@
 
 #include "api/dataflow/dataflow_api.h"
 #include "noc/noc_parameters.h"
+#include "sunfleck_device/noc_registers.h"
 
 enum class NocOptions : uint32_t {
     DEFAULT = 0,
@@ -64,11 +65,11 @@ public:
         const uint64_t remote = remote_source(source, from);
         if constexpr (sunfleck::device::PageSource<Source>) {
             sunfleck::device::dataflow().read_page(remote, local_target(target, to), bytes,
-                                                   flags<kOptions, kMostBytes>(),
+                                                   flags<kOptions, kMostBytes>(values),
                                                    source.bank_base_address, from.page_id);
         } else {
             sunfleck::device::dataflow().read(remote, local_target(target, to), bytes,
-                                              flags<kOptions, kMostBytes>());
+                                              flags<kOptions, kMostBytes>(values));
         }
     }
 
@@ -101,15 +102,16 @@ public:
               bool kTraced = true, class Source, class Target>
     FORCE_INLINE void async_write(const Source& source, const Target& target, uint32_t bytes,
                                   const From<Source>& from, const To<Target>& to,
-                                  const NocOptVals& /*values*/ = {}) const {
+                                  const NocOptVals& values = {}) const {
+        take_write_id<kOptions>(values);
         const uint64_t remote = remote_target(target, to);
         if constexpr (sunfleck::device::PageSource<Target>) {
             sunfleck::device::dataflow().write_page(local_source(source, from), remote, bytes,
-                                                    flags<kOptions, kMostBytes>(),
+                                                    flags<kOptions, kMostBytes>(values),
                                                     target.bank_base_address, to.page_id);
         } else {
             sunfleck::device::dataflow().write(local_source(source, from), remote, bytes,
-                                               flags<kOptions, kMostBytes>());
+                                               flags<kOptions, kMostBytes>(values));
         }
     }
 
@@ -124,7 +126,8 @@ public:
         sunfleck::device::dataflow().multicast(
             local_source(source, from),
             noc_traits_t<Target>::template dst_addr_mcast<AddressType::NOC>(target, *this, to),
-            bytes, num_dests, flags<kOptions>() | sunfleck::device::flags(0, false, linked));
+            bytes, num_dests,
+            flags<kOptions, kMostBytes>({}) | sunfleck::device::flags(0, false, linked));
     }
 
     template <NocOptions kOptions = NocOptions::DEFAULT, uint32_t kMostBytes = kAnySize,
@@ -132,7 +135,8 @@ public:
     FORCE_INLINE void set_async_write_state(const Target& target, uint32_t bytes,
                                             const To<Target>& to,
                                             const NocOptVals& values = {}) const {
-        noc_async_write_one_packet_set_state(remote_target(target, to), bytes, noc_, values.vc);
+        noc_async_write_one_packet_set_state<has_flag(kOptions, NocOptions::POSTED)>(
+            remote_target(target, to), bytes, noc_, vc_of<kOptions>(values));
     }
 
     template <NocOptions kOptions = NocOptions::DEFAULT, uint32_t kMostBytes = kAnySize,
@@ -140,7 +144,8 @@ public:
     FORCE_INLINE void async_write_with_state(const Source& source, const Target& target,
                                              uint32_t bytes, const From<Source>& from,
                                              const To<Target>& to,
-                                             const NocOptVals& /*values*/ = {}) const {
+                                             const NocOptVals& values = {}) const {
+        take_write_id<kOptions>(values);
         constexpr bool kPosted = has_flag(kOptions, NocOptions::POSTED);
         const auto address = static_cast<uint32_t>(remote_target(target, to));
         if constexpr (kMostBytes < kAnySize) {
@@ -154,9 +159,9 @@ public:
     template <NocOptions kOptions = NocOptions::DEFAULT, class Target>
     FORCE_INLINE void inline_dw_write(const Target& target, uint32_t value, const To<Target>& to,
                                       uint8_t byte_enable = 0xF,
-                                      const NocOptVals& /*values*/ = {}) const {
+                                      const NocOptVals& values = {}) const {
         sunfleck::device::dataflow().write_word(remote_target(target, to), value, byte_enable,
-                                                flags<kOptions>());
+                                                flags<kOptions>(values));
     }
 
     /// In L1, by reads of the core's own zeros.
@@ -185,39 +190,53 @@ public:
 
     template <NocOptions kOptions = NocOptions::DEFAULT>
     FORCE_INLINE void async_read_barrier(const NocOptVals& values = {}) const {
-        noc_async_read_barrier_with_trid(
-            has_flag(kOptions, NocOptions::TXN_ID) ? values.trid : sunfleck::device::kEveryTag,
-            noc_);
+        noc_async_read_barrier_with_trid(tag_of<kOptions>(values), noc_);
     }
     FORCE_INLINE bool is_read_trid_flushed(uint32_t id) const {
         return sunfleck::device::dataflow().try_barrier(noc_ | sunfleck::device::kReadsLanded, id);
     }
-    /// Writes carry no ids here, so this and the next wait for all of them.
     template <NocOptions kOptions = NocOptions::DEFAULT>
-    FORCE_INLINE void async_write_barrier(const NocOptVals& /*values*/ = {}) const {
-        noc_async_write_barrier(noc_);
+    FORCE_INLINE void async_write_barrier(const NocOptVals& values = {}) const {
+        noc_async_write_barrier_with_trid(tag_of<kOptions>(values), noc_);
     }
     template <NocOptions kOptions = NocOptions::DEFAULT>
-    FORCE_INLINE void async_writes_flushed(const NocOptVals& /*values*/ = {}) const {
-        has_flag(kOptions, NocOptions::POSTED) ? noc_async_posted_writes_flushed(noc_)
-                                               : noc_async_writes_flushed(noc_);
+    FORCE_INLINE void async_writes_flushed(const NocOptVals& values = {}) const {
+        has_flag(kOptions, NocOptions::POSTED)
+            ? noc_async_posted_writes_flushed(noc_)
+            : noc_async_write_flushed_with_trid(tag_of<kOptions>(values), noc_);
     }
     FORCE_INLINE void async_atomic_barrier() const { noc_async_atomic_barrier(noc_); }
     FORCE_INLINE void async_full_barrier() const { noc_async_full_barrier(noc_); }
 
 private:
+    template <NocOptions kOptions>
+    static constexpr uint32_t vc_of(const NocOptVals& values) {
+        return has_flag(kOptions, NocOptions::CUSTOM_VC) ? values.vc : NOC_UNICAST_WRITE_VC;
+    }
+    template <NocOptions kOptions>
+    static constexpr uint32_t tag_of(const NocOptVals& values) {
+        return has_flag(kOptions, NocOptions::TXN_ID) ? values.trid : sunfleck::device::kEveryTag;
+    }
+
     template <NocOptions kOptions, uint32_t kMostBytes = kAnySize>
-    constexpr uint32_t flags() const {
+    FORCE_INLINE uint32_t flags(const NocOptVals& values) const {
         using namespace sunfleck::device;
         return sunfleck::device::flags(noc_, has_flag(kOptions, NocOptions::POSTED)) |
                (has_flag(kOptions, NocOptions::MCAST_INCL_SRC) ? kLoopback : 0U) |
-               (kMostBytes < kAnySize ? kOnePacket : 0U);
+               channel(vc_of<kOptions>(values)) | kPacketFlag<kMostBytes>;
     }
 
     template <NocOptions kOptions>
     FORCE_INLINE void take_read_id(const NocOptVals& values) const {
         if constexpr (has_flag(kOptions, NocOptions::TXN_ID)) {
             noc_async_read_set_trid(values.trid, noc_);
+        }
+    }
+
+    template <NocOptions kOptions>
+    FORCE_INLINE void take_write_id(const NocOptVals& values) const {
+        if constexpr (has_flag(kOptions, NocOptions::TXN_ID)) {
+            noc_async_write_set_trid(values.trid, noc_);
         }
     }
 

@@ -10,6 +10,14 @@ constexpr uint32_t flags(uint32_t noc, bool posted, bool linked = false) {
     return noc | (posted ? uint32_t{kPosted} : 0) | (linked ? uint32_t{kLinked} : 0);
 }
 
+/// Only transfers in one virtual channel keep their order.
+FORCE_INLINE uint32_t channel(uint32_t vc, uint32_t usual = NOC_UNICAST_WRITE_VC) {
+    if (vc > 5) {
+        fail("not-modelled", {"virtual channel {} is not for requests; take 0 to 5", vc});
+    }
+    return vc == usual ? 0 : (vc + 1) * kFirstChannel;
+}
+
 }  // namespace sunfleck::device
 
 enum class ProgrammableCoreType : uint8_t { TENSIX };
@@ -39,14 +47,17 @@ FORCE_INLINE void noc_semaphore_wait_min(volatile tt_l1_ptr uint32_t* semaphore,
 
 template <bool posted = false>
 FORCE_INLINE void noc_semaphore_inc(uint64_t target, uint32_t amount, uint8_t noc = noc_index,
-                                    uint8_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().add(target, amount, 0, sunfleck::device::flags(noc, posted));
+                                    uint8_t vc = NOC_UNICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().add(target, amount, 0, flags(noc, posted) | channel(vc));
 }
 template <bool posted = false>
 FORCE_INLINE void noc_semaphore_inc_multicast(uint64_t targets, uint32_t amount, uint32_t num_dests,
-                                              uint8_t noc = noc_index, uint8_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().multicast_add(targets, amount, num_dests,
-                                               sunfleck::device::flags(noc, posted));
+                                              uint8_t noc = noc_index,
+                                              uint8_t vc = NOC_MULTICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().multicast_add(targets, amount, num_dests,
+                             flags(noc, posted) | channel(vc, NOC_MULTICAST_WRITE_VC));
 }
 FORCE_INLINE void noc_semaphore_set_remote(uint32_t local, uint64_t target,
                                            uint8_t noc = noc_index) {
@@ -54,9 +65,10 @@ FORCE_INLINE void noc_semaphore_set_remote(uint32_t local, uint64_t target,
 }
 FORCE_INLINE void noc_semaphore_set_multicast(uint32_t local, uint64_t targets, uint32_t num_dests,
                                               bool linked = false, uint8_t noc = noc_index,
-                                              uint8_t /*vc*/ = 0) {
-    sunfleck::device::dataflow().multicast(local, targets, 4, num_dests,
-                                           sunfleck::device::flags(noc, false, linked));
+                                              uint8_t vc = NOC_MULTICAST_WRITE_VC) {
+    using namespace sunfleck::device;
+    dataflow().multicast(local, targets, 4, num_dests,
+                         flags(noc, false, linked) | channel(vc, NOC_MULTICAST_WRITE_VC));
 }
 FORCE_INLINE void noc_semaphore_set_multicast_loopback_src(uint32_t local, uint64_t targets,
                                                            uint32_t num_dests, bool linked = false,

@@ -1,6 +1,7 @@
 // Printing a tile of Dst from a compute kernel.
 #pragma once
 
+#include "api/compute/compute_kernel_api.h"
 #include "api/debug/dprint.h"
 #include "sunfleck_device/compute_steps.h"
 

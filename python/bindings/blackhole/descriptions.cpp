@@ -50,6 +50,27 @@ void bind_programs(nb::module_& module) {
              })
         .def("validate", &Program::validate)
         .def("handler", &Program::handler);
+}
+
+void bind_launches(nb::module_& module) {
+    using Numbers = std::map<std::string, uint32_t>;
+    nb::class_<KernelNames>(module, "KernelNames")
+        .def("__init__",
+             [](KernelNames* self, const std::map<std::string, std::map<uint32_t, uint32_t>>& args,
+                Numbers common_args, Numbers buffers, Numbers semaphores,
+                std::map<std::string, Tensor> tensors, Numbers scratch) {
+                 new (self) KernelNames{{},
+                                        std::move(common_args),
+                                        std::move(buffers),
+                                        std::move(semaphores),
+                                        std::move(tensors),
+                                        std::move(scratch)};
+                 for (const auto& named : args) {
+                     self->args[named.first] = [words = named.second](uint32_t core) {
+                         return words.at(core);
+                     };
+                 }
+             });
     nb::class_<Kernel>(module, "Kernel")
         .def("__init__",
              [](Kernel* self, std::filesystem::path source, Words compile_args,
@@ -59,14 +80,29 @@ void bind_programs(nb::module_& module) {
                      Kernel{std::move(source), std::move(compile_args), std::move(named),
                             [lists = std::move(by_core)](uint32_t core) { return lists.at(core); },
                             std::move(defines)};
-             });
+             })
+        .def_rw("cores", &Kernel::cores)
+        .def_rw("common_args", &Kernel::common_args)
+        .def_rw("compute_options", &Kernel::compute_options)
+        .def_rw("noc", &Kernel::noc)
+        .def_rw("include_paths", &Kernel::include_paths)
+        .def_rw("names", &Kernel::names);
+    nb::class_<PlacedBuffer>(module, "PlacedBuffer")
+        .def(nb::init<Buffer>())
+        .def_rw("cores", &PlacedBuffer::cores)
+        .def_rw("tile_rows", &PlacedBuffer::tile_rows)
+        .def_rw("tile_columns", &PlacedBuffer::tile_columns)
+        .def("lay_over_buffer", [](PlacedBuffer& self, uint32_t index) { self.over = index; })
+        .def("lay_over_tensor",
+             [](PlacedBuffer& self, const Tensor& tensor) { self.over = tensor; });
     nb::class_<Launch>(module, "Launch")
         .def(nb::init<>())
-        .def_rw("reader", &Launch::reader)
-        .def_rw("compute", &Launch::compute)
-        .def_rw("writer", &Launch::writer)
+        .def_rw("readers", &Launch::readers)
+        .def_rw("computes", &Launch::computes)
+        .def_rw("writers", &Launch::writers)
+        .def_rw("ttnn_root", &Launch::ttnn_root)
         .def_rw("cores", &Launch::cores)
-        .def_rw("buffers", &Launch::buffers)
+        .def_rw("placed_buffers", &Launch::placed_buffers)
         .def_rw("semaphores", &Launch::semaphores)
         .def_rw("common_args", &Launch::common_args)
         .def_rw("compute_options", &Launch::compute_options)
@@ -131,6 +167,7 @@ void bind_formats(nb::module_& module) {
 
 void bind_descriptions(nb::module_& module) {
     bind_programs(module);
+    bind_launches(module);
     bind_headers(module);
     bind_layout(module);
     bind_formats(module);

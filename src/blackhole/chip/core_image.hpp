@@ -35,6 +35,8 @@ struct BufferLayout {
     bool has_modelled_format = true;
     /// Whether it lies on a tensor, whose bytes are there before the program starts.
     bool is_on_tensor = false;
+
+    bool operator==(const BufferLayout&) const = default;
 };
 
 /// Runtime arguments that the host has written into L1 itself.
@@ -53,6 +55,7 @@ struct ComputeConfig {
     bool bfp8_pack_precise = false;
     uint64_t unpack_to_dst_buffers = 0;  ///< A bit for each buffer in UnpackToDestFp32 mode.
     bool fast_numerics = false;
+    bool is_checked = false;
 };
 
 struct CoreImage {
@@ -66,7 +69,9 @@ struct CoreImage {
     /// For the reader, the writer and compute.
     std::array<std::vector<uint32_t>, 3> arguments;
     std::vector<uint32_t> common_arguments;
-    /// By role, in place of those two.
+    /// Which of those each of the three has: the first, and how many.
+    std::array<std::pair<uint32_t, uint32_t>, 3> common_parts{};
+    /// By role, in place of all that.
     std::optional<std::array<PlacedArguments, kRoles>> placed_arguments;
     std::vector<uint32_t> semaphores;
     /// Rules that its kernels break by habit and without harm.

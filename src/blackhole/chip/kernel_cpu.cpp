@@ -177,7 +177,7 @@ void KernelCpu::report_formatted(report::Rule rule, const Detail& detail, fmt::s
     }
     const std::pair key(rule, detail.site != 0 ? detail.site : site_);
     auto& warned = rare_->warned;
-    if (severity == report::Severity::kWarning &&
+    if (severity != report::Severity::kOff &&
         std::find(warned.begin(), warned.end(), key) == warned.end()) {
         warned.push_back(key);
         rare_->output.findings.push_back(describe(rule, detail, fmt::vformat(format, values)));

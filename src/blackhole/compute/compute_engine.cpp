@@ -24,6 +24,7 @@ void ComputeEngine::reset(const CoreImage& image) {
     has_odd_buffers = std::ranges::any_of(image.buffers, [](const BufferLayout& buffer) {
         return !buffer.has_modelled_format || !buffer.tile.is_whole();
     });
+    vector_set_ups = {};
     packer = {.options = {.precise = config.bfp8_pack_precise}};
 }
 

@@ -99,13 +99,21 @@ public:
 
     struct MathUnit {
         bool holds_dst = false;
-        const char* vector_init = nullptr;
-        uintptr_t vector_init_site = 0;
         /// Of device::MathCalls::own_init.
         device::Mode mode;
         uint8_t flags = 0;
         uint32_t dst_offset = 0;
     } math_unit;
+
+    /// What the calls of compute_vector_table.h keep: math's, and then pack's.
+    struct VectorSetUp {
+        const char* init = nullptr;
+        uintptr_t init_site = 0;
+        /// See device::MathCalls::set_vector_settings.
+        std::array<uint32_t, 2> later_parameters{};
+        uint32_t steps = device::kStepsOfAFace;
+    };
+    std::array<VectorSetUp, 2> vector_set_ups;
 
     Ring<DstSection> dst;
     math::DstKind dst_kind{};

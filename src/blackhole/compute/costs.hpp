@@ -28,6 +28,9 @@ constexpr Cycles kReducePhase = 8;       // Estimated: as a multiply.
 constexpr Cycles kReduceTranspose = 48;  // Estimated: results that go to a column or a single cell.
 constexpr Cycles kMathLatency = 5;       // ISA (WH)
 
+// The vector unit.
+constexpr Cycles kAcrossLanes = 100;  // Estimated: more for a function that moves cells.
+
 // Pack.
 constexpr uint32_t kPackBytesPerCycle = 64;  // LLK 130
 constexpr Cycles kPackStart = 7;             // LLK 130: a 16-bit tile takes 39.

@@ -123,7 +123,8 @@ void store_to_dst(Processor& cpu, const LaneAccess& access, const Vector& from) 
     Vector cells{};
     math::load_lanes(tile, first, cells);
     cells = map_lanes(cells, [&](uint32_t cell, uint32_t lane) {
-        const uint32_t value = from.lanes[lane];
+        const bool is_denormal = format == kBfloat16 && (from.lanes[lane] & 0x7F80'0000) == 0;
+        const uint32_t value = from.lanes[lane] & (is_denormal ? 0x8000'0000 : ~0U);
         const uint32_t bits =
             format == kUint16 || format == kLowHalf ? value & 0xFFFF : value >> 16;
         return is_half ? (cell & ~(0xFFFFU << half.second)) | bits << half.second

@@ -175,7 +175,9 @@ void mark_written(DstSection& section, uint32_t first, uint32_t tiles, bool inte
 }
 
 device::MathCalls math_calls() {
-    return {init, acquire, commit, matrix, vector_init, vector, print_dst, own_init, transpose_dst};
+    return {
+        init,          acquire,   commit,   matrix,       vector_init, vector, set_vector_settings,
+        vector_across, print_dst, own_init, transpose_dst};
 }
 
 }  // namespace sunfleck::blackhole::compute

@@ -137,9 +137,11 @@ void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
     }
 }
 
-void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t columns,
+void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t width,
           uint32_t column) {
     Processor& cpu = Processor::enter_ahead(name);
+    const uint32_t narrow_cells = width >> device::kNarrowRowShift;
+    const uint32_t columns = width - (narrow_cells << device::kNarrowRowShift);
     const auto& packer = engine_of(cpu).packer;
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     const math::Format format = *packer.format;
@@ -149,20 +151,23 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
     }
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     require_modelled_format(cpu, name, id);
-    const uint64_t pitch = row_bytes(cpu, name, format, columns) / 2 * buffer.tile.faces_across;
+    const uint64_t pitch = row_bytes(cpu, name, format, columns) / math::kTileSide *
+                           (narrow_cells != 0 ? narrow_cells : buffer.tile.columns());
     const uint64_t bytes = pitch * buffer.tile.rows();
     std::byte* first = bytes_to_write(cpu, {name, id, buffer, buffer.back, band * bytes, bytes}) +
                        pitch / columns * column;
     engine_of(cpu).backlog.settle();
+    math::TileShape shape = buffer.tile;
+    shape.faces_across = narrow_cells != 0 ? 1 : shape.faces_across;
     math::TileSpace page;
     if (packer.options.accumulate) {
-        math::widen_rows(format, buffer.tile, first, pitch, page.bytes);
+        math::widen_rows(format, shape, first, pitch, page.bytes, pitch / columns);
     }
     math::pack(dst, format, packer.options, page.bytes);
-    if (buffer.tile.is_whole()) {
+    if (shape.is_whole()) {
         math::untilize(format, page.bytes, first, pitch);
     } else {
-        math::narrow_rows(format, buffer.tile, page.bytes, first, pitch);
+        math::narrow_rows(format, shape, page.bytes, first, pitch, pitch / columns);
     }
     const Cycles start = index == 0 ? costs::kUntilizeStart : 0;
     cpu.work(streaming_cycles(format) * costs::kUntilizeSlowdown + start);

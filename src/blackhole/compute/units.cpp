@@ -23,6 +23,9 @@ void report_beyond_grant(Processor& cpu, const PageAccess& access) {
                  access.name, page, reads ? "read" : "write", access.id, access.end.page,
                  buffer.pages, buffer.page_bytes);
     }
+    if (buffer.is_on_tensor && (reads ? buffer.back : buffer.front).cpu == nullptr) {
+        return;  // There is nobody to wait for.
+    }
     cpu.report(reads ? report::Rule("index-beyond-wait") : report::Rule("pack-beyond-reserve"), {},
                "{} {} page {} of buffer {}, but has {} {}", access.name, reads ? "reads" : "writes",
                page, access.id, reads ? "waited for" : "reserved", access.end.granted);

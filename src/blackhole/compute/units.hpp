@@ -13,6 +13,8 @@ device::PackCalls pack_calls();
 device::VectorCalls vector_calls();
 void vector_init(const char* name);
 void vector(const device::VectorRequest& request);
+void set_vector_settings(uint32_t second, uint32_t third, uint32_t steps);
+void vector_across(const device::VectorRequest& request, device::Across kind);
 /// The section that math works on.
 DstSection& held_section(Processor& cpu, const char* name);
 /// The section that pack works on.

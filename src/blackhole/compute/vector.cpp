@@ -1,80 +1,182 @@
-// The calls of math's CPU that run the vector unit.
+// The calls that run a whole function of the vector unit.
 #include <cstring>
 
 #include "base/assert.hpp"
 #include "blackhole/compute/units.hpp"
-#include "math/vector_unit.hpp"
+#include "math/vector_across.hpp"
 
 namespace sunfleck::blackhole::compute {
 namespace {
 
 namespace costs = compute_costs;
+using device::Across;
+using device::VectorRequest;
 
-/// For a whole tile.
-struct VectorCost {
+struct VectorRow {
+    /// For a whole tile.
     Cycles cycles;
     Cycles approximate_cycles;
+    bool is_exact;
 };
 
-#define SUNFLECK_COST(id, arithmetic, store, error, cycles, approximate, source) \
-    {cycles, approximate},
-constexpr VectorCost kVectorCosts[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_COST)};
-#undef SUNFLECK_COST
+#define SUNFLECK_ROW(id, arithmetic, store, error, cycles, approximate, source) \
+    {cycles, approximate, (error) == 0},
+constexpr VectorRow kVectorRows[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_ROW)};
+#undef SUNFLECK_ROW
+
+ComputeEngine::VectorSetUp& set_up_of(Processor& cpu) {
+    return engine_of(cpu).vector_set_ups[cpu.role == Role::kPack ? 1 : 0];
+}
+
+/// A kernel's request, once its init, its formats and its hold on Dst are known to be right.
+class Work {
+public:
+    [[gnu::always_inline]] explicit Work(const VectorRequest& given)
+        : cpu(Processor::enter_ahead()), request(cpu.object_at(&given)) {
+        request.name = cpu.lasting(request.name);
+        request.init = cpu.lasting(request.init);
+        request.function = &cpu.object_at(request.function);
+        SUNFLECK_ASSERT_THAT(static_cast<size_t>(*request.function), <, std::size(kVectorRows));
+        if (const char* init = set_up_of(cpu).init;
+            init != request.init && (init == nullptr || std::strcmp(init, request.init) != 0))
+            [[unlikely]] {
+            cpu.report(
+                "missing-init",
+                {.fix =
+                     "Call its init before it, and again after any other init of the vector unit.",
+                 .earlier_cpu = &cpu,
+                 .earlier_site = set_up_of(cpu).init_site},
+                "{} needs {}, but {} is in force", request.name, request.init,
+                init != nullptr ? init : "no init of the vector unit");
+        }
+        for (const uint8_t number : {request.integers_in, request.integers_out}) {
+            if (const auto format = number != 0 ? math::format_numbered(number) : std::nullopt) {
+                require_room_in_dst(cpu, request.name, *format);
+            }
+        }
+        section_ = cpu.role == Role::kPack ? &awaited_section(cpu, request.name)
+                                           : &held_section(cpu, request.name);
+        engine_of(cpu).backlog.settle();
+    }
+
+    math::DstTile tile(uint32_t index) const {
+        return engine_of(cpu).dst_tile(cpu, request.name, *section_, index);
+    }
+    const VectorRow& row() const { return kVectorRows[static_cast<size_t>(*request.function)]; }
+
+    math::VectorCall call() const {
+        const ComputeEngine::VectorSetUp& set_up = set_up_of(cpu);
+        math::VectorCall call{
+            .out = tile(request.out),
+            .parameters = {request.parameter, set_up.later_parameters[0],
+                           set_up.later_parameters[1]},
+            .faces = request.faces,
+            .integers_in = request.integers_in != 0,
+            .integers_out = request.integers_out != 0,
+            .is_signed = request.integers_in == static_cast<uint8_t>(math::Format::kInt32),
+            .steps = set_up.steps};
+        for (size_t input = 0; input < call.in.size(); ++input) {
+            if (request.in[input] != device::kNotGiven) {
+                call.in[input] = tile(request.in[input]);
+            }
+        }
+        return call;
+    }
+
+    void finish(uint32_t cells, Cycles cycles) const {
+        mark_written(*section_, request.out, 1, request.integers_out != 0);
+        cpu.count_operations(cells);
+        cpu.work(cycles);
+    }
+
+    Processor& cpu;
+    VectorRequest request;
+
+private:
+    DstSection* section_ = nullptr;
+};
 
 }  // namespace
 
 void vector_init(const char* name) {
+    constexpr uint32_t kOne = std::bit_cast<uint32_t>(1.F);
     Processor& cpu = Processor::enter_ahead(name);
-    auto& unit = engine_of(cpu).math_unit;
-    unit.vector_init = name;
-    unit.vector_init_site = cpu.site();
+    set_up_of(cpu) = {name, cpu.site(), {kOne, kOne}};
     cpu.work(costs::kInit);
 }
 
-void vector(const device::VectorRequest& given) {
-    Processor& cpu = Processor::enter_ahead();
-    device::VectorRequest request = cpu.object_at(&given);
-    request.name = cpu.lasting(request.name);
-    request.init = cpu.lasting(request.init);
-    request.function = &cpu.object_at(request.function);
-    ComputeEngine& engine = engine_of(cpu);
-    const char* init = engine.math_unit.vector_init;
-    if (init != request.init && (init == nullptr || std::strcmp(init, request.init) != 0))
-        [[unlikely]] {
-        cpu.report(
-            "missing-init",
-            {.fix = "Call its init before it, and again after any other init of the vector unit.",
-             .earlier_cpu = &cpu,
-             .earlier_site = engine.math_unit.vector_init_site},
-            "{} needs {}, but {} is in force", request.name, request.init,
-            init != nullptr ? init : "no init of the vector unit");
+void set_vector_settings(uint32_t second, uint32_t third, uint32_t steps) {
+    ComputeEngine::VectorSetUp& set_up = set_up_of(Processor::enter_ahead());
+    if (steps == device::kStepsOfAFace) {
+        set_up.later_parameters = {second, third};
     }
-    for (const uint8_t number : {request.integers_in, request.integers_out}) {
-        if (const auto format = number != 0 ? math::format_numbered(number) : std::nullopt) {
-            require_room_in_dst(cpu, request.name, *format);
+    set_up.steps = std::min(steps, device::kStepsOfAFace);
+}
+
+void vector(const VectorRequest& given) {
+    const Work work(given);
+    const VectorRow& row = work.row();
+    const math::VectorCall call = work.call();
+    set_up_of(work.cpu).steps = device::kStepsOfAFace;
+    math::apply(*work.request.function, call);
+    if (work.request.approximate && !row.is_exact && row.approximate_cycles != row.cycles &&
+        engine_of(work.cpu).config.is_checked) [[unlikely]] {
+        work.cpu.report(
+            "more-precise", {},
+            "{} asks for the card's approximate version, and gets Sunfleck's precise one",
+            work.request.name);
+    }
+    const uint32_t cells = std::popcount(call.faces) * call.steps * device::kVectorLanes;
+    work.finish(cells, (work.request.approximate ? row.approximate_cycles : row.cycles) * cells /
+                           math::kTileElements);
+}
+
+void vector_across(const VectorRequest& given, Across kind) {
+    const Work work(given);
+    const VectorRequest& request = work.request;
+    const auto cells_of = [&](uint32_t index) {
+        return math::CellGrid(work.tile(index), request.integers_in);
+    };
+    const bool has_second = kind == Across::kWithFirstRow || kind == Across::kWithFirstColumn;
+    math::CellGrid cells = cells_of(request.in[has_second ? 1 : 0]);
+    uint32_t tiles = 1;
+    switch (kind) {
+        case Across::kRunningSums: {
+            auto& sums = engine_of(work.cpu).vector_state(work.cpu).column_sums;
+            cells.accumulate(request.parameter != 0 ? sums = {} : sums);
+            break;
         }
+        case Across::kEachRow:
+            for (; tiles < request.parameter; ++tiles) {
+                cells.combine_with(*request.function, cells_of(request.out + tiles));
+            }
+            cells.reduce_rows(*request.function);
+            break;
+        case Across::kEachColumn:
+            cells.reduce_columns(*request.function);
+            break;
+        case Across::kMeanOfEachColumn:
+            cells.reduce_columns(*request.function);
+            cells.average();
+            break;
+        case Across::kWithFirstRow:
+            cells.repeat_first_row();
+            break;
+        case Across::kWithFirstColumn:
+            cells.repeat_first_column();
+            break;
+        case Across::kRotatePairs:
+            cells.rotate_pairs();
     }
-    DstSection& section = held_section(cpu, request.name);
-    math::VectorCall call{{},
-                          engine.dst_tile(cpu, request.name, section, request.out),
-                          request.parameter,
-                          request.faces,
-                          request.integers_in != 0,
-                          request.integers_out != 0};
-    for (size_t input = 0; input < call.in.size(); ++input) {
-        if (request.in[input] != device::kNotGiven) {
-            call.in[input] = engine.dst_tile(cpu, request.name, section, request.in[input]);
-        }
+    if (has_second) {
+        math::TileSpace space;
+        math::VectorCall call = work.call();
+        cells.store(call.in[1] = {space.bytes, math::DstKind::kFloat32});
+        math::apply(*request.function, call);
+    } else {
+        cells.store(work.tile(request.out));
     }
-    const auto row = static_cast<size_t>(*request.function);
-    SUNFLECK_ASSERT_THAT(row, <, std::size(kVectorCosts));
-    const VectorCost& cost = kVectorCosts[row];
-    engine.backlog.settle();
-    math::apply(*request.function, call);
-    mark_written(section, request.out, 1, call.integers_out);
-    const Cycles whole_tile = request.approximate ? cost.approximate_cycles : cost.cycles;
-    cpu.count_operations(math::kTileElements * std::popcount(request.faces) / 4);
-    cpu.work(whole_tile * std::popcount(request.faces) / 4);
+    work.finish(tiles * math::kTileElements, tiles * work.row().cycles + costs::kAcrossLanes);
 }
 
 }  // namespace sunfleck::blackhole::compute

@@ -30,8 +30,7 @@ public:
 
     void issue(SfpuInstruction instruction) {
         if (VectorThread& own = thread(); own.left_to_record != 0) {
-            --own.left_to_record;
-            own.recorded[own.next_to_record++ % own.recorded.size()] = instruction.word;
+            record(instruction, nullptr);
             if (!own.runs_while_recording) {
                 spend(1);
                 return;
@@ -49,6 +48,13 @@ public:
         Vector result = x != nullptr ? variable(x) : Vector{};
         Vector* const second = y != nullptr ? &variable(y) : &result;
         Vector* const third = z != nullptr ? &variable(z) : &result;
+        if (thread().left_to_record != 0 && !thread().runs_while_recording) [[unlikely]] {
+            const uint32_t place = record_on_values(instruction, {{result, *second, *third}});
+            if (out != nullptr) {
+                variable(out).product = RecordedValues::kAwaited | place;
+            }
+            return;
+        }
         const uint32_t multiplied =
             instruction.opcode() == Opcode::kMultiply ? note_product(result, *second) : 0;
         if (instruction.opcode() != Opcode::kAdd || !join(instruction, result, *second)) {
@@ -68,16 +74,70 @@ public:
 
     void run_on_variables(SfpuInstruction instruction,
                           const std::array<Vector*, Sfpu::kWritable>& registers) {
-        if (thread().left_to_record != 0) {
-            cpu_.fail("not-modelled",
-                      "Sunfleck records instructions for a replay, and not sfpi:: code");
-        }
+        refuse_while_recording();
         math::LaneFlags all;
         run(instruction, {registers, instruction.opcode() == Opcode::kStore ? unit().flags : all});
     }
 
+    void refuse_while_recording() {
+        if (thread().left_to_record != 0) {
+            cpu_.fail("not-modelled",
+                      "of sfpi:: code, Sunfleck records only loads, stores and arithmetic on "
+                      "variables, and does not run it meanwhile");
+        }
+    }
+
 private:
     VectorThread& thread() { return state_.threads[cpu_.role == Role::kPack ? 1 : 0]; }
+
+    uint32_t record(SfpuInstruction instruction, std::unique_ptr<RecordedValues> values) {
+        VectorThread& own = thread();
+        const uint32_t place = own.next_to_record++ % own.recorded.size();
+        --own.left_to_record;
+        own.recorded[place] = instruction.word;
+        own.recorded_values[place] = std::move(values);
+        return place;
+    }
+
+    /// As the card's compiler does, it joins an addition to the multiplication just before it.
+    uint32_t record_on_values(SfpuInstruction instruction, const RecordedValues& values) {
+        VectorThread& own = thread();
+        const uint32_t last = (own.next_to_record - 1) % own.recorded.size();
+        const auto is_last = [&](const Vector& x) {
+            return x.product == (RecordedValues::kAwaited | last);
+        };
+        const bool is_first = is_last(values.operands[0]);
+        if (instruction.opcode() == Opcode::kAdd && is_first != is_last(values.operands[1]) &&
+            own.recorded_values[last] != nullptr &&
+            SfpuInstruction{own.recorded[last]}.opcode() == Opcode::kMultiply) {
+            own.recorded[last] = device::instruction(
+                Opcode::kMultiplyAdd, 1 << 12 | 2 << 8 | signs_of(instruction, is_first));
+            own.recorded_values[last]->operands[2] = values.operands[is_first ? 1 : 0];
+            return last;
+        }
+        spend(1);
+        return record(instruction, std::make_unique<RecordedValues>(values));
+    }
+
+    void replay_on_values(SfpuInstruction instruction, RecordedValues& values) {
+        const auto& all = thread().recorded_values;
+        std::array<Vector, 3> operands = values.operands;
+        for (Vector& operand : operands) {
+            if (const auto& source = all[operand.product % all.size()];
+                operand.product >= RecordedValues::kAwaited && source != nullptr) {
+                operand = source->result;
+            }
+        }
+        auto& [x, y, z] = operands;
+        run_on_variables(instruction, {&x, &y, &z, &x, &x, &x, &x, &x});
+        values.result = x;
+        spend(is_late(instruction) ? 2 : 1);
+    }
+
+    /// Of the SFPMAD that an addition joins, whose first or second operand is the product.
+    static uint32_t signs_of(SfpuInstruction addition, bool is_first) {
+        return is_first ? addition.mode() : addition.mode() >> 1 | addition.mode() % 2 << 1;
+    }
 
     static bool is_late(SfpuInstruction instruction) {
         constexpr Opcode kLate[] = {Opcode::kMultiplyAdd,       Opcode::kAdd,
@@ -110,7 +170,8 @@ private:
             opcode == Opcode::kSwap ||
             (opcode == Opcode::kShiftLanes && instruction.mode() >= 2 && instruction.mode() <= 4);
         spend(1 + (waits ? 1 : 0) + (takes_two ? 1 : 0));
-        state_.late_result = is_late(instruction) ? &unit().registers[instruction.d()] : nullptr;
+        state_.late_result =
+            is_late(instruction) ? &unit().registers[instruction.target()] : nullptr;
     }
 
     void run(SfpuInstruction instruction, const math::SfpuOperands& operands) {
@@ -208,7 +269,12 @@ private:
             return spend(1);
         }
         for (uint32_t index = first; index < first + count; ++index) {
-            run_on_registers({own.recorded[index % own.recorded.size()]});
+            const uint32_t place = index % own.recorded.size();
+            if (const auto& values = own.recorded_values[place]) {
+                replay_on_values({own.recorded[place]}, *values);
+            } else {
+                run_on_registers({own.recorded[place]});
+            }
         }
     }
 
@@ -227,10 +293,9 @@ private:
         }
         product.number = 0;
         const bool is_first = number == x.product;
-        const uint32_t signs =
-            is_first ? addition.mode() : addition.mode() >> 1 | addition.mode() % 2 << 1;
         run_on_variables(
-            {device::instruction(Opcode::kMultiplyAdd, 1 << 16 | 2 << 12 | 3 << 8 | signs)},
+            {device::instruction(Opcode::kMultiplyAdd,
+                                 1 << 16 | 2 << 12 | 3 << 8 | signs_of(addition, is_first))},
             {&x, &product.x, &product.y, is_first ? &y : &x, &x, &x, &x, &x});
         return true;
     }
@@ -248,7 +313,15 @@ uint32_t cycles_for_constant(uint32_t bits) {
 }  // namespace
 
 device::VectorCalls vector_calls() {
-    return {.issue = [](uint32_t word) { Issuer().issue({word}); },
+    return {.issue =
+                [](uint32_t word) {
+                    // Kernels clear the unit's options on all three CPUs, and math's turn does it
+                    // all.
+                    if (word != device::instruction(Opcode::kConfigure, 0xF1) ||
+                        Processor::enter_ahead().role != Role::kUnpack) {
+                        Issuer().issue({word});
+                    }
+                },
             .on_values = [](uint32_t word, Vector* out, const Vector* x, const Vector* y,
                             const Vector* z) { Issuer().on_values({word}, out, x, y, z); },
             .on_eight =
@@ -266,6 +339,9 @@ device::VectorCalls vector_calls() {
                     Issuer issuer;
                     std::ranges::fill(issuer.variable(out).lanes, bits);
                     issuer.variable(out).product = 0;
+                    if (cycles_for_constant(bits) != 0) {
+                        issuer.refuse_while_recording();
+                    }
                     issuer.spend(cycles_for_constant(bits));
                 },
             .assign =

@@ -200,7 +200,7 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
                       .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
                       .cpu = request.cpu,
                       .flags = request.flags,
-                      .read_tag = request.read_tag};
+                      .tag = request.tag};
     if (source.bank != Tile::kNoBank) {
         delivery.data = source.memory + request.remote;
         dram_order_.note_read(request.tensor, std::max(delivery.time, round_end_));

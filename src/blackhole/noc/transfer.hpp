@@ -53,10 +53,11 @@ struct Request {
     Kind kind = Kind::kRead;
     uint8_t cpu = 0;    ///< The one that gets the answer.
     uint8_t flags = 0;  ///< device::TransferFlag
-    uint8_t read_tag = 0;
+    uint8_t tag = 0;
     uint8_t byte_enables = 0;
 
     unsigned noc() const { return flags & device::kOnNoc1; }
+    unsigned channel() const { return flags / device::kFirstChannel; }
     bool is_for_dram() const { return target_kind == TileKind::kDram; }
 
     /// Calls `visit(tile)` for each tile that it goes to. `card` is the sender's.
@@ -108,7 +109,7 @@ struct Delivery {
     Kind kind = Kind::kReadData;
     uint8_t cpu = 0;  ///< The one that made the request.
     uint8_t flags = 0;
-    uint8_t read_tag = 0;
+    uint8_t tag = 0;
     uint8_t byte_enables = 0;
 
     bool is_answer() const { return kind >= Kind::kReadData; }

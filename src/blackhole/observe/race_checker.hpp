@@ -117,6 +117,7 @@ private:
         Stamp stamp;
         uint8_t noc;
         uint8_t tag;
+        uint8_t channel;
         TileId target;  ///< Of a write.
     };
 

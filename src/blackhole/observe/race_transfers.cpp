@@ -71,8 +71,8 @@ void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, 
         const bool is_output = use == Use::kWriteSource && request.is_for_dram();
         judge_unwritten(cpu, span, stamp, is_output && unwritten == span.bytes);
     }
-    state.flights.push_back(
-        {span, stamp, static_cast<uint8_t>(request.noc()), request.read_tag, target});
+    state.flights.push_back({span, stamp, static_cast<uint8_t>(request.noc()), request.tag,
+                             static_cast<uint8_t>(request.channel()), target});
 }
 
 void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
@@ -92,7 +92,8 @@ void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
         });
 }
 
-// Whoever sees the signal knows that the earlier writes on its route, and its own, have landed.
+// Whoever sees the signal knows that the earlier writes on its route and in its channel, and its
+// own, have landed.
 void RaceChecker::send_signal(Processor& cpu, const Request& request) {
     CpuState& state = state_of(cpu);
     const unsigned route = kRoles + static_cast<unsigned>(cpu.role);
@@ -100,7 +101,7 @@ void RaceChecker::send_signal(Processor& cpu, const Request& request) {
     std::erase_if(state.flights, [&](Flight& flight) {
         const bool lands = flight.stamp.is(Use::kWriteTarget);
         if (flight.stamp.in_flight == 0 || (!lands && !flight.stamp.is(Use::kWriteSource)) ||
-            flight.noc != request.noc() ||
+            flight.noc != request.noc() || flight.channel != request.channel() ||
             std::find(targets_.begin(), targets_.end(), flight.target) == targets_.end()) {
             return false;
         }
@@ -164,10 +165,11 @@ void RaceChecker::passed_barrier(Processor& cpu, uint32_t flags, uint32_t tag) {
         if (flight.stamp.is(Use::kWriteSource)) {
             return (flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) != 0;
         }
-        return (flags & kReadsLanded) != 0 && (tag == kEveryTag || flight.tag == tag);
+        return (flags & kReadsLanded) != 0;
     };
     std::erase_if(state.flights, [&](Flight& flight) {
-        const bool over = flight.noc == noc && covers(flight);
+        const bool over =
+            flight.noc == noc && (tag == kEveryTag || flight.tag == tag) && covers(flight);
         if (over) {
             restamp(flight, now.actor, now.step);
         }

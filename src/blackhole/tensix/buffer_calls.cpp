@@ -184,6 +184,9 @@ template <class Side>
     if (pages > end.granted) {
         cpu.settle();  // A rule that is excused leaves the CPU ahead.
         cpu.catch_up();
+        if (std::is_same_v<Side, Front> && buffer.is_on_tensor && buffer.back.cpu == nullptr) {
+            buffer.back.count = end.count + pages;  // The tensor's pages are there with no push.
+        }
         if (const uint32_t offered = offered_by_now<Side>(cpu, buffer); pages > offered) {
             cpu.fail(Side::kUngrantedRule, "{} pages were {} buffer {}, but only {} were {}; {}",
                      pages, Side::kAdvance, id, offered, Side::kOffered, Side::kUngrantedFix);
@@ -277,6 +280,16 @@ void set_pointer(uint32_t id, bool of_back, uint32_t address) {
     cpu.tensix.checked_address(cpu, address, (buffer.pages - end.page) * buffer.page_bytes);
 }
 
+void set_packed(uint32_t id, uint32_t bytes) {
+    Processor& cpu = Processor::enter_ahead();
+    CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    if (bytes % buffer.page_bytes != 0) {
+        cpu.fail("not-modelled", "Sunfleck packs to whole pages, and not {} bytes into buffer {}",
+                 bytes, id);
+    }
+    buffer.packed = bytes / buffer.page_bytes;
+}
+
 device::BufferShape shape(uint32_t id) {
     const CircularBuffer* buffer = Processor::enter_ahead().tensix.find_buffer(id);
     return buffer != nullptr
@@ -295,6 +308,7 @@ void add_buffer_calls(device::CommonCalls& calls) {
     calls.write_pointer = &pointer<Back>;
     calls.read_pointer = &pointer<Front>;
     calls.set_pointer = &set_pointer;
+    calls.set_packed = &set_packed;
     calls.can_reserve = &test_pages<Back>;
     calls.is_available = &test_pages<Front>;
     calls.buffer_shape = &shape;

@@ -38,6 +38,7 @@ struct CircularBuffer {
     math::TileShape tile;
     uint16_t tile_bytes = 0;
     bool has_modelled_format = true;
+    bool is_on_tensor = false;
     /// Among its core's stamps. Each page has one, for its last push or pop.
     uint32_t first_stamp = 0;
     End back;

@@ -59,10 +59,10 @@ template <Kind kKind>
         judge_shape(cpu, request, bytes, alignment);
     }
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
-    request.read_tag = kReads ? noc.read_tag : 0;
+    request.tag = kReads ? noc.read_tag : noc.write_tag;
     (kReads ? cpu.transfers.read_targets : cpu.transfers.write_sources)
         .add({request.local, request.local + bytes, cpu.site(), static_cast<uint8_t>(request.noc()),
-              request.read_tag});
+              request.tag});
     const Cycles cost = kReads ? (dram ? costs::kIssueDramRead : costs::kIssueL1Read)
                                : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
     if (!cpu.ahead.admits(request, bytes)) {
@@ -189,15 +189,23 @@ void barrier(uint32_t flags, uint32_t tag) {
     while (!cpu.is_ahead() && !counters.settled(flags, tag)) {
         cpu.park({kWaitBarrier, flags, tag});
     }
+    const auto is_covered = [&](const UnfencedRanges::Range& range) {
+        return range.noc == noc && (tag == kEveryTag || range.tag == tag);
+    };
     size_t covered = 0;
     if ((flags & kReadsLanded) != 0) {
-        covered += ledger.read_targets.fence([&](const UnfencedRanges::Range& range) {
-            return range.noc == noc && (tag == kEveryTag || range.tag == tag);
-        });
+        covered += ledger.read_targets.fence(is_covered);
+        if (counters.miscounted_reads != 0 && tag == kEveryTag) [[unlikely]] {
+            cpu.report(
+                "wrong-barrier",
+                {.fix = "count each uncounted read once, with noc_async_read_inc_num_issued"},
+                "the kernel's count of its reads is off by {}, so on the card this barrier "
+                "ends too soon or never",
+                counters.miscounted_reads);
+        }
     }
     if ((flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) != 0) {
-        covered += ledger.write_sources.fence(
-            [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
+        covered += ledger.write_sources.fence(is_covered);
     }
     if (covered == 0) {
         ledger.read_targets.note_idle_barrier(cpu.site());
@@ -228,18 +236,24 @@ bool try_barrier(uint32_t flags, uint32_t tag) {
     return true;
 }
 
-void set_read_tag(uint32_t tag, uint32_t flags) {
+void set_tag(uint32_t tag, uint32_t flags) {
     Processor& cpu = Processor::enter();
     check_tag(cpu, tag);
-    cpu.transfers.nocs[flags & kOnNoc1].read_tag = tag;
+    NocCounters& noc = cpu.transfers.nocs[flags & kOnNoc1];
+    ((flags & kWritesLeft) != 0 ? noc.write_tag : noc.read_tag) = tag;
+}
+
+void count_reads(int32_t more, uint32_t flags) {
+    int32_t& count = Processor::enter().transfers.nocs[flags & kOnNoc1].miscounted_reads;
+    count = static_cast<int32_t>(int64_t{count} + more);
 }
 
 }  // namespace
 
 const DataflowCalls& dataflow_calls() {
-    static constexpr DataflowCalls kCalls{&read,      &write,       &read_page,   &write_page,
-                                          &multicast, &write_word,  &add,         &multicast_add,
-                                          &barrier,   &try_barrier, &set_read_tag};
+    static constexpr DataflowCalls kCalls{&read,      &write,       &read_page, &write_page,
+                                          &multicast, &write_word,  &add,       &multicast_add,
+                                          &barrier,   &try_barrier, &set_tag,   &count_reads};
     return kCalls;
 }
 

@@ -130,6 +130,7 @@ void Tensix::lay_out_buffers() {
             .tile = layout.tile,
             .tile_bytes = static_cast<uint16_t>(math::tile_bytes(layout.format, layout.tile)),
             .has_modelled_format = layout.has_modelled_format,
+            .is_on_tensor = layout.is_on_tensor,
             .first_stamp = first_stamp});
         first_stamp += layout.pages;
     }
@@ -138,9 +139,11 @@ void Tensix::lay_out_buffers() {
 PlacedArguments Tensix::place_arguments(unsigned role) {
     const unsigned list = std::min(role, static_cast<unsigned>(Role::kUnpack));
     const std::vector<uint32_t>& own = image_->arguments[list];
-    const std::vector<uint32_t>& common = image_->common_arguments;
+    const auto [first, count] = image_->common_parts[list];
     return {store_arguments(list, own), static_cast<uint32_t>(own.size()),
-            store_arguments(kCommonArguments, common), static_cast<uint32_t>(common.size())};
+            store_arguments(kCommonArguments, image_->common_arguments) +
+                first * uint32_t{sizeof first},
+            count};
 }
 
 uint32_t Tensix::store_arguments(unsigned list, const std::vector<uint32_t>& words) {
@@ -155,10 +158,10 @@ void Tensix::take_answer(const Delivery& delivery) {
     NocCounters& noc = cpu.transfers.nocs[delivery.flags & device::kOnNoc1];
     switch (delivery.kind) {
         case Delivery::Kind::kReadData:
-            SUNFLECK_DEBUG_ASSERT_THAT(noc.reads_by_tag[delivery.read_tag], >, 0);
+            SUNFLECK_DEBUG_ASSERT_THAT(noc.reads_by_tag[delivery.tag], >, 0);
             std::memcpy(l1(delivery.address), delivery.data, delivery.bytes);
             noc.note_landing(delivery.time);
-            --noc.reads_by_tag[delivery.read_tag];
+            --noc.reads_by_tag[delivery.tag];
             break;
         case Delivery::Kind::kWriteSent:
             SUNFLECK_DEBUG_ASSERT_THAT(noc.writes, >, 0U);

@@ -17,7 +17,10 @@ struct NocCounters {
     /// Writes and additions that the network has not yet put a time to.
     uint32_t writes = 0;
     uint32_t additions = 0;
-    uint32_t read_tag = 0;
+    uint8_t read_tag = 0;
+    uint8_t write_tag = 0;
+    /// How many more reads the kernel has counted than it has issued.
+    int32_t miscounted_reads = 0;
     /// Reads do not always land in the order of their times: a core runs on past its round.
     Cycles reads_landed_at = 0;
     Cycles writes_left_at = 0;
@@ -29,7 +32,7 @@ struct NocCounters {
     void count(const Request& request) {
         if (request.kind == Request::Kind::kRead) {
             ++reads;
-            ++reads_by_tag[request.read_tag];
+            ++reads_by_tag[request.tag];
         } else {
             ++writes;
         }

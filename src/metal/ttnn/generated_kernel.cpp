@@ -6,6 +6,7 @@
 
 #include "base/os/files.hpp"
 #include "metal/ttnn/stand_in.hpp"
+#include "metal/wheel_build.hpp"
 #include "sunfleck/errors.hpp"
 #include "sunfleck_device/data_format.h"
 
@@ -120,8 +121,7 @@ GeneratedKernel read_kernel(const fs::path& folder, Role role) {
     const fs::path root = arguments.front();
     kernel.is_the_wheels =
         contents_of(plan.kernel->source).find('"' + (root / "ttnn/").string()) != std::string::npos;
-    plan.flags = {"-iquote", root / kBorrowedHeaders};
-    plan.first_lines = "#define SUNFLECK_WITH_WHEEL\n";
+    plan.first_lines = "#define SUNFLECK_NAMES_FROM_TTNN\n";
     for (size_t index = 1; index < arguments.size(); ++index) {
         const std::string& argument = arguments[index];
         if (argument.starts_with("-D")) {
@@ -137,7 +137,7 @@ GeneratedKernel read_kernel(const fs::path& folder, Role role) {
             plan.first_lines += fmt::format("#include \"{}\"\n", header);
         }
     }
-    plan.last_lines = "#include \"sunfleck_device/as_ttnn_builds.h\"\n";
+    detail::build_with_wheel(plan, root);
     return kernel;
 }
 

@@ -14,9 +14,6 @@ using blackhole::Role;
 /// ttnn puts its readers on NCRISC, and its writers on BRISC.
 constexpr unsigned cpu_of(unsigned role) { return role < 2 ? 1 - role : role; }
 
-/// ttnn's kernels divide floats, which its compiler must do in software. The time is an estimate.
-constexpr unsigned kCyclesInSoftware = 100;
-
 /// ttnn's own kernels leave out the waits and reserves that cannot have to wait, as for a buffer on
 /// a tensor, and the pops after their last use. A checked run still finds a race that comes of it.
 constexpr report::Rule kHabitsOfTheWheel[] = {"push-without-reserve", "pop-without-wait",
@@ -133,8 +130,6 @@ void Programs::build_new_kernels(const std::string& name,
                 fmt::format("#define SUNFLECK_L1_BANKS {}\n", fmt::join(l1_banks_, ","));
             recipes.push_back(
                 recipe_of(kernel.plan, role, kernel.buffers, kernel.compute, device_));
-            recipes.back().metered_as->float_divide_cycles = kCyclesInSoftware;
-            recipes.back().metered_as->square_root_cycles = kCyclesInSoftware;
         }
     }
     if (!recipes.empty()) {

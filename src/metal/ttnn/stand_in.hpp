@@ -14,8 +14,6 @@ namespace sunfleck::ttnn {
 
 /// In the kernel's folder: ttnn's root folder and then the arguments, each with a zero after it.
 inline constexpr const char* kSavedArguments = "sunfleck-arguments";
-/// In the root folder: links to those of the wheel's headers that kernels use as they are.
-inline constexpr const char* kBorrowedHeaders = "borrowed";
 
 /// `arguments` begin with its own path, five levels below the root. Returns the exit status.
 SUNFLECK_API int run_stand_in(const std::vector<std::string>& arguments);

@@ -51,7 +51,7 @@ const Approximated kApproximated[] = {
 Matrix vector_result(VectorFunction function, const Matrix& x) {
     Cells tile(x, true);
     VectorCall call{{tile.dst(DstKind::kFloat32)}, tile.dst(DstKind::kFloat32)};
-    call.parameter = std::bit_cast<uint32_t>(function == VectorFunction::kPower ? 3.0F : 1.0F);
+    call.parameters.fill(std::bit_cast<uint32_t>(function == VectorFunction::kPower ? 3.0F : 1.0F));
     apply(function, call);
     return tile.matrix();
 }

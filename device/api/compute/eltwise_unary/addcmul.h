@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sunfleck_device/compute_vector.h"
+
+namespace ckernel {
+
+// first + value * second * third
+SUNFLECK_TERNARY(FORMAT, addcmul_tile, kAddProduct, value)
+
+}  // namespace ckernel

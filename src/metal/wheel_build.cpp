@@ -1,0 +1,31 @@
+#include "metal/wheel_build.hpp"
+
+#include <fmt/format.h>
+
+#include "sunfleck/errors.hpp"
+
+namespace sunfleck::detail {
+
+void build_with_wheel(KernelPlan& plan, const std::filesystem::path& root) {
+    // ttnn's kernels divide floats, which its compiler must do in software. The time is an
+    // estimate.
+    constexpr unsigned kCyclesInSoftware = 100;
+
+    std::error_code error;
+    const std::filesystem::path wheel = read_symlink(root / "tt_metal", error).parent_path();
+    if (error) {
+        throw Error(root.string() + " is not what sunfleck.ttnn.kernel_root() gives");
+    }
+    plan.flags.insert(plan.flags.end(), {"-iquote", root / "borrowed"});
+    for (const char* folder : {"", "ttnn", "ttnn/cpp"}) {
+        plan.flags.push_back("-I" + (root / folder).string());
+    }
+    // Findings then name the wheel's files, and not our links to them.
+    plan.flags.push_back(fmt::format("-fdebug-prefix-map={}={}", (root / "ttnn").string(),
+                                     (wheel / "ttnn").string()));
+    plan.first_lines += "#define SUNFLECK_WITH_WHEEL\n";
+    plan.last_lines += kAsTtMetalBuilds;
+    plan.software_float_cycles = kCyclesInSoftware;
+}
+
+}  // namespace sunfleck::detail
