@@ -128,6 +128,9 @@
     ROW(kAddProduct, each_lane(special::multiply_add, w * y, z, x),                                \
         kRound, 0, 476, 476, "Estimated")                                                          \
     ROW(kLerp, each_lane(special::multiply_add, z, y - x, x), kRound, 0, 476, 476, "Estimated")    \
+    ROW(kQuantise, quantised(x * y + w), kBits, 0, 476, 476, "Estimated")                          \
+    ROW(kRequantise, quantised(to_float(I32(x)) * y + w), kBits, 0, 476, 476, "Estimated")         \
+    ROW(kDequantise, (to_float(I32(x)) + w) * y, kTruncate, 0, 476, 476, "Estimated")              \
     ROW(kRoundToDecimals, each_lane(special::round_to_decimals, x, y),                             \
         kTruncate, 0, 764, 764, "Estimated")                                                       \
     ROW(kFmod, each_lane(special::truncated_remainder, x, y),                                      \

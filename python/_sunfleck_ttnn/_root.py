@@ -9,7 +9,6 @@ from pathlib import Path
 
 _API = "tt_metal/hw/inc/api/compute"
 _METAL = "tt_metal/hw/ckernels/blackhole/metal/llk_api"
-_TYPES = "tt_metal/api/tt-metalium"
 _LLK = "tt_metal/tt-llk/tt_llk_blackhole"
 
 #: Headers of the compute API that drive the other units, and so are always Sunfleck's own.
@@ -20,6 +19,12 @@ _NOT_THE_VECTOR_UNITS = {
     *("tile_move_copy", "tilize", "transpose", "transpose_dest", "untilize"),
 }
 
+
+#: Headers that the host shares with kernels.
+_PLAIN_TYPES = [
+    "tt-metalium/buffer_types.hpp",
+    "tt-metalium/experimental/fabric/fabric_edm_types.hpp",
+]
 
 #: The low-level headers that those functions include. One header of ours has what they use of them.
 _LOW_LEVEL = """
@@ -54,9 +59,6 @@ def _borrowed(wheel: Path) -> dict[str, Path]:
         ("experimental/llk_sfpu", "ckernel_sfpu_*.h", f"{_METAL}/experimental/llk_sfpu"),
         ("sfpu", "*.h", f"{_LLK}/common/inc/sfpu"),
         ("sfpu/experimental", "*.h", f"{_LLK}/common/inc/sfpu/experimental"),
-        # Plain types.
-        ("tt-metalium", "buffer_types.hpp", _TYPES),
-        ("tt-metalium/experimental/fabric", "*_types.hpp", f"{_TYPES}/experimental/fabric"),
     ]:
         for header in (wheel / home).glob(pattern):
             if header.stem not in _NOT_THE_VECTOR_UNITS:
@@ -72,6 +74,7 @@ def _links(wheel: Path, prefix: Path) -> dict[str, Path]:
         "runtime/sfpi/compiler/bin/riscv-tt-elf-g++": prefix / "bin/sunfleck-riscv",
         "card/libttsim.so": prefix / "lib/libsunfleck.so",
         "card/soc_descriptor.yaml": wheel / "tt_metal/soc_descriptors/blackhole_140_arch.yaml",
+        **{name: wheel / "tt_metal/api" / name for name in _PLAIN_TYPES},
         **{f"borrowed/{name}.h": common for name in _LOW_LEVEL.split()},
     }
 

@@ -20,7 +20,7 @@ def _vector_table() -> str:
         function, _, store, error, cycles, approximate, source = cells
         calls = [call.name for call in compute_calls() if re.search(rf"\b{function}\b", call.body)]
         if not calls:
-            raise ValueError(f"no call of compute_vector.h uses the row {function}")
+            raise ValueError(f"no call uses the row {function}")
         results = "exact" if float(error) == 0 else error
         cells = [results, _STORES[store], cycles, "" if approximate == cycles else approximate]
         rows.setdefault(" | ".join([*cells, source.strip('"')]), []).extend(calls)

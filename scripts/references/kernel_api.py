@@ -43,20 +43,20 @@ def _row(call: Call, calls: list[Call]) -> str:
     template = f"<{', '.join(call.template_arguments)}>" if call.template_arguments else ""
     every = call.template_arguments + call.arguments
     ignored = [f"`{name}`" for name in every if _is_ignored(name, call, calls)]
-    if "first_flag(" in call.body:
+    if "is_approximate(" in call.body:
         mode = " and a leading `VectorMode`" * ("leading_faces(" in call.body)
-        ignored.insert(0, "`...` but its first `bool`" + mode)
+        ignored.insert(0, "`...` but the flag for approximation" + mode)
     does_nothing = not re.sub(r'asm volatile\(""[^)]*\);', "", call.body).strip()
     support = "no effect" if does_nothing else "modelled"
     return f"`{template}({', '.join(call.arguments)})` | {support} | {', '.join(ignored)}"
 
 
-def _table(shown: list[Call], calls: list[Call]) -> str:
+def _table(shown: list[Call], calls: list[Call], by_header: bool = True) -> str:
     vendor = set().union(*vendor_calls().values())
     rows: dict[tuple[str, str], list[str]] = defaultdict(list)
     for call in shown:
         mark = "" if call.name in vendor else "†"
-        rows[call.header, _row(call, calls)].append(f"`{call.name}`{mark}")
+        rows[call.header if by_header else "", _row(call, calls)].append(f"`{call.name}`{mark}")
     lines = ["| Calls | Arguments | Support | Ignored |", "|---|---|---|---|"]
     headers = list(dict.fromkeys(header for header, _ in rows))
     for header in headers:
@@ -87,15 +87,22 @@ def _refused_table() -> str:
     return "\n".join(lines)
 
 
+def _is_of_the_vector_unit(header: str) -> bool:
+    return bool(re.search(r'/(compute_vector|vector_call)\.h"', (DEVICE / header).read_text()))
+
+
 def blocks() -> dict[tuple[str, str], str]:
     movers, compute = mover_calls(), compute_calls()
     shared = {call.header for call in movers} & {call.header for call in compute}
-    vector = [call for call in compute if call.header.endswith("compute_vector.h")]
+    vector = [call for call in compute if _is_of_the_vector_unit(call.header)]
     tables = {
         "common": _table([call for call in movers if call.header in shared], movers),
         "dataflow": _table([call for call in movers if call.header not in shared], movers),
-        "compute": _table([call for call in compute if call.header in COMPUTE_HEADERS], compute),
-        "vector": _table(vector, compute),
+        "compute": _table(
+            [call for call in compute if call.header in COMPUTE_HEADERS and call not in vector],
+            compute,
+        ),
+        "vector": _table(vector, compute, by_header=False),
         "refused": _refused_table(),
     }
     return {("kernel-api", name): table for name, table in tables.items()}

@@ -66,6 +66,12 @@ F32 next_after(F32 x, F32 toward, uint32_t unit) {
                                       : F32(moved);
 }
 
+/// Ties go away from zero.
+F32 quantised(F32 x) {
+    const F32 magnitude = min(abs(x), splat(127.F));
+    return F32(to_int(with_sign(magnitude + 0.5F, U32(x))));
+}
+
 F32 soft_plus(F32 x) { return max(F32{}, x) + logarithm_of_one_plus(exponential(-abs(x))); }
 
 // The card has the limits of these two gates built in.

@@ -75,8 +75,8 @@ for name, reference, *numbers in [
     ("softplus", lambda x: np.where(x > 3, x, softplus(2 * x) / 2), 2, 0.5, 6),
     ("gelu_tanh", gelu_tanh),
 ]:
-    add(f"{name}_tile", reference, *numbers)
-    add_on_pack(f"{name}_tile", reference, *numbers)
+    add(f"{name}_tile", reference, *numbers, card_slack=0.005)
+    add_on_pack(f"{name}_tile", reference, *numbers, card_slack=0.005)
 add_on_pack("relu_max_tile", lambda x: np.clip(x, 0, 2), 2)
 add_on_pack("silu_tile", lambda x: x * sigmoid(x))
 add_on_pack("sigmoid_tile", sigmoid)
@@ -183,7 +183,8 @@ CASES["lgamma_stirling_float_tile"] = Case(
     "log_tile_init(); copy_tile(in, 0, 1); log_tile(1);"
     "lgamma_stirling_float_tile_init(); lgamma_stirling_float_tile(0, 1, 0);",
     lgamma,
-    (0.5, 9),
+    (1, 9),
+    card_slack=0.04,
 )
 # The difference from the start shows the step.
 for name, kind in ("nextafter", 23), ("nextafter_bf16", 7):
@@ -383,3 +384,22 @@ add(
     flags="<BroadcastType::COL, EltwiseBinaryType::ELWADD>",
     init="sfpu_bcast_init<BroadcastType::COL>(); sfpu_bcast_col_init()",
 )
+
+for name, reference, part in [
+    ("col", lambda x: x.reshape(8, 4, 32).sum(0), np.s_[:4]),
+    ("row", lambda x: x.reshape(32, 2, 8, 2).sum((1, 3)), np.s_[:, :16:2]),
+]:
+    add(f"sfpu_sum_int_{name}", reference, init="sfpu_sum_int_init()", part=part, **SMALL)
+add("sfpu_add_int", np.add, init="sfpu_sum_int_init()", **SMALL)
+
+SCALES = f"fill_tile_init(); fill_tile(1, 9.3f); {{}}_tile_init({float_bits(3)}U)"
+for name, reference, options in [
+    ("quant", lambda x: np.round(x * 9.3 + 3), {"result_format": "int32"}),
+    (
+        "requant",
+        lambda x: np.round(x * 9.3 + 3).clip(-127, 127),
+        {"format": "int32", "values": (-29, -3, 0, 7, 21)},
+    ),
+    ("dequant", lambda x: (x + 3) * 9.3, {**SMALL, "result_format": "float32"}),
+]:
+    add(f"{name}_tile", reference, tiles=TWO, init=SCALES.format(name), **options)

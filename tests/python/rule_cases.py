@@ -92,8 +92,8 @@ TRIGGERS = {
     "packet-order": messages(test_messages.DONE_TWICE),
     "not-dynamic": lambda session: session.load(test_messages.plain_program()),
 }
-#: Only ttnn has tiny tiles, so test_ttnn.py breaks this one.
-UNDER_TTNN = {"pack-overruns-buffer"}
+#: In test_ttnn.py, and in test_compute_functions.py.
+BROKEN_ELSEWHERE = {"pack-overruns-buffer", "more-precise"}
 #: The rules that only a checked session finds.
 CHECKED = {"race", "never-written", "overwrites-code", "read-overruns-buffer"}
 #: By rule: the arguments of `sunfleck check`, for what only that command finds.

@@ -2,15 +2,20 @@
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 import komorebi as km
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
+WHEEL = next(ROOT.glob(".venv-ttnn/lib/*/site-packages/ttnn"), ROOT / "no wheel")
+with_wheel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is x86's")
 
 _HEADERS = {
     "reader": ["komorebi/device/km_movement.hpp", "api/debug/dprint.h"],

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import platform
 import zlib
 
 import numpy as np
@@ -12,19 +11,17 @@ import komorebi as km
 import sunfleck
 from compute_bench import float_bits, from_faces, to_faces
 from function_cases import CASES, Case
-from support import ROOT, source_file
+from support import WHEEL, source_file, with_wheel
 
-WHEEL = next(ROOT.glob(".venv-ttnn/lib/*/site-packages/ttnn"), None)
-with_wheel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is x86's")
 HEADERS = """compute_kernel_api tile_move_copy atan2 binary_bitwise_sfpu binary_comp binary_fmod
     binary_max_min binary_remainder binary_shift clamped_silu_glu copy_dest_values cumsum
     div_int32_floor div_int32_sfpu eltwise_binary_sfpu gcd isclose lcm logaddexp logaddexp2
-    logsigmoid mask nextafter sfpu_binary_bcast situ_glu sub_int_sfpu xlogy"""
+    logsigmoid mask nextafter quantization sfpu_binary_bcast situ_glu sub_int_sfpu xlogy"""
 UNARY_HEADERS = """activations addcdiv addcmul binop_with_scalar bitwise bitwise_not cbrt clamp comp
     digamma dropout elu erfinv exp fmod gelu hardmish hardtanh i0 i1 identity isinf_isnan lerp
     lgamma logical_not mac mish negative polygamma prelu rdiv recip relu remainder rounding rpow
     rsub selu shift snake_beta softcap softplus tanh_derivative tanhshrink threshold trigonometry
-    xielu"""
+    xielu fill rand sfpu_int_sum"""
 KERNEL = """{includes}
 void kernel_main() {{
     const uint32_t number = get_arg_val<uint32_t>(0), in = 0, out = 1;
@@ -42,7 +39,8 @@ void kernel_main() {{
 }}
 """
 DROPOUT = Case(f"dropout_kernel_init(7); dropout_tile(0, 1 << 29, {float_bits(2)}U);", None, (1, 2))
-EVERY = {**CASES, "dropout": DROPOUT}
+RANDOM = Case(f"rand_tile_init(7); rand_tile(0, {float_bits(2)}U, {float_bits(4)}U);", None)
+EVERY = {**CASES, "dropout": DROPOUT, "random": RANDOM}
 
 
 def formats_of(case):
@@ -127,12 +125,20 @@ def test_dropout_zeroes_its_share_and_scales_the_rest(roomy):
     assert 0.2 < np.mean(result == 0) < 0.3
 
 
+def test_random_values_are_even_and_unrelated_to_their_neighbours(roomy):
+    values = run(roomy, "random")
+    np.testing.assert_allclose(np.quantile(values, [0, 0.25, 0.5, 1]), [2, 3, 4, 6], atol=0.15)
+    for axis, distance in (0, 1), (0, 4), (1, 1), (1, 2):
+        assert abs(np.corrcoef(values.ravel(), np.roll(values, distance, axis).ravel())[0, 1]) < 0.1
+
+
 @with_wheel
 @pytest.mark.slow
 def test_the_wheels_functions_take_the_same_arguments_to_the_same_results(roomy):
     found = {
         name: disagreement(roomy, name, 0.01, max(case.card_slack, 0.002), ttnn=WHEEL)
         for name, case in CASES.items()
+        if case.format != "uint16"  # The wheel's are for a 16-bit Dst.
     }
     assert {name: cells for name, cells in found.items() if cells} == {}
     np.testing.assert_array_equal(run(roomy, "dropout", ttnn=WHEEL), run(roomy, "dropout"))

@@ -6,6 +6,7 @@ import subprocess
 from references.readers.vendor import vendor_calls
 
 from support import ROOT
+from test_compute_functions import EVERY
 from test_compute_vector import CALLS
 
 DEFINES = """NOC_INDEX=0 SUNFLECK_COLUMNS=1 SUNFLECK_ROWS=1 SUNFLECK_COMPILE_ARGS=
@@ -59,4 +60,5 @@ def test_the_vendors_header_of_each_listed_call_exists():
 
 def test_each_vector_call_has_a_case_against_numpy():
     calls = names_in(row[0] for row in rows_of("vector"))
-    assert calls - {*re.findall(r"\w+", "".join(CALLS.values()))} == set()
+    code = "".join([*CALLS.values(), *(case.code for case in EVERY.values())])
+    assert calls - {*re.findall(r"\w+", code)} == {"sfpu_reduce_format_supported"}

@@ -8,14 +8,14 @@ import pytest
 
 import komorebi as km
 from _sunfleck_native import _blackhole
-from rule_cases import CHECK_COMMANDS, CHECKED, FATAL_CASES, TRIGGERS, UNDER_TTNN
+from rule_cases import BROKEN_ELSEWHERE, CHECK_COMMANDS, CHECKED, FATAL_CASES, TRIGGERS
 from sunfleck._check.journal import Journal
 from support import ROOT, sunfleck_command
 
 RULES = {
     rule.name: rule.blackhole
     for rule in _blackhole.rules()
-    if rule.blackhole and rule.name not in UNDER_TTNN
+    if rule.blackhole and rule.name not in BROKEN_ELSEWHERE
 }
 LEVELS = {"error": "error", "warning": "warn", "off": "off"}
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes and traps are x86's")

@@ -2,16 +2,14 @@
 
 import json
 import os
-import platform
 import re
 
 import pytest
 
-from support import ROOT, line_of, python, sunfleck_command
+from support import ROOT, line_of, python, sunfleck_command, with_wheel
 
 FOLDER = ROOT / "tests/ttnn"
 PYTHON = ROOT / ".venv-ttnn/bin/python"
-with_wheel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is x86's")
 
 
 def run(script, *arguments, **options):

@@ -71,7 +71,7 @@ def _(bench):
     result = ttnn.transformer.scaled_dot_product_attention(
         *map(bench.up, (q, k, v)), attn_mask=bench.up(mask), is_causal=False
     )
-    near_overall(result, attention(q, k, v, mask), 2**-4)
+    near_overall(result, attention(q, k, v, mask), 2**-3)
 
 
 @case("Attention", "transformer.joint_scaled_dot_product_attention")

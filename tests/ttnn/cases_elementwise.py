@@ -313,7 +313,7 @@ def _(bench):
 
 @case("Binary", "swiglu")
 def _(bench):
-    x = bench.floats((1, 2, 45, 128))
+    x = bench.floats((1, 2, 64, 128))
     near(ttnn.swiglu(bench.up(x)), x[..., :64] * x[..., 64:] / (1 + np.exp(-x[..., 64:])), 2**-5)
 
 

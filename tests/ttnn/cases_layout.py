@@ -116,7 +116,7 @@ def _(bench):
 
 @case("Indexing", "index_fill")
 def _(bench):
-    x, index = bench.floats(BOX), np.int32([1, 44, 7])
+    x, index = bench.floats(BOX), np.uint32([1, 44, 7])
     result = ttnn.index_fill(bench.rows(x), 2, bench.rows(index), 9.0)
     x[:, :, index] = 9
     same(result, x)

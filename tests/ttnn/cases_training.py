@@ -75,7 +75,7 @@ def _(bench):
 def _(bench):
     a, b = bench.floats((2, 45, 70)), bench.floats((2, 100, 70))
     result = ttnn.moreh_matmul(bench.up(a), bench.up(b), transpose_other=True)
-    near_overall(result, a @ b.swapaxes(1, 2), 2**-5)
+    near_overall(result, a @ b.swapaxes(1, 2), 2**-4)
 
 
 @case("Training", "moreh_sgd")

@@ -6,7 +6,7 @@
 namespace ckernel {
 
 template <EltwiseBinaryType kType, BroadcastType kDim>
-ALWI void bcast_init(uint32_t /*a*/, uint32_t /*b*/) {
+ALWI void bcast_init(uint32_t /*a*/, uint32_t /*b*/, uint32_t /*line*/ = 0) {
     sunfleck::device::select("bcast_init", sunfleck::device::binary_mode(kType, kDim));
 }
 
@@ -14,15 +14,17 @@ ALWI void bcast_init(uint32_t /*a*/, uint32_t /*b*/) {
 //   OP_bcast_DIM_init(a, b)           Older: OP_bcast_DIM_init_short.
 //   OP_tiles_bcast_DIM(a, b, a_tile, b_tile, dst, row = 0), or OP_tiles_bcast<Dim>(the same)
 #define SUNFLECK_BROADCAST(OP, TYPE, DIM, KIND)                                                    \
-    ALWI void OP##_bcast_##DIM##_init(uint32_t /*a*/, uint32_t /*b*/) {                            \
+    ALWI void OP##_bcast_##DIM##_init(uint32_t /*a*/, uint32_t /*b*/, uint32_t /*line*/ = 0) {     \
         using namespace sunfleck::device;                                                          \
         select(#OP "_bcast_" #DIM "_init", binary_mode(TYPE, KIND));                               \
     }                                                                                              \
     ALWI void OP##_bcast_##DIM##_init_short(uint32_t a = 0, uint32_t b = 1) {                      \
         OP##_bcast_##DIM##_init(a, b);                                                             \
     }                                                                                              \
+    template <bool kIs32Bit = DST_ACCUM_MODE>                                                      \
     ALWI void OP##_tiles_bcast_##DIM(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile,     \
                                      uint32_t dst, uint32_t row = 0) {                             \
+        sunfleck::device::require_width_of_dst<kIs32Bit>();                                        \
         using namespace sunfleck::device;                                                          \
         on_two_tiles(#OP "_tiles_bcast_" #DIM, binary_mode(TYPE, KIND), a, b, a_tile, b_tile, dst, \
                      row);                                                                         \
@@ -31,9 +33,10 @@ ALWI void bcast_init(uint32_t /*a*/, uint32_t /*b*/) {
     SUNFLECK_BROADCAST(OP, TYPE, rows, BroadcastType::ROW)                                         \
     SUNFLECK_BROADCAST(OP, TYPE, cols, BroadcastType::COL)                                         \
     SUNFLECK_BROADCAST(OP, TYPE, scalar, BroadcastType::SCALAR)                                    \
-    template <BroadcastType kDim>                                                                  \
+    template <BroadcastType kDim, bool kIs32Bit = DST_ACCUM_MODE>                                  \
     ALWI void OP##_tiles_bcast(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile,           \
                                uint32_t dst, uint32_t row = 0) {                                   \
+        sunfleck::device::require_width_of_dst<kIs32Bit>();                                        \
         using namespace sunfleck::device;                                                          \
         on_two_tiles(#OP "_tiles_bcast", binary_mode(TYPE, kDim), a, b, a_tile, b_tile, dst, row); \
     }
@@ -44,15 +47,17 @@ SUNFLECK_BROADCASTS(mul, EltwiseBinaryType::ELWMUL)
 #undef SUNFLECK_BROADCASTS
 #undef SUNFLECK_BROADCAST
 
-template <EltwiseBinaryType kType, BroadcastType kDim>
+template <EltwiseBinaryType kType, BroadcastType kDim, bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void any_tiles_bcast(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile, uint32_t dst,
                           uint32_t row = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     on_two_tiles("any_tiles_bcast", binary_mode(kType, kDim), a, b, a_tile, b_tile, dst, row);
 }
 
-template <BroadcastType kDim>
+template <BroadcastType kDim, bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void unary_bcast_init(uint32_t /*in*/) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     select("unary_bcast_init", {Operation::kCopy, static_cast<uint8_t>(kDim)});
 }
@@ -62,15 +67,17 @@ ALWI void unary_bcast_uninit(uint32_t /*in*/) {
 }
 
 /// The older, full init: it also sets the formats.
-template <BroadcastType kDim>
+template <BroadcastType kDim, bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void unary_bcast_init(uint32_t in, uint32_t out) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     start_up(in, in, out);
     select("unary_bcast_init", {Operation::kCopy, static_cast<uint8_t>(kDim)});
 }
 
-template <BroadcastType kDim>
+template <BroadcastType kDim, bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void unary_bcast(uint32_t in, uint32_t tile, uint32_t dst) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     on_one_tile("unary_bcast", {Operation::kCopy, static_cast<uint8_t>(kDim)}, in, tile, dst);
 }

@@ -11,7 +11,7 @@ namespace ckernel {
 //   OP_reuse_dest_init<R>(in), OP_reuse_dest_tiles<R>(in, tile, dst)
 //                                     Dst is the first operand (DEST_TO_SRCA) or the second.
 //   OP_tiles_init                     The older spelling of OP_init.
-#define SUNFLECK_BINARY(OP, TYPE)                                                                  \
+#define SUNFLECK_CELL_BY_CELL(OP, TYPE)                                                            \
     ALWI void OP##_init(uint32_t /*a*/, uint32_t /*b*/, bool acc_to_dest = false,                  \
                         uint32_t /*line*/ = 0) {                                                   \
         using namespace sunfleck::device;                                                          \
@@ -20,22 +20,27 @@ namespace ckernel {
     ALWI void OP##_tiles_init(uint32_t a = 0, uint32_t b = 1, bool acc_to_dest = false) {          \
         OP##_init(a, b, acc_to_dest);                                                              \
     }                                                                                              \
+    template <bool kIs32Bit = DST_ACCUM_MODE>                                                      \
     ALWI void OP##_tiles(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile, uint32_t dst) { \
+        sunfleck::device::require_width_of_dst<kIs32Bit>();                                        \
         using namespace sunfleck::device;                                                          \
         on_two_tiles(#OP "_tiles", binary_mode(TYPE), a, b, a_tile, b_tile, dst);                  \
     }                                                                                              \
+    template <bool kIs32Bit = DST_ACCUM_MODE>                                                      \
     ALWI void OP##_block(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile, uint32_t dst,   \
                          uint32_t tiles) {                                                         \
+        sunfleck::device::require_width_of_dst<kIs32Bit>();                                        \
         for (uint32_t tile = 0; tile < tiles; ++tile) {                                            \
             OP##_tiles(a, b, a_tile + tile, b_tile + tile, dst + tile);                            \
         }                                                                                          \
     }                                                                                              \
     template <EltwiseBinaryReuseDestType kReuse>                                                   \
-    ALWI void OP##_reuse_dest_init(uint32_t in) {                                                  \
+    ALWI void OP##_reuse_dest_init(uint32_t in, uint32_t /*line*/ = 0) {                           \
         binary_dest_reuse_tiles_init<TYPE, kReuse>(in, #OP "_reuse_dest_init");                    \
     }                                                                                              \
-    template <EltwiseBinaryReuseDestType kReuse>                                                   \
+    template <EltwiseBinaryReuseDestType kReuse, bool kIs32Bit = DST_ACCUM_MODE>                   \
     ALWI void OP##_reuse_dest_tiles(uint32_t in, uint32_t tile, uint32_t dst) {                    \
+        sunfleck::device::require_width_of_dst<kIs32Bit>();                                        \
         binary_dest_reuse_tiles<TYPE, kReuse>(in, tile, dst, #OP "_reuse_dest_tiles");             \
     }
 
@@ -57,10 +62,10 @@ ALWI void binary_dest_reuse_tiles(uint32_t in, uint32_t tile, uint32_t dst,
         name, sunfleck::device::binary_mode(kType, BroadcastType::NONE, kReuse), in, tile, dst);
 }
 
-SUNFLECK_BINARY(add, EltwiseBinaryType::ELWADD)
-SUNFLECK_BINARY(sub, EltwiseBinaryType::ELWSUB)
-SUNFLECK_BINARY(mul, EltwiseBinaryType::ELWMUL)
-#undef SUNFLECK_BINARY
+SUNFLECK_CELL_BY_CELL(add, EltwiseBinaryType::ELWADD)
+SUNFLECK_CELL_BY_CELL(sub, EltwiseBinaryType::ELWSUB)
+SUNFLECK_CELL_BY_CELL(mul, EltwiseBinaryType::ELWMUL)
+#undef SUNFLECK_CELL_BY_CELL
 
 /// Without `kWithUnpack` only math's part, after an init of another of the three operations.
 template <bool kWithUnpack, EltwiseBinaryType kType>

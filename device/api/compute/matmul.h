@@ -6,7 +6,8 @@
 namespace ckernel {
 
 /// With `transpose`, each tile of in1 is transposed.
-ALWI void matmul_init(uint32_t /*in0*/, uint32_t /*in1*/, uint32_t transpose = 0) {
+ALWI void matmul_init(uint32_t /*in0*/, uint32_t /*in1*/, uint32_t transpose = 0,
+                      uint32_t /*line*/ = 0) {
     using namespace sunfleck::device;
     select("matmul_init", {Operation::kMatmul}, transpose_flags(transpose != 0, transpose != 0));
 }
@@ -20,7 +21,8 @@ ALWI void matmul_tiles(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t tile
 }
 
 ALWI void matmul_block_init(uint32_t /*in0*/, uint32_t /*in1*/, uint32_t transpose = 0,
-                            uint32_t ct = 1, uint32_t rt = 1, uint32_t /*kt*/ = 1) {
+                            uint32_t ct = 1, uint32_t rt = 1, uint32_t /*kt*/ = 1,
+                            uint32_t /*line*/ = 0) {
     using namespace sunfleck::device;
     select("matmul_block_init", {Operation::kMatmul},
            transpose_flags(transpose != 0, transpose != 0), {rt, ct});
@@ -29,7 +31,8 @@ ALWI void matmul_block_init(uint32_t /*in0*/, uint32_t /*in1*/, uint32_t transpo
 /// Dst[dst + r * ct + c] += in0[tile0 + r * kt] x in1[tile1 + c], for r < rt and c < ct. This is
 /// one step along the inner dimension: `kt` is only a stride.
 ALWI void matmul_block(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t tile1, uint32_t dst,
-                       uint32_t transpose, uint32_t ct, uint32_t rt, uint32_t kt) {
+                       uint32_t transpose, uint32_t ct, uint32_t rt, uint32_t kt,
+                       uint32_t /*line*/ = 0) {
     using namespace sunfleck::device;
     UNPACK(
         (unpacker().matmul("matmul_block", in0, tile0, in1, tile1, {rt, ct}, kt, transpose != 0)));

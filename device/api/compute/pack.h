@@ -6,16 +6,21 @@
 namespace ckernel {
 
 /// Each pack then takes one tile, whose shape is that of its buffer.
-ALWI void pack_init(uint32_t /*out*/) { PACK((sunfleck::device::pack_unit().set_width(1))); }
+ALWI void pack_init(uint32_t /*out*/, uint32_t /*line*/ = 0) {
+    PACK((sunfleck::device::pack_unit().set_width(1)));
+}
 
 /// Writes the next reserved page, counted from the last push; with `true`, reserved page `page`.
-template <bool kAtPage = false>
+template <bool kAtPage = false, bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void pack_tile(uint32_t dst, uint32_t out, uint32_t page = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     PACK((pack_unit().tile("pack_tile", dst, out, kAtPage ? page : kNotGiven)));
 }
 
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void pack_block(uint32_t dst, uint32_t out, uint32_t tiles) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     PACK(for (uint32_t tile = 0; tile < tiles;
               ++tile) { pack_unit().tile("pack_block", dst + tile, out, kNotGiven); });

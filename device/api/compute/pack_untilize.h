@@ -6,21 +6,27 @@
 namespace ckernel {
 
 /// Also gives the packer the format of `out`.
-template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns>
-ALWI void pack_untilize_init(uint32_t /*in*/, uint32_t out) {
+template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns,
+          bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void pack_untilize_init(uint32_t /*in*/, uint32_t out, uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     select("pack_untilize_init", {Operation::kUntilize});
     pack_reconfig_data_format(out);
 }
 
-template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns>
-ALWI void pack_untilize_init_skip_remap(uint32_t in, uint32_t out) {
+template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns,
+          bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void pack_untilize_init_skip_remap(uint32_t in, uint32_t out, uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     pack_untilize_init<kBlockColumns, kColumns>(in, out);
 }
 
 template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns, bool kNarrow = false,
-          uint32_t kRowCells = 32, bool kDense = false, bool kRemaps = true>
-ALWI void pack_untilize_dest_init(uint32_t out) {
+          uint32_t kRowCells = 32, bool kDense = false, bool kRemaps = true,
+          bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void pack_untilize_dest_init(uint32_t out, uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     static_assert(!kDense, "Sunfleck does not model dense rows");
     pack_reconfig_data_format(out);
 }
@@ -44,8 +50,10 @@ ALWI void pack_untilize_dest(uint32_t out, uint32_t rows = 1, uint32_t block = 0
 
 /// Takes `rows` x kBlockColumns tiles, and writes them as block number `block` of rows that are
 /// kColumns tiles wide. It takes and releases Dst itself.
-template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns>
+template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns,
+          bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void pack_untilize_block(uint32_t in, uint32_t rows, uint32_t out, uint32_t block = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     constexpr const char* kName = "pack_untilize_block";
     for (uint32_t row = 0; row < rows; ++row) {
@@ -58,6 +66,10 @@ ALWI void pack_untilize_block(uint32_t in, uint32_t rows, uint32_t out, uint32_t
     }
 }
 
-ALWI void pack_untilize_uninit(uint32_t /*out*/) { sunfleck::device::deselect(); }
+template <bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void pack_untilize_uninit(uint32_t /*out*/) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
+    sunfleck::device::deselect();
+}
 
 }  // namespace ckernel

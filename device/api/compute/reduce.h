@@ -17,7 +17,8 @@ namespace ckernel {
 
 /// From here to reduce_uninit, the packer writes 0 outside the results.
 template <SUNFLECK_REDUCTION>
-ALWI void reduce_init(uint32_t /*in*/, uint32_t /*scaler*/, uint32_t /*out*/) {
+ALWI void reduce_init(uint32_t /*in*/, uint32_t /*scaler*/, uint32_t /*out*/,
+                      uint32_t /*line*/ = 0) {
     using namespace sunfleck::device;
     static_assert(kPool != PoolType::MIN,
                   "the matrix unit has no minimum: negate, or use sfpu_reduce");

@@ -5,15 +5,20 @@
 
 namespace ckernel {
 
-ALWI void tilize_init(uint32_t /*in*/, uint32_t /*tiles*/, uint32_t /*out*/) {
+template <bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void tilize_init(uint32_t /*in*/, uint32_t /*tiles*/, uint32_t /*out*/,
+                      uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     select("tilize_init", {Operation::kTilize});
 }
 
 /// Makes `tiles` tiles of the 32 rows that start at page `in_page`, and writes them to the reserved
 /// pages from `out_page` on. It takes and releases Dst itself.
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void tilize_block(uint32_t in, uint32_t tiles, uint32_t out, uint32_t in_page = 0,
                        uint32_t out_page = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     for (uint32_t tile = 0; tile < tiles; ++tile) {
         acquire_dst();
@@ -55,29 +60,44 @@ ALWI void unpack_tilizeA_B_block(uint32_t in, uint32_t scaler, uint32_t tiles,
 
 ALWI void unpack_tilizeA_B_uninit(uint32_t /*in*/) { sunfleck::device::deselect(); }
 
-ALWI void fast_tilize_init(uint32_t in, uint32_t tiles, uint32_t out) {
+template <bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void fast_tilize_init(uint32_t in, uint32_t tiles, uint32_t out, uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     tilize_init(in, tiles, out);
 }
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void tilize_init_short_with_dt(uint32_t old, uint32_t in, uint32_t tiles, uint32_t out) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     reconfig_data_format_srca(old, in);
     tilize_init(in, tiles, out);
 }
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void fast_tilize_init_with_dt(uint32_t in, uint32_t tiles, uint32_t out) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     reconfig_data_format(in, in);
     tilize_init(in, tiles, out);
 }
 // What these two leave out on the card is a setting of Dst's rows that no other call here needs.
-ALWI void fast_tilize_init_skip_remap(uint32_t in, uint32_t tiles, uint32_t out) {
+template <bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void fast_tilize_init_skip_remap(uint32_t in, uint32_t tiles, uint32_t out,
+                                      uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     fast_tilize_init(in, tiles, out);
 }
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void fast_tilize_init_with_dt_skip_remap(uint32_t in, uint32_t tiles, uint32_t out) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     fast_tilize_init_with_dt(in, tiles, out);
 }
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void fast_tilize_block(uint32_t in, uint32_t tiles, uint32_t out, uint32_t in_page = 0,
                             uint32_t out_page = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     tilize_block(in, tiles, out, in_page, out_page);
 }
+template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void fast_tilize_uninit(uint32_t in, uint32_t out, uint32_t /*tiles*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     tilize_uninit(in, out);
 }
 

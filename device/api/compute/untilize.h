@@ -5,7 +5,9 @@
 
 namespace ckernel {
 
-ALWI void untilize_init(uint32_t /*in*/) {
+template <bool kIs32Bit = DST_ACCUM_MODE>
+ALWI void untilize_init(uint32_t /*in*/, uint32_t /*line*/ = 0) {
+    sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     select("untilize_init", {Operation::kUntilize});
 }

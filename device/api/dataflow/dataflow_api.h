@@ -22,7 +22,16 @@ FORCE_INLINE bool cb_pages_available_at_front(uint32_t cb, uint32_t pages) {
     return sunfleck::device::common().is_available(cb, pages);
 }
 
+/// The NoC's command buffers.
+constexpr uint32_t write_cmd_buf = 0, read_cmd_buf = 1, write_reg_cmd_buf = 2, write_at_cmd_buf = 3;
+
 namespace sunfleck::device {
+
+FORCE_INLINE void require_usual(uint32_t command_buffer, uint32_t usual) {
+    if (command_buffer != usual) {
+        fail("not-modelled", {"Sunfleck models this call only in command buffer {}", usual});
+    }
+}
 
 /// The words of CpuView::command_state.
 enum CommandState : uint32_t { kReadSource, kReadBytes, kWriteTarget, kWriteBytes };
@@ -97,7 +106,7 @@ FORCE_INLINE void noc_async_read_with_state(uint32_t source, uint32_t local, uin
 FORCE_INLINE void noc_async_read_inc_num_issued(uint32_t reads, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().count_reads(reads, noc);
 }
-template <sunfleck::device::PageSource Generator>
+template <sunfleck::device::PageSource Generator, bool traced = true>
 FORCE_INLINE void noc_async_read_page(uint32_t id, const Generator& generator, uint32_t local,
                                       uint32_t offset = 0, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().read_page(generator.get_noc_addr(id, offset, noc), local,
@@ -148,9 +157,10 @@ FORCE_INLINE void noc_async_write_set_state(uint64_t target, uint8_t noc = noc_i
     command_state(noc)[kWriteTarget] = target | uint64_t{flags(0, posted) | channel(vc)}
                                                     << kStateFlagsShift;
 }
-template <bool posted = false>
+template <bool posted = false, bool counted = true, bool is_buffer_ready = false>
 FORCE_INLINE void noc_async_write_with_state(uint32_t local, uint32_t target, uint32_t bytes,
                                              uint8_t noc = noc_index) {
+    static_assert(counted, "Sunfleck does not model writes that are not counted");
     sunfleck::device::write_with_state(local, target, bytes, sunfleck::device::flags(noc, posted));
 }
 template <bool posted = false>
@@ -171,6 +181,33 @@ FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t
 FORCE_INLINE void noc_async_write_set_trid(uint32_t tag = 0, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().set_tag(tag, noc | sunfleck::device::kWritesLeft);
 }
+template <bool counted = true, bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_with_trid(uint32_t local, uint64_t target,
+                                                       uint32_t bytes, uint32_t tag,
+                                                       uint8_t buffer = write_cmd_buf,
+                                                       uint8_t noc = noc_index,
+                                                       uint8_t vc = NOC_UNICAST_WRITE_VC) {
+    static_assert(counted, "Sunfleck does not model writes that are not counted");
+    sunfleck::device::require_usual(buffer, write_cmd_buf);
+    noc_async_write_set_trid(tag, noc);
+    noc_async_write_one_packet<true, posted>(local, target, bytes, noc, vc);
+}
+template <bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_with_trid_set_state(
+    uint64_t target, uint8_t buffer = write_cmd_buf, uint8_t noc = noc_index,
+    uint8_t vc = NOC_UNICAST_WRITE_VC) {
+    sunfleck::device::require_usual(buffer, write_cmd_buf);
+    noc_async_write_set_state<posted>(target, noc, vc);
+}
+template <bool counted = true, bool posted = false>
+FORCE_INLINE void noc_async_write_one_packet_with_trid_with_state(uint32_t local, uint32_t target,
+                                                                  uint32_t bytes, uint32_t tag,
+                                                                  uint8_t buffer = write_cmd_buf,
+                                                                  uint8_t noc = noc_index) {
+    sunfleck::device::require_usual(buffer, write_cmd_buf);
+    noc_async_write_set_trid(tag, noc);
+    noc_async_write_with_state<posted, counted>(local, target, bytes, noc);
+}
 /// 0 bytes means the whole page.
 template <sunfleck::device::PageSource Generator, bool traced = true, bool posted = false>
 FORCE_INLINE void noc_async_write_page(uint32_t id, const Generator& generator, uint32_t local,
@@ -186,10 +223,11 @@ FORCE_INLINE void noc_async_write_tile(uint32_t id, const Generator& generator, 
                                        uint8_t noc = noc_index) {
     noc_async_write_page(id, generator, local, 0, 0, noc);
 }
-template <class Args>
+template <class Args, bool posted = false>
 FORCE_INLINE void noc_async_write_shard(uint32_t id, const TensorAccessor<Args>& accessor,
                                         uint32_t local, uint8_t noc = noc_index) {
-    noc_async_write(local, accessor.get_shard_noc_addr(id, 0, noc), accessor.shard_bytes(), noc);
+    noc_async_write<NOC_MAX_BURST_SIZE + 1, true, posted>(
+        local, accessor.get_shard_noc_addr(id, 0, noc), accessor.shard_bytes(), noc);
 }
 template <uint32_t max_bytes = NOC_MAX_BURST_SIZE + 1>
 FORCE_INLINE void noc_async_write_multicast(uint32_t local, uint64_t targets, uint32_t bytes,
@@ -221,10 +259,18 @@ FORCE_INLINE void noc_async_write_multicast_loopback_src(uint32_t local, uint64_
 
 enum class InlineWriteDst : uint8_t { DEFAULT, L1, REG };
 
-template <InlineWriteDst kind = InlineWriteDst::DEFAULT, bool posted = false>
+/// On the card a word for L1 goes through a scratch word there, which `kind` and `flushes` are
+/// about.
+template <InlineWriteDst kind = InlineWriteDst::DEFAULT, bool posted = false, bool flushes = true>
 FORCE_INLINE void noc_inline_dw_write(uint64_t target, uint32_t value, uint8_t byte_enable = 0xF,
-                                      uint8_t noc = noc_index, uint8_t vc = NOC_UNICAST_WRITE_VC) {
+                                      uint8_t noc = noc_index, uint8_t vc = NOC_UNICAST_WRITE_VC,
+                                      uint32_t own_scratch = 0) {
     using namespace sunfleck::device;
+    static_assert(flushes, "Sunfleck does not model an inline write that skips its flush");
+    if (own_scratch != 0) {
+        fail("not-modelled",
+             {"Sunfleck does not model an inline write from the kernel's own word"});
+    }
     dataflow().write_word(target, value, byte_enable, flags(noc, posted) | channel(vc));
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/dataflow/dataflow_api.h"
+#include "api/tensor/accessor_tuples.h"
 #include "noc/noc_parameters.h"
 #include "sunfleck_device/noc_registers.h"
 

@@ -83,6 +83,17 @@ uint32_t format_of(Processor& cpu, uint32_t format) {
     return format;
 }
 
+/// A float32 takes two rows of a 16-bit Dst: see half_at. The lower half then reads as a bfloat16,
+/// whose exponent Dst keeps below its fraction.
+void store_as_two_halves(Processor& cpu, LaneAccess access, const Vector& from) {
+    access = {access.row / 8 * 16 + access.row % 8, kBfloat16, access.enabled};
+    store_to_dst(cpu, access, from);
+    access.row += 8;
+    store_to_dst(cpu, access, map_lanes(from, [](uint32_t value, uint32_t /*lane*/) {
+                     return (value & 0x8000) << 16 | (value & 0xFF) << 23 | (value & 0x7F00) << 8;
+                 }));
+}
+
 }  // namespace
 
 void load_from_dst(Processor& cpu, const LaneAccess& access, Vector& to) {
@@ -109,6 +120,9 @@ void load_from_dst(Processor& cpu, const LaneAccess& access, Vector& to) {
 }
 
 void store_to_dst(Processor& cpu, const LaneAccess& access, const Vector& from) {
+    if (access.format == kFloat32 && engine_of(cpu).dst_kind == DstKind::kBfloat16) {
+        return store_as_two_halves(cpu, access, from);
+    }
     const uint32_t format = format_of(cpu, access.format);
     const bool is_half = format == kBfloat16 || format == kUint16 || format >= kLowHalf;
     const auto half = half_at(cpu, access.row);

@@ -15,7 +15,12 @@ void report_beyond_grant(Processor& cpu, const PageAccess& access) {
         cpu.tensix.checked_address(cpu, buffer.address_at(access.end), access.bytes);
         return;
     }
-    if (access.end.page + page >= buffer.pages) {
+    // Where only a tile's first cell is wanted, a kernel may have a buffer for little more.
+    const bool is_part_of_a_tile =
+        reads && access.offset == 0 && buffer.pages * buffer.page_bytes < buffer.tile_bytes;
+    if (is_part_of_a_tile) {
+        cpu.tensix.checked_address(cpu, buffer.address_at(access.end), access.bytes);
+    } else if (access.end.page + page >= buffer.pages) {
         cpu.fail("buffer-end",
                  "{} reaches page {} after the {} pointer of buffer {}, which is past the "
                  "buffer's end: the pointer is at page {} of {}, of {} bytes each. Indices do not "

@@ -71,6 +71,9 @@
 #include "api/compute/situ_glu.h"
 #include "api/compute/sub_int_sfpu.h"
 #include "api/compute/xlogy.h"
+#ifdef SFPU_OP_INT_SUM_INCLUDE
+#include "api/compute/eltwise_unary/sfpu_int_sum.h"
+#endif
 #ifdef SFPU_OP_DROPOUT_INCLUDE
 #include "api/compute/eltwise_unary/dropout.h"
 #endif
