@@ -1,13 +1,7 @@
 // What tt-metal's own build includes before a kernel's first line. ttnn's kernels rely on it.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <cstring>
-#include <limits>
-#include <tuple>
-#include <type_traits>
-#include <utility>
+#include "sunfleck_device/standard_headers.h"
 
 // The vendor's compiler lets a template hold `static_assert(false)` until it is used. Older ones do
 // so only if the condition depends on the template, as the function's name does.

@@ -72,6 +72,7 @@ def _links(wheel: Path, prefix: Path) -> dict[str, Path]:
         "tt_metal": wheel / "tt_metal",
         "runtime/hw": wheel / "runtime/hw",
         "runtime/sfpi/compiler/bin/riscv-tt-elf-g++": prefix / "bin/sunfleck-riscv",
+        "standard.h": prefix / "device/sunfleck_device/standard_headers.h",
         "card/libttsim.so": prefix / "lib/libsunfleck.so",
         "card/soc_descriptor.yaml": wheel / "tt_metal/soc_descriptors/blackhole_140_arch.yaml",
         **{name: wheel / "tt_metal/api" / name for name in _PLAIN_TYPES},

@@ -135,7 +135,8 @@ jit::Recipe recipe_of(const KernelPlan& plan, blackhole::Role role, const Buffer
                        .flags = plan.flags,
                        .metered_as = blackhole::kTensixCpu,
                        .probed = device.settings.check,
-                       .imports = blackhole::c_library()};
+                       .imports = blackhole::c_library(),
+                       .first_header = plan.first_header};
     recipe.flags.push_back("-" + plan.opt);
     if (plan.software_float_cycles != 0) {
         recipe.metered_as->float_divide_cycles = plan.software_float_cycles;

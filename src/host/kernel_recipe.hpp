@@ -23,6 +23,8 @@ struct KernelPlan {
     std::string last_lines{};
     /// Source that follows the kernel's.
     std::string closing_lines{};
+    /// See jit::Recipe.
+    std::filesystem::path first_header{};
     /// For a float's division or square root. With 0, those are refused.
     unsigned software_float_cycles = 0;
 };

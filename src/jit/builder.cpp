@@ -191,7 +191,7 @@ std::vector<Binary> Builder::build(std::span<const Recipe> recipes) const {
         return binaries;
     }
 
-    const bool clang = compiler_.version().find("clang") != std::string::npos;
+    const bool clang = is_clang();
     std::vector<std::exception_ptr> errors(missing.size());
     std::atomic<size_t> next{0};
     std::atomic<bool> failed{false};
@@ -222,11 +222,29 @@ std::vector<Binary> Builder::build(std::span<const Recipe> recipes) const {
     return binaries;
 }
 
+// g++ tries each file of that folder, and reads the header itself if none suits its flags.
+void Builder::precompile(const Recipe& recipe) const {
+    const fs::path folder = recipe.first_header.string() + ".gch";
+    const fs::path compiled = folder / Digest().add(compiler_.identity()).hex();
+    if (exists(compiled) || for_debugger_ || is_clang()) {
+        return;
+    }
+    const Cache::Scratch scratch(cache_);
+    Words arguments = compile_flags(recipe, false, false);
+    append(arguments, {"-x", "c++-header", recipe.first_header, "-o", scratch / "header.gch"});
+    run_compiler(arguments, scratch);
+    create_directories(folder);
+    fs::rename(scratch / "header.gch", compiled);
+}
+
 Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang) const {
     const fs::file_time_type start = fs::file_time_type::clock::now();
     const Cache::Scratch scratch(cache_);
     Words arguments = compile_flags(recipe, clang, for_debugger_);
     append(arguments, {"-MMD", "-MT", "kernel", "-MF", scratch / "inputs.d"});
+    if (!recipe.first_header.empty() && !clang) {
+        append(arguments, {"-include", recipe.first_header});
+    }
     if (recipe.source.empty()) {
         scratch.write("kernel.cpp", recipe.prelude);
         arguments.push_back(scratch / "kernel.cpp");

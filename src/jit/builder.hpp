@@ -28,6 +28,8 @@ struct Recipe {
     bool probed = false;
     /// For metered code: all that it may call outside itself. They must outlive the build.
     std::span<const Import> imports;
+    /// A header that the source includes anyway, and that Builder::precompile may have compiled.
+    std::filesystem::path first_header{};
 };
 
 /// What is left empty comes from the settings `cxx`, `cache` and `cache_mb`.
@@ -46,8 +48,11 @@ public:
     Binary build(const Recipe& recipe) const;
     /// Builds side by side. If several fail, the first one's error is thrown.
     std::vector<Binary> build(std::span<const Recipe> recipes) const;
+    /// Leaves its first header compiled in a folder beside it. Only g++ makes use of that.
+    void precompile(const Recipe& recipe) const;
 
 private:
+    bool is_clang() const { return compiler_.version().find("clang") != std::string::npos; }
     std::string key_of(const Recipe& recipe) const;
     Binary compile(const Recipe& recipe, const std::string& key, bool clang) const;
     void run_compiler(const std::vector<std::string>& arguments,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/device.hpp"
 #include "sunfleck/errors.hpp"
 
 namespace sunfleck::detail {
@@ -25,7 +26,19 @@ void build_with_wheel(KernelPlan& plan, const std::filesystem::path& root) {
                                      (wheel / "ttnn").string()));
     plan.first_lines += "#define SUNFLECK_WITH_WHEEL\n";
     plan.last_lines += kAsTtMetalBuilds;
+    plan.first_header = root / "standard.h";
     plan.software_float_cycles = kCyclesInSoftware;
+}
+
+void precompile_for_wheel(const std::filesystem::path& root, const Device& device) noexcept {
+    try {
+        KernelPlan plan{.kernel = Kernel{}, .opt = "O2"};
+        build_with_wheel(plan, root);
+        jit::Builder(device.settings.builder)
+            .precompile(recipe_of(plan, blackhole::Role::kReader, {}, {}, device));
+    } catch (const std::exception&) {
+        // The first kernel's build says what is wrong.
+    }
 }
 
 }  // namespace sunfleck::detail

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "metal/run_to_end.hpp"
+#include "metal/wheel_build.hpp"
 
 namespace sunfleck::ttnn {
 namespace {
@@ -37,6 +38,10 @@ std::optional<unsigned> bank_at(unsigned x, unsigned y) {
 
 DrivenCard::DrivenCard(Caller& caller) : caller_(caller), device_(options_for(caller)) {
     device_.card().memories().knows_tensors = false;
+    if (const char* root = std::getenv("TT_METAL_RUNTIME_ROOT")) {
+        precompiler_ = std::jthread(detail::precompile_for_wheel, std::filesystem::path(root),
+                                    std::cref(device_));
+    }
 }
 
 void DrivenCard::read(uint64_t address, std::span<std::byte> bytes) {

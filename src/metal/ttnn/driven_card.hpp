@@ -4,6 +4,8 @@
 // gathered, and run together when the driver next touches anything but their mailboxes.
 #pragma once
 
+#include <thread>
+
 #include "metal/ttnn/management.hpp"
 #include "metal/ttnn/pcie.hpp"
 #include "metal/ttnn/programs.hpp"
@@ -51,6 +53,8 @@ private:
     std::map<std::pair<unsigned, unsigned>, SparseMemory> unmodelled_;
     Programs programs_{device_};
     std::map<unsigned, LaunchMessage> going_;
+    /// It works while ttnn opens the card.
+    std::jthread precompiler_;
 };
 
 }  // namespace sunfleck::ttnn
