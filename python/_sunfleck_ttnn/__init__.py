@@ -53,7 +53,9 @@ class _Loader(importlib.machinery.SourceFileLoader):
     prefix: Path
 
     def exec_module(self, module: ModuleType) -> None:
-        os.environ.update(_root.variables(kernel_root(Path(self.path).parent, self.prefix)))
+        root = kernel_root(Path(self.path).parent, self.prefix)
+        os.environ.update(_root.variables(root))
+        _native.library(self.prefix).sunfleck_ttnn_set_root(os.fsencode(root))
         super().exec_module(module)
         _operations.watch(module, _native.library(self.prefix))
 

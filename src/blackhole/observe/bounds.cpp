@@ -3,6 +3,17 @@
 #include "blackhole/tensix/tensix.hpp"
 
 namespace sunfleck::blackhole {
+namespace {
+
+/// ttnn puts them among the code, and some kernels count in them.
+bool is_in_own_arguments(const Processor& cpu, uint32_t address) {
+    const auto& placed = cpu.tensix.image().placed_arguments;
+    const PlacedArguments own =
+        placed ? (*placed)[static_cast<unsigned>(cpu.role)] : PlacedArguments{};
+    return address - own.address < own.count * sizeof(uint32_t);
+}
+
+}  // namespace
 
 void Bounds::check_code(Processor& cpu, uint32_t address, uint32_t bytes, uintptr_t site) const {
     if (address < code_end_ && address + bytes > device::kFirmwareBytes) [[unlikely]] {
@@ -15,7 +26,7 @@ void Bounds::check_code(Processor& cpu, uint32_t address, uint32_t bytes, uintpt
 
 void Bounds::touching(Processor& cpu, uint32_t address, uint32_t bytes, jit::Probed kind,
                       uintptr_t site) {
-    if (kind == jit::Probed::kStore) {
+    if (kind == jit::Probed::kStore && !is_in_own_arguments(cpu, address)) {
         check_code(cpu, address, bytes, site);
     }
 }

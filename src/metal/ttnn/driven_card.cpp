@@ -38,9 +38,8 @@ std::optional<unsigned> bank_at(unsigned x, unsigned y) {
 
 DrivenCard::DrivenCard(Caller& caller) : caller_(caller), device_(options_for(caller)) {
     device_.card().memories().knows_tensors = false;
-    if (const char* root = std::getenv("TT_METAL_RUNTIME_ROOT")) {
-        precompiler_ = std::jthread(detail::precompile_for_wheel, std::filesystem::path(root),
-                                    std::cref(device_));
+    if (!caller.root.empty()) {
+        precompiler_ = std::jthread(detail::precompile_for_wheel, caller.root, std::cref(device_));
     }
 }
 

@@ -19,6 +19,8 @@ struct Caller {
     /// further program runs: ttnn so finishes the operation in good order.
     std::optional<report::Site> site;
     std::string error;
+    /// The folder that ttnn takes for its installation.
+    std::filesystem::path root;
     bool (*is_interrupted)() = nullptr;
     /// The card time of all its programs.
     sim::Cycles cycles = 0;

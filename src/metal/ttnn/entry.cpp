@@ -101,6 +101,8 @@ SUNFLECK_API double sunfleck_ttnn_microseconds() {
     return detail::microseconds_of(slot().caller.cycles);
 }
 
+SUNFLECK_API void sunfleck_ttnn_set_root(const char* folder) { slot().caller.root = folder; }
+
 SUNFLECK_API const char* sunfleck_ttnn_cache() {
     static const std::string folder = settings::Values().get<"cache">();
     return folder.c_str();
