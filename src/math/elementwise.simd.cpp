@@ -178,6 +178,12 @@ SUNFLECK_LANEWISE F32 ordinary(U32 bits) {
     return F32(flush_to_zero(min(bits & kMagnitude, splat(kExponent)) | (bits & kSign)));
 }
 
+/// A zero gives no term, even beside an infinity.
+SUNFLECK_LANEWISE F32 term(U32 a, U32 b) {
+    const F32 product = ordinary(a) * ordinary(b);
+    return I32(abs(product)) > int32_t{kExponent} ? F32{} : product;
+}
+
 }  // namespace
 
 void add(Source a, Source b, bool subtract, DstTile dst, Precision precision) {
@@ -234,14 +240,14 @@ void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision 
             const U32 weight = each_row
                                    ? load_cells(scaler, face + first % kFaceSide)
                                    : splat(load_cell(scaler, face + first / kFaceSide % kFaceSide));
-            return ordinary(load_cells(a, first) & a_bits) * F32(weight & b_bits);
+            return term(load_cells(a, first) & a_bits, weight & b_bits);
         },
         plus);
     if (over == Reduction::kWholeTile) {
         float total = 0;
         for (uint32_t column = 0; column < kTileSide; ++column) {
             const uint32_t weight = load_cell(scaler, tile_index(0, column)) & b_bits;
-            total += line.value[column] * load<float>(&weight);
+            total += term(U32(splat(line.value[column])), splat(weight))[0];
         }
         line.value[0] = total;
     }

@@ -228,6 +228,15 @@ def test_reductions(bench, pool, dim):
     assert_array_equal(bench((pool, dim), values, scaler)[0], expected)
 
 
+@pytest.mark.parametrize("junk", [np.inf, np.nan])
+def test_a_zero_in_a_sum_cancels_whatever_it_is_multiplied_by(bench, junk):
+    values, scaler = A.copy(), np.ones((1, 32, 32))
+    values[:, [5, 21]], scaler[0, [0, 16], 5::16] = 0, junk
+    values[:, [7, 23]], scaler[0, [0, 16], 7::16] = junk, 0
+    expected = np.delete(values[:2], [7, 23], 1).sum((0, 1))
+    assert_array_equal(bench(("SUM", "REDUCE_COL"), values, scaler)[0, 0], expected)
+
+
 @pytest.mark.parametrize("name", ["bfloat16", "float32", "uint16", "uint8"])
 def test_tilize_and_untilize(bench, name):
     formats = [name] * 3
