@@ -103,17 +103,20 @@ def _numbers(named: Mapping[str, int]) -> dict[str, int]:
 
 
 def _native_names(names: Names, cores: _Cores) -> _blackhole.KernelNames:
+    if not isinstance(names, Names):
+        raise TypeError(f"names is a sunfleck.Names, not {names!r}")
+
     def word_of(name: str, core: _Core) -> int:
         given = names.args[name]
         if isinstance(given, Mapping) and core not in given:
             raise ValueError(f"the argument {name} has no value for core {core}")
         if isinstance(given, Mapping):
-            return words([given[core]], name)[0]
-        return words([given(core) if callable(given) else given], name)[0]
+            return whole(given[core], name)
+        return whole(given(core) if callable(given) else given, name)
 
     return _blackhole.KernelNames(
         {name: {index: word_of(name, core) for index, core in cores} for name in names.args},
-        {name: words([value], name)[0] for name, value in names.common_args.items()},
+        _numbers(names.common_args),
         _numbers(names.buffers),
         _numbers(names.semaphores),
         {name: _native_tensor(tensor, name) for name, tensor in names.tensors.items()},

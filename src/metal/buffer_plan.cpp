@@ -35,8 +35,11 @@ void require_among(const std::string& whose, const std::vector<uint32_t>& cores,
     std::set left(launch.cores.begin(), launch.cores.end());
     for (const uint32_t core : cores) {
         if (left.erase(core) == 0) {
-            throw std::invalid_argument(fmt::format(
-                "{} names core {} twice, or that is not among the launch's cores", whose, core));
+            throw std::invalid_argument(
+                fmt::format("{} names core {}{}", whose, core,
+                            std::ranges::count(launch.cores, core) != 0
+                                ? " twice"
+                                : ", which is not among the launch's cores"));
         }
     }
     if (cores.empty()) {
@@ -84,29 +87,41 @@ void BufferPlan::add(const PlacedBuffer& placed, const std::vector<uint32_t>& co
                                    .tile = tile_of(name_, placed),
                                    .is_on_tensor = tensor != nullptr};
     if (other == nullptr) {
-        layout.address =
-            tensor != nullptr ? address_over(buffer, *tensor) : take(cores, bytes_of(buffer));
+        layout.address = tensor != nullptr ? address_over(buffer, *tensor, std::ranges::max(cores))
+                                           : take(cores, bytes_of(buffer));
     }
     for (const uint32_t core : cores) {
         if (other != nullptr) {
-            layout.address = address_over(buffer, *other, core);
-            layout.is_on_tensor =
-                std::ranges::find(by_core_[core], *other, &blackhole::BufferLayout::index)
-                    ->is_on_tensor;
+            layout.address = below(buffer, *other, core).address;
+            layout.is_on_tensor = below(buffer, *other, core).is_on_tensor;
         }
         by_core_[core].push_back(layout);
         declared_[core].push_back(buffer);
     }
 }
 
-uint32_t BufferPlan::address_over(const Buffer& buffer, const Tensor& tensor) const {
+const blackhole::BufferLayout* BufferPlan::find(uint32_t index, uint32_t core) const {
+    const auto found = std::ranges::find(by_core_[core], index, &blackhole::BufferLayout::index);
+    return found != by_core_[core].end() ? &*found : nullptr;
+}
+
+void BufferPlan::require_of_this_session(const Tensor& tensor, const std::string& use) const {
     const Allocation& memory = Internals::allocation_of(tensor);
     memory.require_alive();
-    if (memory.device.get() != &device_ || !memory.shard_grid) {
+    if (memory.device.get() != &device_) {
         throw std::invalid_argument(
-            fmt::format("{}: buffer {} can lie only over a tensor in this session's L1; give the "
-                        "tensor a shard_grid",
-                        name_, buffer.index));
+            fmt::format("{}: {} is a tensor of another session", name_, use));
+    }
+}
+
+uint32_t BufferPlan::address_over(const Buffer& buffer, const Tensor& tensor,
+                                  uint32_t last_core) const {
+    require_of_this_session(tensor, fmt::format("what buffer {} lies over", buffer.index));
+    if (tensor.in_dram() || last_core >= tensor.pages()) {
+        throw std::invalid_argument(
+            fmt::format("{}: buffer {} lies over a tensor that has no row in the L1 of core {}; "
+                        "give the tensor a shard_grid with that core",
+                        name_, buffer.index, last_core));
     }
     const uint64_t room = tensor.aligned_page_bytes();
     if (bytes_of(buffer) > room) {
@@ -116,16 +131,16 @@ uint32_t BufferPlan::address_over(const Buffer& buffer, const Tensor& tensor) co
     return tensor.address();
 }
 
-uint32_t BufferPlan::address_over(const Buffer& buffer, uint32_t other, uint32_t core) const {
-    const auto below = std::ranges::find(by_core_[core], other, &blackhole::BufferLayout::index);
-    if (below == by_core_[core].end() ||
-        bytes_of(buffer) > uint64_t{below->pages} * below->page_bytes) {
+const blackhole::BufferLayout& BufferPlan::below(const Buffer& buffer, uint32_t other,
+                                                 uint32_t core) const {
+    const blackhole::BufferLayout* found = find(other, core);
+    if (found == nullptr || bytes_of(buffer) > uint64_t{found->pages} * found->page_bytes) {
         throw ProgramError(
             fmt::format("{}: buffer {} lies over buffer {}, which on core {} must come before it "
                         "and be at least as large",
                         name_, buffer.index, other, core));
     }
-    return below->address;
+    return *found;
 }
 
 }  // namespace sunfleck::detail

@@ -16,11 +16,16 @@ public:
     const std::vector<blackhole::BufferLayout>& on(uint32_t core) const { return by_core_[core]; }
     /// The same without their places.
     const std::vector<Buffer>& declared_on(uint32_t core) const { return declared_[core]; }
+    /// Null if the core has no such buffer.
+    const blackhole::BufferLayout* find(uint32_t index, uint32_t core) const;
+
+    /// Throws unless it is alive, on the launch's card. `use` is for the message.
+    void require_of_this_session(const Tensor& tensor, const std::string& use) const;
 
 private:
     void add(const PlacedBuffer& placed, const std::vector<uint32_t>& cores);
-    uint32_t address_over(const Buffer& buffer, const Tensor& tensor) const;
-    uint32_t address_over(const Buffer& buffer, uint32_t other, uint32_t core) const;
+    uint32_t address_over(const Buffer& buffer, const Tensor& tensor, uint32_t last_core) const;
+    const blackhole::BufferLayout& below(const Buffer& buffer, uint32_t other, uint32_t core) const;
 
     const std::string name_;
     Device& device_;

@@ -1,11 +1,9 @@
 #include "metal/kernel_names.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <regex>
 
-#include "base/os/files.hpp"
 #include "host/format_conversions.hpp"
 #include "sunfleck/errors.hpp"
 
@@ -51,37 +49,6 @@ private:
     std::string constants_;
 };
 
-/// `get_arg` of each name in a list of parameters.
-std::string arguments_for(const std::string& parameters) {
-    static const std::regex kComment(R"(//.*|/\*.*?\*/|\[\[.*?\]\])");
-    static const std::regex kName(R"((\w+)\s*(,|$))");
-    const std::string list = std::regex_replace(parameters, kComment, "");
-    std::vector<std::string> arguments;
-    for (std::sregex_iterator name(list.begin(), list.end(), kName), end; name != end; ++name) {
-        arguments.push_back(fmt::format("experimental::get_arg(args::{})", name->str(1)));
-    }
-    return fmt::to_string(fmt::join(arguments, ", "));
-}
-
-/// Nothing, unless the source has a function that is marked TT_KERNEL.
-std::string entry_for(const std::filesystem::path& source) {
-    constexpr std::string_view kMark = "TT_KERNEL void ";
-    const std::string text = '\n' + os::read_file(source).value_or("");
-    const size_t mark = text.find('\n' + std::string(kMark));
-    const size_t open = text.find('(', mark);
-    if (open == std::string::npos) {
-        return "";
-    }
-    std::string call = text.substr(mark + 1 + kMark.size(), open - mark - 1 - kMark.size());
-    if (const size_t last = text.find_last_not_of(" \t\r\n", mark);
-        last != std::string::npos && text[last] == '>') {
-        const size_t first = text.rfind('<', last) + 1;
-        call += '<' + arguments_for(text.substr(first, last - first)) + '>';
-    }
-    return fmt::format("void kernel_main() {{ {}({}); }}\n", call,
-                       arguments_for(text.substr(open + 1, text.find(')', open) - open - 1)));
-}
-
 std::string metadata_of(math::Format format, math::TileShape tile) {
     return fmt::format("binding_details::LLKMetadata{{{}, {}, 16, {}, {}}}",
                        static_cast<int>(format), tile.face_rows, tile.faces_down,
@@ -90,12 +57,13 @@ std::string metadata_of(math::Format format, math::TileShape tile) {
 
 std::string buffer_names(const Kernel& kernel, const BufferPlan& buffers) {
     Namespace names("dfb", "DFBBindingToken<>");
-    const std::vector<blackhole::BufferLayout>& there = buffers.on(kernel.cores->front());
     for (const auto& [name, index] : kernel.names->buffers) {
-        const auto buffer = std::ranges::find(there, index, &blackhole::BufferLayout::index);
-        if (buffer == there.end()) {
-            throw ProgramError(fmt::format("launch: dfb::{} is buffer {}, which core {} lacks",
-                                           name, index, kernel.cores->front()));
+        const blackhole::BufferLayout* buffer = nullptr;
+        for (const uint32_t core : *kernel.cores) {
+            if ((buffer = buffers.find(index, core)) == nullptr) {
+                throw ProgramError(fmt::format("launch: dfb::{} is buffer {}, which core {} lacks",
+                                               name, index, core));
+            }
         }
         names.add("DFBBindingToken<>", name,
                   fmt::format("{}, {}", index, metadata_of(buffer->format, buffer->tile)));
@@ -147,6 +115,7 @@ void bind_names(KernelPlan& plan, const Launch& launch, BufferPlan& buffers) {
         common.push_back(value);
     }
     for (const auto& [name, tensor] : given.tensors) {
+        buffers.require_of_this_session(tensor, "tensor::" + name);
         tensors.add(fmt::format("tensor_accessor::TensorBindingToken<{}, {}>",
                                 kernel.compile_args.size(), kWordBytes * common.size()),
                     name, metadata_of(format_of(tensor.dtype()), {}));
@@ -164,7 +133,6 @@ void bind_names(KernelPlan& plan, const Launch& launch, BufferPlan& buffers) {
     plan.last_lines += "#include \"sunfleck_device/named_launch.h\"\n" + args.text() +
                        buffer_names(kernel, buffers) + semaphore_names(kernel, launch) +
                        tensors.text() + scratch.text();
-    plan.closing_lines = entry_for(kernel.source);
 }
 
 }  // namespace sunfleck::detail

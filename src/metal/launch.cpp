@@ -1,6 +1,7 @@
 // Plain tt-metal kernels, run once to their end.
 #include <fmt/format.h>
 
+#include "metal/kernel_entry.hpp"
 #include "metal/kernel_names.hpp"
 #include "metal/run_to_end.hpp"
 #include "metal/wheel_build.hpp"
@@ -58,27 +59,32 @@ KernelPlan plan_of(const Kernel& kernel, Kind kind, const Launch& launch, Buffer
                     .on_first_cpu = kind == kWriter};
     plan.kernel->cores = kernel.cores.value_or(launch.cores);
     plan.kernel->common_args = kernel.common_args.value_or(launch.common_args);
+    plan.closing_lines = entry_for(kernel.source);
+    if (!plan.closing_lines.empty() && !kernel.names) {
+        plan.kernel->names.emplace();
+    }
     for (const std::filesystem::path& folder : kernel.include_paths) {
         plan.flags.push_back("-I" + std::filesystem::absolute(folder).string());
     }
     if (!launch.ttnn_root.empty()) {
         build_with_wheel(plan, launch.ttnn_root);
-    } else if (kernel.names || !kernel.include_paths.empty()) {
+    } else if (plan.kernel->names || !kernel.include_paths.empty()) {
         plan.last_lines = kAsTtMetalBuilds;
     } else if (kind != kCompute) {
         // The rest of that would take names that a kernel of ours may have defined for itself.
         plan.last_lines = "#include \"api/dataflow/dataflow_api.h\"\n";
     }
-    if (kernel.names) {
+    if (plan.kernel->names) {
         bind_names(plan, launch, buffers);
     }
     return plan;
 }
 
-/// For each core that has any kernel, its kernels. Those of `kernels` that it lacks are null.
+/// Each core's kernels, with null for a kind that it lacks.
 using Assignment = std::map<uint32_t, std::array<const KernelPlan*, kKinds>>;
 
-Assignment assign(const std::array<std::vector<KernelPlan>, kKinds>& kernels) {
+Assignment assign(const std::array<std::vector<KernelPlan>, kKinds>& kernels,
+                  const Launch& launch) {
     Assignment cores;
     for (const Kind kind : {kReader, kWriter, kCompute}) {
         for (const KernelPlan& plan : kernels[kind]) {
@@ -93,6 +99,9 @@ Assignment assign(const std::array<std::vector<KernelPlan>, kKinds>& kernels) {
     }
     if (cores.empty()) {
         throw std::invalid_argument("a launch needs a reader, a compute kernel or a writer");
+    }
+    for (const uint32_t core : launch.cores) {
+        cores.try_emplace(core);  // With no kernel, it still has its buffers and semaphores.
     }
     return cores;
 }
@@ -143,7 +152,8 @@ LaunchReport launch_on(Device& device, const Launch& launch) {
             kernels[kind].push_back(plan_of(kernel, kind, launch, buffers));
         }
     }
-    Load load(device, kName, build_images(groups_of(assign(kernels), launch, buffers), device));
+    Load load(device, kName,
+              build_images(groups_of(assign(kernels, launch), launch, buffers), device));
     const Cycles cycles = run_to_end(device, load, kName, launch.deadline);
     return {cycles, microseconds_of(cycles)};
 }

@@ -78,8 +78,7 @@ NAMED = """#include "adder.h"
 #include "api/semaphore.h"
 
 template <uint32_t scale /* of the words */,
-          uint32_t unused>
-TT_KERNEL void scaled(uint32_t row,  // Of the tensor.
+          uint32_t unused> TT_KERNEL void scaled(uint32_t row,  // Of the tensor (a page).
                       uint32_t offset) {
     static_assert(dfb::get_token_if_present<"absent">() == nullptr);
     static_assert(get_num_compile_time_varargs() == 1);
@@ -126,7 +125,10 @@ def test_a_kernel_knows_things_by_name(session):
     ("options", "words"),
     [
         ({"reader": [teller(0, 0), teller(0, 1)]}, "core 0 has more than one reader"),
-        ({"reader": teller(0, 0, cores=[3]), "cores": [0]}, "core 3 .* not among the launch's"),
+        (
+            {"reader": teller(0, 0, cores=[3]), "cores": [0]},
+            "core 3, which is not among the launch's",
+        ),
         ({"reader": teller(0, 0, cores=[])}, "empty list of cores"),
         ({"reader": teller(0, 0, noc=2)}, "0 or 1"),
         ({"reader": teller(0, 0, compute_config={})}, "only compute"),
@@ -139,11 +141,16 @@ def test_a_kernel_knows_things_by_name(session):
         ({"buffers": [Buffer(0, "uint32", 64, 1, tile=(3, 32))]}, "tiles of buffer 0 are 3 x 32"),
         ({"buffers": [Buffer(0, "uint32", 64, 1, over=1)]}, "must come before it"),
         ({"buffers": [Buffer(0, "uint32", 64, 1)] * 2}, "declared twice"),
+        ({"reader": teller(0, 0, cores=[1, 1])}, "core 1 twice"),
+        ({"reader": teller(0, 0, names=Names(args={"row": 1.5}))}, "row"),
+        ({"reader": teller(0, 0, names={})}, "is a sunfleck.Names"),
         ({"ttnn": "/no/such"}, "no ttnn wheel at /no/such"),
     ],
 )
 def test_a_wrong_description_is_named(session, options, words):
-    with pytest.raises((ValueError, ImportError, FileNotFoundError, km.KomorebiError), match=words):
+    with pytest.raises(
+        (ValueError, TypeError, ImportError, FileNotFoundError, km.KomorebiError), match=words
+    ):
         sunfleck.launch(session, **{"reader": teller(0, 0), **options})
 
 
@@ -153,6 +160,34 @@ def test_a_buffer_must_fit_a_tensor_in_l1(session):
         with pytest.raises((ValueError, km.KomorebiError), match=words):
             buffers = [Buffer(0, "uint32", 64, 2, over=tensor)]
             sunfleck.launch(session, reader=teller(0, 0), buffers=buffers)
+
+
+def test_a_tensor_must_be_the_sessions_and_on_the_buffers_cores(session):
+    buffers = [Buffer(0, "uint32", 64, 1, over=session.empty((1, 16), "uint32", shard_grid=(1, 1)))]
+    with pytest.raises(ValueError, match="no row in the L1 of core 5"):
+        sunfleck.launch(session, reader=teller(0, 0), cores=[0, 5], buffers=buffers)
+    with km.Session() as other, pytest.raises(ValueError, match=r"tensor::far .* another session"):
+        names = Names(tensors={"far": other.empty((1, 16), "uint32")})
+        sunfleck.launch(session, reader=teller(0, 0, names=names))
+
+
+def test_a_core_with_no_kernel_has_its_semaphores_and_results_may_stay_in_a_tensor():
+    source = source_file("""template <class T> constexpr T same(T value) { return value; }
+        #include <cstdint>
+        TT_KERNEL void fetch() {
+            cb_reserve_back(0, 1);
+            noc_async_read(get_noc_addr(2, 2, get_semaphore(0)), get_write_ptr(0), 4);
+            noc_async_read_barrier();
+            cb_push_back(0, 1);
+        }""")
+    lines = []
+    with km.Session(log=lines.append) as session:
+        out = session.empty((1, 16), "uint32", shard_grid=(1, 1))
+        buffers = [Buffer(0, "uint32", 64, 1, over=out, cores=[0])]
+        reader = Kernel(source, cores=[0])
+        sunfleck.launch(session, reader=reader, cores=[0, 1], semaphores=[5], buffers=buffers)
+        assert out.read()[0, 0] == 5
+    assert lines == []
 
 
 def test_narrow_rows_are_the_first_cells_of_each(session):
