@@ -116,7 +116,8 @@ struct MathCalls {
     void (*commit)();
     /// Works on what unpack's matching call delivered.
     void (*matrix)(const char* name, Mode mode, uint32_t dst);
-    /// Pack may call these three too.
+    /// Pack may call these three too. An init's name may end in `<true>` or `<false>`, for the
+    /// approximate version or the precise one.
     void (*vector_init)(const char* name);
     void (*vector)(const VectorRequest& request);
     /// A request's second and third parameter, until the next init, which makes them 1.0. With

@@ -25,6 +25,18 @@ constexpr uint32_t exponent_bits(uint32_t exponent) {
 
 namespace ckernel {
 
+/// For a function whose two versions need different set-ups. Without `IS_KNOWN`, its flag is not
+/// compared with the call's.
+#define SUNFLECK_INIT_OF_VERSION(INIT, APPROXIMATE, IS_KNOWN)                                   \
+    template <auto... kFlags>                                                                   \
+    ALWI void INIT() {                                                                          \
+        using namespace sunfleck::device;                                                       \
+        MATH((math_unit().vector_init(!(IS_KNOWN)                              ? #INIT          \
+                                      : is_approximate(APPROXIMATE, kFlags...) ? #INIT "<true>" \
+                                                                               : #INIT          \
+                                          "<false>")));                                         \
+    }
+
 /// FUNCTION(Dst[dst], PARAMETER); the variable arguments declare what PARAMETER needs.
 #define SUNFLECK_IN_PLACE(CALL, INIT, FUNCTION, PARAMETER, APPROXIMATE, ...) \
     template <auto... kFlags>                                                \
@@ -90,12 +102,13 @@ SUNFLECK_FLAGGED(square, kSquare)
 SUNFLECK_FLAGGED(recip, kRecip) SUNFLECK_FLAGGED(sqrt, kSqrt) SUNFLECK_FLAGGED(rsqrt, kRsqrt)
 SUNFLECK_FLAGGED(exp2, kExp2) SUNFLECK_FLAGGED(expm1, kExpm1)
 SUNFLECK_FLAGGED(log, kLog) SUNFLECK_FLAGGED(log1p, kLog1p)
-SUNFLECK_FLAGGED(tanh, kTanh) SUNFLECK_FLAGGED(silu, kSilu)
+SUNFLECK_INIT_OF_VERSION(tanh_tile_init, false, !APPROX)
+SUNFLECK_FLAGGED_OF(tanh, tanh_tile_init, kTanh) SUNFLECK_FLAGGED(silu, kSilu)
 SUNFLECK_FLAGGED(erf, kErf) SUNFLECK_FLAGGED(erfc, kErfc)
 SUNFLECK_FLAGGED(sin, kSin) SUNFLECK_FLAGGED(cos, kCos) SUNFLECK_FLAGGED(tan, kTan)
 SUNFLECK_FLAGGED(asin, kAsin) SUNFLECK_FLAGGED(acos, kAcos) SUNFLECK_FLAGGED(atan, kAtan)
 
-SUNFLECK_INIT(gelu_tile_init)
+SUNFLECK_INIT_OF_VERSION(gelu_tile_init, true, true)
 SUNFLECK_IN_PLACE(gelu_tile, gelu_tile_init, kGelu, 0, true, SUNFLECK_FACES)
 
 SUNFLECK_INIT(power_tile_init)
@@ -135,7 +148,7 @@ SUNFLECK_OF_TWO_FLOATS(binary_max, kMax) SUNFLECK_OF_TWO_FLOATS(binary_min, kMin
 SUNFLECK_INTEGER(add_int, kAddInt) SUNFLECK_INTEGER(mul_int, kMulInt)
 
 SUNFLECK_INIT(fill_tile_init) SUNFLECK_INIT(where_tile_init) SUNFLECK_INIT(typecast_tile_init)
-SUNFLECK_INIT(sigmoid_tile_init)
+SUNFLECK_INIT_OF_VERSION(sigmoid_tile_init, false, !APPROX)
 
 template <auto... kFlags>
 ALWI void sigmoid_tile(uint32_t dst, SUNFLECK_FACES) {
@@ -153,7 +166,8 @@ ALWI void sigmoid_tile(uint32_t dst, SUNFLECK_FACES) {
 
 template <auto... kFlags>
 ALWI void exp_tile_init() {
-    MATH((sunfleck::device::init_exponential<kFlags...>("exp_tile_init")));
+    MATH((sunfleck::device::init_exponential<kFlags...>("exp_tile_init<false>",
+                                                        "exp_tile_init<true>")));
 }
 
 /// e^(x * scale), where the scale is the bits of a bfloat16: see ExponentialFlags.
@@ -236,5 +250,6 @@ ALWI void typecast_tile(uint32_t dst) {
 #undef SUNFLECK_FLAGGED_OF
 #undef SUNFLECK_FACES
 #undef SUNFLECK_IN_PLACE
+#undef SUNFLECK_INIT_OF_VERSION
 
 }  // namespace ckernel

@@ -130,7 +130,7 @@ ALWI void init_for_divisor(const char* name, uint32_t divisor, uint32_t reciproc
 #define SUNFLECK_CALL(NAME, INIT, ID, ...) \
     sunfleck::device::VectorCall(#NAME, #INIT, SUNFLECK_ROW(ID), sunfleck::device::__VA_ARGS__)
 
-// An init's template arguments repeat those of its call, and here only the call's count.
+// An init's template arguments repeat those of its call, and only the call's are looked at.
 #define SUNFLECK_INIT(INIT)                                       \
     template <auto...>                                            \
     ALWI void INIT() {                                            \

@@ -78,10 +78,10 @@ private:
 };
 
 template <auto... kFlags>
-ALWI void init_exponential(const char* name) {
-    math_unit().vector_init(name);
-    if constexpr (constexpr ExponentialFlags kGiven(kFlags...);
-                  kGiven.bools[0] && kGiven.number != 0) {
+ALWI void init_exponential(const char* precise_name, const char* approximate_name) {
+    constexpr ExponentialFlags kGiven(kFlags...);
+    math_unit().vector_init(kGiven.bools[0] ? approximate_name : precise_name);
+    if constexpr (kGiven.bools[0] && kGiven.number != 0) {
         math_unit().set_vector_settings(kGiven.number, 0, kStepsOfAFace);
     }
 }
@@ -100,6 +100,11 @@ ALWI void exponential(const char* name, const char* init, const VectorFunction* 
         faces.bits = (1U << kSteps / kStepsOfAFace) - 1;
     } else if constexpr (kSteps < kStepsOfAFace) {
         math_unit().set_vector_settings(kNotGiven, kNotGiven, kSteps);
+    }
+    if (!kGiven.heeds_scale() && uint32_t{scale} << 16 != kBitsOfOne) {
+        common().report(
+            "vector-flags", {"the card does not use this call's scale"},
+            "set the flag scale_en, or for the approximate version give exp_tile_init the scale");
     }
     math_unit().vector({name,
                         init,

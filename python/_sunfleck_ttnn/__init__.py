@@ -22,24 +22,29 @@ def _installed_wheel() -> Path | None:
     return Path(spec.origin).parent.resolve() if spec and spec.origin else None
 
 
-def wheel_for(wanted: bool | str | os.PathLike[str] | None, sources: Iterable[Path]) -> Path | None:
-    """The wheel's folder that `launch(ttnn=wanted)` builds those sources with, if any."""
-    if wanted is False:
-        return None
-    wheel = _installed_wheel() if wanted in (None, True) else Path(str(wanted)).resolve()
-    if wanted is None:
-        is_inside = wheel and any(source.resolve().is_relative_to(wheel) for source in sources)
-        return wheel if is_inside else None
-    if wheel is None or not (wheel / "tt_metal").is_dir():
+def _folder_of(wheel: str | os.PathLike[str] | None) -> Path:
+    folder = _installed_wheel() if wheel is None else Path(wheel).resolve()
+    if folder is None or not (folder / "__init__.py").is_file():
         raise ImportError(
-            f"there is no ttnn wheel {f'at {wheel}' if wheel else 'in this Python'}: pip install "
+            f"there is no ttnn wheel {f'at {folder}' if folder else 'in this Python'}: pip install "
             f"ttnn=={RELEASE}, or give the folder site-packages/ttnn of a Python that has it"
         )
-    return wheel
+    return folder
+
+
+def wheel_for(wanted: bool | str | os.PathLike[str] | None, sources: Iterable[Path]) -> Path | None:
+    """The wheel's folder that `launch(ttnn=wanted)` builds those sources with, if any."""
+    if wanted is None:
+        wheel = _installed_wheel()
+        is_inside = wheel and any(source.resolve().is_relative_to(wheel) for source in sources)
+        return wheel if is_inside else None
+    if isinstance(wanted, bool):
+        return _folder_of(None) if wanted else None
+    return _folder_of(wanted)
 
 
 def kernel_root(wheel: str | os.PathLike[str] | None, prefix: Path) -> Path:
-    folder = Path(wheel or wheel_for(True, ()) or "")
+    folder = _folder_of(wheel)
     beside = importlib.metadata.distributions(name="ttnn", path=[str(folder.parent)])
     if (found := next((each.version for each in beside), "of no known release")) != RELEASE:
         raise ImportError(

@@ -79,6 +79,13 @@ def _only_one_chip(open_mesh: Callable[..., Any]) -> Callable[..., Any]:
     return opened
 
 
+def _refuse_traces(*_arguments: Any, **_keywords: Any) -> None:
+    raise RuntimeError(
+        "Sunfleck cannot capture ttnn's traces. Call the operations themselves each time: the card "
+        "time that Sunfleck gives has no dispatch in it anyway"
+    )
+
+
 def _say_card_time(library: ctypes.CDLL) -> None:
     if microseconds := library.sunfleck_ttnn_microseconds():
         print(f"sunfleck: ttnn's kernels took {microseconds:,.1f} us of card time", file=sys.stderr)
@@ -89,4 +96,5 @@ def watch(ttnn: ModuleType, library: ctypes.CDLL) -> None:
     for kind in (ttnn.decorators.FastOperation, ttnn.decorators.Operation):
         kind.__call__ = watcher.around(kind.__call__)
     vars(ttnn)["open_mesh_device"] = _only_one_chip(ttnn.open_mesh_device)
+    vars(ttnn)["begin_trace_capture"] = _refuse_traces
     atexit.register(_say_card_time, library)

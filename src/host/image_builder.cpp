@@ -73,7 +73,7 @@ void add_common_arguments(const ImagePlan& plan, blackhole::CoreImage& image) {
     for (size_t list = 0; list < plan.kernels.size(); ++list) {
         const std::optional<Kernel>& kernel = plan.kernels[list].kernel;
         const Words own = kernel ? kernel->common_args.value_or(Words{}) : Words{};
-        auto place = std::ranges::search(all, own).begin();
+        auto place = std::search(all.begin(), all.end(), own.begin(), own.end());
         place = place == all.end() ? all.insert(place, own.begin(), own.end()) : place;
         image.common_parts[list] = {static_cast<uint32_t>(place - all.begin()),
                                     static_cast<uint32_t>(own.size())};

@@ -92,7 +92,12 @@ std::string low_level_hint(const std::string& output) {
     const auto is_letter = [](unsigned char letter) {
         return std::isalnum(letter) != 0 || letter == '_';
     };
-    if (line.find("api/compute/") != std::string::npos) {
+    if (line.find("api/compute/experimental/") != std::string::npos ||
+        line.find("api/remote_circular") != std::string::npos ||
+        line.find("prefetcher") != std::string::npos) {
+        return "\nSunfleck does not model the calls of that header";
+    }
+    if (line.find("api/compute/") != std::string::npos && line.find("file") != std::string::npos) {
         return "\nThe vector unit's calls that Sunfleck lacks come with the ttnn wheel: see "
                "launch(ttnn=True)";
     }

@@ -62,7 +62,7 @@ void CellGrid::reduce_columns(VectorFunction combine) {
     CellGrid partial = *this;
     for (uint32_t distance = kTileSide / 2; distance != 0; distance /= 2) {
         CellGrid lower = partial;
-        std::ranges::rotate(lower.rows_, lower.rows_.begin() + distance);
+        std::rotate(lower.rows_.begin(), lower.rows_.begin() + distance, lower.rows_.end());
         partial.combine_with(combine, lower);
     }
     rows_[0] = partial.rows_[0];

@@ -195,9 +195,15 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .blackhole = warning(),
      .meaning = "The formats for a sum over rows are set in the order of older tt-metal releases",
      .fix = "give SrcA the scaler's format and SrcB the data's, with reconfig_data_format"},
+    {.name = "vector-flags",
+     .blackhole = warning(),
+     .meaning = "A call of the vector unit has a scale that its flags turn off, or other flags "
+                "than its init",
+     .fix = in_message("give the call and its init the same template arguments")},
     {.name = "more-precise",
      .blackhole = note(),
-     .meaning = "In a checked run, Sunfleck's own function stands in for an approximate one",
+     .meaning =
+         "In a checked run, Sunfleck's own function stands in for one that is coarser on the card",
      .fix = "launch it with the ttnn wheel's functions, or try it on a card, to see the card's "
             "values"},
     {.name = "lane-flags",

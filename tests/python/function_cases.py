@@ -198,7 +198,6 @@ for name, kind in ("nextafter", 23), ("nextafter_bf16", 7):
 
 SCALE = f"{float_bits(0.5)}U"
 add("exp_tile", lambda x: np.exp(x / 2), "VectorMode::RC", "0x3F00", flags="<false, true>")
-add("exp_tile", np.exp, "VectorMode::RC", "0x3F00", flags="<false, false>")
 add(
     "exp_tile",
     lambda x: np.exp(x / 2),

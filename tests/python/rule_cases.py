@@ -83,6 +83,7 @@ TRIGGERS = {
     "l1-accumulation": compute("block_float_accumulation"),
     "tile-slice": compute("bad_slice"),
     "row-sum-order": compute("older_row_sum"),
+    "vector-flags": compute("other_flag"),
     "lane-flags": compute("nine_conditions"),
     "not-modelled": compute("vector_unit_on_unpack"),
     "not-exclusive": overlapping_commands,

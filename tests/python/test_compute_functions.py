@@ -149,6 +149,7 @@ def test_a_checked_run_notes_each_approximation_that_ours_stands_in_for():
     with km.Session(check=True, log=lines.append) as session:
         run(session, "exp_tile<false, true>")
         assert lines == []
-        run(session, "exp_tile<true>")
-    [line] = lines
-    assert "note [more-precise]" in line and "exp_tile" in line and "functions.cpp:" in line
+        for name in "exp_tile<true>", "softplus_tile":
+            run(session, name)
+    for line, name in zip(lines, ["approximate exp_tile", "softplus_tile"], strict=True):
+        assert "note [more-precise]" in line and name in line and "functions.cpp:" in line

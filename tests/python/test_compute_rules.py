@@ -111,6 +111,14 @@ WARNED = {
         "compute_kernel_hw_startup(a, 5);" + in_dst(COPY),
         "float32.*packer.*bfloat16",
     ),
+    "other_flag": (
+        START + in_dst(COPY + "gelu_tile_init<false>(); gelu_tile<true>(0);"),
+        "vector-flags.*follows gelu_tile_init<false>",
+    ),
+    "unused_scale": (
+        START + in_dst(COPY + "exp_tile_init(); exp_tile(0, VectorMode::RC, 0x3F00);"),
+        "vector-flags.*does not use this call's scale",
+    ),
     "older_row_sum": (
         "compute_kernel_hw_startup(3, b, out); cb_reserve_back(3, 1); cb_push_back(3, 1);"
         "cb_wait_front(3, 1); reduce_init<SUM, REDUCE_ROW>(3, b, out);"

@@ -21,9 +21,9 @@ def run(script, *arguments, **options):
 @with_wheel
 def test_a_seeded_part_of_the_operations_agrees_with_numpy(tmp_path):
     # rms_norm pops more pages than it waits for, and pooling breaks a rule.
-    named = ["add", "matmul", "max_pool2d", "rms_norm"]
+    named = ["add", "matmul", "max_pool2d", "rms_norm", "mac", "softmax_in_place, sharded"]
     cases, log = run("run_cases.py", *named, "--sample", 4, "--seed", 1, cwd=tmp_path)
-    assert len(cases) == 8
+    assert len(cases) == 10
     assert [case for case in cases if case["error"]] == []
     assert "warning [pack-overruns-buffer]" in log
     assert f"ttnn.max_pool2d at {FOLDER}/cases_layers.py:" in log
@@ -40,6 +40,7 @@ def test_a_users_kernel_runs_and_its_mistakes_are_exceptions():
         assert line_of(FOLDER / "copy_kernel.cpp", f"// the {marker}") in outcomes[mistake]
         assert call in outcomes[mistake]
     assert outcomes["ports"] == []
+    assert "cannot capture ttnn's traces" in outcomes["trace"]
 
 
 @with_wheel

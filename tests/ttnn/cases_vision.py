@@ -179,3 +179,17 @@ def _(bench):
         num_out_blocks=1,
     )
     near_overall(result, normalised(x.reshape(64, 4, 32), (0, 2)).reshape(x.shape), 2**-4)
+
+
+@case(GROUP, "experimental.conv3d")
+def _(bench):
+    x, weight = bench.floats((1, 3, 6, 6, 32)), bench.floats((32, 32))
+    result = ttnn.experimental.conv3d(
+        input_tensor=bench.rows(x),
+        weight_tensor=bench.up(weight),
+        device=bench.device,
+        dtype=ttnn.bfloat16,
+        output_channels=32,
+        kernel_size=(1, 1, 1),
+    )
+    near_overall(result, x @ weight, 2**-5)

@@ -41,6 +41,10 @@ def listening_ports():
 
 bench = Bench(ttnn.open_device(device_id=0), np.random.default_rng(0))
 outcomes = {}
+try:
+    ttnn.begin_trace_capture(bench.device)
+except RuntimeError as error:
+    outcomes["trace"] = str(error)
 for name in [*MISTAKES, "afterwards"]:
     values = bench.floats((64, 96))
     try:

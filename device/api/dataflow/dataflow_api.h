@@ -73,7 +73,7 @@ FORCE_INLINE void noc_async_read_one_packet(uint64_t source, uint32_t local, uin
 template <bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_set_state(uint64_t source, uint32_t bytes,
                                                       uint32_t vc = 0, uint8_t noc = noc_index) {
-    sunfleck::device::channel(use_vc ? vc : 0);
+    sunfleck::device::channel(use_vc ? vc : 0);  // Only a test: a read's channel orders nothing.
     uint64_t* state = sunfleck::device::command_state(noc);
     state[sunfleck::device::kReadSource] = source;
     state[sunfleck::device::kReadBytes] = bytes;

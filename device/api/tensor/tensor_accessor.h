@@ -22,7 +22,8 @@ struct TensorAccessor {
     explicit TensorAccessor(const tensor_accessor::NullTensorBindingToken&)
         : TensorAccessor(Args(), 0, 0) {}
 
-    const Args& dspec() const { return args_; }
+    const Args& dspec() const requires(!Args::is_static) { return args_; }
+    static constexpr const Args& dspec() requires Args::is_static { return kStaticArgs; }
     uint32_t get_bank_base_address() const { return bank_base_address; }
 
     tensor_accessor::Pages<TensorAccessor> pages(uint32_t first = 0, uint32_t end = 0,
@@ -109,6 +110,8 @@ struct TensorAccessor {
     uint32_t page_size;
 
 private:
+    static constexpr Args kStaticArgs{};
+
     struct Place {
         uint32_t shard = 0;
         uint32_t page = 0;

@@ -19,7 +19,9 @@ public:
     static constexpr bool is_interleaved = !is_sharded;
     /// Only for an interleaved tensor.
     static constexpr bool page_size_is_crta = (kFlags & 128) != 0;
-    static constexpr bool tensor_shape_static = (kFlags & 16) == 0;
+    static constexpr bool tensor_shape_static = is_sharded && (kFlags & (4 | 16)) == 0;
+    /// Whether no part of it is among the common arguments.
+    static constexpr bool is_static = kFlags < 4;
     static constexpr uint32_t AlignedPageSize =
         page_size_is_crta ? 0 : get_compile_time_arg_val(CTA_OFFSET + 1);
 
@@ -100,6 +102,8 @@ template <bool kDram>
 struct InterleavedArgs {
     static constexpr bool is_sharded = false;
     static constexpr bool is_interleaved = true;
+    static constexpr bool tensor_shape_static = false;
+    static constexpr bool is_static = false;
     static constexpr bool is_dram = kDram;
 };
 

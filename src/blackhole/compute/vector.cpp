@@ -1,5 +1,5 @@
 // The calls that run a whole function of the vector unit.
-#include <cstring>
+#include <string_view>
 
 #include "base/assert.hpp"
 #include "blackhole/compute/units.hpp"
@@ -24,6 +24,15 @@ struct VectorRow {
 constexpr VectorRow kVectorRows[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_ROW)};
 #undef SUNFLECK_ROW
 
+/// The wheel's precise versions of these are off by 1e-4 or more, even in a 32-bit Dst.
+bool is_coarse_on_the_card(device::VectorFunction function) {
+    using enum device::VectorFunction;
+    constexpr device::VectorFunction kCoarse[] = {
+        kErf,     kErfc,      kErfInverse,       kSoftPlus, kSoftCap,    kBessel0, kBessel1,
+        kDigamma, kGeluSlope, kLogGammaFromHalf, kXLogY,    kLogSigmoid, kSituGlu};
+    return std::ranges::count(kCoarse, function) != 0;
+}
+
 ComputeEngine::VectorSetUp& set_up_of(Processor& cpu) {
     return engine_of(cpu).vector_set_ups[cpu.role == Role::kPack ? 1 : 0];
 }
@@ -37,17 +46,8 @@ public:
         request.init = cpu.lasting(request.init);
         request.function = &cpu.object_at(request.function);
         SUNFLECK_ASSERT_THAT(static_cast<size_t>(*request.function), <, std::size(kVectorRows));
-        if (const char* init = set_up_of(cpu).init;
-            init != request.init && (init == nullptr || std::strcmp(init, request.init) != 0))
-            [[unlikely]] {
-            cpu.report(
-                "missing-init",
-                {.fix =
-                     "Call its init before it, and again after any other init of the vector unit.",
-                 .earlier_cpu = &cpu,
-                 .earlier_site = set_up_of(cpu).init_site},
-                "{} needs {}, but {} is in force", request.name, request.init,
-                init != nullptr ? init : "no init of the vector unit");
+        if (set_up_of(cpu).init != request.init) {
+            judge_init();
         }
         for (const uint8_t number : {request.integers_in, request.integers_out}) {
             if (const auto format = number != 0 ? math::format_numbered(number) : std::nullopt) {
@@ -93,6 +93,26 @@ public:
     VectorRequest request;
 
 private:
+    void judge_init() const {
+        const ComputeEngine::VectorSetUp& set_up = set_up_of(cpu);
+        const std::string_view init =
+            set_up.init != nullptr ? set_up.init : "no init of the vector unit";
+        if (init.substr(0, init.find('<')) != request.init) {
+            cpu.report(
+                "missing-init",
+                {.fix =
+                     "Call its init before it, and again after any other init of the vector unit.",
+                 .earlier_cpu = &cpu,
+                 .earlier_site = set_up.init_site},
+                "{} needs {}, but {} is in force", request.name, request.init, init);
+        } else if (init.ends_with(request.approximate ? "<false>" : "<true>")) {
+            cpu.report(
+                "vector-flags", {.earlier_cpu = &cpu, .earlier_site = set_up.init_site},
+                "{}<{}> follows {}, so on the card it gives garbage; give both the same flag",
+                request.name, request.approximate, init);
+        }
+    }
+
     DstSection* section_ = nullptr;
 };
 
@@ -119,12 +139,12 @@ void vector(const VectorRequest& given) {
     const math::VectorCall call = work.call();
     set_up_of(work.cpu).steps = device::kStepsOfAFace;
     math::apply(*work.request.function, call);
-    if (work.request.approximate && !row.is_exact && row.approximate_cycles != row.cycles &&
-        engine_of(work.cpu).config.is_checked) [[unlikely]] {
+    if (engine_of(work.cpu).config.is_checked && !row.is_exact &&
+        (work.request.approximate || is_coarse_on_the_card(*work.request.function))) [[unlikely]] {
         work.cpu.report(
             "more-precise", {},
-            "{} asks for the card's approximate version, and gets Sunfleck's precise one",
-            work.request.name);
+            "the card's {}{} is less precise than Sunfleck's own, which stands in for it",
+            work.request.approximate ? "approximate " : "", work.request.name);
     }
     const uint32_t cells = std::popcount(call.faces) * call.steps * device::kVectorLanes;
     work.finish(cells, (work.request.approximate ? row.approximate_cycles : row.cycles) * cells /

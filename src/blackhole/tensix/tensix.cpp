@@ -217,8 +217,9 @@ void Tensix::find_leftover_pages(std::vector<UnlocatedFinding>& findings) const 
     }
     for (uint32_t number = 0; number < device::kBuffers && !is_cancelled(); ++number) {
         // A buffer that is never popped is the usual way to keep a constant, such as a scaler.
+        // One on a tensor is how a kernel leaves its results there.
         const CircularBuffer* buffer = find_buffer(number);
-        if (buffer == nullptr || buffer->filled() == 0 ||
+        if (buffer == nullptr || buffer->filled() == 0 || buffer->is_on_tensor ||
             (buffer->front.count == 0 && buffer->front.granted >= buffer->filled())) {
             continue;
         }

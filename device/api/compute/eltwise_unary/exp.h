@@ -6,7 +6,8 @@ namespace ckernel {
 
 template <auto... kFlags>
 ALWI void exp_packthread_tile_init() {
-    PACK((sunfleck::device::init_exponential<kFlags...>("exp_packthread_tile_init")));
+    PACK((sunfleck::device::init_exponential<kFlags...>("exp_packthread_tile_init<false>",
+                                                        "exp_packthread_tile_init<true>")));
 }
 
 template <auto... kFlags>
