@@ -100,7 +100,8 @@ SUNFLECK_LANEWISE Vector min(Vector a, Vector b) {
 }
 
 SUNFLECK_LANEWISE F32 abs(F32 x) { return F32(U32(x) & kMagnitude); }
-SUNFLECK_LANEWISE I32 abs(I32 x) { return x < 0 ? -x : x; }
+/// The most negative number stays as it is.
+SUNFLECK_LANEWISE I32 abs(I32 x) { return x < 0 ? I32(-U32(x)) : x; }
 SUNFLECK_LANEWISE I32 exponent_field(U32 bits) { return I32(bits >> 23 & 0xFFU); }
 SUNFLECK_LANEWISE F32 to_float(I32 x) { return __builtin_convertvector(x, F32); }
 /// Rounds toward zero. The value must fit.
