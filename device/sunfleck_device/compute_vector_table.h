@@ -89,7 +89,7 @@
     ROW(kThreshold, x <= y ? z : x, kTruncate, 0, 221, 221, "Estimated")                           \
     ROW(kHardShrink, abs(x) > y ? x : F32{}, kTruncate, 0, 221, 221, "Estimated")                  \
     ROW(kSoftShrink, x - min(y, max(-y, x)), kTruncate, 0, 221, 221, "Estimated")                  \
-    ROW(kAbsInt, F32(I32(x) < 0 ? -U32(x) : U32(x)), kBits, 0, 221, 221, "Estimated")              \
+    ROW(kAbsInt, F32(abs(I32(x))), kBits, 0, 221, 221, "Estimated")                                \
     ROW(kAndInt, F32(U32(x) & U32(y)), kBits, 0, 221, 221, "Estimated")                            \
     ROW(kOrInt, F32(U32(x) | U32(y)), kBits, 0, 221, 221, "Estimated")                             \
     ROW(kXorInt, F32(U32(x) ^ U32(y)), kBits, 0, 221, 221, "Estimated")                            \

@@ -161,7 +161,7 @@ SUNFLECK_LANEWISE void store_results(Line line, Reduction over, DstTile dst, Com
         auto result = load<F32>(line.value + at);
         result = dst.zero ? result : combine(result, load<F32>(cells + at));
         // The matrix unit has no NaN: infinity less infinity is zero.
-        result = I32(abs(result)) > int32_t{kExponent} ? F32{} : result;
+        result = is_nan(result) ? F32{} : result;
         store(cells + at, flush_to_zero(round_to(dst.kind, U32(result))));
     }
     for (uint32_t at = 0; at < count; ++at) {
@@ -181,7 +181,7 @@ SUNFLECK_LANEWISE F32 ordinary(U32 bits) {
 /// A zero gives no term, even beside an infinity.
 SUNFLECK_LANEWISE F32 term(U32 a, U32 b) {
     const F32 product = ordinary(a) * ordinary(b);
-    return I32(abs(product)) > int32_t{kExponent} ? F32{} : product;
+    return is_nan(product) ? F32{} : product;
 }
 
 }  // namespace

@@ -102,6 +102,7 @@ SUNFLECK_LANEWISE Vector min(Vector a, Vector b) {
 SUNFLECK_LANEWISE F32 abs(F32 x) { return F32(U32(x) & kMagnitude); }
 /// The most negative number stays as it is.
 SUNFLECK_LANEWISE I32 abs(I32 x) { return x < 0 ? I32(-U32(x)) : x; }
+SUNFLECK_LANEWISE I32 is_nan(F32 x) { return I32(abs(x)) > int32_t{kExponent}; }
 SUNFLECK_LANEWISE I32 exponent_field(U32 bits) { return I32(bits >> 23 & 0xFFU); }
 SUNFLECK_LANEWISE F32 to_float(I32 x) { return __builtin_convertvector(x, F32); }
 /// Rounds toward zero. The value must fit.
@@ -320,7 +321,7 @@ SUNFLECK_LANEWISE F32 with_sign(F32 x, U32 from) { return F32(U32(x) | (from & k
 /// Rounds float32 bits to the nearest bfloat16, ties to even, and leaves it in the top half.
 SUNFLECK_LANEWISE U32 nearest_bf16(U32 bits) {
     const U32 rounded = (bits + 0x7FFFU + (bits >> 16 & 1U)) & kTopHalf;
-    return I32(bits & kMagnitude) > int32_t{kExponent} ? splat(kQuietNan) : rounded;
+    return is_nan(F32(bits)) ? splat(kQuietNan) : rounded;
 }
 
 }  // namespace sunfleck::math::SUNFLECK_ISA::lanes

@@ -67,12 +67,11 @@ SUNFLECK_LANEWISE U32 card_multiply_add(U32 a, U32 b, U32 c) {
     result = sum == 0 ? zero : result | sign;
     result = ((product == 0) | (product_exponent < 0)) ? (addend != 0 ? c : zero) : result;
 
-    const auto is_nan = [](U32 bits) { return I32(bits & kMagnitude) > int32_t{kExponent}; };
     const I32 has_infinite_factor = (exponent_field(a) == 255) | (exponent_field(b) == 255);
     const I32 has_infinite_addend = exponent_field(c) == 255;
     result = (has_infinite_factor | (product_exponent >= 255)) ? product_sign | kExponent : result;
     result = has_infinite_addend ? c : result;
-    return is_nan(a) | is_nan(b) | is_nan(c) |
+    return is_nan(F32(a)) | is_nan(F32(b)) | is_nan(F32(c)) |
                    (has_infinite_factor & ((product == 0) | (has_infinite_addend & opposed)))
                ? splat(kQuietNan)
                : result;

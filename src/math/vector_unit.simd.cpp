@@ -23,8 +23,6 @@ struct Function {
 
 SUNFLECK_LANEWISE F32 one_if(I32 condition) { return F32(condition & I32(splat(1.F))); }
 
-SUNFLECK_LANEWISE I32 is_nan(F32 x) { return I32(abs(x)) > int32_t{kExponent}; }
-
 template <class... Numbers, class... Vectors>
 F32 each_lane(double (*function)(Numbers...), Vectors... operands) {
     F32 results{};

@@ -92,8 +92,9 @@ void BufferPlan::add(const PlacedBuffer& placed, const std::vector<uint32_t>& co
     }
     for (const uint32_t core : cores) {
         if (other != nullptr) {
-            layout.address = below(buffer, *other, core).address;
-            layout.is_on_tensor = below(buffer, *other, core).is_on_tensor;
+            const blackhole::BufferLayout& shared = below(buffer, *other, core);
+            layout.address = shared.address;
+            layout.is_on_tensor = shared.is_on_tensor;
         }
         by_core_[core].push_back(layout);
         declared_[core].push_back(buffer);

@@ -194,7 +194,7 @@ public:
         noc_async_read_barrier_with_trid(tag_of<kOptions>(values), noc_);
     }
     FORCE_INLINE bool is_read_trid_flushed(uint32_t id) const {
-        return sunfleck::device::dataflow().try_barrier(noc_ | sunfleck::device::kReadsLanded, id);
+        return ncrisc_noc_read_with_transaction_id_flushed(noc_, id);
     }
     template <NocOptions kOptions = NocOptions::DEFAULT>
     FORCE_INLINE void async_write_barrier(const NocOptVals& values = {}) const {
