@@ -17,6 +17,14 @@ from support import source_file
 KERNELS = Path(__file__).parent / "compute_kernels"
 PAGES = 8
 ROW_BYTES = PAGES * 4096
+COMPARISONS = {
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}
 DTYPES = {
     "bfloat16": ml_dtypes.bfloat16,
     "float32": np.float32,

@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from compute_bench import float_bits
+from compute_bench import COMPARISONS, float_bits
 
 erfc, lgamma = (np.vectorize(f, otypes=[float]) for f in (math.erfc, math.lgamma))
 ANY, POSITIVE, UNIT, FEW = (-4, 4), (0.25, 6), (-0.95, 0.95), (-2, 2, int)
@@ -220,14 +220,6 @@ add(
 )
 add("div_unary_tile", lambda x: x / 4, 0.25, init="binop_with_scalar_tile_init()")
 
-COMPARISONS = {
-    "eq": np.equal,
-    "ne": np.not_equal,
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
-}
 INT32, WIDE = "<DataFormat::Int32>", (-(2**31) + 1, 2**31 - 1, int)
 SIGNED, UNSIGNED = (
     {"format": "int32", "values": WIDE},

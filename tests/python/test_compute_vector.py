@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from compute_bench import float_bits, open_bench, rounded, truncated
+from compute_bench import COMPARISONS, float_bits, open_bench, rounded, truncated
 
 erf, erfc = (np.vectorize(f, otypes=[float]) for f in (math.erf, math.erfc))
 VALUE = 0.75
@@ -32,14 +32,6 @@ APPROXIMATED = {
     "asin": (np.arcsin, 1e-6),
     "acos": (np.arccos, 1e-6),
     "atan": (np.arctan, 1e-6),
-}
-COMPARISONS = {
-    "eq": np.equal,
-    "ne": np.not_equal,
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
 }
 UNARY = {
     "abs": np.abs,

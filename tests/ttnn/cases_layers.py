@@ -238,8 +238,24 @@ def _(bench):
     same(ttnn.transformer.concatenate_heads(bench.up(x)), x.swapaxes(1, 2).reshape(2, 32, 192))
 
 
-def _windows(x, side, step):
-    return np.lib.stride_tricks.sliding_window_view(x, (side, side), (1, 2))[:, ::step, ::step]
+def windows(x, side, step, margin, fill=0):
+    padded = np.pad(x, [(0, 0), (margin, margin), (margin, margin), (0, 0)], constant_values=fill)
+    return np.lib.stride_tricks.sliding_window_view(padded, (side, side), (1, 2))[:, ::step, ::step]
+
+
+def flat(x):
+    return x.reshape(1, 1, -1, x.shape[-1])
+
+
+def sizes_of(x, weight):
+    batch, height, width, channels = x.shape
+    return {
+        "batch_size": batch,
+        "input_height": height,
+        "input_width": width,
+        "in_channels": channels,
+        "kernel_size": weight.shape[2:],
+    }
 
 
 @case("Convolution and pooling", "conv2d")
@@ -249,18 +265,13 @@ def _(bench):
         input_tensor=bench.rows(x),
         weight_tensor=ttnn.Tensor(weight, ttnn.bfloat16),
         device=bench.device,
-        in_channels=32,
         out_channels=64,
-        batch_size=1,
-        input_height=12,
-        input_width=14,
-        kernel_size=(3, 3),
         stride=(1, 1),
         padding=(1, 1),
+        **sizes_of(x, weight),
     )
-    padded = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0)])
-    expected = np.einsum("nhwcij,ocij->nhwo", _windows(padded, 3, 1), weight)
-    near_overall(result, expected.reshape(1, 1, -1, 64), 2**-5)
+    expected = np.einsum("nhwcij,ocij->nhwo", windows(x, 3, 1, 1), weight)
+    near_overall(result, flat(expected), 2**-5)
 
 
 def _pooling(name, reference):
@@ -269,9 +280,9 @@ def _pooling(name, reference):
         x = bench.floats((1, 12, 14, 32))
         options = {"dilation": (1, 1)} if name == "max_pool2d" else {}
         result = getattr(ttnn, name)(
-            bench.rows(x.reshape(1, 1, -1, 32)), 1, 12, 14, 32, (2, 2), (2, 2), (0, 0), **options
+            bench.rows(flat(x)), 1, 12, 14, 32, (2, 2), (2, 2), (0, 0), **options
         )
-        near_overall(result, reference(_windows(x, 2, 2), (4, 5)).reshape(1, 1, -1, 32))
+        near_overall(result, flat(reference(windows(x, 2, 2, 0), (4, 5))))
 
 
 _pooling("max_pool2d", np.max)

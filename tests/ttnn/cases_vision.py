@@ -4,29 +4,9 @@ import numpy as np
 import ttnn
 
 from bench import case, down, near_overall, same
-from cases_layers import normalised
+from cases_layers import flat, normalised, sizes_of, windows
 
 GROUP = "Convolution and pooling"
-
-
-def windows(x, side, step, margin, fill=0):
-    padded = np.pad(x, [(0, 0), (margin, margin), (margin, margin), (0, 0)], constant_values=fill)
-    return np.lib.stride_tricks.sliding_window_view(padded, (side, side), (1, 2))[:, ::step, ::step]
-
-
-def flat(x):
-    return x.reshape(1, 1, -1, x.shape[-1])
-
-
-def sizes_of(x, weight):
-    batch, height, width, channels = x.shape
-    return {
-        "batch_size": batch,
-        "input_height": height,
-        "input_width": width,
-        "in_channels": channels,
-        "kernel_size": weight.shape[2:],
-    }
 
 
 def _convolution(name, shape, outputs, side, step, layout=None, groups=1):
