@@ -65,7 +65,9 @@ def units(sources: list[Path]) -> list[tuple[list[Path], list[str]]]:
     shared = collections.defaultdict(list)
     for source in sources:
         text = source.read_text()
-        if re.search(r"^void (kernel_main|MAIN)", text, re.MULTILINE):
+        if re.search(
+            r"^(void (kernel_main|MAIN)|\w+ km_(overlay|program|message)\()", text, re.MULTILINE
+        ):
             alone.append(([source], kernel_flags(text)))
         elif re.search(r"^int main\(", text, re.MULTILINE):
             alone.append(([source], HOST + " ".join(OWN_FLAGS.findall(text)).split()))

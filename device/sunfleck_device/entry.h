@@ -25,16 +25,22 @@ extern sunfleck::device::CpuView sunfleck_view
 extern void (*const __start_sunfleck_init[])() __attribute__((weak, visibility("hidden")));
 extern void (*const __stop_sunfleck_init[])() __attribute__((weak, visibility("hidden")));
 
-/// False if the source defines no entry point.
-bool sunfleck_main() {
+static inline __attribute__((always_inline)) void sunfleck_construct_globals() {
     for (auto* constructor = __start_sunfleck_init; constructor < __stop_sunfleck_init;
          ++constructor) {
         (*constructor)();
     }
+}
+
+#ifndef KM_OVERLAY_PART  // A part has another: see km_part_entry.hpp.
+/// False if the source defines no entry point.
+bool sunfleck_main() {
+    sunfleck_construct_globals();
     void (*const entry)() = &kernel_main != nullptr ? &kernel_main : &NAMESPACE::main_function;
     if (entry != nullptr) {
         entry();
     }
     return entry != nullptr;
 }
+#endif
 }

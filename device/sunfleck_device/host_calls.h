@@ -16,9 +16,10 @@ struct CpuView {
     uint32_t argument_count;
     uint32_t common_arguments;
     uint32_t common_argument_count;
-    uint16_t core;
+    uint16_t core;  ///< Its rank, which counts on from card to card.
     uint8_t column, row;
     uint8_t first_column, first_row;  ///< Of the cores that run this program.
+    uint8_t card;
     /// What the set_state calls keep, for each NoC.
     uint64_t command_state[2][4];
 };
@@ -28,7 +29,13 @@ constexpr uint64_t kUntimed = 0;
 constexpr uint64_t kUntilStop = ~uint64_t{0};
 
 /// The values are Komorebi's give-up codes.
-enum class WaitEnd : uint32_t { kReady = 0, kStopped = 1, kLimit = 2, kWrapsAround = 3 };
+enum class WaitEnd : uint32_t {
+    kReady = 0,
+    kStopped = 1,
+    kLimit = 2,
+    kWrapsAround = 3,
+    kAborted = 7
+};
 
 /// What a wait is for, in a report of a hang. Each {} in the literal stands for the next number,
 /// and each {group} for the next as a command's group word.
@@ -38,6 +45,7 @@ struct WaitLabel {
     uint32_t second = 0;
     bool is_idle = false;     ///< The kernel has done its part, and waits between commands.
     bool may_expire = false;  ///< Reaching the limit is no give-up.
+    uint8_t place = 0;        ///< The runtime's number for this wait, if it has one.
 };
 
 struct WordChange {
@@ -167,11 +175,36 @@ struct DataflowCalls {
     void (*count_reads)(int32_t more, uint32_t flags);
 };
 
+/// In a NoC address, these bits name another card: its number + 1. Only km:: sets them.
+constexpr unsigned kFarCardShift = 60;
+/// The link core at the far end makes this transfer for its sender, so only data crosses the link.
+constexpr uint64_t kRelayed = uint64_t{1} << 63;
+
+/// For a runtime that gives its cores one task after another, and brings code for them.
+struct RuntimeCalls {
+    /// Until `end_task`, this CPU's timed waits also end while the word at `local` holds `task`.
+    /// Tasks count up from 1.
+    void (*begin_task)(uint32_t task, uint32_t local);
+    bool (*is_aborted)();
+    /// Returns `is_aborted`.
+    bool (*end_task)();
+    /// Runs this CPU's part of an overlay, with two pointers. `is_fresh` says that it has been
+    /// loaded since its last call.
+    uint32_t (*call_overlay)(uint32_t number, bool is_fresh, uint32_t first, uint32_t second);
+    /// Lays out another of the image's sets of buffers, and makes compute forget its start-up. The
+    /// other CPUs must be waiting. Returns a buffer that still holds pages, or kBuffers if done.
+    uint32_t (*switch_buffers)(uint32_t set);
+    /// A word of L1 that only the host writes, between commands. Unlike a load, this lets the CPU
+    /// run ahead.
+    uint32_t (*table_word)(uint32_t local);
+};
+
 /// All function pointers: see jit/gates.hpp.
 struct HostCalls {
     CommonCalls common;
     DataflowCalls dataflow;
     ComputeCalls compute;
+    RuntimeCalls runtime;
 };
 
 }  // namespace sunfleck::device

@@ -57,6 +57,7 @@ static constexpr HostCalls kHostCalls = gates_in_order<sizeof(HostCalls) / sizeo
 FORCE_INLINE const CommonCalls& common() { return kHostCalls.common; }
 FORCE_INLINE const DataflowCalls& dataflow() { return kHostCalls.dataflow; }
 
+FORCE_INLINE const RuntimeCalls& runtime() { return kHostCalls.runtime; }
 FORCE_INLINE const CpuView& this_cpu() { return sunfleck_cpu; }
 
 FORCE_INLINE uint32_t local_address(const volatile void* pointer) {

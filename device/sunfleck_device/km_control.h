@@ -18,7 +18,8 @@ struct StartArgs {
     uint32_t cold_handler_cycles;
     uint32_t traced_sequences;
     uint32_t trace_address;
-    uint32_t reserved[12];
+    uint32_t control;  ///< The address of its control block.
+    uint32_t reserved[11];
 };
 
 namespace detail {
@@ -28,6 +29,11 @@ constexpr uint32_t kComputeStartWords = 4;
 constexpr uint32_t kLimitUnitCycles = 1024;
 /// The X280 cluster on which the dispatcher runs.
 constexpr uint32_t kDispatcherCluster = 0;
+/// The most commands in flight: over an island, on one core, and with a block.
+constexpr uint32_t kMostSlots = 64;
+constexpr uint32_t kRingCommands = 16;
+constexpr uint32_t kBlocks = 16;
+
 constexpr uint32_t kMagic = 0x4B4D5231;
 
 /// Values of the stop word, and of `Control::ends`.
@@ -49,7 +55,7 @@ struct Acknowledgement {
     uint32_t unused[2];
 };
 /// Where in that mailbox a core says that its kernels have started.
-constexpr uint32_t kCheckInMail = KM_RING_SLOTS * sizeof(Acknowledgement);
+constexpr uint32_t kCheckInMail = kMostSlots * sizeof(Acknowledgement);
 
 struct TraceRecord {
     uint32_t taken;
@@ -70,11 +76,14 @@ struct Control {
     uint32_t last_reported;  ///< A sequence number.
     uint32_t torn_commands[4];
     GiveUp give_ups[3];
-    uint32_t reports[KM_RING_SLOTS];  ///< From the cores that report to this one, by slot.
+    uint32_t reports[kMostSlots];  ///< From the cores that report to this one, by slot.
+    /// By slot: the sequence number of a command that is being given up.
+    uint32_t aborted[kMostSlots];
+    uint32_t switched;                                 ///< That of the latest change of program.
     uint8_t half_uses[2][sunfleck::device::kBuffers];  ///< By mover: see km::move.
-    km_command_t ring[KM_RING_SLOTS];
-    Acknowledgement acknowledgements[KM_RING_SLOTS];
-    uint8_t blocks[KM_RING_SLOTS][KM_BLOCK_BYTES_MAX];
+    alignas(16) km_command_t ring[kRingCommands];
+    Acknowledgement acknowledgement;
+    uint8_t blocks[kBlocks][KM_BLOCK_BYTES_MAX];
 };
 
 /// From here to the end of the control area is for ports, broadcasts and messages.

@@ -137,7 +137,39 @@ struct alignas(16) IdleReport {
     uint32_t handled;
     uint32_t ended;  ///< Forwarded and consumed.
 };
-constexpr uint32_t kReportMail = 1024;
+constexpr uint32_t kReportMail = 2048;
+
+// X280 ports
+
+struct alignas(16) PortLine {
+    uint32_t sequence;
+    uint32_t words[3];
+};
+
+struct X280PortState {
+    PortLine answer, told;
+    PortLine asking, telling;  ///< The sources of what it sends.
+    uint32_t server;           ///< The cluster that serves this core, or 0.
+    uint32_t sender;           ///< 1 + the record of the kernel that has sent.
+};
+
+/// In a work cluster's mailbox: each core's ask and tell, and then a message for each X280 rank.
+constexpr uint32_t port_mail(uint32_t core, bool tells) {
+    return (2 * core + (tells ? 1 : 0)) * sizeof(PortLine);
+}
+constexpr uint32_t kMostMessageBytes = 256;
+constexpr uint32_t rank_mail(uint32_t x280_rank) {
+    return port_mail(KM_CORES_MAX, false) + x280_rank * kMostMessageBytes;
+}
+
+// Collectives
+
+struct Meeting {
+    uint32_t members;  ///< Of this core's part of the group, that have come.
+    uint32_t leaders;  ///< Of the other parts.
+    uint32_t released;
+    uint32_t is_under_way;
+};
 
 struct MessageState {
     IdleReport report;
@@ -164,7 +196,11 @@ struct Talk {
     Port ports[KM_PORTS];
     /// Leave to send again, by the port that the part goes to. The last is the owner form's.
     uint32_t credits[KM_PORTS];
-    LastReduce arrivals, emissions;
+    uint32_t far_credit;  ///< The same, for the part of a reduce that crosses to another island.
+    Meeting meeting;
+    LastReduce arrivals, emissions, far_arrivals, far_emissions;
+    uint32_t collectives_refused;
+    X280PortState x280;
     BroadcastState broadcasts[KM_BROADCASTS];
     MessageState messages;
     uint32_t tails[KM_CORES_MAX];  ///< On a counter core, by rank: queue positions given out.

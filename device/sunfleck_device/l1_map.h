@@ -25,9 +25,10 @@ constexpr uint32_t kDefaultKernelBytes = 70656;
 
 constexpr uint32_t kEthernetL1Bytes = 512 << 10;
 /// The part of an X280 cluster's memory that cores may write to.
-constexpr uint32_t kX280MailboxBytes = 1 << 12;
+constexpr uint32_t kX280MailboxBytes = 1 << 14;
 
 constexpr uint32_t kBuffers = 64;
+constexpr uint32_t kOverlays = 64;
 constexpr uint32_t kDramBanks = 8;
 constexpr uint32_t kPacketBytes = 16384;
 

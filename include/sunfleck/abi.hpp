@@ -32,6 +32,9 @@ SUNFLECK_API std::vector<std::string> struct_fields(const std::filesystem::path&
 /// `kHandlerOnlyOne = 1` gives "only_one". Other constants may be of any kind.
 SUNFLECK_API Constants handlers(const std::filesystem::path& path);
 
+/// The same for `kOverlayOnlyOne`.
+SUNFLECK_API Constants overlays(const std::filesystem::path& path);
+
 /// The runtime's own headers.
 struct Headers {
     std::filesystem::path abi;

@@ -79,7 +79,8 @@ enum class Reason : uint32_t {
 SUNFLECK_API const char* name_of(Reason reason);
 
 struct Event {
-    enum class Kind : uint8_t { kProgress, kEnd, kError };
+    /// kRound follows each round of a graph but its last, and only with SUNFLECK_KOMOREBI=0.6.
+    enum class Kind : uint8_t { kProgress, kEnd, kError, kRound };
 
     Kind kind = Kind::kEnd;
     uint32_t req = 0;
@@ -92,12 +93,14 @@ struct Event {
     Registers registers{};
     /// Since the start, on the 50 MHz timer.
     uint64_t ticks = 0;
+
+    bool is_last() const { return kind == Kind::kEnd || kind == Kind::kError; }
 };
 
 /// A command as it was submitted.
 struct Submitted {
     uint32_t node = 0;  ///< Of a stream, the operation.
-    uint32_t run = 0;   ///< The round, from 0.
+    uint32_t run = 0;   ///< The round, from 0; with SUNFLECK_KOMOREBI=0.6, from 1.
     uint64_t handle = 0;
     uint32_t handler = 0;
     uint32_t first = 0;  ///< Of a queued command, where it ran.
@@ -111,7 +114,7 @@ struct Submitted {
 struct Outcome {
     uint32_t runs = 0;
     std::vector<Submitted> commands;
-    /// The progress events, and last the end or the error.
+    /// The progress events, and last the end or the error, unless a dry run got stuck.
     std::vector<Event> events;
 };
 
@@ -243,7 +246,10 @@ public:
     /// The first values of the registers made so far, for `Run::start` and its kin.
     std::vector<uint32_t> binding_values(const Bindings& values) const;
     GraphOptions options() const;
+    /// With SUNFLECK_KOMOREBI=0.6 the bytes are Komorebi's alone, which hold no binding's name and
+    /// no constant: give `binding_values` at the start. `encode_whole` always keeps both.
     Bytes encode() const;
+    Bytes encode_whole() const;
 
 private:
     explicit Graph(std::shared_ptr<detail::Draft> draft) : draft_(std::move(draft)) {}
@@ -252,11 +258,21 @@ private:
 };
 
 /// A dry run with no card: commands finish in order, and `result_of` gives their result words.
-/// `registers` replaces the first values of the lowest registers.
+/// `registers` replaces the first values of the lowest registers. It stops short after so many
+/// passes, each of which ends when a command or a round does.
 SUNFLECK_API Outcome simulate(std::span<const std::byte> encoded,
                               std::span<const uint32_t> registers = {},
                               const std::function<uint32_t(const Submitted&)>& result_of = {},
-                              uint32_t cores = 120);
+                              uint32_t cores = 120, uint64_t max_passes = UINT64_MAX);
+
+/// What is first wrong with some bytes, and at which node or operation.
+struct Damage {
+    Reason reason;
+    uint32_t place;
+};
+constexpr uint32_t kNoNode = 0xFFFF;
+/// Nothing, if they are a whole graph or stream.
+SUNFLECK_API std::optional<Damage> check(std::span<const std::byte> encoded);
 
 /// A graph or stream in the card's memory.
 struct Upload {
@@ -279,6 +295,8 @@ struct SUNFLECK_API EngineError : Error {
     using Error::Error;
 
     engines::Event event;
+    /// Its events before that.
+    std::vector<engines::Event> earlier{};
 };
 
 /// The host's timeout passed. The graph or stream goes on, and can be waited for again.

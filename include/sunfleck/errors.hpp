@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -11,6 +12,8 @@
 #include "sunfleck/export.hpp"
 
 namespace sunfleck {
+
+struct CoreState;
 
 /// The base of all below; `KomorebiError` in Python.
 struct SUNFLECK_API Error : std::runtime_error {
@@ -35,6 +38,28 @@ struct SUNFLECK_API KernelInstructionError : ProgramError {
 /// The buffers do not fit L1.
 struct SUNFLECK_API L1BudgetError : ProgramError {
     using ProgramError::ProgramError;
+    /// Of a Komorebi program: a line for each use of L1.
+    std::string table{};
+};
+
+/// Programs that share cores declare one buffer in different ways.
+struct SUNFLECK_API L1LayoutError : L1BudgetError {
+    using L1BudgetError::L1BudgetError;
+};
+
+/// A part of an overlay cannot be built, or cannot run from a slot.
+struct SUNFLECK_API OverlayError : ProgramError {
+    using ProgramError::ProgramError;
+};
+
+/// A thread's C cannot be built, or would not link on the card.
+struct SUNFLECK_API BuildError : ProgramError {
+    using ProgramError::ProgramError;
+};
+
+/// A transfer during a run needs the host channel, and the session has none.
+struct SUNFLECK_API ChannelError : Error {
+    using Error::Error;
 };
 
 /// A kernel or header is not where the program says; `FileNotFoundError` in Python.
@@ -50,7 +75,8 @@ struct SUNFLECK_API KernelFailed : Error {
     std::vector<uint32_t> cores;
 };
 
-/// A command missed its deadline, which ends the run. `cores` did not report.
+/// A command missed its deadline. That ends the run, and `cores` are those that did not report,
+/// unless it was `given_up`: then they are all of its group, and the run goes on.
 struct SUNFLECK_API CommandTimeout : KernelFailed {
     using KernelFailed::KernelFailed;
 
@@ -59,11 +85,23 @@ struct SUNFLECK_API CommandTimeout : KernelFailed {
     uint32_t sequence = 0;
     uint32_t first = 0;
     uint32_t count = 0;
+    uint32_t island = 0;
+    bool given_up = false;
+    /// If so: the cores that had to be reset, and `cores` as they were at the deadline.
+    std::vector<uint32_t> recovered{};
+    std::shared_ptr<const std::vector<CoreState>> states{};
 };
 
 /// A run of routed messages missed its deadline because a core gave up, as `send_or_give_up` does.
 struct SUNFLECK_API MessagesGaveUp : CommandTimeout {
     explicit MessagesGaveUp(const CommandTimeout& timeout) : CommandTimeout(timeout) {}
+
+    struct Gave {
+        uint32_t core = 0;
+        std::string where;
+        uint32_t position = 0;
+        std::string text;
+    } gave{};
 };
 
 /// The host's timeout passed. The commands go on, and can be waited for again.
@@ -71,6 +109,11 @@ struct SUNFLECK_API WaitTimeout : Error {
     using Error::Error;
 
     std::vector<uint64_t> pending;
+};
+
+/// The same, in `Run::stop`.
+struct SUNFLECK_API StopTimeout : WaitTimeout {
+    explicit StopTimeout(const WaitTimeout& timeout) : WaitTimeout(timeout) {}
 };
 
 /// The dispatcher refused a command. The run goes on.

@@ -42,5 +42,13 @@ SUNFLECK_API void tilize(const void* matrix, size_t rows, size_t columns, size_t
 SUNFLECK_API void untilize(const void* tiles, size_t rows, size_t columns, size_t element_bytes,
                            void* matrix);
 
+/// A matrix's pages as the card holds them, and back. The values are typed as in Values. Of tiles,
+/// rows and columns must be multiples of 32.
+SUNFLECK_API size_t page_bytes(DType dtype, bool tiled, size_t columns);
+SUNFLECK_API void to_bytes(const void* values, size_t rows, size_t columns, DType dtype, bool tiled,
+                           std::byte* pages);
+SUNFLECK_API void from_bytes(const std::byte* pages, size_t rows, size_t columns, DType dtype,
+                             bool tiled, void* values);
+
 }  // namespace formats
 }  // namespace sunfleck

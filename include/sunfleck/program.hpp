@@ -1,6 +1,7 @@
 // The description of a Komorebi program. It needs no Session, and can be loaded many times.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -11,6 +12,7 @@
 
 #include "sunfleck/formats.hpp"
 #include "sunfleck/talk.hpp"
+#include "sunfleck/thread.hpp"
 
 namespace sunfleck {
 
@@ -81,9 +83,28 @@ using KernelFiles = std::map<std::string, std::filesystem::path>;
 /// A dynamic program's kernels: its own compute, with the stock reader and writer.
 SUNFLECK_API KernelFiles message_kernels(const std::filesystem::path& compute);
 
+/// Code that is kept in DRAM, and brought into a slot of L1 on demand. See docs/overlays.md.
+struct Overlay {
+    std::string name;
+    /// A folder with any of reader.cpp, writer.cpp and compute.cpp, or the files themselves.
+    std::variant<std::filesystem::path, KernelFiles> parts;
+    /// 1 to 62.
+    uint32_t number = 0;
+    std::map<std::string, std::string> defines{};
+};
+
+/// By role. A kernel that is not named has a slot for each of its parts, as large as the largest.
+struct Slots {
+    std::map<std::string, uint32_t> count{};
+    std::map<std::string, uint32_t> bytes{};
+    /// Sets one more of the reader's aside for the runtime.
+    bool service = false;
+};
+
 struct SUNFLECK_API Program {
     std::string name;
-    /// A folder with ROLE.cpp for each role, or the files themselves.
+    /// A folder with ROLE.cpp for each role, or the files themselves. No files, if the handlers of
+    /// `messages` are parts.
     std::variant<std::filesystem::path, KernelFiles> kernels;
     std::vector<std::variant<Buffer, BufferPair>> buffers{};
     std::function<CoreArgs(uint32_t core)> args{};
@@ -91,7 +112,7 @@ struct SUNFLECK_API Program {
     std::map<std::string, Words> compile_args{};
     ComputeOptions compute{};
     std::map<std::string, std::string> defines{};
-    /// Commands in flight over the whole grid, 1 to 16.
+    /// Commands in flight over the whole grid, 1 to 64.
     uint32_t depth = 4;
     /// Numbers 1 to 239; abi::handlers reads them from a header.
     std::map<std::string, uint32_t> handlers{};
@@ -101,6 +122,14 @@ struct SUNFLECK_API Program {
     std::map<std::string, uint32_t> noc{};
     /// Set by `dynamic`.
     std::optional<Dynamic> messages{};
+    std::vector<Overlay> overlays{};
+    Slots slots{};
+    std::vector<Thread> threads{};
+    /// For threads to share.
+    std::vector<Region> regions{};
+    std::optional<Ports> ports{};
+    /// Without it, a late command is never given up.
+    bool guard = true;
 
     /// Makes each command of these handlers, and of those in `options`, a run of routed messages.
     /// Loading then adds buffers 26 to 28, and puts words before each kernel's own `args`.
@@ -111,6 +140,24 @@ struct SUNFLECK_API Program {
     void validate() const;
     /// Throws std::out_of_range for an unknown name.
     uint32_t handler(const std::string& handler_name) const;
+};
+
+/// One of several programs of a run. Either all have a group, or all are on every core.
+struct PlacedProgram {
+    Program program;
+    std::optional<layout::Group> group{};
+};
+
+/// What a load has made of a program. Sizes are estimates of the card's, and err low.
+struct BuiltProgram {
+    /// Of the reader's code, the writer's, and that of unpack, math and pack.
+    std::array<uint32_t, 5> text{};
+    uint32_t total = 0;
+    uint32_t limit = 0;
+    /// By overlay, and by part in the order of `text`: what DRAM holds.
+    std::map<std::pair<uint32_t, uint32_t>, std::vector<std::byte>> images{};
+    /// By part: how many, and their size.
+    std::array<std::pair<uint32_t, uint32_t>, 5> slots{};
 };
 
 }  // namespace sunfleck

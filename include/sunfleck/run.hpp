@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 #include "sunfleck/engines.hpp"
 #include "sunfleck/layout.hpp"
 #include "sunfleck/program.hpp"
+#include "sunfleck/tensor.hpp"
 
 namespace sunfleck {
 
@@ -37,6 +39,40 @@ struct Command {
     bool queued = false;
     /// Up to 1,024 bytes for `Core::block`. It leaves room for 7 arguments.
     std::vector<std::byte> block{};
+    /// Which of the run's programs it is for.
+    uint32_t program = 0;
+    /// In place of a group: the number of a thread, whose `kmx_program` gets it.
+    std::optional<uint32_t> cluster{};
+};
+
+/// One island's part of a command that the host has cut.
+struct CommandPart {
+    uint32_t island;
+    Handle handle;
+};
+
+/// An overlay for a live run. With no number it gets the lowest free one.
+struct Addon {
+    Overlay overlay;
+    /// Its number becomes that of a command's handler, or of a dynamic one.
+    bool handler = false;
+    bool message = false;
+    /// In place of the program's.
+    std::map<std::string, Words> compile_args{};
+};
+
+struct Added {
+    uint32_t number = 0;
+    bool cached = false;
+    /// Wall seconds for the build; card seconds for writing it to DRAM, and for telling the cores.
+    double build_s = 0, write_s = 0, entry_s = 0;
+};
+
+/// A command that was given up, and needed cores to be reset.
+struct Recovered {
+    Handle handle;
+    std::vector<uint32_t> cores;
+    std::string text;
 };
 
 struct Event {
@@ -61,6 +97,11 @@ struct RunResult {
     uint64_t events = 0;
     uint32_t max_busy = 0;  ///< The most commands in flight at once.
     uint64_t last = 0;      ///< Ticks from the first command to the last event.
+    uint64_t rejected = 0;
+    /// How often the dispatcher has looked for the end of a run of messages.
+    uint32_t message_checks = 0;
+    /// The core that gave such a run up.
+    std::optional<uint32_t> given_up_by{};
 };
 
 struct GiveUp {
@@ -84,7 +125,28 @@ struct CoreState {
     /// Commands that unpack, math and pack found torn.
     std::array<uint32_t, 3> compute_wrong{};
     TalkState talk;
+
+    /// Over islands `core` is its rank, and `local_core` its number on its island.
+    uint32_t island = 0;
+    uint32_t local_core = 0;
+    /// The commands that it has given up, and whether it has been reset.
+    uint32_t given_up = 0;
+    bool reset = false;
+    /// Where a CPU is.
+    struct Live {
+        std::optional<std::string> where;  ///< The name of the runtime's wait, if it is in one.
+        uint32_t sequence = 0;             ///< 0 between commands.
+        uint32_t slot = 0;
+        uint32_t finished = 0;
+    };
+    /// Reader, writer, unpack, math and pack.
+    std::array<Live, 5> live{};
+    /// Of its last four traced commands: see Trace::Record.
+    std::vector<std::array<uint32_t, 4>> trace{};
 };
+
+/// "core 3 reader waits in port". Over islands it begins "rank 121 (island 1, core 3)".
+SUNFLECK_API std::string describe_core(const CoreState& state, bool over_islands = false);
 
 /// What each core noted about the first commands of a run.
 class SUNFLECK_API Trace {
@@ -102,7 +164,12 @@ public:
         double push_after_last_done;
     };
 
-    explicit Trace(std::map<Handle, std::vector<Record>> records) : records_(std::move(records)) {}
+    explicit Trace(std::map<Handle, std::vector<Record>> records,
+                   std::vector<std::vector<Record>> by_core = {})
+        : records_(std::move(records)), rows_(std::move(by_core)) {}
+
+    /// By core, and by sequence number from 1. Zeros where the core had no part in the command.
+    const std::vector<std::vector<Record>>& rows() const { return rows_; }
 
     /// By rank. Throws std::invalid_argument for a command that was not traced.
     const std::vector<Record>& command(Handle handle) const;
@@ -112,10 +179,14 @@ public:
 
 private:
     std::map<Handle, std::vector<Record>> records_;
+    std::vector<std::vector<Record>> rows_;
 };
 
 /// The waits throw WaitTimeout, CommandRejected, and, when the run ends in failure, KernelFailed,
 /// CommandTimeout or WallLimitExceeded.
+///
+/// Over islands a Run is the view from one of them, with its own handles. Its dispatcher forwards
+/// what a command has for the others.
 class SUNFLECK_API Run {
 public:
     /// Only queues the command: it reaches the card in the next wait.
@@ -129,6 +200,8 @@ public:
     Event wait(Handle handle, double timeout = 10);
     std::vector<Event> wait(std::span<const Handle> handles, double timeout = 10);
     Event wait_any(std::span<const Handle> handles, double timeout = 10);
+    /// Waits for its event, and leaves that to be taken.
+    void await_event(Handle handle, double timeout = 10);
     /// Waits for every command, and returns the number of events, which stay readable.
     size_t drain(double timeout = 10);
 
@@ -137,6 +210,57 @@ public:
     /// The dispatcher's number for the command, and its cores; nothing until they are known.
     std::optional<uint32_t> sequence(Handle handle) const;
     std::optional<layout::Group> group(Handle handle) const;
+
+    // Islands.
+
+    /// The same run, as seen from that island.
+    Run island(uint32_t index) const;
+    /// Queues a part on each island that the group reaches. Wait for each on its own island.
+    std::vector<CommandPart> submit_parts(const Command& command);
+    /// Collectives over the whole of a copied tensor, queued in the same way.
+    std::vector<CommandPart> all_gather(const JoinedTensor& tensor);
+    std::vector<CommandPart> all_reduce(const JoinedTensor& tensor, const JoinedTensor& scratch);
+    /// Allows collectives again, after one was given up.
+    void clear_collectives();
+
+    // Several programs, and overlays.
+
+    /// Queues a change of these cores to another of the run's programs. It needs programs with
+    /// groups.
+    Handle load(uint32_t program, layout::Group group);
+    /// Whether `submit` refuses a command for cores that lack its program. If not, the dispatcher
+    /// does.
+    bool checks_programs() const;
+    void check_programs(bool on);
+    BuiltProgram built(uint32_t program = 0) const;
+    /// Builds an overlay, and tells every core of it. Throws ProgramError, with nothing changed.
+    Added add(const Addon& addon, double timeout = 10);
+
+    // Threads, by their numbers: 3 * island + cluster.
+
+    /// Waits for `kmx_main` to return, and at the timeout asks the thread to stop. With
+    /// SUNFLECK_KOMOREBI=0.6 a failure throws ThreadFailed.
+    ThreadResult thread_result(uint32_t thread, double timeout = 10);
+    /// The same for all. The first failure stops the others, and throws ThreadFailed.
+    std::map<uint32_t, ThreadResult> thread_results(double timeout = 10);
+    /// Throws std::out_of_range for an unknown thread or region.
+    RegionPlace region(uint32_t thread, const std::string& name) const;
+    /// After the end of the run.
+    void read_region(uint32_t thread, const std::string& name, std::span<std::byte> out) const;
+    void write_region(uint32_t thread, const std::string& name, std::span<const std::byte> bytes,
+                      uint64_t offset = 0);
+
+    // Recovery.
+
+    /// Why a late command would end this run. Nothing if it would be given up.
+    std::optional<std::string> recovery_refused() const;
+    /// The CommandTimeout of a command that was given up and not waited for, or null.
+    std::exception_ptr given_up(Handle handle) const;
+    std::vector<Recovered> recoveries() const;
+    /// Starts an idle core's kernels again, and returns the card seconds that this took.
+    double reset_core(uint32_t core, double timeout = 10);
+    /// Sends the queued commands, and runs the card until it rests, short of any deadline.
+    void settle();
 
     // Graphs and streams, as `encode` gives them. `registers` replaces the first values of the
     // lowest registers, and must cover a graph's bindings: see Graph::binding_values.
@@ -178,9 +302,11 @@ public:
 private:
     friend class Session;
     friend struct detail::Internals;
-    explicit Run(std::shared_ptr<detail::LiveRun> run) : run_(std::move(run)) {}
+    explicit Run(std::shared_ptr<detail::LiveRun> run, uint32_t index = 0)
+        : run_(std::move(run)), island_(index) {}
 
     std::shared_ptr<detail::LiveRun> run_;
+    uint32_t island_;
 };
 
 }  // namespace sunfleck

@@ -16,6 +16,17 @@ namespace detail {
 class Device;
 }
 
+/// Several cards, or pieces of one, each with its own grid, dispatcher and DRAM.
+struct Islands {
+    uint32_t count = 2;
+    /// Whether they share the columns of one card. They then have no threads.
+    bool split_one_card = false;
+    /// Between two neighbours: 1 to 4. An island gives a core to every two of its links.
+    uint32_t links = 4;
+    /// The neighbours. If empty, all are.
+    std::vector<std::pair<uint32_t, uint32_t>> pairs{};
+};
+
 struct SessionOptions {
     Settings settings{};
     /// The part of L1 for the kernels' code; the rest is for buffers and tensors.
@@ -27,6 +38,15 @@ struct SessionOptions {
     /// Called every few wall milliseconds of a long wait. If it throws, the wait ends with that
     /// exception and the run stays as it is.
     std::function<void()> on_wait{};
+    std::optional<Islands> islands{};
+    /// The X280 cores' clock. 0 is that of the release which SUNFLECK_KOMOREBI names.
+    uint32_t pll_mhz = 0;
+    /// The first load raises `kernel_bytes` to what its kernels need.
+    bool grows_kernel_bytes = false;
+    /// With SUNFLECK_KOMOREBI=0.6, transfers during a run are commands, unless this is off.
+    bool channel = true;
+    /// The last core of the grid dispatches, and so is no rank.
+    bool dispatches_on_tensix = false;
 };
 
 /// Times are card seconds, and 0 means no limit.
@@ -43,6 +63,11 @@ struct LoadOptions {
     double idle = 0;
     /// For all kernels to reach `run`.
     double start = 10;
+    /// Whether a late command is given up, and the run goes on. By default, with
+    /// SUNFLECK_KOMOREBI=0.6.
+    std::optional<bool> recover{};
+    /// The DRAM of each bank that is set aside for `Run::add`.
+    uint32_t reserve = 262144;
 };
 
 /// A circular buffer as it is now, or as the last run left it.
@@ -76,11 +101,24 @@ public:
     std::pair<uint32_t, uint32_t> l1() const;
     layout::Nocs nocs() const;
 
+    /// The cores that a program runs on, over all islands; and each island's.
+    uint32_t ranks() const;
+    std::vector<layout::Group> islands() const;
+    std::vector<uint32_t> neighbours(uint32_t island) const;
+    uint32_t pll_mhz() const;
+
     /// With `shard_grid`, row i of a 2-D row tensor lies in the L1 of core i.
     Tensor empty(const Shape& shape, DType dtype, Layout layout = Layout::kRow,
                  std::optional<layout::XY> shard_grid = {});
     Tensor tensor(ConstValues values, const Shape& shape, DType dtype, Layout layout = Layout::kRow,
                   std::optional<layout::XY> shard_grid = {});
+
+    /// `empty`, on another island than the first.
+    Tensor empty_on(uint32_t island, const Shape& shape, DType dtype, Layout layout = Layout::kRow,
+                    std::optional<layout::XY> shard_grid = {});
+    /// Makes one tensor of a DRAM tensor on each island: pieces in the order of `dimension`, of
+    /// which some may be missing, or without that copies. At most 32 exist at a time.
+    JoinedTensor join(std::vector<std::optional<Tensor>> parts, std::optional<size_t> dimension);
 
     /// Raw pages from page `first` on, as many as the span holds. These work during a run.
     void read(const Tensor& tensor, uint64_t first, std::span<std::byte> out);
@@ -90,9 +128,12 @@ public:
 
     /// Builds the kernels and starts them on every core.
     Run load(const Program& program, const LoadOptions& options = {});
+    /// The same for programs in the runtime's form, which commands name by their places here.
+    Run load(std::span<const PlacedProgram> programs, const LoadOptions& options = {});
     /// Builds plain kernels and runs them to their end.
     LaunchReport launch(const Launch& launch);
 
+    bool has_live_run() const;
     /// Throws an Error that names `action` if a run is live.
     void require_idle(const std::string& action) const;
 

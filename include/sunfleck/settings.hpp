@@ -43,6 +43,9 @@ struct Settings {
 
 SUNFLECK_API const char* version();
 
+/// Whether SUNFLECK_KOMOREBI is 0.6 now, and not 0.1: see docs/compatibility.md.
+SUNFLECK_API bool follows_later_release();
+
 /// Name and value rows about this installation: what `sunfleck doctor` prints. A value that starts
 /// with "PROBLEM" says what is wrong.
 SUNFLECK_API std::vector<std::pair<std::string, std::string>> describe_installation();

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
 #include <optional>
 #include <string>
 
 #include "sunfleck/layout.hpp"
+#include "sunfleck/settings.hpp"
 
 namespace sunfleck {
 
@@ -61,7 +63,8 @@ struct SUNFLECK_API Dynamic {
     /// Whose number divides `max_live` into each rank's starting quota.
     enum class Quota { kGrid, kGroup };
 
-    /// The handlers whose commands are runs: 1 to 4.
+    /// The handlers whose commands are runs: 1 to 4. With `parts` up to 16, of which the first 4
+    /// are.
     std::vector<uint32_t> handlers{};
     uint32_t message_bytes = 64;      ///< 64, 128, 192 or 256.
     uint32_t max_live = 65536;        ///< The most messages alive at once.
@@ -71,7 +74,17 @@ struct SUNFLECK_API Dynamic {
     uint32_t counters = 2;            ///< The last cores of a group, 1 to 4, take no messages.
     uint32_t body_bytes = 0;          ///< A multiple of 64, up to 4,096.
     uint32_t flush_age = 500;         ///< Cycles after which a waiting bin leaves; 0 for never.
-    Quota quota = Quota::kGrid;
+    Quota quota = follows_later_release() ? Quota::kGroup : Quota::kGrid;
+    /// For each handler, the source of its `km_message`.
+    std::vector<std::filesystem::path> parts{};
+    /// The senders and receivers of direct sends; and offsets at which every rank has a receiver.
+    std::vector<std::pair<uint32_t, uint32_t>> direct_pairs{};
+    std::vector<int32_t> direct_offsets{};
+    /// The first so many cores of that cluster's thread are ranks too.
+    uint32_t x280_ranks = 0;
+    uint32_t x280_cluster = 1;
+    /// Every run is of all ranks.
+    bool hold_links = false;
 
     /// Checks each option by itself.
     void validate() const;
@@ -98,6 +111,8 @@ struct TalkState {
         uint32_t blocks = 0;
         uint32_t wait_cycles = 0;  ///< Spent waiting for other cores.
         uint32_t done = 0;         ///< Broadcasts finished.
+        /// On a sender, by rank from 1: the mark of the blocks that the receiver has finished with.
+        std::array<uint32_t, 15> released{};
     };
 
     /// Counts are over the whole load.

@@ -11,6 +11,7 @@ namespace sunfleck {
 
 namespace detail {
 struct Allocation;
+struct Joining;
 struct Internals;
 }  // namespace detail
 
@@ -92,6 +93,23 @@ private:
         : allocation_(std::move(allocation)) {}
 
     std::shared_ptr<detail::Allocation> allocation_;
+};
+
+/// Tensors of several islands that kernels see as one: see Session::join. It keeps them alive.
+class SUNFLECK_API JoinedTensor {
+public:
+    /// The word for `km::Tensor`. It is a reference, and no address of a bank.
+    uint32_t address() const;
+    /// By island.
+    const std::vector<std::optional<Tensor>>& parts() const;
+
+private:
+    friend class Session;
+    friend struct detail::Internals;
+    explicit JoinedTensor(std::shared_ptr<detail::Joining> joining)
+        : joining_(std::move(joining)) {}
+
+    std::shared_ptr<detail::Joining> joining_;
 };
 
 }  // namespace sunfleck

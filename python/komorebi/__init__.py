@@ -3,10 +3,24 @@
 import importlib as _importlib
 import typing as _typing
 
-from _sunfleck_native.errors import (
+from komorebi import abi, chain, dram, errors, formats, islands, layout
+from komorebi._events import Event, Trace
+from komorebi._overlays import KernelSizes
+from komorebi._refusals import merge
+from komorebi._run import Run
+from komorebi._session import BufferContents, Session
+from komorebi._tensor import Tensor
+from komorebi._threads import Thread, ThreadResult, ThreadRun
+from komorebi.errors import (
+    BuildError,
     CardBusy,
+    CardNotReady,
+    ChannelError,
+    CommandOrderWarning,
     CommandRejected,
     CommandTimeout,
+    CrossingWarning,
+    EngineError,
     EngineRejected,
     EngineTimeout,
     GridTimeout,
@@ -15,17 +29,19 @@ from _sunfleck_native.errors import (
     KernelSizeError,
     KomorebiError,
     L1BudgetError,
+    L1LayoutError,
     MessagesGaveUp,
+    NotServed,
+    OverlayError,
     ProgramError,
+    SlowCodeError,
+    StackError,
     StartError,
+    StopTimeout,
+    ThreadFailed,
     WaitTimeout,
     WallLimitExceeded,
 )
-from komorebi import abi, dram, formats, layout
-from komorebi._engine_calls import EngineError
-from komorebi._run import Event, Run, Trace
-from komorebi._session import BufferContents, Session
-from komorebi._tensor import Tensor
 from komorebi.program import Buffer, BufferPair, Handler, Pattern, Program
 
 if _typing.TYPE_CHECKING:
@@ -45,9 +61,14 @@ __all__ = [
     "Buffer",
     "BufferContents",
     "BufferPair",
+    "BuildError",
     "CardBusy",
+    "CardNotReady",
+    "ChannelError",
+    "CommandOrderWarning",
     "CommandRejected",
     "CommandTimeout",
+    "CrossingWarning",
     "EngineError",
     "EngineEvent",
     "EngineRejected",
@@ -58,22 +79,37 @@ __all__ = [
     "KernelFailed",
     "KernelInstructionError",
     "KernelSizeError",
+    "KernelSizes",
     "KomorebiError",
     "L1BudgetError",
+    "L1LayoutError",
     "MessagesGaveUp",
+    "NotServed",
+    "OverlayError",
     "Pattern",
     "Program",
     "ProgramError",
     "Run",
     "Session",
+    "SlowCodeError",
+    "StackError",
     "StartError",
+    "StopTimeout",
     "Tensor",
+    "Thread",
+    "ThreadFailed",
+    "ThreadResult",
+    "ThreadRun",
     "Trace",
     "WaitTimeout",
     "WallLimitExceeded",
     "abi",
+    "chain",
     "dram",
     "engines",
+    "errors",
     "formats",
+    "islands",
     "layout",
+    "merge",
 ]

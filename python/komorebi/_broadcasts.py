@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import pair, whole
+from komorebi._release import is_later
 
 if TYPE_CHECKING:
-    from komorebi.layout import Group
+    from komorebi.islands import Graph
+    from komorebi.layout import Group, Nocs
 
 BROADCAST_NONE = 0xFF
 BROADCAST_CORES_MAX = 16
@@ -28,6 +30,7 @@ _FIELDS = (
     "window",
     "pages",
 )
+_UNCHAINED = {"next": 0xFFFFFFFF, "fed": 0, "from": 0}
 _RECT = "rect is (first column, first row, columns, rows)"
 
 
@@ -98,7 +101,8 @@ def broadcast_args(
     """The fields of `km::BroadcastArgs`, in order, for each core of `group`.
 
     `buffer` is (broadcast id, buffer index, window, pages a block). A row that crosses from one
-    panel into the next is refused, unless `split_panels` asks for one broadcast in each.
+    panel into the next is refused, unless `split_panels` or SUNFLECK_KOMOREBI=0.6 asks for one
+    broadcast in each.
     """
     by_core = _blackhole.broadcast_args(
         pair(grid, "grid"),
@@ -112,4 +116,54 @@ def broadcast_args(
         _four(buffer, "buffer is (broadcast id, buffer index, window, pages)"),
         bool(split_panels),
     )
-    return {core: dict(zip(_FIELDS, values, strict=True)) for core, values in by_core.items()}
+    later = _UNCHAINED if is_later() else {}
+    return {
+        core: dict(zip(_FIELDS, values, strict=True)) | later for core, values in by_core.items()
+    }
+
+
+def island_broadcast_args(
+    graph: "Graph",
+    nocs: "Nocs",
+    group: Sequence[int],
+    rects: Mapping[int, Sequence[int]],
+    along: str,
+    noc: int,
+    buffer: Sequence[int],
+) -> dict[int, dict[str, int]]:
+    """The same by flat rank, for one broadcast through several islands.
+
+    `rects` gives each of them its one row or column, in the order in which they pass a block on.
+    """
+    if not is_later():
+        raise ValueError("a broadcast over islands has the 14 fields of SUNFLECK_KOMOREBI=0.6")
+    first, count = pair(group, "group")
+    fields: dict[int, dict[str, int]] = {}
+    before = None
+    for island in (*rects, *(other for other in range(graph.islands) if other not in rects)):
+        base, ranks = graph.first(island), graph.count(island)
+        rect = rects.get(island, (0, 0, 1, 1))
+        part = broadcast_args(
+            nocs.grid, nocs.panels, (0, ranks), rect, along, noc, nocs.noc0, nocs.noc_xy, buffer
+        )
+        own = {
+            base + core: words | {"group": first | count << 16, "sender": base + words["sender"]}
+            for core, words in part.items()
+        }
+        members = [rank for rank, words in own.items() if words["rank"] != BROADCAST_NONE]
+        senders = [rank for rank in members if own[rank]["rank"] == 0]
+        if island not in rects:
+            own[members[0]]["rank"] = BROADCAST_NONE
+        elif len(senders) != 1 or not first <= min(members) <= max(members) < first + count:
+            raise ValueError(
+                f"island {island}'s rect is not one line of one panel, inside the group"
+            )
+        else:
+            if before is not None:
+                if fields[before]["receivers"] >= BROADCAST_CORES_MAX - 1:
+                    raise ValueError("a part that passes blocks on has at most 15 cores")
+                fields[before]["next"] = senders[0]
+                own[senders[0]] |= {"fed": 1, "from": before}
+            before = senders[0]
+        fields |= own
+    return {rank: fields[rank] for rank in range(first, first + count)}

@@ -1,26 +1,36 @@
 """The options of routed messages. Public in `komorebi.program` and `komorebi.layout`."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, SupportsIndex
 
 from _sunfleck_native import _blackhole
-from _sunfleck_native.coerce import whole
+from _sunfleck_native.coerce import StrPath, pair, whole
+from komorebi._release import is_later
 
-# Options of later Komorebi releases: the value that turns each off, and what it is for.
-_UNMODELLED = {
-    "parts": (None, "separately built handlers"),
-    "direct": (None, "direct sends"),
-    "x280_ranks": (0, "X280 ranks"),
-    "x280_cluster": (1, "X280 ranks"),
-    "stamps": (False, "profiling stamps"),
-}
+
+class Quota(str):
+    """The rule, "grid" or "group". Called with a number of cores, it gives each rank's quota."""
+
+    options: "Dynamic"
+
+    def __call__(self, cores: int) -> int:
+        return self.options.max_live // max(self.options.ranks(cores), 1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
 
 
 @dataclass(frozen=True)
 class Dynamic:
-    """What `Program.dynamic` was given. See docs/talk.md for each option."""
+    """What `Program.dynamic` was given. See docs/talk.md for each option.
 
-    handlers: tuple[int, ...]
+    `handlers` may be given as one number, by position or as `handler`.
+    """
+
+    handlers: Any = ()
     message_bytes: int = 64
     max_live: int = 65536
     queue_messages: int = 65536
@@ -29,19 +39,33 @@ class Dynamic:
     counters: int = 2
     body_bytes: int = 0
     flush_age: int = 500
-    quota: str = "grid"
+    quota: Any = None
+    parts: tuple[StrPath, ...] | None = None
+    direct: Any = None
+    x280_ranks: int = 0
+    x280_cluster: int = 1
+    hold_links: bool = False
+    handler: int = field(default=0, kw_only=True, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.quota not in ("grid", "group"):
-            raise ValueError(f"quota is 'grid' or 'group', not {self.quota!r}")
+        handlers = (
+            (self.handlers,) if isinstance(self.handlers, SupportsIndex) else tuple(self.handlers)
+        )
+        handlers = handlers or ((self.handler,) if self.handler else ())
+        rule = self.quota if self.quota is not None else "group" if is_later() else "grid"
+        if rule not in ("grid", "group"):
+            raise ValueError(f"quota is 'grid' or 'group', not {rule!r}")
+        quota = Quota(rule)
+        quota.options = self
+        vars(self).update(handlers=handlers, handler=handlers[0] if handlers else 0, quota=quota)
         try:
-            self._native()
+            self._native().validate()
         except TypeError as error:
             raise ValueError(str(error)) from None
 
-    @property
-    def handler(self) -> int:
-        return self.handlers[0]
+    def ranks(self, cores: int) -> int:
+        """How many of a group's cores take messages."""
+        return cores - self.counters
 
     def check(self, cores: int, dram_bytes: int, depth: int) -> None:
         """Raises ValueError unless the options suit each other and the card, as `load` does."""
@@ -50,22 +74,34 @@ class Dynamic:
         )
 
     def _native(self) -> _blackhole.Dynamic:
-        numbers = [whole(getattr(self, field.name), field.name) for field in fields(self)[1:-1]]
+        numbers = [whole(getattr(self, own.name), own.name) for own in fields(self)[1:9]]
         handlers = [whole(handler, "a handler") for handler in self.handlers]
-        return _blackhole.Dynamic(handlers, numbers, self.quota == "group")
+        native = _blackhole.Dynamic(handlers, numbers, self.quota == "group")
+        native.parts = [Path(part) for part in self.parts or ()]
+        direct = self.direct or ()
+        if isinstance(direct, Mapping):
+            direct = [(sender, receiver) for sender in direct for receiver in direct[sender]]
+        if all(isinstance(item, SupportsIndex) for item in direct):
+            native.direct_offsets = [operator.index(offset) for offset in direct]
+        else:
+            native.direct_pairs = [pair(item, "a direct sender and receiver") for item in direct]
+        native.x280_ranks = whole(self.x280_ranks, "x280_ranks")
+        native.x280_cluster = whole(self.x280_cluster, "x280_cluster")
+        native.hold_links = bool(self.hold_links)
+        return native
 
 
-def refuse_unmodelled(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that `Dynamic` has. Any other must be one that is switched off."""
-    known = [field.name for field in fields(Dynamic)[1:]]
-    for name, value in options.items():
-        if name in _UNMODELLED:
-            off, purpose = _UNMODELLED[name]
-            if value is not off and value != off:
-                raise ValueError(f"{name}= is for {purpose}, which Sunfleck does not model")
-        elif name not in known:
+def known_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that `Dynamic` has. Any other is refused, unless it is `stamps` and off."""
+    known = [own.name for own in fields(Dynamic)[1:-1]]
+    if options.pop("stamps", False):
+        raise ValueError(
+            "stamps= is for profiling stamps, which Sunfleck does not model; use sunfleck profile"
+        )
+    for name in options:
+        if name not in known:
             raise ValueError(f"dynamic has no option {name!r}; it has {', '.join(known)}")
-    return {name: value for name, value in options.items() if name in known}
+    return options
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from _sunfleck_native.errors import EngineFailed, KomorebiError
 if TYPE_CHECKING:
     from komorebi.engines import EngineEvent, Graph, HostfedResult, Stream, Upload
     from komorebi.engines._code import Bindings
+    from komorebi.program import Program
 
 _Result = TypeVar("_Result")
 
@@ -21,16 +22,52 @@ class EngineError(KomorebiError):
 
     __module__ = "komorebi"
     event: EngineEvent
+    handle: int
+    reason: int
+    reason_name: str
+    pc: int | None
+    node: int | None
+
+
+class EngineHandle(int):
+    """A graph or stream that has been started. `end` is its last event, once that is waited for."""
+
+    kind: str
+    req: int
+    upload: Upload
+    end: EngineEvent | None = None
+    _run: EngineCalls
+    _events: list[EngineEvent] | None = None
+
+    @property
+    def events(self) -> list[EngineEvent]:
+        """All so far."""
+        return self._run.engine_events(self) if self._events is None else self._events
 
 
 class EngineCalls:
     """`bindings` is a dict by name, or the list from `Graph.binding_values`."""
 
     _native: _blackhole.Run
+    programs: list[Program]
     _kept: dict[int, Upload]
+    _started: dict[int, EngineHandle]
 
     def _advance(self, call: Callable[..., _Result], *arguments: Any) -> _Result:
         raise NotImplementedError
+
+    def _require_first_program(self, source: object) -> None:
+        for program in getattr(source, "_programs", ()):
+            if program in self.programs[1:]:
+                raise ValueError(
+                    f"a graph or stream commands only a run's first program, "
+                    f"and {program!r} is not that"
+                )
+
+    def _handle_for(self, number: int, upload: Upload) -> EngineHandle:
+        handle = self._started[number] = EngineHandle(number)
+        handle.kind, handle.req, handle.upload, handle._run = upload.kind, upload.req, upload, self
+        return handle
 
     def run_hostfed(
         self,
@@ -47,8 +84,9 @@ class EngineCalls:
             raise TypeError(f"run_hostfed takes a Graph or a Stream, not {graph_or_stream!r}")
         if engine not in (None, "native", "python"):
             raise ValueError(f"engine is {engine!r}; Sunfleck has one interpreter, so leave it out")
+        self._require_first_program(graph_or_stream)
         arguments = (
-            graph_or_stream.encode(),
+            graph_or_stream._native.encode_whole(),
             graph_or_stream._first_values(bindings),
             float(timeout),
         )
@@ -58,6 +96,7 @@ class EngineCalls:
         """Copies it to the card, as it is now. Raw bytes need their `kind`."""
         from komorebi.engines._upload import send
 
+        self._require_first_program(stream_or_graph)
         return send(self._native, stream_or_graph, kind)
 
     def start(
@@ -66,7 +105,7 @@ class EngineCalls:
         bindings: Bindings = (),
         kept: bool | None = None,
         timeout: float = 10.0,
-    ) -> int:
+    ) -> EngineHandle:
         """Lets the card run it, and returns a handle for `wait_engine`.
 
         `kept` overrides the graph's `keep`. The answer comes at once, so `timeout` is not needed.
@@ -79,26 +118,36 @@ class EngineCalls:
         handle = self._native.start(upload._id, upload._first_values(bindings), keeps)
         if keeps:
             self._kept[upload.req] = upload
-        return handle
+        return self._handle_for(handle, upload)
 
-    def restart(self, req: int, bindings: Bindings = (), timeout: float = 10.0) -> int:
+    def restart(self, req: int, bindings: Bindings = (), timeout: float = 10.0) -> EngineHandle:
         """Runs a kept graph again, from fresh registers."""
         registers = self._kept[req]._first_values(bindings) if req in self._kept else []
-        return self._native.restart(whole(req, "req"), registers)
+        return self._handle_for(self._native.restart(whole(req, "req"), registers), self._kept[req])
 
     def wait_engine(self, handle: int, timeout: float = 10.0) -> EngineEvent:
         """The end of a graph or stream. Raises EngineError if it failed, and forgets the handle."""
         from komorebi.engines._results import event_of
 
+        number = whole(handle, "a handle", 64)
         try:
-            *progress, end = self._advance(
-                self._native.wait_engine, whole(handle, "a handle", 64), float(timeout)
-            )
+            *events, last = self._advance(self._native.wait_engine, number, float(timeout))
         except EngineFailed as failure:
             error = EngineError(*failure.args)
             error.event = event_of(failure.event)
+            error.handle = self._finish(number, list(map(event_of, failure.earlier)), error.event)
+            for name in ("reason", "reason_name", "pc", "node"):
+                setattr(error, name, getattr(error.event, name))
             raise error from None
-        return event_of(end, [event_of(native).value for native in progress])
+        earlier = list(map(event_of, events))
+        end = event_of(last, [event.value for event in earlier if event.kind != "round"])
+        self._finish(number, earlier, end)
+        return end
+
+    def _finish(self, number: int, earlier: list[EngineEvent], end: EngineEvent) -> EngineHandle:
+        handle = self._started.pop(number)
+        handle.end, handle._events = end, [*earlier, end]
+        return handle
 
     def engine_events(self, handle: int) -> list[EngineEvent]:
         """Its events so far, until `wait_engine` has returned its end."""

@@ -2,22 +2,27 @@
 
 import functools
 import gc
+import os
 import sys
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from _sunfleck_native import _blackhole
-from _sunfleck_native.coerce import StrPath, whole
+from _sunfleck_native.coerce import StrPath, pair, whole
 from _sunfleck_native.descriptions import SessionHolder
-from _sunfleck_native.errors import KomorebiError
+from _sunfleck_native.errors import KomorebiError, ProgramError
 from _sunfleck_native.settings import texts_of
 from komorebi import dram, formats, layout
-from komorebi._run import Run
-from komorebi._tensor import Tensor, value_type
+from komorebi._overlays import overlays_of, sizes_of
+from komorebi._refusals import CLASS_PROGRAMS, refuse_unmodelled
+from komorebi._release import is_later
+from komorebi._run import Run, span_of
+from komorebi._tensor import Tensor
+from komorebi.islands import line_pairs
 from komorebi.program import Program
 
 if TYPE_CHECKING:
@@ -41,10 +46,33 @@ def _print_to_stderr(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def _refuse_unmodelled(**options: Any) -> None:
-    for name, value in options.items():
-        if value:
-            raise KomorebiError(f"{name}={value!r} is not modelled by Sunfleck; leave it out")
+def _islands_of(
+    cards: Sequence[int] | None = None,
+    islands: int | None = None,
+    links: int | None = None,
+    graph: Any = None,
+    line: bool = False,
+    **others: Any,
+) -> tuple[int, bool, int, list[tuple[int, int]]] | None:
+    """Their count, whether they split one card, their links and pairs. None for a plain card."""
+    count = 1 if cards is None else len(cards)
+    if cards is not None and len(set(cards)) != max(count, 1):
+        raise ValueError(f"cards names each card once, and at least one; not {cards!r}")
+    is_split = islands is not None and whole(islands, "islands") != count
+    if is_split and count > 1:
+        raise ValueError("either one card is split with islands=, or several are named in cards=")
+    if not (is_split or count > 1 or links is not None or (cards is not None and is_later())):
+        if graph or line:
+            raise ValueError("graph= and line= are for a session with islands= or several cards")
+        return None
+    count = islands or 0 if is_split else count
+    pairs = [pair(link, "a pair of graph") for link in (line_pairs(count) if line else graph or ())]
+    return (
+        count,
+        is_split,
+        (1 if is_split else 4) if links is None else whole(links, "links"),
+        pairs,
+    )
 
 
 def _log_through(reference: "weakref.ref[Session]", line: str) -> None:
@@ -57,9 +85,19 @@ class Session(SessionHolder):
     """A software Blackhole card. Each session has its own.
 
     `log` gets each line that kernels print, and each warning; by default they go to stderr. The
-    keywords from `threads` on are Sunfleck's settings: see docs/settings.md. `card`, `tree`,
-    `channel` and `slow_code` choose among real cards and their drivers, and change nothing here.
+    keywords from `threads` on are Sunfleck's settings: see docs/settings.md. `tree` and
+    `slow_code` are for a real card's driver, and change nothing here. With several `cards`, or with
+    `islands`, it is a session over islands: see docs/islands.md.
     """
+
+    _island = 0
+
+    def __new__(cls, *arguments: Any, **options: Any) -> "Session":
+        if cls is Session and _islands_of(**options):
+            from komorebi._islands import IslandsSession
+
+            return super().__new__(IslandsSession)
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -74,7 +112,11 @@ class Session(SessionHolder):
         channel: Any = None,
         slow_code: Any = None,
         cards: Sequence[int] | None = None,
-        islands: Any = None,
+        islands: int | None = None,
+        links: int | None = None,
+        graph: Iterable[tuple[int, int]] | None = None,
+        line: bool = False,
+        dispatcher: str | None = None,
         threads: int | None = None,
         numerics: str | None = None,
         cache: StrPath | None = None,
@@ -88,8 +130,22 @@ class Session(SessionHolder):
         rules: str | Mapping[str, str] | None = None,
         **other_settings: Any,
     ) -> None:
-        several = cards if cards is not None and len(cards) > 1 else None
-        _refuse_unmodelled(device=device, pll_mhz=pll_mhz, cards=several, islands=islands)
+        refuse_unmodelled(device=device)
+        plan = _islands_of(cards, islands, links, graph, line)
+        dispatcher = dispatcher or os.environ.get("KMR_DISPATCHER") or "x280"
+        if dispatcher not in ("x280", "tensix"):
+            raise ValueError(f"the dispatcher is 'x280' or 'tensix', not {dispatcher!r}")
+        options = _blackhole.SessionOptions()
+        if plan is not None:
+            options.islands = _blackhole.Islands(*plan)
+            options.kernel_bytes = 160 << 10
+        if kernel_bytes is not None:
+            options.kernel_bytes = whole(kernel_bytes, "kernel_bytes")
+        options.grows_kernel_bytes = kernel_bytes is None and is_later()
+        options.grid_timeout = float(grid_timeout)
+        options.pll_mhz = whole(pll_mhz or 0, "pll_mhz")
+        options.channel = channel is None or bool(channel)
+        options.dispatches_on_tensix = dispatcher == "tensix"
         settings = texts_of(
             threads=threads,
             numerics=numerics,
@@ -105,12 +161,7 @@ class Session(SessionHolder):
             **other_settings,
         )
         self._log = log or _print_to_stderr
-        arguments = (
-            settings,
-            None if kernel_bytes is None else whole(kernel_bytes, "kernel_bytes"),
-            float(grid_timeout),
-            functools.partial(_log_through, weakref.ref(self)),
-        )
+        arguments = settings, options, functools.partial(_log_through, weakref.ref(self))
         try:
             self._native = _blackhole.Session(*arguments)
         except KomorebiError:
@@ -118,6 +169,14 @@ class Session(SessionHolder):
             self._native = _blackhole.Session(*arguments)
         self.grid = self._native.grid()
         """Columns and rows. Core n is at (n % columns, n // columns)."""
+        self.ranks = self._native.ranks()
+        """How many cores a program runs on."""
+        self.cards = [card or 0] if cards is None else list(cards)
+        self.card = self.cards[0]
+        self.links = plan[2] if plan and plan[0] > 1 else 0
+        self.pll_mhz = self._native.pll_mhz()
+
+    __new__.__wrapped__ = __init__  # type: ignore[attr-defined]  # So that help() shows these.
 
     def __enter__(self) -> "Session":
         return self
@@ -153,7 +212,7 @@ class Session(SessionHolder):
         shard_grid: tuple[int, int] | None = None,
     ) -> Tensor:
         """A tensor whose contents are whatever the memory holds."""
-        return Tensor(self, shape, dtype, layout, shard_grid)
+        return Tensor(self, shape, dtype, layout, shard_grid, self._island)
 
     def tensor(
         self,
@@ -162,13 +221,22 @@ class Session(SessionHolder):
         layout: str = "row",
         shard_grid: tuple[int, int] | None = None,
         transposed_tiles: bool = False,
+        **placement: Any,
     ) -> Tensor:
-        """A tensor with these values, cast as NumPy does."""
-        _refuse_unmodelled(transposed_tiles=transposed_tiles)
-        self._native.require_idle("session.tensor")
+        """A tensor with these values, cast as NumPy does. `placement` is for islands."""
+        refuse_unmodelled(transposed_tiles=transposed_tiles)
+        is_idle = not self._native.has_live_run()
+        if not is_idle and not is_later():
+            try:
+                self._native.require_idle("session.tensor")
+            except KomorebiError as error:
+                raise KomorebiError(f"{error}; with SUNFLECK_KOMOREBI=0.6 it works") from None
         array = np.asarray(data)
-        tensor = self.empty(array.shape, dtype, layout, shard_grid)
-        tensor.write(array)
+        tensor = self.empty(array.shape, dtype, layout, shard_grid, **placement)
+        if is_idle:
+            tensor.write(array)
+        else:
+            self.write(tensor, formats.to_bytes(tensor._checked(array), tensor.dtype, layout)[0])
         return tensor
 
     def read(
@@ -199,7 +267,7 @@ class Session(SessionHolder):
             raise KomorebiError(f"out must be a writable, contiguous array of {size} bytes")
         elif out.shape != shape or out.dtype != np.uint8:
             out = out.reshape(-1).view(np.uint8)[:size].reshape(shape)
-        self._native.read(tensor._native, int(first), out)
+        tensor._read_raw(self._native, int(first), out)
         return out
 
     def read_chunks(
@@ -234,19 +302,21 @@ class Session(SessionHolder):
     def write(self, tensor: Tensor, pages: "NDArray[Any] | bytes", first: int = 0) -> None:
         """Writes raw pages, from page `first` on. It works during a run."""
         raw = pages if isinstance(pages, bytes | bytearray) else np.asarray(pages).tobytes()
-        self._native.write(tensor._native, whole(first, "first", 64), np.frombuffer(raw, np.uint8))
+        tensor._write_raw(self._native, whole(first, "first", 64), np.frombuffer(raw, np.uint8))
 
     def read_buffer(self, core: int, index: int) -> BufferContents:
         """A core's circular buffer, during a run or as the last run left it, failed or not."""
         dtype, count, front, filled, raw, values = self._native.read_buffer(
             whole(core, "core"), whole(index, "index")
         )
-        tiles = np.frombuffer(values, value_type(dtype)).reshape(-1, 32, 32) if values else None
+        tiles = (
+            np.frombuffer(values, formats.value_type(dtype)).reshape(-1, 32, 32) if values else None
+        )
         return BufferContents(np.frombuffer(raw, np.uint8).reshape(count, -1), tiles, front, filled)
 
     def load(
         self,
-        program: Program,
+        program: Program | Sequence[Program] | Mapping[Program, Any],
         depth: int | None = None,
         trace: int = 0,
         deadline: float = 1.0,
@@ -262,20 +332,26 @@ class Session(SessionHolder):
         thread: str = "card",
         *,
         recover: bool | None = None,
-        reserve: Any = None,
+        reserve: int | None = None,
         buffers: Any = None,
     ) -> Run:
         """Builds the kernels and starts them on every core.
 
         Times are seconds of card time, and 0 means no limit: `deadline` for each command, `wait`
         for each wait in a kernel, `idle` and `kernel_idle` for the wait for a command, and `start`
-        for reaching `run`. `trace` is how many commands are traced. The arguments from
-        `host_depth` on tune a real card's transport, and change nothing here.
+        for reaching `run`. `trace` is how many commands are traced. Those from `host_depth` to
+        `settle_microseconds` tune a real card's transport, and change nothing here.
 
-        Recovery is not modelled. With `recover=True` a program runs as long as it meets its
-        deadlines, and the error of a missed one says that the run cannot be recovered.
+        A list of programs puts them all on every core, and a dict gives each its group: see
+        docs/overlays.md. With `recover`, a late command is given up and the run goes on.
         """
-        _refuse_unmodelled(image=image, reserve=reserve, buffers=buffers)
+        refuse_unmodelled(image=image, buffers=buffers)
+        programs = list(program) if isinstance(program, Iterable) else [program]
+        if not all(isinstance(each, Program) for each in programs):
+            raise ProgramError(f"load takes km.Program objects. {CLASS_PROGRAMS}")
+        on_host = thread == "host"
+        if thread not in ("card", "host") and any(each.threads for each in programs):
+            raise ValueError(f"thread is 'card' or 'host', not {thread!r}")
         options = _blackhole.LoadOptions(
             None if depth is None else whole(depth, "depth"),
             whole(trace, "trace"),
@@ -284,7 +360,20 @@ class Session(SessionHolder):
             float(min(idle or kernel_idle, kernel_idle or idle)),
             float(start),
         )
-        cores = self.grid[0] * self.grid[1]
-        run = Run(self, program, self._native.load(program._native(cores), options))
-        run._wants_recovery = bool(recover)
-        return run
+        if recover is not None:
+            options.recover = bool(recover)
+        if reserve is not None:
+            options.reserve = whole(reserve, "reserve")
+        groups = program.values() if isinstance(program, Mapping) else ()
+        native = self._native.load(
+            [each._loadable(self.ranks, not on_host) for each in programs],
+            [span_of(group, self.ranks) for group in groups],
+            options,
+        )
+        for field, each in enumerate(programs):
+            built = native.built(field)
+            each.sizes, each.overlays_built = sizes_of(built), overlays_of(built)
+        return self._run(programs, native, on_host)
+
+    def _run(self, programs: list[Program], native: _blackhole.Run, on_host: bool) -> Run:
+        return Run(self, programs, native, on_host)

@@ -8,6 +8,7 @@ import numpy as np
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import pair, whole
 from _sunfleck_native.descriptions import TensorHolder
+from komorebi.formats import value_type
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -18,21 +19,26 @@ if TYPE_CHECKING:
 _CHUNK_VALUES = 1 << 18
 
 
-def value_type(dtype: str) -> "np.dtype[Any]":
-    """The type in which the host sees values of that format."""
-    return np.dtype(dtype if "int" in dtype else "float32")
+def given_shape(shape: Any) -> tuple[int, ...]:
+    extents = shape if np.ndim(shape) else (shape,)
+    return tuple(whole(extent, "a dimension", 64) for extent in extents)
 
 
 class Tensor(TensorHolder):
     """A tensor in DRAM or in the cores' L1. It is freed when this object goes."""
 
     def __init__(
-        self, session: "Session", shape: Any, dtype: str, layout: str, shard_grid: Any
+        self,
+        session: "Session",
+        shape: Any,
+        dtype: str,
+        layout: str,
+        shard_grid: Any,
+        island: int = 0,
     ) -> None:
         if layout not in ("row", "tile"):
             raise ValueError(f"layout {layout!r} is unknown; use 'row' or 'tile'")
-        extents = shape if np.ndim(shape) else (shape,)
-        self._given_shape = tuple(whole(extent, "a dimension", 64) for extent in extents)
+        self._given_shape = given_shape(shape)
         self._session = session
         self.dtype = _blackhole.dtype_name(
             dtype if isinstance(dtype, str) else np.dtype(dtype).name
@@ -40,7 +46,7 @@ class Tensor(TensorHolder):
         self.layout = layout
         self.shard_grid = None if shard_grid is None else pair(shard_grid, "shard_grid")
         self._native = session._native.empty(
-            self._given_shape, self.dtype, layout == "tile", self.shard_grid
+            self._given_shape, self.dtype, layout == "tile", self.shard_grid, island
         )
         self.shape = tuple(self._native.shape())
         """With its padding."""
@@ -72,13 +78,23 @@ class Tensor(TensorHolder):
         self._session._native.require_idle("tensor.read_bytes")
         return self._session.read(self)[0]
 
-    def write(self, data: "ArrayLike") -> None:
-        """Replaces the values with those of an array of this shape, padded or not."""
+    def _read_raw(self, session: _blackhole.Session, first: int, out: "NDArray[np.uint8]") -> None:
+        session.read(self._native, first, out)
+
+    def _write_raw(self, session: _blackhole.Session, first: int, raw: "NDArray[np.uint8]") -> None:
+        session.write(self._native, first, raw)
+
+    def _checked(self, data: "ArrayLike") -> "NDArray[Any]":
         array = np.asarray(data)
         if array.shape not in (self.shape, self._given_shape):
             raise ValueError(f"data of shape {array.shape} does not fit a tensor of {self.shape}")
         if array.dtype.kind in "cSUmM":
             raise ValueError(f"a tensor holds real numbers, not {array.dtype}")
+        return array
+
+    def write(self, data: "ArrayLike") -> None:
+        """Replaces the values with those of an array of this shape, padded or not."""
+        array = self._checked(data)
         values = value_type(self.dtype)
         if array.shape != self.shape:
             self._native.write(np.ascontiguousarray(array, values))

@@ -8,6 +8,7 @@ from pathlib import Path
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import StrPath, whole
 from _sunfleck_native.errors import HeaderError
+from komorebi._release import is_later
 
 __all__ = ["HeaderError", "Headers", "constants", "headers", "struct_fields"]
 
@@ -44,6 +45,10 @@ class Headers:
         return self.constants[name]
 
 
-@functools.cache
 def headers() -> Headers:
+    return _headers_of(is_later())
+
+
+@functools.cache
+def _headers_of(later_release: bool) -> Headers:
     return Headers(*_blackhole.headers())

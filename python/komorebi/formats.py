@@ -1,5 +1,6 @@
 """bfloat16 and the tile layout, on the host."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,65 @@ from _sunfleck_native import _blackhole
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["bf16_bits", "bf16_values", "tilize", "untilize"]
+__all__ = ["bf16_bits", "bf16_values", "from_bytes", "tilize", "to_bytes", "untilize"]
+
+
+def value_type(dtype: str) -> "np.dtype[Any]":
+    """The type in which the host sees values of that format."""
+    return np.dtype(dtype if "int" in dtype else "float32")
+
+
+def padded_shape(shape: Sequence[int], layout: str) -> tuple[int, ...]:
+    if layout not in ("row", "tile"):
+        raise ValueError(f"layout {layout!r} is unknown; use 'row' or 'tile'")
+    if layout == "tile" and len(shape) < 2:
+        raise ValueError(
+            f"the tile layout needs two dimensions or more; the shape is {tuple(shape)}"
+        )
+    padded = 2 if layout == "tile" else 0
+    return tuple(
+        -(-n // 32) * 32 if axis >= len(shape) - padded else n for axis, n in enumerate(shape)
+    )
+
+
+def _pages(shape: tuple[int, ...], dtype: str, layout: str) -> tuple[int, int, int]:
+    """The rows and columns of a padded tensor, and its bytes."""
+    if not shape or 0 in shape:
+        raise ValueError(f"a tensor needs a dimension and an element; the shape is {shape}")
+    rows, columns = int(np.prod(shape[:-1])), shape[-1]
+    pages = rows * columns // 1024 if layout == "tile" else rows
+    return rows, columns, pages * _blackhole.page_bytes(dtype, layout == "tile", columns)
+
+
+def to_bytes(
+    values: "ArrayLike", dtype: str, layout: str
+) -> "tuple[NDArray[np.uint8], tuple[int, ...]]":
+    """The bytes of a tensor's pages, one after the other, and its padded shape."""
+    dtype = _blackhole.dtype_name(dtype)
+    array = np.asarray(values)
+    shape = padded_shape(array.shape, layout)
+    rows, columns, size = _pages(shape, dtype, layout)
+    padded = np.zeros(shape, value_type(dtype))
+    padded[tuple(map(slice, array.shape))] = array
+    raw = np.empty(size, np.uint8)
+    _blackhole.to_bytes(padded, rows, columns, dtype, layout == "tile", raw)
+    return raw, shape
+
+
+def from_bytes(
+    raw: "NDArray[Any] | bytes", shape: Sequence[int], dtype: str, layout: str
+) -> "NDArray[Any]":
+    """The inverse of `to_bytes`, as `Tensor.read` would give it."""
+    dtype = _blackhole.dtype_name(dtype)
+    values = np.empty(padded_shape(shape, layout), value_type(dtype))
+    rows, columns, size = _pages(values.shape, dtype, layout)
+    pages = np.frombuffer(raw.tobytes() if isinstance(raw, np.ndarray) else raw, np.uint8)
+    if pages.size != size:
+        raise ValueError(
+            f"a {dtype} tensor of shape {values.shape} has {size} bytes, not {pages.size}"
+        )
+    _blackhole.from_bytes(pages, rows, columns, dtype, layout == "tile", values)
+    return values
 
 
 def bf16_bits(values: "ArrayLike") -> "NDArray[np.uint16]":

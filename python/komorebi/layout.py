@@ -14,6 +14,7 @@ from komorebi._broadcasts import (
     broadcast_args,
     broadcast_rect,
     broadcasts,
+    island_broadcast_args,
 )
 from komorebi._dynamic import CounterTiles, counter_tiles
 
@@ -30,6 +31,7 @@ __all__ = [
     "broadcasts",
     "core_order",
     "counter_tiles",
+    "island_broadcast_args",
     "panels",
     "partition",
     "split_range",

@@ -3,9 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-__all__ = ["clocked"]
+from komorebi._release import is_later
+from komorebi.bench import power
+from komorebi.bench.power import aiclk_mhz
+
+__all__ = ["aiclk_mhz", "clocked"]
 
 
-def clocked(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The record, with the modelled card's fixed clock. Power is not modelled."""
-    return {**record, "aiclk_mhz": 1350}
+def clocked(record: Any, card: int | None = None) -> Any:
+    """A copy of the record, with the card's clock. SUNFLECK_KOMOREBI=0.6 makes no copy."""
+    if is_later() or not isinstance(record, Mapping):
+        return power.clocked(record, card)
+    return {**record, "aiclk_mhz": aiclk_mhz(card)}

@@ -9,12 +9,22 @@ from typing import TYPE_CHECKING, Any
 from _sunfleck_native import _blackhole, descriptions
 from _sunfleck_native.coerce import StrPath, pair, whole, words
 from _sunfleck_native.errors import ProgramError
-from komorebi._dynamic import Dynamic, refuse_unmodelled
+from komorebi._dynamic import Dynamic, known_options
+from komorebi._overlays import (
+    ByRole,
+    KernelSizes,
+    Overlay,
+    OverlaysBuilt,
+    Sources,
+    by_role,
+    native_sources,
+)
+from komorebi._threads import Thread, native_regions
 
 if TYPE_CHECKING:
     from fractions import Fraction
 
-__all__ = ["Buffer", "BufferPair", "Dynamic", "Handler", "Pattern", "Program"]
+__all__ = ["Buffer", "BufferPair", "Dynamic", "Handler", "Overlay", "Pattern", "Program", "Thread"]
 
 
 @dataclass(frozen=True)
@@ -106,19 +116,24 @@ class Pattern:
 
 
 class Handler(int):
-    """A handler's number."""
+    """A handler's number. One that `Program.handler` has given knows its `program`."""
+
+    program: "Program | None" = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Handler, (int(self),)
 
 
 class Program:
     """Kernels, and what they need on every core. See docs/host.md for each argument.
 
-    `guard` and `broadcast_wait` are accepted for the card's sake: the checks are always on here.
+    `broadcast_wait` is accepted for the card's sake: that time is always counted here.
     """
 
     def __init__(
         self,
         name: str,
-        kernels: StrPath | Mapping[str, StrPath],
+        kernels: Sources | None = None,
         buffers: Iterable[Buffer | BufferPair] = (),
         args: Callable[[int], Sequence[Iterable[int]]] | None = None,
         compile_args: Mapping[str, Iterable[int]] | None = None,
@@ -131,8 +146,6 @@ class Program:
         guard: bool = True,
         broadcast_wait: bool = False,
     ) -> None:
-        if kernels is None:
-            raise ValueError("kernels=None is for parts, which Sunfleck does not model; give files")
         self.name = name
         self.kernels = kernels
         self.buffers = list(buffers)
@@ -141,6 +154,7 @@ class Program:
         self.compute = dict(compute or {})
         self.defines = dict(defines or {})
         self.depth = depth
+        self._header = Path(handlers) if isinstance(handlers, str | os.PathLike) else None
         if isinstance(handlers, str | os.PathLike):
             handlers = _blackhole.handlers(Path(handlers))
         self.handlers = dict(handlers or {})
@@ -149,7 +163,91 @@ class Program:
         self.guard = guard
         self.broadcast_wait = broadcast_wait
         self.messages: Dynamic | None = None
+        self.overlays: dict[str, Overlay] = {}
+        self.threads: dict[int, Thread] = {}
+        self.regions: dict[str, Any] = {}
+        self.sizes: KernelSizes | None = None
+        self.overlays_built: OverlaysBuilt | None = None
+        self._slots: tuple[dict[str, int], dict[str, int], bool] = {}, {}, False
+        self._ports: tuple[dict[int, tuple[int, int]], int] | None = None
         self._native().validate()
+
+    def overlay(
+        self,
+        name: str,
+        parts: Sources,
+        number: int | None = None,
+        defines: Mapping[str, Any] | None = None,
+    ) -> "Program":
+        """Adds code that is brought into L1 on demand, and returns the program.
+
+        By default its number is `kOverlayName` of the handlers' header. See docs/overlays.md.
+        """
+        if number is None and self._header is not None:
+            number = _blackhole.overlays(self._header).get(name)
+        if number is None:
+            raise ValueError(
+                f"overlay {name!r} needs number=, or a constant kOverlay... in the handlers' header"
+            )
+        overlay = Overlay(name, parts, number, dict(defines or {}))
+        native = self._native()
+        native.overlays = [*native.overlays, overlay._native()]
+        native.validate()
+        self.overlays[name] = overlay
+        return self
+
+    def slots(
+        self, count: ByRole = None, bytes: ByRole = None, service: bool | None = None
+    ) -> "Program":
+        """Sets the overlays' slots, for every kernel or by role, and returns the program."""
+        counts, sizes, has_service = self._slots
+        slots = (
+            counts | by_role(count, "count"),
+            sizes | by_role(bytes, "bytes"),
+            has_service if service is None else bool(service),
+        )
+        native = self._native()
+        native.slots = _blackhole.Slots(*slots)
+        native.validate()
+        self._slots = slots
+        return self
+
+    def thread(self, cluster: int = 1, clusters: Iterable[int] | None = None, **fields: Any) -> Any:
+        """Declares a C program for an X280 cluster, and returns its `Thread`.
+
+        With `clusters` they all run one image, and it returns a list. See docs/threads.md.
+        """
+        wanted = [cluster] if clusters is None else list(clusters)
+        made = [Thread(**fields, cluster=own, _lead=min(wanted)) for own in wanted]
+        for index, own in enumerate(wanted):
+            if own in self.threads or own in wanted[:index]:
+                raise ValueError(f"cluster {own} has a thread already")
+        if not made:
+            raise ValueError("clusters names 1 to 3 work clusters")
+        self.threads = dict(sorted((self.threads | {each.cluster: each for each in made}).items()))
+        return made[0] if clusters is None else made
+
+    def region(self, name: str, value: Any) -> "Program":
+        """Declares a region for threads to name in `shared`: a count of bytes, or an array."""
+        if name in self.regions:
+            raise ValueError(f"region {name!r} is declared already")
+        self.regions[name] = value
+        return self
+
+    def ports(self, serve: Mapping[int, tuple[int, int]] | None = None, noc: int = 0) -> "Program":
+        """Joins Tensix cores to X280 cores: `{core: (cluster, x280_core)}`, or all evenly."""
+        if self._ports is not None:
+            raise ValueError(f"{self.name} has its ports already; name them all in one call")
+        if (serve is not None and not serve) or noc not in (0, 1):
+            raise ValueError("ports: serve names at least one core, or is None, and noc is 0 or 1")
+        self._ports = (
+            {
+                whole(core, "a core"): pair(server, "(cluster, x280_core)")
+                for core, server in (serve or {}).items()
+            },
+            noc,
+        )
+        return self
 
     def dynamic(self, *handlers: str | int, **options: Any) -> "Program":
         """Makes each command of these handlers a run of routed messages, and returns the program.
@@ -162,7 +260,12 @@ class Program:
         if "handler" in options:
             handlers = (options.pop("handler"), *handlers)
         numbers = tuple(map(self.handler, handlers))
-        messages = Dynamic(numbers, **refuse_unmodelled(options))
+        if isinstance(folder := options.get("parts"), str | os.PathLike):
+            names = {number: name for name, number in self.handlers.items()}
+            options["parts"] = tuple(
+                Path(folder) / f"{names.get(own, int(own))}.cpp" for own in numbers
+            )
+        messages = Dynamic(numbers, **known_options(options))
         native = self._native()
         native.messages = messages._native()
         native.validate()
@@ -176,19 +279,37 @@ class Program:
 
     def handler(self, handler: str | int) -> Handler:
         """The number of a handler, given by name or by number."""
-        return Handler(self._native().handler(handler) if isinstance(handler, str) else handler)
+        if isinstance(handler, str) and handler not in self.handlers:
+            raise KeyError(f"{self.name} has no handler '{handler}'")
+        bound = Handler(self.handlers[handler] if isinstance(handler, str) else handler)
+        bound.program = self
+        return bound
 
     def __repr__(self) -> str:
         return f"Program({self.name!r})"
 
-    def _native(self, cores: int = 0) -> _blackhole.Program:
-        """With the arguments of the first `cores` cores."""
+    def _loadable(self, cores: int, with_threads: bool) -> _blackhole.Program:
+        """With the arguments of so many cores."""
+        program = self._native()
+        if self.kernels is None and not (self.messages and self.messages.parts):
+            raise ValueError(f"{self.name}: kernels=None is for dynamic(parts=...); give files")
+        if self.args is not None:
+            program.set_args([self._lists_of(self.args(core)) for core in range(cores)])
+        if with_threads:
+            program.threads = [thread._native() for thread in self.threads.values()]
+            program.regions = native_regions(self.regions)
+            if self._ports is not None:
+                program.ports = _blackhole.Ports(*self._ports)
+        elif self._ports is not None or not all(own.host_fallback for own in self.threads.values()):
+            raise ProgramError(
+                f'{self.name}: thread="host" needs a host_fallback for each thread, and no ports'
+            )
+        return program
+
+    def _native(self) -> _blackhole.Program:
         program = _blackhole.Program()
         program.name = str(self.name)
-        if isinstance(self.kernels, Mapping):
-            program.kernels = {str(role): Path(path) for role, path in self.kernels.items()}
-        else:
-            program.kernels = Path(self.kernels)
+        program.kernels = native_sources({} if self.kernels is None else self.kernels)
         if not all(isinstance(buffer, Buffer | BufferPair) for buffer in self.buffers):
             raise ProgramError(f"{self.name}: buffers holds km.Buffer and km.BufferPair items")
         added = self._message_buffers()
@@ -206,8 +327,9 @@ class Program:
         }
         program.opt = {str(role): str(level) for role, level in self.opt.items()}
         program.noc = {str(role): whole(noc, "a NoC") for role, noc in self.noc.items()}
-        if self.args is not None and cores:
-            program.set_args([self._lists_of(self.args(core)) for core in range(cores)])
+        program.overlays = [overlay._native() for overlay in self.overlays.values()]
+        program.slots = _blackhole.Slots(*self._slots)
+        program.guard = bool(self.guard)
         return program
 
     def _lists_of(self, lists: Any) -> list[list[int]]:

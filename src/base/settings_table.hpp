@@ -148,6 +148,13 @@ inline constexpr Row kTable[] = {
      .machines = kAscend,
      .help = "With `off`, vector cores lack the orderings that the card's compiler inserts: see "
              "[ascend.md](ascend.md)."},
+    {.name = "komorebi",
+     .kind = Kind::kText,
+     .choices = "0.1 0.6",
+     .otherwise = "0.1",
+     .reach = Reach::kEnvironment,
+     .help = "The release of Komorebi to follow where its releases disagree: see "
+             "[compatibility.md](compatibility.md#releases-of-komorebi)."},
     {.name = "profile",
      .kind = Kind::kPath,
      .default_help = "none",

@@ -8,7 +8,8 @@ void Bulletin::collect(KernelOutput& output) {
         held_lines_.emplace(key, std::move(line));
     }
     for (UnlocatedFinding& found : std::exchange(output.findings, {})) {
-        const std::pair<Cycles, TileId> key(found.time, found.finding.cores.at(0));
+        const std::pair<Cycles, TileId> key(
+            found.time, found.finding.cores.empty() ? 0 : found.finding.cores[0]);
         held_findings_.emplace(key, std::move(found));
     }
 }

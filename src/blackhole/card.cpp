@@ -9,6 +9,7 @@ Card::Card(const Surroundings& system, unsigned number, uint32_t first_data_addr
       memories_(map_.grid, first_data_address),
       network_(map_, system.tiles, system.deliveries) {
     static_assert(kTorusWidth * kTorusHeight <= UINT8_MAX, "a rank tells every tile of a card");
+    system.cards.emplace_back(map_, &memories_);
     uint8_t rank = 0;
     const auto add_each = [&](TileKind kind, auto make) {
         for (unsigned index = 0; index < map_.tiles(kind); ++index) {
@@ -21,7 +22,9 @@ Card::Card(const Surroundings& system, unsigned number, uint32_t first_data_addr
         }
     };
     add_each(TileKind::kTensix, [&](Tile& tile, TileId /*id*/, unsigned index) {
-        const Tensix::Card card{map_, memories_, system.severities, system.settings};
+        const Tensix::Card card{system.cards,   number,    system.topology.first_rank(number),
+                                map_,           memories_, system.severities,
+                                system.settings};
         tile.memory = cores_.emplace_back(card, index, std::make_unique<ComputeEngine>()).l1();
     });
     add_each(TileKind::kEthernet, [&](Tile& tile, TileId id, unsigned /*index*/) {

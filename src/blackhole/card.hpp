@@ -19,6 +19,8 @@ public:
         const Topology& topology;
         /// By number. The card fills in its own.
         std::span<Tile> tiles;
+        /// Likewise.
+        Tensix::Cards& cards;
         Deliveries& deliveries;
         const report::Severities& severities;
         const settings::Values& settings;

@@ -16,18 +16,18 @@ KernelCode KernelLoader::load(const jit::Binary& binary, unsigned role) {
         same->image = binary.image;  // The next core most likely has this very copy.
         return {same->library.lock(), binary};
     }
-    KernelCode code{open(binary, role), binary};
+    KernelCode code{open(binary, AddressSpace::home_of(role)), binary};
     shared_.push_back({binary.image, role, code.library});
     return code;
 }
 
 std::shared_ptr<const jit::MeteredLibrary> KernelLoader::open(const jit::Binary& binary,
-                                                              unsigned role) const {
+                                                              uint32_t home) const {
     static_assert(sizeof(device::HostCalls) <= jit::kMostHostCalls * sizeof(void (*)()));
-    auto kernel = std::make_shared<const jit::MeteredLibrary>(binary, AddressSpace::home_of(role),
-                                                              meter_hooks(), c_library());
+    auto kernel =
+        std::make_shared<const jit::MeteredLibrary>(binary, home, meter_hooks(), c_library());
     *kernel->library().symbol<device::HostCalls>("sunfleck_host") = {
-        common_calls(), dataflow_calls(), *compute_calls()};
+        common_calls(), dataflow_calls(), *compute_calls(), runtime_calls()};
     if (probed_) {
         *kernel->library().symbol<jit::ProbeHook>("sunfleck_probe") = probe_hook();
     }

@@ -16,6 +16,10 @@ public:
 
     /// Throws jit::BuildError if the system cannot load it.
     KernelCode load(const jit::Binary& binary, unsigned role);
+    /// The same for a part of an overlay, which is not shared.
+    KernelCode load_part(const jit::Binary& binary, unsigned role, unsigned overlay) const {
+        return {open(binary, AddressSpace::home_of(role, overlay)), binary};
+    }
 
 private:
     struct Shared {
@@ -24,7 +28,7 @@ private:
         std::weak_ptr<const jit::MeteredLibrary> library;
     };
 
-    std::shared_ptr<const jit::MeteredLibrary> open(const jit::Binary& binary, unsigned role) const;
+    std::shared_ptr<const jit::MeteredLibrary> open(const jit::Binary& binary, uint32_t home) const;
 
     const bool probed_;
     std::vector<Shared> shared_;

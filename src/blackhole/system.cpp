@@ -53,8 +53,8 @@ System::~System() {
 }
 
 std::vector<sim::Core*> System::make_cards() {
-    const Card::Surroundings surroundings{topology(), tiles_, deliveries_, sink_.severities(),
-                                          options_.settings};
+    const Card::Surroundings surroundings{
+        topology(), tiles_, card_views_, deliveries_, sink_.severities(), options_.settings};
     for (unsigned number = 0; number < topology().cards; ++number) {
         cards_.push_back(std::make_unique<Card>(surroundings, number, options_.first_data_address));
     }
@@ -118,6 +118,7 @@ Cycles System::load(std::vector<CoreImage> images) {
 // Every core is wiped, because a kernel may signal to one that is not loaded.
 void System::begin_run() {
     const std::optional<profile::Options> profiling = profile::Options::from_environment();
+    std::vector<Observers> by_card;
     for (const std::unique_ptr<Card>& each : cards_) {
         Observers observers;
         if (shaker_ != nullptr) {
@@ -128,11 +129,12 @@ void System::begin_run() {
             observers.add(*checker_);
         }
         if (profiling) {
-            observers.add(
-                *recorders_.emplace_back(std::make_unique<Recorder>(*profiling, each->map())));
+            observers.add(*recorders_.emplace_back(
+                std::make_unique<Recorder>(*profiling, each->map(), topology())));
         }
-        each->restart(observers);
+        each->restart(by_card.emplace_back(observers));
     }
+    crossings_.restart(std::move(by_card));
     for (Tensix* tensix : cores_) {
         tensix->wipe(has_run_);
     }
@@ -186,9 +188,34 @@ void System::settle_packets_of(const std::vector<Tensix*>& halted) {
     for (const std::unique_ptr<Card>& each : cards_) {
         each->network().drop_requests_of(is_gone);
     }
+    crossings_.drop_requests_of(is_gone);
+}
+
+void System::start(Cluster& cluster, Cycles time) {
+    const Observers& observers = card(tiles_[cluster.tile].card).observers();
+    cluster.start(time, observers);
+    clusters_.push_back(&cluster);
+    observers.tell(&Observer::started, cluster);
+}
+
+void System::stop(Cluster& cluster) {
+    if (std::erase(clusters_, &cluster) != 0) {
+        card(tiles_[cluster.tile].card).observers().tell(&Observer::stopping, cluster);
+        cluster.unload();
+    }
+}
+
+const sim::Fault* System::fault() const {
+    const sim::Fault* found = simulation_.fault();
+    for (const Cluster* cluster : clusters_) {
+        found = found != nullptr ? found : cluster->fault();
+    }
+    return found;
 }
 
 void System::end_run() {
+    SUNFLECK_ASSERT(clusters_.empty());
+    crossings_.restart({});
     if (checker_ != nullptr) {
         checker_->run_ended();
     }
@@ -221,7 +248,7 @@ void System::note_tensor(unsigned card, uint32_t address, bool is_blank) {
 }
 
 bool System::has_news() const {
-    return bulletin_.has_news() || simulation_.fault() != nullptr ||
+    return bulletin_.has_news() || fault() != nullptr ||
            (checker_ != nullptr && checker_->has_findings());
 }
 
@@ -229,8 +256,8 @@ bool System::has_urgent_news() const {
     const auto is_error = [&](report::Rule rule) {
         return sink_.severity_of(rule) == report::Severity::kError;
     };
-    return simulation_.fault() != nullptr || (checker_ != nullptr && checker_->has_findings() &&
-                                              (is_error("race") || is_error("never-written")));
+    return fault() != nullptr || (checker_ != nullptr && checker_->has_findings() &&
+                                  (is_error("race") || is_error("never-written")));
 }
 
 void System::publish(const std::function<void(const PrintedLine&)>& print) {
@@ -242,17 +269,20 @@ void System::publish(const std::function<void(const PrintedLine&)>& print) {
     if (checker_ != nullptr) {
         checker_->publish(sink_);
     }
-    if (const sim::Fault* fault = simulation_.fault()) {
-        sink_.add_fatal(describe(*fault));
+    if (const sim::Fault* found = fault()) {
+        sink_.add_fatal(describe(*found));
     }
 }
 
 report::Finding System::describe(const sim::Fault& fault) {
     const auto& cpu = *static_cast<const KernelCpu*>(fault.cpu);
     if (fault.kind == sim::Fault::Kind::kStopped) {
-        return locate({core(cpu.tile()).output().failure.value()}).front();
+        return locate({cpu.output().failure.value()}).front();
     }
-    report::Finding finding = report::finding_of(fault, cpu.tile());
+    report::Finding finding = report::finding_of(fault, cpu.rank());
+    if (cpu.kind() != TileKind::kTensix) {
+        finding.cores.clear();
+    }
     finding.sites.front().actor = cpu.title();
     return finding;
 }

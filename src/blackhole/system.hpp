@@ -14,9 +14,11 @@
 #include "blackhole/bulletin.hpp"
 #include "blackhole/card.hpp"
 #include "blackhole/kernel_loader.hpp"
+#include "blackhole/noc/crossings.hpp"
 #include "blackhole/observe/bounds.hpp"
 #include "blackhole/observe/checker.hpp"
 #include "blackhole/run_ahead.hpp"
+#include "blackhole/x280/cluster.hpp"
 #include "report/sink.hpp"
 #include "sim/simulation.hpp"
 
@@ -50,6 +52,15 @@ public:
     /// not published. Does nothing to a core that is halted already.
     void halt(std::span<const TileId> cores);
     bool is_idle() const { return loaded_cores_ == 0; }
+    /// Makes a built part of an overlay ready for CoreImage::overlays.
+    KernelCode load_part(const jit::Binary& binary, unsigned role, unsigned overlay) const {
+        return loader_.load_part(binary, role, overlay);
+    }
+    /// Starts a cluster's program at `time`, during a run. It must be stopped before that ends.
+    void start(Cluster& cluster, Cycles time);
+    void stop(Cluster& cluster);
+    /// After a loaded core has been changed or woken between rounds.
+    void refresh(TileId core) { simulation_.refresh(core); }
 
     /// Must live on the calling thread while rounds run.
     class Running {
@@ -68,6 +79,10 @@ public:
     /// round ends within the horizon after `next_outside_event`. No kernel runs ahead past
     /// `next_deadline`, at which the caller may look at the cores. Returns the round's end.
     Cycles run_round(Cycles earliest, Cycles next_outside_event, Cycles next_deadline);
+
+    /// After a round, and after the caller has passed on their mail: runs the clusters' programs.
+    /// False if none was due.
+    bool run_clusters(Cycles round_end, Cycles next_outside_event);
 
     /// CPUs that have been in private code, such as a counting loop, for a long time.
     std::vector<Processor*> long_runners();
@@ -93,6 +108,7 @@ public:
     const Topology& topology() const { return options_.topology; }
     Card& card(unsigned number) { return *cards_[number]; }
     Tensix& core(TileId id) { return *cores_[id]; }
+    Crossings& crossings() { return crossings_; }
 
 private:
     std::vector<sim::Core*> make_cards();
@@ -102,6 +118,10 @@ private:
     /// Tells each card's observers of those of `cores` that are on it.
     void tell(void (Observer::*event)(std::span<Tensix* const>), const std::vector<Tensix*>& cores);
     Cycles run_tiles(Cycles earliest, Cycles next_outside_event);
+    Cycles next_time_of_clusters() const;
+    Cycles next_time_of_cards() const;
+    /// The earliest of a core, or else of a cluster. Null if there is none.
+    const sim::Fault* fault() const;
     Cycles step(size_t tile, Cycles end, unsigned worker);
     report::Finding describe(const sim::Fault& fault);
 
@@ -111,6 +131,8 @@ private:
     report::Sink& sink_;
     std::vector<Tile> tiles_;
     Deliveries deliveries_;
+    Crossings crossings_{topology(), tiles_, deliveries_};
+    Tensix::Cards card_views_;
     std::vector<std::unique_ptr<Card>> cards_;
     /// By number. The first of `l1_tiles_` are `cores_`.
     std::vector<Tensix*> cores_;
@@ -119,6 +141,7 @@ private:
     std::vector<Outbox> outboxes_;
     RunAhead run_ahead_;
     KernelLoader loader_;
+    std::vector<Cluster*> clusters_;
     std::unique_ptr<Shaker> shaker_;
     std::unique_ptr<Checker> checker_;
     Bounds bounds_{options_.first_data_address};

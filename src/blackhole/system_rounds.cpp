@@ -11,13 +11,25 @@ constexpr Cycles kQuietCyclesPerHorizon = 1 << 15;
 constexpr Cycles kMostHorizonsPerWindow = 64;
 constexpr Cycles kRunOnHorizons = 2;
 constexpr Cycles kLongRun = 1 << 21;
+constexpr Cycles kLongestSolo = 1 << 16;
 
 using base::prefetch;
 
 }  // namespace
 
-Cycles System::next_time() const {
-    Cycles time = std::min(simulation_.next_time(), run_ahead_.next_time());
+Cycles System::next_time() const { return std::min(next_time_of_cards(), next_time_of_clusters()); }
+
+Cycles System::next_time_of_clusters() const {
+    Cycles time = kNever;
+    for (const Cluster* cluster : clusters_) {
+        time = std::min(time, cluster->next_time());
+    }
+    return time;
+}
+
+Cycles System::next_time_of_cards() const {
+    Cycles time =
+        std::min({simulation_.next_time(), run_ahead_.next_time(), crossings_.next_time()});
     for (const std::unique_ptr<Card>& each : cards_) {
         time = std::min(time, each->network().next_time());
     }
@@ -53,16 +65,41 @@ Cycles System::step(size_t id, Cycles end, unsigned worker) {
 
 Cycles System::run_round(Cycles earliest, Cycles next_outside_event, Cycles next_deadline) {
     deadline_is_far_ = next_deadline - std::min(next_deadline, earliest) >= Tape::kMostLead;
-    Cycles end = std::min(simulation_.next_time(), next_outside_event);
+    const Cycles next_of_others =
+        std::min({next_outside_event, next_time_of_clusters(), crossings_.next_time()});
+    Cycles end = std::min(simulation_.next_time(), next_of_others);
     if (run_ahead_.has_networks_to_itself() && deliveries_.empty() && end > earliest + horizon_) {
         run_ahead_.glide({earliest, !deadline_is_far_}, end);
         quiet_since_ = end = std::max(earliest, std::min(end, next_time()));
         now_ = std::max(now_, end);
     } else {
-        end = run_tiles(earliest, next_outside_event);
+        end = run_tiles(earliest, next_of_others);
     }
     run_ahead_.feed({now_, !deadline_is_far_});
     return end;
+}
+
+// While nothing else is due, a cluster may run on alone, until it does what others would see.
+bool System::run_clusters(Cycles round_end, Cycles next_outside_event) {
+    bool any_ran = false;
+    for (Cluster* cluster : clusters_) {
+        if (cluster->next_time() >= round_end) {
+            continue;
+        }
+        Cycles quiet_end =
+            std::min({next_outside_event, next_time_of_cards(), round_end + kLongestSolo});
+        for (const Cluster* other : clusters_) {
+            quiet_end = other == cluster ? quiet_end : std::min(quiet_end, other->next_time());
+        }
+        cluster->run(round_end, std::max(round_end, quiet_end));
+        // It may have given the caller work, so no later one runs on alone.
+        next_outside_event = 0;
+        any_ran = true;
+        if (std::exchange(cluster->output().is_new, false)) {
+            bulletin_.collect(cluster->output());
+        }
+    }
+    return any_ran;
 }
 
 Cycles System::run_tiles(Cycles earliest, Cycles next_outside_event) {
@@ -83,10 +120,16 @@ Cycles System::run_tiles(Cycles earliest, Cycles next_outside_event) {
     for (const Outbox& outbox : std::span(outboxes_).subspan(1)) {
         prefetch(outbox.requests.data(), outbox.requests.size() * sizeof(Request));
     }
+    const bool is_linked = topology().links != 0;
     std::vector<TileId> gone_ahead;
     for (Outbox& outbox : outboxes_) {
         for (const Request& request : outbox.requests) {
-            card(tiles_[request.sender].card).network().accept(request);
+            const unsigned own_card = tiles_[request.sender].card;
+            if (is_linked && !request.is_multicast && tiles_[request.target].card != own_card) {
+                crossings_.accept(request);
+            } else {
+                card(own_card).network().accept(request);
+            }
         }
         outbox.requests.clear();
         for (const TileId id : outbox.tiles_with_output) {
@@ -105,6 +148,7 @@ Cycles System::run_tiles(Cycles earliest, Cycles next_outside_event) {
     for (const std::unique_ptr<Card>& each : cards_) {
         each->network().resolve(end, horizon_);
     }
+    crossings_.resolve(end);
     return end;
 }
 

@@ -82,7 +82,9 @@ Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape,
     check_shape(shape, dtype, layout);
     if (shards) {
         check_shards(shape, layout, *shards, device->topology.grid);
-        device->require_idle("making a tensor in L1");
+        if (!follows_later_release()) {
+            device->require_idle("making a tensor in L1", true);
+        }
     }
     const bool tiled = layout == Layout::kTile;
     for (size_t axis = shape.size() - 2; tiled && axis < shape.size(); ++axis) {
@@ -107,6 +109,13 @@ Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape,
                         shards ? "L1" : "DRAM", name_of(dtype), text_of(given_shape),
                         (pages + banks - 1) / banks * stride, shards ? "core" : "of the 8 banks",
                         allocator.largest_gap()));
+    }
+    if (shards && !device->system().is_idle() && place->address < device->loaded_l1_end) {
+        allocator.free(place->address);
+        throw Error(
+            fmt::format("out of L1: a {} tensor of shape {} would lie on the loaded program's "
+                        "buffers; make it before the load",
+                        name_of(dtype), text_of(given_shape)));
     }
     page_bytes = bytes;
     region = *place;

@@ -1,6 +1,7 @@
 // A tensor's memory on the card, and the copies to and from it.
 #pragma once
 
+#include <algorithm>
 #include "host/device.hpp"
 #include "report/journal.hpp"
 
@@ -36,6 +37,25 @@ struct Allocation {
     blackhole::Region region;
     bool freed = true;
 };
+
+/// What a JoinedTensor is a handle to. Its pages are numbered as in an array of [any, extent,
+/// inner].
+struct Joining {
+    uint32_t index;
+    std::vector<std::optional<Tensor>> parts;
+    uint32_t pages = 0;
+    uint32_t inner = 1;
+    /// Where each island's piece begins, and then the extent. Empty for copies.
+    std::vector<uint32_t> starts{};
+
+    /// Some part.
+    const Tensor& sample() const {
+        return **std::ranges::find_if(parts, &std::optional<Tensor>::has_value);
+    }
+};
+
+/// Tensor::write, whatever the cores are doing.
+void write_values(const Allocation& tensor, ConstValues values);
 
 size_t size_of(const Shape& shape);
 std::string text_of(const Shape& shape);

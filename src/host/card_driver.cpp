@@ -71,7 +71,7 @@ double CardDriver::card_seconds() const {
 std::string CardDriver::whereabouts() {
     std::vector<unsigned> cores(device_.topology.cores());
     std::iota(cores.begin(), cores.end(), 0);
-    return whereabouts_of(device_, cores).text();
+    return whereabouts_of(device_, cores).text() + goal_.peer->whereabouts();
 }
 
 // Code that nobody can observe may run ahead of everything else. So one CPU that has been in such

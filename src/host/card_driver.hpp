@@ -17,7 +17,7 @@ class Peer {
 public:
     struct Deadline {
         Cycles time;
-        layout::Group cores;
+        layout::Group cores;  ///< By their numbers in the system.
     };
 
     virtual ~Peer() = default;
@@ -28,6 +28,8 @@ public:
     virtual void advance(Cycles /*end*/) {}
     /// A time by which the core must have left the code it is in, and the cores that fail with it.
     virtual std::optional<Deadline> deadline_of(unsigned /*core*/) const { return std::nullopt; }
+    /// Lines for a report of a hang, on what it runs itself.
+    virtual std::string whereabouts() const { return ""; }
 };
 
 class CardDriver final : private Work {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <fmt/ranges.h>
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
@@ -10,6 +12,39 @@
 
 namespace sunfleck::detail {
 namespace {
+
+blackhole::Topology topology_of(const SessionOptions& options) {
+    constexpr unsigned kMostIslands = 4;
+    blackhole::Topology topology{.x280_clusters = blackhole::Topology::kMostX280Clusters,
+                                 .other_cores = options.dispatches_on_tensix ? 1U : 0U};
+    if (!options.islands) {
+        return topology;
+    }
+    const Islands& islands = *options.islands;
+    if (islands.count < 1 || islands.count > kMostIslands) {
+        throw std::invalid_argument(
+            fmt::format("a session has 1 to {} islands, not {}", kMostIslands, islands.count));
+    }
+    topology.cards = islands.count;
+    topology.grid.columns /= islands.split_one_card ? islands.count : 1;
+    topology.links = islands.count > 1 ? islands.links : 0;
+    topology.linked.assign(islands.pairs.begin(), islands.pairs.end());
+    for (unsigned one = 0; one < islands.count && islands.pairs.empty(); ++one) {
+        for (unsigned other = 0; other < one; ++other) {
+            topology.linked.emplace_back(other, one);
+        }
+    }
+    return topology;
+}
+
+blackhole::X280Clock clock_of(uint32_t megahertz) {
+    constexpr std::array kClocks{15U, 200U, 800U, 1000U, 1250U, 1350U, 1500U, 1750U};
+    if (megahertz != 0 && std::ranges::count(kClocks, megahertz) == 0) {
+        throw std::invalid_argument(fmt::format("pll_mhz is {}; the X280 clock is one of {}",
+                                                megahertz, fmt::join(kClocks, ", ")));
+    }
+    return {megahertz != 0 ? megahertz : follows_later_release() ? 1350 : 1000};
+}
 
 blackhole::SystemOptions system_options(const Device& owner) {
     constexpr uint32_t kMostKernelBytes = device::kL1Bytes - device::kFirmwareBytes - 64;
@@ -31,10 +66,11 @@ blackhole::SystemOptions system_options(const Device& owner) {
 
 }  // namespace
 
-Device::Device(SessionOptions session_options, const blackhole::Topology& cards)
+Device::Device(SessionOptions session_options, const std::optional<blackhole::Topology>& cards)
     : options(std::move(session_options)),
       settings(options.settings),
-      topology(cards),
+      topology(cards ? *cards : topology_of(options)),
+      x280_clock(clock_of(options.pll_mhz)),
       sink(settings.severities,
            [this](const report::Finding& warning) { log("sunfleck: " + warning.text()); }),
       process_(getpid()) {
@@ -81,11 +117,12 @@ void Device::close(void (Tenant::*leave)()) {
     system_.reset();
 }
 
-void Device::require_idle(const std::string& action) const {
+void Device::require_idle(const std::string& action, bool works_later) const {
     if (is_open() && !system_->is_idle()) {
         throw Error(action +
                     " needs idle cores, and the cores of a loaded program never are; stop the run "
-                    "first (run.stop()), or do it before the load");
+                    "first (run.stop()), or do it before the load" +
+                    (works_later ? ". With SUNFLECK_KOMOREBI=0.6 it works during a run" : ""));
     }
 }
 

@@ -25,11 +25,19 @@ public:
     virtual void abort() = 0;
     /// Leaves without running the card any further.
     virtual void drop() = 0;
+    /// Whether a new load may end it.
+    virtual bool is_forsaken() const { return false; }
+    /// Before the host copies so many bytes to or from the card. `is_plain` says that it needs no
+    /// core for that: see ChannelError.
+    virtual void transfer(uint64_t /*bytes*/, bool /*writes*/, bool /*is_plain*/) {}
+    /// Device::joinings has changed.
+    virtual void note_joinings() {}
 };
 
 class Device {
 public:
-    explicit Device(SessionOptions session_options, const blackhole::Topology& cards = {});
+    explicit Device(SessionOptions session_options,
+                    const std::optional<blackhole::Topology>& cards = {});
 
     /// Held by every public call. Throws an Error if another thread has it, if this is a forked
     /// child, or, unless `even_if_closed`, if the session is closed.
@@ -52,8 +60,9 @@ public:
     /// Each tenant leaves in this way, and the cards are freed even if that throws.
     void close(void (Tenant::*leave)());
 
-    /// Throws an Error that names `action` if any core is loaded.
-    void require_idle(const std::string& action) const;
+    /// Throws an Error that names `action` if any core is loaded. It may say that Komorebi's later
+    /// release allows it.
+    void require_idle(const std::string& action, bool works_later = false) const;
 
     /// The memory of a tensor.
     struct Placement {
@@ -76,9 +85,17 @@ public:
     const SessionOptions options;
     const ResolvedSettings settings;
     const blackhole::Topology topology;
+    const blackhole::X280Clock x280_clock;
     report::Sink sink;
     std::vector<std::shared_ptr<Tenant>> tenants;
     bool has_said_untimed = false;
+    /// By their places in the kernels' table.
+    std::vector<std::weak_ptr<const Joining>> joinings;
+    /// What the first load has added to the option `kernel_bytes`, and whether it still may.
+    uint32_t more_kernel_bytes = 0;
+    bool may_grow_kernel_bytes = options.grows_kernel_bytes;
+    /// Where the L1 ends that the loaded programs use.
+    uint32_t loaded_l1_end = 0;
 
 private:
     std::unique_ptr<blackhole::System> system_;

@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "host/format_conversions.hpp"
+#include "math/host_codec.hpp"
 #include "sunfleck_device/data_format.h"
 
 namespace sunfleck {
@@ -116,3 +117,53 @@ void untilize(const void* tiles, size_t rows, size_t columns, size_t element_byt
 
 }  // namespace formats
 }  // namespace sunfleck
+
+namespace sunfleck::formats {
+namespace {
+
+/// Calls `visit(page's offset, first value's offset)` for each page.
+template <class Visit>
+void for_each_page_of(size_t rows, size_t columns, DType dtype, bool tiled, Visit visit) {
+    const size_t height = tiled ? math::kTileSide : 1;
+    const size_t width = tiled ? math::kTileSide : columns;
+    if (columns == 0 || rows % height != 0 || columns % width != 0) {
+        throw std::invalid_argument(
+            fmt::format("{} x {} values are not whole pages", rows, columns));
+    }
+    const size_t bytes = page_bytes(dtype, tiled, columns);
+    size_t page = 0;
+    for (size_t row = 0; row < rows; row += height) {
+        for (size_t column = 0; column < columns; column += width) {
+            visit(page++ * bytes, (row * columns + column) * math::value_bytes(format_of(dtype)));
+        }
+    }
+}
+
+}  // namespace
+
+size_t page_bytes(DType dtype, bool tiled, size_t columns) {
+    if (!tiled && math::is_block_float(format_of(dtype))) {
+        throw std::invalid_argument(std::string(name_of(dtype)) +
+                                    " exists only in the tile layout");
+    }
+    return tiled ? tile_bytes(dtype) : columns * math::element_bytes(format_of(dtype));
+}
+
+void to_bytes(const void* values, size_t rows, size_t columns, DType dtype, bool tiled,
+              std::byte* pages) {
+    for_each_page_of(rows, columns, dtype, tiled, [&](size_t page, size_t value) {
+        (tiled ? math::encode_tile : math::encode_row)(
+            format_of(dtype), static_cast<const std::byte*>(values) + value, columns, pages + page);
+    });
+}
+
+void from_bytes(const std::byte* pages, size_t rows, size_t columns, DType dtype, bool tiled,
+                void* values) {
+    for_each_page_of(rows, columns, dtype, tiled, [&](size_t page, size_t value) {
+        std::byte* const first = static_cast<std::byte*>(values) + value;
+        tiled ? math::decode_tile(format_of(dtype), pages + page, first, columns)
+              : math::decode_row(format_of(dtype), pages + page, columns, first);
+    });
+}
+
+}  // namespace sunfleck::formats

@@ -29,8 +29,6 @@ void add_recipes(const ImagePlan& plan, const blackhole::CoreImage& image, const
     }
 }
 
-// The card's code is not ours to see. Two bytes for each of the host's instructions is well below
-// its real size, so only what certainly does not fit is refused.
 void check_size(const ImagePlan& plan, const std::array<jit::Binary, kRoles>& kernels,
                 Device& device) {
     for (unsigned role = 0; role < kRoles; ++role) {
@@ -57,13 +55,19 @@ void check_size(const ImagePlan& plan, const std::array<jit::Binary, kRoles>& ke
     }
     size_t bytes = 0;
     for (const jit::Binary& binary : kernels) {
-        bytes += binary.image == nullptr ? 0 : 2 * binary.instructions + binary.constant_bytes();
+        bytes += binary.image == nullptr ? 0 : least_bytes_of(binary);
     }
-    if (bytes > device.options.kernel_bytes) {
-        throw KernelSizeError(
-            fmt::format("{}: the kernels need at least {} bytes of L1, and have {}; give the "
-                        "Session more kernel_bytes, or build with opt Os",
-                        plan.name, bytes, device.options.kernel_bytes));
+    const size_t room = device.options.kernel_bytes + device.more_kernel_bytes;
+    if (bytes > room && device.may_grow_kernel_bytes) {
+        device.more_kernel_bytes += footprint_of(bytes - room);
+    } else if (bytes > room) {
+        throw KernelSizeError(fmt::format(
+            "{}: the kernels need at least {} bytes of L1, and have {}; give the "
+            "Session more kernel_bytes, or build with opt Os{}",
+            plan.name, bytes, room,
+            follows_later_release()
+                ? ""
+                : ". With SUNFLECK_KOMOREBI=0.6, kernel_bytes=None grows to fit the first load"));
     }
 }
 
@@ -92,12 +96,9 @@ blackhole::CoreImage common_image(const ImagePlan& plan, Device& device) {
                                .buffers = plan.layouts,
                                .compute = config_of(plan.compute, device),
                                .semaphores = plan.semaphores};
-    uint32_t address = device.system().options().first_data_address;
-    for (const Buffer& buffer : plan.buffers) {
-        image.buffers.push_back(
-            {buffer.index, format_of(buffer.format), address, buffer.page_bytes, buffer.pages});
-        address += footprint(buffer);
-    }
+    std::ranges::copy(
+        layouts_of(plan.buffers, device.system().options().first_data_address + plan.front_bytes),
+        std::back_inserter(image.buffers));
     add_common_arguments(plan, image);
     return image;
 }
@@ -141,6 +142,23 @@ uint64_t footprint_of(uint64_t bytes) {
     return (std::min(bytes, uint64_t{1} << 56) + kAlignment - 1) / kAlignment * kAlignment;
 }
 
+std::vector<blackhole::BufferLayout> layouts_of(const std::vector<Buffer>& buffers,
+                                                uint32_t address) {
+    std::vector<blackhole::BufferLayout> layouts;
+    for (const Buffer& buffer : buffers) {
+        layouts.push_back(
+            {buffer.index, format_of(buffer.format), address, buffer.page_bytes, buffer.pages});
+        address += footprint(buffer);
+    }
+    return layouts;
+}
+
+// The card's code is not ours to see. Two bytes for each of the host's instructions is well below
+// its real size, so only what certainly does not fit is refused.
+size_t least_bytes_of(const jit::Binary& binary) {
+    return 2 * binary.instructions + binary.constant_bytes();
+}
+
 void require_free_l1(const std::string& who, uint64_t bytes, Device& device) {
     const uint32_t first = device.system().options().first_data_address;
     uint32_t ceiling = device::kL1Bytes;
@@ -156,7 +174,7 @@ void require_free_l1(const std::string& who, uint64_t bytes, Device& device) {
 }
 
 uint32_t end_of_buffers(const ImagePlan& plan, Device& device) {
-    uint64_t bytes = 0;
+    uint64_t bytes = plan.front_bytes;
     for (const Buffer& buffer : plan.buffers) {
         bytes += footprint(buffer);
     }

@@ -18,6 +18,8 @@ struct ImagePlan {
     uint64_t extra_bytes = 0;
     /// Buffers that have their places already.
     std::vector<blackhole::BufferLayout> layouts{};
+    /// L1 to keep free before the buffers.
+    uint64_t front_bytes = 0;
 };
 
 /// These throw ProgramError or std::invalid_argument, with `name` in front.
@@ -32,6 +34,12 @@ void require_free_l1(const std::string& who, uint64_t bytes, Device& device);
 
 /// Where the buffers end, and `extra_bytes` begin. Throws L1BudgetError.
 uint32_t end_of_buffers(const ImagePlan& plan, Device& device);
+
+/// One after another, from `address` on.
+std::vector<blackhole::BufferLayout> layouts_of(const std::vector<Buffer>& buffers,
+                                                uint32_t address);
+/// The least that a kernel's code and constants can take on the card.
+size_t least_bytes_of(const jit::Binary& binary);
 
 /// Builds the kernels, lays out the buffers and collects each core's arguments.
 /// The plans are the parts of one program, on different cores.

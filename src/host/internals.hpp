@@ -11,6 +11,7 @@ namespace sunfleck::detail {
 struct Internals {
     static Device& device_of(const Session& session) { return *session.device_; }
     static const Allocation& allocation_of(const Tensor& tensor) { return *tensor.allocation_; }
+    static const Joining& joining_of(const JoinedTensor& tensor) { return *tensor.joining_; }
     static LiveRun& run_of(const Run& run) { return *run.run_; }
 };
 

@@ -135,13 +135,14 @@ std::vector<jit::Binary> build_or_ask_clang(std::span<const jit::Recipe> recipes
 
 jit::Recipe recipe_of(const KernelPlan& plan, blackhole::Role role, const BufferFacts& buffers,
                       const ComputeOptions& compute, const Device& device) {
-    jit::Recipe recipe{.source = plan.kernel->source,
-                       .prelude = prelude_of(plan, role, buffers, compute, device),
-                       .flags = plan.flags,
-                       .metered_as = blackhole::kTensixCpu,
-                       .probed = device.settings.check,
-                       .imports = blackhole::c_library(),
-                       .first_header = plan.first_header};
+    jit::Recipe recipe{
+        .source = plan.kernel->source,
+        .prelude = prelude_of(plan, role, buffers, compute, device),
+        .flags = plan.flags,
+        .metered_as = blackhole::kTensixCpu,
+        .probing = device.settings.check ? jit::Probing::kChecked : jit::Probing::kNone,
+        .imports = blackhole::c_library(),
+        .first_header = plan.first_header};
     recipe.flags.push_back("-" + plan.opt);
     if (plan.software_float_cycles != 0) {
         recipe.metered_as->float_divide_cycles = plan.software_float_cycles;

@@ -36,6 +36,11 @@ void Load::halt() {
     }
 }
 
+void Load::restart(blackhole::CoreImage image) {
+    device_.system().halt({&image.core, 1});
+    device_.system().load({std::move(image)});
+}
+
 std::vector<unsigned> Load::unfinished_cores() const {
     std::vector<unsigned> cores = cores_;
     std::erase_if(cores, [&](unsigned core) { return device_.system().core(core).has_finished(); });

@@ -24,6 +24,9 @@ public:
     /// Abandons the kernels. Nothing else may be called after this.
     void halt();
 
+    /// Halts one of its cores, and starts it again with this image.
+    void restart(blackhole::CoreImage image);
+
     /// In the order of their numbers.
     const std::vector<unsigned>& cores() const { return cores_; }
     /// Those on which some kernel has not returned.

@@ -19,6 +19,14 @@ const detail::Allocation& own(const std::shared_ptr<detail::Allocation>& tensor,
     return *tensor;
 }
 
+/// Tells the run, if there is one.
+void announce_transfer(const detail::Allocation& tensor, size_t bytes, bool writes) {
+    const bool is_whole = bytes == tensor.region.pages * tensor.page_bytes;
+    for (const std::shared_ptr<detail::Tenant>& tenant : std::vector(tensor.device->tenants)) {
+        tenant->transfer(bytes, writes, writes ? is_whole : !tensor.shard_grid);
+    }
+}
+
 void shut_down(Device& device, void (detail::Tenant::*leave)()) {
     if (device.belongs_to_this_process()) {
         const Device::Access access(device, true);
@@ -50,7 +58,8 @@ layout::XY Session::grid() const {
 
 std::pair<uint32_t, uint32_t> Session::l1() const {
     const Device::Access access(*device_);
-    const uint32_t first = device_->system().options().first_data_address;
+    const uint32_t first =
+        device_->system().options().first_data_address + device_->more_kernel_bytes;
     return {first - device::kFirmwareBytes, device::kL1Bytes - first};
 }
 
@@ -73,16 +82,52 @@ layout::Nocs Session::nocs() const {
 
 Tensor Session::empty(const Shape& shape, DType dtype, Layout layout,
                       std::optional<layout::XY> shard_grid) {
-    const Device::Access access(*device_);
-    return Tensor(std::make_shared<detail::Allocation>(device_, shape, dtype, layout, shard_grid));
+    return empty_on(0, shape, dtype, layout, shard_grid);
 }
+
+Tensor Session::empty_on(uint32_t island, const Shape& shape, DType dtype, Layout layout,
+                         std::optional<layout::XY> shard_grid) {
+    const Device::Access access(*device_);
+    if (island >= device_->topology.cards) {
+        throw std::invalid_argument(fmt::format("there is no island {}; the session has {}", island,
+                                                device_->topology.cards));
+    }
+    return Tensor(
+        std::make_shared<detail::Allocation>(device_, shape, dtype, layout, shard_grid, island));
+}
+
+uint32_t Session::ranks() const { return device_->topology.ranks(); }
+
+std::vector<layout::Group> Session::islands() const {
+    std::vector<layout::Group> groups;
+    for (unsigned card = 0; card < device_->topology.cards; ++card) {
+        groups.push_back({device_->topology.first_rank(card), device_->topology.ranks_on(card)});
+    }
+    return groups;
+}
+
+std::vector<uint32_t> Session::neighbours(uint32_t island) const {
+    return device_->topology.neighbours(island);
+}
+
+uint32_t Session::pll_mhz() const { return device_->x280_clock.megahertz; }
 
 Tensor Session::tensor(ConstValues values, const Shape& shape, DType dtype, Layout layout,
                        std::optional<layout::XY> shard_grid) {
-    require_idle("session.tensor");
+    if (!follows_later_release()) {
+        const Device::Access access(*device_);
+        device_->require_idle("session.tensor", true);
+    }
     Tensor tensor = empty(shape, dtype, layout, shard_grid);
-    tensor.write(values);
+    const Device::Access access(*device_);
+    announce_transfer(*tensor.allocation_, tensor.nbytes(), true);
+    detail::write_values(*tensor.allocation_, values);
     return tensor;
+}
+
+bool Session::has_live_run() const {
+    const Device::Access access(*device_);
+    return !device_->system().is_idle();
 }
 
 void Session::require_idle(const std::string& action) const {
@@ -92,18 +137,21 @@ void Session::require_idle(const std::string& action) const {
 
 void Session::read(const Tensor& tensor, uint64_t first, std::span<std::byte> out) {
     const Device::Access access(*device_);
-    own(tensor.allocation_, device_).read_pages(first, out);
+    announce_transfer(own(tensor.allocation_, device_), out.size(), false);
+    tensor.allocation_->read_pages(first, out);
 }
 
 void Session::write(const Tensor& tensor, uint64_t first, std::span<const std::byte> pages) {
     const Device::Access access(*device_);
-    own(tensor.allocation_, device_).write_pages(first, pages);
+    announce_transfer(own(tensor.allocation_, device_), pages.size(), true);
+    tensor.allocation_->write_pages(first, pages);
 }
 
 BufferContents Session::read_buffer(uint32_t core, uint32_t index) {
     const Device::Access access(*device_);
-    blackhole::Tensix* tensix =
-        core < device_->topology.cores() ? &device_->system().core(core) : nullptr;
+    blackhole::Tensix* tensix = core < device_->topology.ranks()
+                                    ? &device_->system().core(device_->topology.tile_of_rank(core))
+                                    : nullptr;
     const blackhole::CircularBuffer* buffer =
         tensix != nullptr ? tensix->find_buffer(index) : nullptr;
     if (buffer == nullptr) {

@@ -47,3 +47,5 @@ void check_setting(std::string_view name, std::string_view text, std::string_vie
 }
 
 }  // namespace sunfleck::detail
+
+bool sunfleck::follows_later_release() { return settings::Values().get<"komorebi">() == "0.6"; }

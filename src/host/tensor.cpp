@@ -14,15 +14,19 @@ using detail::Allocation;
 using detail::Device;
 using math::kTileSide;
 
-void check_use(const Allocation& tensor, DType value_type, const char* action) {
-    tensor.require_alive();
-    tensor.device->require_idle(action);
+void check_type(const Allocation& tensor, DType value_type) {
     const DType wanted = math::is_float(format_of(tensor.dtype)) ? DType::kFloat32 : tensor.dtype;
     if (value_type != wanted) {
         throw std::invalid_argument(fmt::format("the values of a {} tensor are {}, not {}",
                                                 name_of(tensor.dtype), name_of(wanted),
                                                 name_of(value_type)));
     }
+}
+
+void check_use(const Allocation& tensor, DType value_type, const char* action) {
+    tensor.require_alive();
+    tensor.device->require_idle(action);
+    check_type(tensor, value_type);
 }
 
 [[noreturn]] void refuse_count(const Allocation& tensor, size_t count) {
@@ -128,12 +132,17 @@ std::vector<uint32_t> Tensor::accessor_args() const {
 void Tensor::write(ConstValues values) const {
     const Device::Access access(*allocation_->device);
     check_use(*allocation_, values.type, "tensor.write");
-    if (values.count == size()) {
-        encode_rows(*allocation_, 0, size() / shape().back(), values.data);
-    } else if (values.count == detail::size_of(allocation_->given_shape)) {
-        encode_unpadded(*allocation_, values);
+    detail::write_values(*allocation_, values);
+}
+
+void detail::write_values(const Allocation& tensor, ConstValues values) {
+    check_type(tensor, values.type);
+    if (values.count == size_of(tensor.shape)) {
+        encode_rows(tensor, 0, values.count / tensor.shape.back(), values.data);
+    } else if (values.count == size_of(tensor.given_shape)) {
+        encode_unpadded(tensor, values);
     } else {
-        refuse_count(*allocation_, values.count);
+        refuse_count(tensor, values.count);
     }
 }
 

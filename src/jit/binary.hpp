@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace sunfleck::jit {
 
@@ -18,6 +19,9 @@ struct Binary {
     /// The size of its variables with static storage.
     size_t writable_bytes() const;
     size_t constant_bytes() const;
+    /// The symbols of its variables that start as zeros, and of those that start with an address.
+    std::vector<std::string> zeroed_variables() const;
+    std::vector<std::string> variables_with_addresses() const;
 };
 
 }  // namespace sunfleck::jit

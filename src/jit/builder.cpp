@@ -31,7 +31,7 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
     const fs::path& prefix = os::installation_prefix();
     // Breakpoints on inlined calls, and variables, need the slower one.
     const char* const debug_level = for_debugger ? "-g2" : "-g1";
-    Words flags{"-std=c++20",
+    Words flags{recipe.is_c ? "-std=gnu11" : "-std=c++20",
                 "-O2",
                 "-gdwarf-4",
                 debug_level,
@@ -80,14 +80,16 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
                                     "-gstatement-frontiers"});
     }
     append(flags, recipe.flags);
+    append(flags, recipe.own_flags[clang ? 1 : 0]);
     return flags;
 }
 
 std::string text_of(const CpuModel& cpu) {
     // Unpacking stops the build when a field is added, which must then be added here.
-    const auto& [bits, load, store, branch, multiply, divide, float_divide, square_root] = cpu;
-    return fmt::format("{} {} {} {} {} {} {} {}", bits, load, store, branch, multiply, divide,
-                       float_divide.value_or(~0U), square_root.value_or(~0U));
+    const auto& [bits, load, store, branch, multiply, divide, float_divide, square_root, local_word,
+                 scale] = cpu;
+    return fmt::format("{} {} {} {} {} {} {} {} {} {}", bits, load, store, branch, multiply, divide,
+                       float_divide.value_or(~0U), square_root.value_or(~0U), local_word, scale);
 }
 
 /// The prerequisites in a make rule that the compiler wrote.
@@ -164,7 +166,7 @@ std::string Builder::key_of(const Recipe& recipe) const {
     digest.add(own_build_id()).add(compiler_.identity()).add(recipe.prelude);
     digest.add(recipe.source.empty() ? "" : fs::absolute(recipe.source).string());
     digest.add(recipe.metered_as ? text_of(*recipe.metered_as) : "")
-        .add(recipe.probed ? "probed" : "");
+        .add(fmt::to_string(static_cast<int>(recipe.probing)));
     // Both compilers' flags, because finding out which one this is would mean running it.
     for (const bool clang : {false, true}) {
         for (const std::string& flag : compile_flags(recipe, clang, for_debugger_)) {
@@ -247,7 +249,7 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
     }
     if (recipe.source.empty()) {
         scratch.write("kernel.cpp", recipe.prelude);
-        arguments.push_back(scratch / "kernel.cpp");
+        append(arguments, {"-x", recipe.is_c ? "c" : "c++", scratch / "kernel.cpp", "-x", "none"});
     } else {
         scratch.write("sunfleck_generated.h", recipe.prelude);
         append(arguments, {"-I", scratch.path(), "-include", "sunfleck_generated.h", "-x", "c++",
@@ -259,7 +261,7 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
         append(arguments, {"-S", "-o", scratch / "plain.s"});
         run_compiler(arguments, scratch);
         const MeteredAssembly assembly = meter(output_file(scratch / "plain.s"), *recipe.metered_as,
-                                               kHostIsa, recipe.probed, recipe.imports);
+                                               kHostIsa, recipe.probing, recipe.imports);
         binary.instructions = assembly.instructions;
         scratch.write("metered.s",
                       for_debugger_ ? with_room_for_breakpoints(assembly.text) : assembly.text);

@@ -1,6 +1,7 @@
 // Compiles kernels with the host's compiler, through the cache.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@
 #include "jit/compiler.hpp"
 #include "jit/cpu_model.hpp"
 #include "jit/gates.hpp"
+#include "jit/probes.hpp"
 
 namespace sunfleck::jit {
 
@@ -25,11 +27,15 @@ struct Recipe {
     /// Build it as code for this CPU, whose instructions cost time: see metering.hpp.
     std::optional<CpuModel> metered_as;
     /// For metered code: report its loads and stores. See probes.hpp.
-    bool probed = false;
+    Probing probing = Probing::kNone;
     /// For metered code: all that it may call outside itself. They must outlive the build.
     std::span<const Import> imports;
     /// A header that the source includes anyway, and that Builder::precompile may have compiled.
     std::filesystem::path first_header{};
+    /// It is C, and not C++.
+    bool is_c = false;
+    /// More flags, for g++ and for clang++.
+    std::array<std::vector<std::string>, 2> own_flags{};
 };
 
 /// What is left empty comes from the settings `cxx`, `cache` and `cache_mb`.

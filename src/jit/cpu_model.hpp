@@ -17,6 +17,11 @@ struct CpuModel {
     /// Without these, a kernel that needs the instruction is refused.
     std::optional<unsigned> float_divide_cycles;
     std::optional<unsigned> square_root_cycles;
+    /// If not 0, several CPUs share the globals, and a word of those or of the stack takes this
+    /// long.
+    unsigned local_word_cycles = 0;
+    /// What one of the cycles above is on the machine's clock.
+    double scale = 1;
 };
 
 }  // namespace sunfleck::jit

@@ -89,9 +89,19 @@ Effect effect_on_x86(const Instruction& instruction, const CpuModel& cpu) {
         const Memory* memory = place->as<Memory>();
         const bool on_stack = memory != nullptr && memory->is_based_on(File::kStackPointer);
         const bool is_global = memory != nullptr && memory->is_based_on(File::kProgramCounter);
-        add_access(effect, cpu, on_stack && !memory->index ? place->text : "",
-                   !(work == Work::kMove && stores), stores);
-        effect.touches_shared_memory |= !on_stack && !is_global;
+        const bool reads = !(work == Work::kMove && stores);
+        const bool is_slot = on_stack && !memory->index;
+        // The host reads its constants from memory, where the card would build them in a register.
+        const bool is_local =
+            cpu.local_word_cycles != 0 && !is_slot &&
+            (on_stack || (is_global && !memory->displacement.symbol.starts_with(".L") &&
+                          memory->displacement.relocation.empty()));
+        if (is_local) {
+            effect.cycles += cpu.local_word_cycles * (int{reads} + int{stores});
+        } else {
+            add_access(effect, cpu, is_slot ? place->text : "", reads, stores);
+        }
+        effect.touches_shared_memory |= !on_stack && (!is_global || is_local);
     }
     effect.leaves_state |= stores || (has_result && survives_x86_call(operands.back()));
     return effect;

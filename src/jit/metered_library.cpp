@@ -42,7 +42,9 @@ bool is_kernel_data(const Elf::Section& section) {
 
 MeteredLibrary::MeteredLibrary(const Binary& binary, uint32_t home, MeterHooks hooks,
                                std::span<const Import> imports)
-    : home_(home), library_(placed_at(binary, home)) {
+    : home_(home),
+      library_(placed_at(binary, home)),
+      fingerprint_(std::hash<std::string>{}(*binary.image)) {
     uint64_t first = UINT64_MAX;
     uint64_t end = 0;
     const Elf elf(*binary.image);
@@ -87,6 +89,17 @@ void MeteredLibrary::read_data(const Binary& binary) {
     data_end_ = pieces_.back().address + pieces_.back().bytes;
     constants_start_ = home_ + elf.section(".rodata").sh_addr;
     constant_bytes_ = elf.section(".rodata").sh_size;
+}
+
+size_t MeteredLibrary::clear_zeroed_data(std::byte* window) const {
+    size_t bytes = 0;
+    for (const Piece& piece : pieces_) {
+        if (piece.contents.empty()) {
+            std::memset(window + piece.address, 0, piece.bytes);
+            bytes += piece.bytes;
+        }
+    }
+    return bytes;
 }
 
 void MeteredLibrary::initialise_data(std::byte* window) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <set>
@@ -102,7 +103,8 @@ public:
     Pass(std::string_view assembly, const CpuModel& cpu, HostIsa isa)
         : cpu_(cpu), isa_(isa), emitter_(isa), lines_(parse_assembly(assembly, isa)) {}
 
-    MeteredAssembly run(bool probed, std::span<const Import> imports) {
+    MeteredAssembly run(Probing probing, std::span<const Import> imports) {
+        const bool probed = probing != Probing::kNone;
         for (size_t line = 0; line < lines_.size(); ++line) {
             read(line);
         }
@@ -111,10 +113,11 @@ public:
             for (size_t index = block.first; index < block.end && !block.is_self_timed; ++index) {
                 block.cycles += code_[index].cycles + slot_cycles(block, code_[index]);
             }
+            block.cycles = std::lround(block.cycles * cpu_.scale);
             replacements_[block.line] =
                 unmetered_.contains(block.function) ? "" : emitter_.charge(block);
         }
-        Probes probes;
+        Probes probes(probing);
         const std::unique_ptr<WindowPass> window = WindowPass::create(isa_);
         for (size_t line = 0; line < lines_.size(); ++line) {
             const std::span rest = std::span(lines_).subspan(line);
@@ -254,6 +257,9 @@ private:
             return;
         }
         ++result_.instructions;
+        if (instruction.mnemonic.starts_with("push")) {
+            pushes_.insert(function_);
+        }
         if (instruction.work == Work::kJump && is_among(labels_, instruction.target())) {
             replacements_[line] =
                 emitter_.call(offsetof(MeterHooks, loop_forever)) + std::string(lines_[line].text);
@@ -332,10 +338,15 @@ private:
     }
 
     unsigned slot_cycles(const Block& block, const Effect& effect) const {
-        return variables_.contains({block.function, effect.stack_slot})
-                   ? (effect.reads_slot ? cpu_.load_cycles : 0) +
-                         (effect.writes_slot ? cpu_.store_cycles : 0)
-                   : 0;
+        if (!variables_.contains({block.function, effect.stack_slot})) {
+            return 0;
+        }
+        // Where the stack is slow, a slot gets that cost only if the host had a register to spare.
+        constexpr size_t kSavedRegisters = 6;
+        const bool is_slow =
+            cpu_.local_word_cycles != 0 && pushes_.count(block.function) < kSavedRegisters;
+        return (effect.reads_slot ? is_slow ? cpu_.local_word_cycles : cpu_.load_cycles : 0) +
+               (effect.writes_slot ? is_slow ? cpu_.local_word_cycles : cpu_.store_cycles : 0);
     }
 
     static bool is_among(const std::vector<std::string_view>& labels, std::string_view label) {
@@ -357,6 +368,7 @@ private:
     std::set<std::string_view> mentioned_;
     unsigned function_ = 0;
     std::set<unsigned> unmetered_;
+    std::multiset<unsigned> pushes_;  // Each function, once for each of its pushes.
     std::set<std::pair<unsigned, std::string_view>> variables_;
     Block* block_ = nullptr;                         // The last of `blocks_`, while it is open.
     std::map<std::string_view, std::string> files_;  // By their numbers.
@@ -367,9 +379,9 @@ private:
 
 }  // namespace
 
-MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa, bool probed,
+MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa, Probing probing,
                       std::span<const Import> imports) {
-    return Pass(assembly, cpu, isa).run(probed, imports);
+    return Pass(assembly, cpu, isa).run(probing, imports);
 }
 
 }  // namespace sunfleck::jit

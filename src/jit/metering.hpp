@@ -21,6 +21,7 @@
 #include "jit/assembly.hpp"
 #include "jit/cpu_model.hpp"
 #include "jit/gates.hpp"
+#include "jit/probes.hpp"
 
 namespace sunfleck::jit {
 
@@ -34,6 +35,6 @@ struct MeteredAssembly {
 /// BuildError for what belongs to the host, and for an unknown instruction that may touch memory.
 /// The result keeps to a window (window_pass.hpp), and leaves it only by its gates (gates.hpp).
 MeteredAssembly meter(std::string_view assembly, const CpuModel& cpu, HostIsa isa = kHostIsa,
-                      bool probed = false, std::span<const Import> imports = {});
+                      Probing probing = Probing::kNone, std::span<const Import> imports = {});
 
 }  // namespace sunfleck::jit

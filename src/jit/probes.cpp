@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -114,7 +115,84 @@ std::optional<DataMove> data_move(std::span<const Line> lines) {
     return DataMove{*memory.base, memory.displacement.number.value_or(0), instruction.bytes, loads};
 }
 
+/// If `lines[0]` loads a register that is next used to be stored: that store's line.
+const Line* store_of_copy(std::span<const Line> lines) {
+    const Instruction& load = *lines[0].as<Instruction>();
+    const Register* holder = load.operands.back().as<Register>();
+    if (!is_plain_move(load) || holder == nullptr) {
+        return nullptr;
+    }
+    for (const Line& line : lines.subspan(1)) {
+        const Instruction* next = line.as<Instruction>();
+        if (next != nullptr &&
+            (next->changes_flow() || std::ranges::any_of(next->operands, [&](const Operand& used) {
+                 return is_register(used, *holder);
+             }))) {
+            return is_plain_move(*next) && next->access == Access::kWrite ? &line : nullptr;
+        }
+    }
+    return nullptr;
+}
+
+/// Returns from the thunk if the table lets the access pass. It keeps the flags as .Lprobe does.
+std::string pass_test(std::string_view address, unsigned bytes, unsigned needed) {
+    constexpr std::string_view kRestore = "\taddb $127, %al\n\tsahf\n\tpopq %rcx\n\tpopq %rax\n";
+    return fmt::format(
+        "\tpushq %rax\n\tpushq %rcx\n\tleaq {0}, %rcx\n\tlahf\n\tseto %al\n"
+        "\ttestb ${1}, %cl\n\tjnz 1f\n\tshrl $6, %ecx\n\tcmpb ${2}, %gs:{3:#x}(%ecx)\n\tjb 1f\n"
+        "{4}\tret\n1:\n{4}",
+        address, std::bit_ceil(bytes) - 1, needed, kPassAddress, kRestore);
+}
+
 }  // namespace
+
+// Each access has a probe of its own, since the next one may evict its line.
+std::string Probes::before_cached(std::span<const Line> lines) {
+    const Instruction& instruction = *lines[0].as<Instruction>();
+    if (instruction.access == Access::kNone || instruction.changes_flow()) {
+        return "";
+    }
+    if (instruction.has_implied_address) {
+        return before_fill(instruction.work == Work::kMove,
+                           instruction.prefix == Prefix::kRepeat
+                               ? fmt::format("(,%rcx,{})", instruction.bytes)
+                               : fmt::to_string(instruction.bytes));
+    }
+    const Line* const store = store_of_copy(lines);
+    copies_.insert(store);
+    const Operand* place = shared_operand(instruction);
+    const bool may_pass = probing_ == Probing::kCached;
+    if (const Memory* memory = instruction.memory_operand()->as<Memory>();
+        !may_pass && memory->is_based_on(Register::File::kProgramCounter) &&
+        memory->displacement.relocation.empty()) {
+        place = instruction.memory_operand();
+    }
+    if (place == nullptr) {
+        return "";
+    }
+    // A constant may fill several fields at once.
+    const bool is_of_a_copy =
+        store != nullptr || copies_.contains(lines.data()) ||
+        (is_plain_move(instruction) && instruction.operands[0].as<Immediate>() != nullptr);
+    const bool loads = instruction.access == Access::kRead;
+    const Probed kind = instruction.prefix == Prefix::kLock || instruction.work == Work::kExchange
+                            ? Probed::kAtomic
+                        : !loads                                            ? Probed::kStore
+                        : instruction.bytes <= 8 && decides_a_branch(lines) ? Probed::kTest
+                                                                            : Probed::kLoad;
+    const auto probe = [&](Probed what) {
+        return call(
+            place->text, fmt::to_string(instruction.bytes),
+            static_cast<Probed>(static_cast<unsigned>(what) |
+                                (is_of_a_copy ? static_cast<unsigned>(Probed::kOfACopy) : 0)),
+            may_pass ? pass_test(place->text, instruction.bytes, loads ? 1 : 2) : "");
+    };
+    const std::string load =
+        !may_pass && kind == Probed::kStore && instruction.access == Access::kUpdate
+            ? probe(Probed::kLoad)
+            : "";
+    return load + probe(kind);
+}
 
 std::string Probes::before(std::span<const Line> lines) {
     source_line_ = source_line_after(lines[0], source_line_);
@@ -127,6 +205,9 @@ std::string Probes::before(std::span<const Line> lines) {
             used != nullptr && used->file == Register::File::kVector) {
             vector_registers_ = std::max(vector_registers_, used->number + 1U);
         }
+    }
+    if (probing_ != Probing::kChecked) {
+        return before_cached(lines);
     }
     if (instruction->work == Work::kCall) {
         const std::string_view function = instruction->target();
@@ -201,14 +282,15 @@ unsigned Probes::absorb_moves(std::span<const Line> lines) {
     return all->bytes;
 }
 
-std::string Probes::call(std::string_view address, const std::string& bytes, Probed kind) {
+std::string Probes::call(std::string_view address, const std::string& bytes, Probed kind,
+                         const std::string& shortcut) {
     const unsigned number = count_++;
     thunks_ += fmt::format(
-        ".Lprobe{}:\n"
+        ".Lprobe{}:\n{}"
         "\tpushq %rdi\n\tpushq %rsi\n\tpushq %rdx\n"
         "\tleaq {}, %rdi\n\tleaq {}, %rsi\n\tmovl ${}, %edx\n"
         "\tjmp .Lprobe\n",
-        number, address, bytes, static_cast<unsigned>(kind));
+        number, shortcut, address, bytes, static_cast<unsigned>(kind));
     return fmt::format("\tcall .Lprobe{}\n", number);
 }
 
@@ -235,7 +317,7 @@ std::string Probes::trailer() const {
         ".Lprobe:\n\t.cfi_startproc\n\t.cfi_def_cfa_offset 32\n"
         "\tpushq %rax\n\t.cfi_adjust_cfa_offset 8\n\tpushq %rbp\n\t.cfi_adjust_cfa_offset 8\n"
         "\t.cfi_offset %rbp, -48\n\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n"
-        "\tlahf\n\tseto %al\n\tmovl %edi, %edi\n\tcmpl $0xffffff, %edi\n\tja .Lprobe_done\n"
+        "\tlahf\n\tseto %al\n{filter}"
         "\tsubq ${room}, %rsp\n\tandq $-16, %rsp\n{save}"
         "\tmovq 40(%rbp), %rcx\n\tcall *.Lprobe_hook(%rip)\n"
         "{restore}\tmovq %rbp, %rsp\n"
@@ -243,6 +325,9 @@ std::string Probes::trailer() const {
         "\tpopq %rbp\n\tpopq %rax\n\tpopq %rdx\n\tpopq %rsi\n\tpopq %rdi\n\tret\n"
         "\t.cfi_endproc\n",
         fmt::arg("section", kAddedCode), fmt::arg("thunks", thunks_), fmt::arg("room", offset),
+        fmt::arg("filter", probing_ == Probing::kChecked
+                               ? "\tmovl %edi, %edi\n\tcmpl $0xffffff, %edi\n\tja .Lprobe_done\n"
+                               : ""),
         fmt::arg("save", save), fmt::arg("restore", restore));
 }
 

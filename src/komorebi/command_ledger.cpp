@@ -4,49 +4,42 @@
 
 namespace sunfleck::detail {
 
-Job CommandLedger::job_of(const Command& command) const {
-    const auto* name = std::get_if<std::string>(&command.handler);
-    Job job{
-        .handler = name != nullptr ? program_.handler(*name) : std::get<uint32_t>(command.handler),
-        .flags = (command.exclusive ? KM_FLAG_EXCLUSIVE : 0U) |
-                 (command.result ? KM_FLAG_RESULT : 0U) | (command.queued ? KM_FLAG_QUEUE : 0U) |
-                 (command.block.empty() ? 0U : KM_FLAG_BLOCK),
-        .group = command.group.value_or(layout::Group{0, cores_}),
-        .block = command.block};
-    job.group.first = command.queued ? 0 : job.group.first;
-    if (job.handler > KM_HANDLER_USER_MAX) {
-        throw std::invalid_argument(
-            fmt::format("handler {}: not NOP and not in 1..KM_HANDLER_USER_MAX", job.handler));
+namespace {
+
+/// Its name, and what to do about it.
+std::pair<const char*, const char*> texts_of(uint32_t reason) {
+    switch (reason) {
+        case kRefusedFlags:
+            return {"flags",
+                    "a command for a thread cannot be exclusive or queued, nor can one that a "
+                    "dispatcher forwards to another island"};
+        case kRefusedGroup:
+            return {"group", "there is no such thread, or no island has so many cores"};
+        case kRefusedQueueFull:
+            return {
+                "queue",
+                "64 queued commands were waiting already; wait for some before submitting more"};
+        case kRefusedProgram:
+            return {"program",
+                    "its cores do not hold its program; load that on them with run.load"};
+        case kRefusedThreadFull:
+            return {"thread",
+                    "the thread had 8 unanswered commands already; wait for some before submitting "
+                    "more"};
+        default:
+            return {
+                "dynamic",
+                "a run of routed messages cannot be queued; give it a group, and exclusive=True"};
     }
-    if (job.group.count == 0 || uint64_t{job.group.first} + job.group.count > cores_) {
-        throw std::invalid_argument(fmt::format("group ({}, {}) is not inside {} cores",
-                                                job.group.first, job.group.count, cores_));
-    }
-    if (const size_t most = command.block.empty() ? KM_COMMAND_ARGS : 7;
-        command.args.size() > most) {
-        throw std::invalid_argument(
-            fmt::format("{} arguments; a command {}has {}", command.args.size(),
-                        command.block.empty() ? "" : "with a block ", most));
-    }
-    if (command.block.size() > KM_BLOCK_BYTES_MAX) {
-        throw std::invalid_argument(
-            fmt::format("a block has 1 to 1024 bytes, not {}", command.block.size()));
-    }
-    if (command.queued && command.exclusive) {
-        throw std::invalid_argument(
-            "a queued command gets free cores, and cannot be exclusive too");
-    }
-    std::copy(command.args.begin(), command.args.end(), job.args.begin());
-    return job;
 }
 
-Handle CommandLedger::submit(Job job) {
+}  // namespace
+
+void CommandLedger::enter(Job& job) {
     job.handle = next_handle();
-    const bool placed = (job.flags & KM_FLAG_QUEUE) == 0;
     issues_.push_back({0, static_cast<uint16_t>(job.group.first),
-                       static_cast<uint16_t>(placed ? job.group.count : 0)});
+                       static_cast<uint16_t>(job.is_queued() ? 0 : job.group.count)});
     records_[job.handle];
-    return unsent_.emplace_back(std::move(job)).handle;
 }
 
 void CommandLedger::watch(std::span<const Handle> handles) {
@@ -68,7 +61,7 @@ void CommandLedger::note_if_watched(Handle handle, const Record& record) {
 
 void CommandLedger::on_issue(const Dispatcher::Slot& slot) {
     const layout::Group& group = slot.job.group;
-    if (slot.job.engine == 0) {
+    if (slot.job.source == Job::Source::kHost) {
         issues_[slot.job.handle - 1] = {slot.sequence, static_cast<uint16_t>(group.first),
                                         static_cast<uint16_t>(group.count)};
     }
@@ -78,11 +71,12 @@ void CommandLedger::on_issue(const Dispatcher::Slot& slot) {
 
 void CommandLedger::on_event(const Job& job, const Event& event, Cycles time) {
     totals_.last = (time - std::min(time, first_issue_)) / blackhole::costs::kCyclesPerTick;
-    if (job.engine != 0) {
+    totals_.rejected += event.kind == Event::Kind::kRejected ? 1 : 0;
+    if (job.source != Job::Source::kHost) {
         return;
     }
     if (const auto found = records_.find(event.handle); found != records_.end()) {
-        found->second = {event, time, found->second.watched_in};
+        found->second = {event, time, found->second.watched_in, job.failure};
         note_if_watched(event.handle, found->second);
     }
     ++totals_.events;
@@ -114,16 +108,12 @@ Event CommandLedger::take(Handle handle) {
     const Event event = record(handle).event.value();
     forget(handle);
     if (event.kind == Event::Kind::kRejected) {
-        const bool is_full = event.auxiliary == Dispatcher::kReasonQueueFull;
+        const auto [name, advice] = texts_of(event.auxiliary);
         CommandRejected rejected(
-            fmt::format("command {} was rejected {}", handle,
-                        is_full ? "(queue): 64 queued commands were waiting already; "
-                                  "wait for some before submitting more"
-                                : "(dynamic): a run of routed messages cannot be queued; "
-                                  "give it a group, and exclusive=True"));
+            fmt::format("command {} was rejected ({}): {}", handle, name, advice));
         rejected.handle = handle;
         rejected.reason = event.auxiliary;
-        rejected.reason_name = is_full ? "queue" : "dynamic";
+        rejected.reason_name = name;
         throw rejected;
     }
     return event;

@@ -1,4 +1,5 @@
-// The host's account of a run's commands: their handles, and what has become of each.
+// The host's account of the commands that it gives one island: their handles, and what has become
+// of each.
 //
 // Handles count from 1. Each has an Issue for good, and a Record from its submission until its
 // event is taken or forgotten.
@@ -17,22 +18,24 @@ public:
         std::optional<Event> event;
         Cycles time = 0;
         uint64_t watched_in = 0;  ///< The latest call of `watch` that named it.
+        /// The CommandTimeout, if it was given up.
+        std::exception_ptr failure{};
     };
     struct Issue {
         uint32_t sequence = 0;  ///< 0 until it is issued.
         uint16_t first = 0;
         uint16_t count = 0;
+
+        bool is_for_thread() const { return first >= KM_FIRST_THREAD; }
     };
 
-    CommandLedger(const Program& program, uint32_t cores)
-        : program_{.name = program.name, .handlers = program.handlers}, cores_(cores) {}
+    /// In Komorebi's later release, the load itself has taken the first handle.
+    explicit CommandLedger(bool skips_first)
+        : issues_(skips_first ? 1 : 0), skipped_(issues_.size()) {}
 
-    /// Throws std::invalid_argument for a bad command.
-    Job job_of(const Command& command) const;
-    Handle submit(Job job);
+    /// Gives the job its handle.
+    void enter(Job& job);
     Handle next_handle() const { return issues_.size() + 1; }
-    /// What has been submitted since the last call.
-    std::vector<Job> take_unsent() { return std::exchange(unsent_, {}); }
 
     /// Throws std::invalid_argument unless it was submitted and has not been forgotten.
     const Record& record(Handle handle) const;
@@ -53,7 +56,7 @@ public:
     /// Its counts of commands and events, and the time of the last.
     const RunResult& totals() const { return totals_; }
 
-    bool is_idle() const override { return totals_.events == issues_.size(); }
+    bool is_idle() const override { return totals_.events + skipped_ == issues_.size(); }
     std::vector<Handle> unfinished() const override;
 
 private:
@@ -62,11 +65,9 @@ private:
 
     void note_if_watched(Handle handle, const Record& record);
 
-    const Program program_;
-    const uint32_t cores_;
     std::unordered_map<Handle, Record> records_;
     std::deque<Issue> issues_;
-    std::vector<Job> unsent_;
+    const size_t skipped_;
     RunResult totals_;
     Cycles first_issue_ = kNever;
     uint64_t watches_ = 0;

@@ -1,22 +1,28 @@
 // Reads what km:: keeps in a core's L1: its commands, give-ups, ports, broadcasts and messages.
 #pragma once
 
-#include "blackhole/card.hpp"
+#include "host/device.hpp"
 #include "sunfleck/run.hpp"
 #include "sunfleck_device/km_talk.h"
 
 namespace sunfleck::detail {
 
-inline const km::detail::Control& control_of(blackhole::Card& card, unsigned core) {
-    return *reinterpret_cast<const km::detail::Control*>(
-        card.core(core).l1(device::kControlAddress));
+inline blackhole::Tensix& core_of(Device& device, uint32_t rank) {
+    return device.system().core(device.topology.tile_of_rank(rank));
 }
 
-inline const km::detail::Talk& talk_of(blackhole::Card& card, unsigned core) {
-    return *reinterpret_cast<const km::detail::Talk*>(card.core(core).l1(km::detail::kTalkAddress));
+inline km::detail::Control& control_of(const blackhole::Tensix& core) {
+    return *reinterpret_cast<km::detail::Control*>(core.l1(device::kControlAddress));
 }
 
-/// The tail of its message queue leaves out a run in progress, which another core counts.
-CoreState state_of(blackhole::Card& card, unsigned core);
+inline km::detail::Talk& talk_of(const blackhole::Tensix& core) {
+    return *reinterpret_cast<km::detail::Talk*>(core.l1(km::detail::kTalkAddress));
+}
+
+/// What its own L1 and CPUs show: the agents know the rest.
+CoreState state_of(const blackhole::Tensix& core);
+
+/// "next" for km::kWhereNext.
+std::string place_name(uint32_t where);
 
 }  // namespace sunfleck::detail

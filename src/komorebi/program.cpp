@@ -5,17 +5,18 @@
 #include <algorithm>
 
 #include "host/image_builder.hpp"
+#include "kmx_layout.h"
 #include "komorebi/abi/km_abi.h"
 #include "komorebi/device/km_pattern.hpp"
+#include "komorebi/job.hpp"
 #include "komorebi/messages/dynamic.hpp"
 #include "sunfleck/errors.hpp"
+#include "sunfleck_device/km_services.h"
 
 namespace sunfleck {
 namespace fs = std::filesystem;
 
 namespace {
-
-constexpr uint32_t kLastProgramBuffer = 28;
 
 template <class Exception, class Map>
 void validate_roles(const Program& program, const char* field, const Map& by_role) {
@@ -45,6 +46,57 @@ void validate_nocs(const Program& program) {
         throw ProgramError(
             fmt::format("{}: the reader and the writer are both on NoC {}; give each its own",
                         program.name, nocs["reader"]));
+    }
+}
+
+void validate_overlays(const Program& program) {
+    std::set<std::string> names;
+    std::set<uint32_t> numbers;
+    for (const Overlay& overlay : program.overlays) {
+        detail::validate_overlay(overlay);
+        if (!names.insert(overlay.name).second || !numbers.insert(overlay.number).second) {
+            throw std::invalid_argument(
+                fmt::format("{}: overlay '{}' has the name or the number, {}, of another",
+                            program.name, overlay.name, overlay.number));
+        }
+    }
+    if (!program.overlays.empty() && program.messages && !program.messages->parts.empty()) {
+        throw std::invalid_argument(
+            program.name + ": a program whose message handlers are parts has no other overlays");
+    }
+    validate_roles<std::invalid_argument>(program, "slots", program.slots.count);
+    validate_roles<std::invalid_argument>(program, "slots", program.slots.bytes);
+    for (const auto& [role, count] : program.slots.count) {
+        if (count - 1 >= km::detail::kLastOverlay) {
+            throw std::invalid_argument(
+                fmt::format("{}: {} slots; a kernel has 1 to 62", program.name, count));
+        }
+    }
+    for (const auto& [role, bytes] : program.slots.bytes) {
+        if (bytes == 0 || bytes % km::detail::kLineBytes != 0) {
+            throw std::invalid_argument(fmt::format(
+                "{}: a slot's bytes are a multiple of 64, not {}", program.name, bytes));
+        }
+    }
+}
+
+void validate_threads(const Program& program) {
+    std::set<uint32_t> clusters;
+    for (const Thread& thread : program.threads) {
+        thread.validate();
+        if (!clusters.insert(thread.cluster).second) {
+            throw std::invalid_argument(
+                fmt::format("cluster {} has a thread already", thread.cluster));
+        }
+        for (const std::string& name : thread.shared) {
+            if (std::ranges::count(program.regions, name, &Region::name) != 1) {
+                throw std::invalid_argument(fmt::format(
+                    "shared region '{}' is not declared once by program.region()", name));
+            }
+        }
+    }
+    if (program.ports && program.ports->noc > 1) {
+        throw std::invalid_argument(fmt::format("ports: noc {} is not 0 or 1", program.ports->noc));
     }
 }
 
@@ -117,7 +169,38 @@ void Program::validate() const {
     }
     validate_nocs(*this);
     detail::validate_defines(name, defines);
-    detail::validate_buffers(name, detail::buffers_of(*this), kLastProgramBuffer, compute);
+    detail::validate_buffers(name, detail::buffers_of(*this), detail::kLastProgramBuffer, compute);
+    validate_overlays(*this);
+    validate_threads(*this);
+}
+
+void Thread::validate() const {
+    const auto require = [](bool holds, const std::string& otherwise) {
+        if (!holds) {
+            throw std::invalid_argument(otherwise);
+        }
+    };
+    require(cluster - 1 < detail::kThreadsOnAnIsland,
+            fmt::format("cluster {}: work clusters are 1 to 3", cluster));
+    require(regions.size() + shared.size() - 1 < KMX_REGIONS_MAX,
+            "1 to 16 regions, shared ones included");
+    require(words.size() <= KMX_WORDS_MAX, "at most 64 words");
+    require(deadline > 0 && deadline <= 60,
+            fmt::format("deadline {}: a thread has more than 0 and at most 60 seconds", deadline));
+    std::set<std::string> names(shared.begin(), shared.end());
+    for (const Region& region : regions) {
+        require(region.bytes != 0 && region.contents.size() <= region.bytes,
+                fmt::format("region '{}' needs at least 1 byte, and room for its contents",
+                            region.name));
+        names.insert(region.name);
+    }
+    require(names.size() == regions.size() + shared.size(),
+            "two regions of a thread have one name");
+    for (const auto& [name, number] : handlers) {
+        require(number - 1 < KM_HANDLER_USER_MAX,
+                fmt::format("handler '{}' is {}, not in 1..239", name, number));
+    }
+    detail::validate_defines(fmt::format("the thread on cluster {}", cluster), defines);
 }
 
 uint32_t Program::handler(const std::string& handler_name) const {
@@ -147,12 +230,72 @@ std::vector<Buffer> buffers_of(const Program& program) {
 }
 
 void validate_depth(uint32_t depth) {
-    if (depth < 1 || depth > KM_RING_SLOTS) {
-        throw std::invalid_argument(fmt::format("depth {} is not in 1..16", depth));
+    if (depth < 1 || depth > km::detail::kMostSlots) {
+        throw std::invalid_argument(fmt::format("depth {} is not in 1..64", depth));
     }
 }
 
+void require_same_options(const Program& one, const Program& other) {
+    const auto options_of = [](const Program& program) {
+        const ComputeOptions& compute = program.compute;
+        std::vector<std::string> levels;
+        levels.reserve(kKernelRoles.size());
+        for (const std::string role : kKernelRoles) {
+            levels.push_back(
+                for_role<std::string>(program.opt, role, role == "compute" ? "O3" : "O2"));
+        }
+        return std::tuple(
+            std::tuple(compute.math_fidelity, compute.fp32_dest_acc_en, compute.math_approx_mode,
+                       compute.dst_full_sync_en, compute.bfp8_pack_precise, compute.unpack_to_dest),
+            levels, for_role(program.noc, "reader", 0U), program.guard);
+    };
+    if (options_of(one) != options_of(other)) {
+        throw ProgramError(
+            fmt::format("{} and {} share cores, so they must agree on compute, opt, noc and guard",
+                        one.name, other.name));
+    }
+}
+
+void validate_overlay(const Overlay& overlay) {
+    if (overlay.name.empty() || overlay.number - 1 >= km::detail::kLastOverlay) {
+        throw std::invalid_argument(
+            fmt::format("overlay '{}' has number {}; an overlay has a name, and a number in 1..62",
+                        overlay.name, overlay.number));
+    }
+    validate_defines(overlay.name, overlay.defines);
+}
+
+std::array<fs::path, 3> sources_of(const Overlay& overlay) {
+    const Program named{.name = "overlay " + overlay.name};
+    const auto* folder = std::get_if<fs::path>(&overlay.parts);
+    KernelFiles files =
+        folder != nullptr ? files_in(named, *folder) : std::get<KernelFiles>(overlay.parts);
+    validate_roles<ProgramError>(named, "parts", files);
+    for (auto file = files.begin(); file != files.end();) {
+        if (std::error_code error; fs::is_regular_file(file->second, error)) {
+            ++file;
+        } else if (folder != nullptr) {
+            file = files.erase(file);
+        } else {
+            throw SourceNotFound(
+                fmt::format("{}: no source '{}'", named.name, file->second.string()));
+        }
+    }
+    if (files.empty()) {
+        throw SourceNotFound(fmt::format(
+            "{} has no parts: {}", named.name,
+            folder != nullptr ? folder->string() + " has no reader.cpp, writer.cpp or compute.cpp"
+                              : "name a source for a kernel"));
+    }
+    return {for_role(files, "reader", fs::path()), for_role(files, "writer", fs::path()),
+            for_role(files, "compute", fs::path())};
+}
+
 std::array<fs::path, 3> sources_of(const Program& program) {
+    if (program.messages && !program.messages->parts.empty()) {
+        return {stock_kernel("messages_reader"), stock_kernel("messages_writer"),
+                stock_kernel("messages_compute")};
+    }
     const auto* folder = std::get_if<fs::path>(&program.kernels);
     KernelFiles files =
         folder != nullptr ? files_in(program, *folder) : std::get<KernelFiles>(program.kernels);

@@ -6,13 +6,9 @@
 namespace sunfleck {
 namespace {
 
+using Access = detail::RunAccess;
 using detail::CommandLedger;
 using detail::LiveRun;
-
-/// A run can be asked about itself after its session has closed.
-struct Access : detail::Device::Access {
-    explicit Access(const LiveRun& run) : detail::Device::Access(*run.device, true) {}
-};
 
 void require_ended(const LiveRun& run, const char* what) {
     if (run.is_live()) {
@@ -20,10 +16,10 @@ void require_ended(const LiveRun& run, const char* what) {
     }
 }
 
-std::vector<Handle> without_events(const LiveRun& run, std::span<const Handle> handles) {
+std::vector<Handle> without_events(const CommandLedger& ledger, std::span<const Handle> handles) {
     std::vector<Handle> pending;
     std::copy_if(handles.begin(), handles.end(), std::back_inserter(pending),
-                 [&](Handle handle) { return !run.ledger.record(handle).event; });
+                 [&](Handle handle) { return !ledger.record(handle).event; });
     return pending;
 }
 
@@ -37,11 +33,11 @@ Handle Run::submit_many(std::span<const Command> commands) {
     jobs.reserve(commands.size());
     for (const Command& command : commands) {
         run_->require_live();
-        jobs.push_back(run_->ledger.job_of(command));
+        jobs.push_back(run_->commands.job_of(command));
     }
-    const Handle first = run_->ledger.next_handle();
+    const Handle first = run_->island(island_).ledger.next_handle();
     for (detail::Job& job : jobs) {
-        run_->ledger.submit(std::move(job));
+        run_->submit(island_, std::move(job));
     }
     return first;
 }
@@ -55,6 +51,13 @@ void Run::store() {
 
 Event Run::wait(Handle handle, double timeout) { return wait({&handle, 1}, timeout)[0]; }
 
+void Run::await_event(Handle handle, double timeout) {
+    const Access access(*run_);
+    const CommandLedger::Record& record = run_->island(island_).ledger.record(handle);
+    run_->wait(
+        timeout, [&] { return record.event.has_value(); }, [&] { return std::vector{handle}; });
+}
+
 std::vector<Event> Run::wait(std::span<const Handle> handles, double timeout) {
     const Access access(*run_);
     if (std::set(handles.begin(), handles.end()).size() != handles.size()) {
@@ -62,7 +65,7 @@ std::vector<Event> Run::wait(std::span<const Handle> handles, double timeout) {
     }
     std::vector<const CommandLedger::Record*> records;
     for (const Handle handle : handles) {
-        records.push_back(&run_->ledger.record(handle));
+        records.push_back(&run_->island(island_).ledger.record(handle));
     }
     size_t arrived = 0;
     run_->wait(
@@ -73,16 +76,20 @@ std::vector<Event> Run::wait(std::span<const Handle> handles, double timeout) {
             }
             return arrived == records.size();
         },
-        [&] { return without_events(*run_, handles); });
+        [&] { return without_events(run_->island(island_).ledger, handles); });
     // A failure is thrown before any good event is taken, so that none is lost.
     for (const CommandLedger::Record* record : records) {
-        if (record->event->kind != Event::Kind::kDone) {
-            run_->take(record->event->handle);
+        const Event& event = *record->event;
+        const bool is_returned =
+            event.kind == Event::Kind::kTimeout &&
+            run_->island(island_).ledger.issue_of(event.handle).is_for_thread();
+        if (event.kind != Event::Kind::kDone && !is_returned) {
+            run_->take(island_, event.handle);
         }
     }
     std::vector<Event> events;
     for (const Handle handle : handles) {
-        events.push_back(run_->take(handle));
+        events.push_back(run_->take(island_, handle));
     }
     return events;
 }
@@ -92,48 +99,48 @@ Event Run::wait_any(std::span<const Handle> handles, double timeout) {
     if (handles.empty()) {
         throw std::invalid_argument("wait_any needs at least one handle");
     }
-    CommandLedger& ledger = run_->ledger;
+    CommandLedger& ledger = run_->island(island_).ledger;
     ledger.watch(handles);
     run_->wait(
         timeout, [&] { return ledger.first_watched().has_value(); },
-        [&] { return without_events(*run_, handles); });
-    return run_->take(ledger.first_watched().value());
+        [&] { return without_events(run_->island(island_).ledger, handles); });
+    return run_->take(island_, ledger.first_watched().value());
 }
 
 size_t Run::drain(double timeout) {
     const Access access(*run_);
     run_->drain(timeout);
-    return run_->ledger.remembered();
+    return run_->island(island_).ledger.remembered();
 }
 
 std::optional<Event> Run::event(Handle handle) const {
     const Access access(*run_);
-    return run_->ledger.event_of(handle);
+    return run_->island(island_).ledger.event_of(handle);
 }
 
 void Run::forget(std::span<const Handle> handles) {
     const Access access(*run_);
     for (const Handle handle : handles) {
-        run_->ledger.forget(handle);
+        run_->island(island_).ledger.forget(handle);
     }
 }
 
 std::optional<uint32_t> Run::sequence(Handle handle) const {
     const Access access(*run_);
-    const uint32_t sequence = run_->ledger.issue_of(handle).sequence;
+    const uint32_t sequence = run_->island(island_).ledger.issue_of(handle).sequence;
     return sequence != 0 ? std::optional(sequence) : std::nullopt;
 }
 
 std::optional<layout::Group> Run::group(Handle handle) const {
     const Access access(*run_);
-    const CommandLedger::Issue& issue = run_->ledger.issue_of(handle);
+    const CommandLedger::Issue& issue = run_->island(island_).ledger.issue_of(handle);
     return issue.count != 0 ? std::optional(layout::Group{issue.first, issue.count}) : std::nullopt;
 }
 
 RunResult Run::stop(double timeout) {
     const Access access(*run_);
     run_->stop(timeout);
-    return run_->result();
+    return run_->island(island_).result;
 }
 
 void Run::abort() {
@@ -145,7 +152,7 @@ bool Run::is_live() const { return run_->is_live(); }
 
 RunResult Run::result() const {
     require_ended(*run_, "result()");
-    return run_->result();
+    return run_->island(island_).result;
 }
 
 std::vector<CoreState> Run::state() const {
@@ -155,7 +162,7 @@ std::vector<CoreState> Run::state() const {
 
 std::optional<Trace> Run::trace() const {
     require_ended(*run_, "trace()");
-    return run_->trace();
+    return run_->island(island_).trace;
 }
 
 std::vector<CoreState> Run::inspect() const {
@@ -168,10 +175,7 @@ std::string Run::whereabouts(std::optional<layout::Group> group) const {
     if (!run_->is_live()) {
         throw Error("the run is stopped");
     }
-    std::vector<unsigned> cores(run_->device->topology.grid.cores());
-    std::iota(cores.begin(), cores.end(), 0);
-    std::erase_if(cores, [&](unsigned core) { return group && !group->overlaps({core, 1}); });
-    return detail::whereabouts_of(*run_->device, cores).text();
+    return run_->whereabouts(group.value_or(layout::Group{0, run_->device->topology.ranks()}));
 }
 
 detail::BusyCycles detail::busy_cycles(const Run& run) {

@@ -1,4 +1,5 @@
 #include "komorebi/trace.hpp"
+#include "komorebi/core_state.hpp"
 
 #include <fmt/format.h>
 
@@ -6,18 +7,23 @@
 
 namespace sunfleck {
 
-Trace detail::read_trace(blackhole::Card& card, const CommandLedger& ledger, uint32_t address,
-                         uint32_t sequences) {
+Trace detail::read_trace(Device& device, layout::Group ranks, const CommandLedger& ledger,
+                         TracePlace place) {
+    std::vector<std::vector<Trace::Record>> rows;
+    for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; ++rank) {
+        const auto records = place.records_of(core_of(device, rank));
+        rows.emplace_back(records.begin(), records.end());
+    }
     std::map<Handle, std::vector<Trace::Record>> traced;
     for (Handle handle = 1; handle < ledger.next_handle(); ++handle) {
         const CommandLedger::Issue& issue = ledger.issue_of(handle);
-        for (unsigned rank = 0; issue.sequence - 1 < sequences && rank < issue.count; ++rank) {
-            const uint32_t place = address + (issue.sequence - 1) * sizeof(Trace::Record);
-            std::memcpy(traced[handle].emplace_back().data(),
-                        card.core(issue.first + rank).l1(place), sizeof(Trace::Record));
+        const layout::Group part = common_part({issue.first, issue.count}, ranks);
+        for (uint32_t index = 0; issue.sequence - 1 < place.sequences && index < part.count;
+             ++index) {
+            traced[handle].push_back(rows[part.first + index - ranks.first][issue.sequence - 1]);
         }
     }
-    return Trace(std::move(traced));
+    return Trace(std::move(traced), std::move(rows));
 }
 
 namespace {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace sunfleck::report {
 namespace {
@@ -67,10 +68,22 @@ bool add_grouped(std::vector<Finding>& findings, Finding finding) {
     return true;
 }
 
+// A hang has no sites, but its text says where each kernel was.
+static std::set<std::string_view> places_in(std::string_view text) {
+    constexpr std::string_view kAt = ", at ";
+    std::set<std::string_view> places;
+    for (size_t at = text.find(kAt); at != std::string_view::npos; at = text.find(kAt, at + 1)) {
+        places.insert(text.substr(at, text.find_first_of(";\n", at) - at));
+    }
+    return places;
+}
+
 bool merge_across_runs(Finding& known, const Finding& other) {
-    const bool same = known.rule == other.rule && known.severity == other.severity &&
-                      std::is_permutation(known.sites.begin(), known.sites.end(),
-                                          other.sites.begin(), other.sites.end());
+    const bool same =
+        known.rule == other.rule && known.severity == other.severity &&
+        std::is_permutation(known.sites.begin(), known.sites.end(), other.sites.begin(),
+                            other.sites.end()) &&
+        (!known.sites.empty() || places_in(known.message) == places_in(other.message));
     if (same) {
         add_cores(known.cores, other.cores);
     }

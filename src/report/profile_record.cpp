@@ -103,6 +103,8 @@ Json totals_of(const Record& record) {
     return {{"transfers_left_out", record.transfers_left_out},
             {"nocs", std::move(nocs)},
             {"places", flat(record.places)},
+            {"first_cluster", record.first_cluster.value_or(record.places.size())},
+            {"ethernet", flat(record.ethernet)},
             {"operations", record.operations},
             {"memory_bytes", record.memory_bytes},
             {"peak_operations", record.peak_operations},

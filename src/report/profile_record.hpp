@@ -115,6 +115,11 @@ struct Record {
     /// Each core's router.
     std::vector<std::array<uint64_t, 2>> places;
 
+    /// If the run had threads: tracks whose core is this or above are of the X280 clusters, from 0.
+    std::optional<unsigned> first_cluster;
+    /// What left this card: the card that it went to, the link, bytes, busy cycles.
+    std::vector<std::array<uint64_t, 4>> ethernet;
+
     // For the roofline. The peaks are for each cycle.
     uint64_t operations = 0;
     uint64_t memory_bytes = 0;

@@ -81,6 +81,11 @@ protected:
     /// A CPU is about to run. The other cores have pushed this one out of the host's cache, and
     /// asking for its state all at once overlaps misses that it would otherwise take one by one.
     virtual void prefetch_state() const {}
+    /// From one of its CPUs: the present `run_until` ends at `end`, if that is sooner.
+    void end_window_at(Cpu& running, Cycles end) {
+        running.limit = running.call_limit = end_ = std::min(end_, end);
+    }
+
     /// Why `address` cannot be touched, if the machine knows better than "invalid".
     virtual const char* explain_access(uintptr_t /*address*/) const { return nullptr; }
     /// Called in a signal handler when a CPU divides by zero. True goes on from `context`.

@@ -185,7 +185,7 @@ def test_the_words_are_those_of_the_kernels_struct(session):
 
 def test_a_row_over_both_panels_is_refused_or_split(session):
     nocs, rect = session.nocs(), (4, 0, 3, 1)
-    with pytest.raises(ValueError, match=r"split_panels=True.*once for each panel"):
+    with pytest.raises(ValueError, match=r"split_panels=True.*SUNFLECK_KOMOREBI=0\.6"):
         args_of(nocs, rect=rect)
     words = args_of(nocs, rect=rect, split_panels=True)
     assert [(words[core]["rank"], words[core]["sender"]) for core in (4, 5, 6)] == [

@@ -15,7 +15,7 @@ TILE = ("bfloat16", 2048, 2)
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
-        ({"depth": 17}, ValueError, "1..16"),
+        ({"depth": 65}, ValueError, "1..64"),
         ({"handlers": {"a": 240}}, ValueError, "1..239"),
         ({"compile_args": {"unpack": []}}, ValueError, "unknown role"),
         ({"compile_args": {"reader": [-1]}}, ValueError, "32-bit"),

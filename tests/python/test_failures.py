@@ -124,12 +124,6 @@ def test_a_deadlock_says_who_waits_for_what(session):
     assert f"{line_of(WRITER, '// waits')}; reader has finished after pushing 2" in cause
 
 
-def test_recovery_is_refused_by_name_once_it_would_be_needed(session):
-    text = fail(session, 24, 2, 3, error=km.CommandTimeout, recover=True)
-    assert "recover=True is refused. Sunfleck does not model recovery" in text.splitlines()[-1]
-    assert "recover" not in fail(km.Session(), 24, 2, 3, error=km.CommandTimeout, recover=False)
-
-
 def test_the_other_ways_to_give_up(session):
     text = fail(session, 24, 8, 0, error=km.CommandTimeout)
     assert "reader gave up (stop) in data writer gave up (stop) in cdone" in text

@@ -87,14 +87,23 @@ def test_a_wrong_include_would_be_found(source, header):
 
 
 def test_messages_and_graphs_reach_a_run_only_as_agents():
-    """Only the loader, which makes the agents, and a program's description know of them."""
+    """The dispatcher knows none of them. A run makes them, and X280 ranks join them."""
     users = {
         source
         for source, header in includes()
         if re.match(r"komorebi/(messages|graphs)/", header)
         and not source.startswith(header.rpartition("/")[0])
     }
-    assert users == {"komorebi/session_load.cpp", "komorebi/program.cpp"}
+    assert users == {
+        f"komorebi/{name}"
+        for name in (
+            "installation.cpp",
+            "installation_overlays.cpp",
+            "live_run.hpp",
+            "program.cpp",
+            "threads/running_thread.hpp",
+        )
+    }
 
 
 def test_installed_headers_need_nothing_of_src():

@@ -295,7 +295,6 @@ def test_messages_need_a_dynamic_program_and_handler(session):
     ("call", "advice"),
     [
         ("m.forward(0, m.next()[0])", r"Copy the words of packet\[index\]"),
-        ("m.direct(0, 0)", "does not model direct sends"),
     ],
 )
 def test_the_compiler_refuses(session, call, advice):
@@ -320,8 +319,8 @@ def test_every_name_of_the_stock_kernels_is_known(session, prefix):
         {"message_bytes": 96}, {"message_bytes": 320}, {"message_bytes": 0}, {"max_live": 0},
         {"max_live": -1}, {"max_live": 2.5}, {"queue_messages": 100}, {"queue_messages": 16},
         {"bins": 17}, {"idle_cycles": 0}, {"counters": 0}, {"counters": 5}, {"body_bytes": 100},
-        {"body_bytes": 4160}, {"quota": "core"}, {"colour": 1}, {"parts": "folder"},
-        {"direct": [1]}, {"x280_ranks": 2},
+        {"body_bytes": 4160}, {"quota": "core"}, {"colour": 1}, {"stamps": True},
+        {"direct": [(1, 2, 3)]}, {"x280_ranks": 5},
     ],
     ids=str,
 )  # fmt: skip

@@ -120,6 +120,7 @@ def test_whatever_has_a_device_reads_that_devices_settings():
     assert readers == {
         "host/host_resources.cpp",
         "host/installation.cpp",
+        "host/settings.cpp",
         "jit/builder.cpp",
         "jit/compiler.cpp",
         "language/driver.cpp",

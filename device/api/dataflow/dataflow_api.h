@@ -300,3 +300,14 @@ FORCE_INLINE void noc_async_write_barrier_with_trid(uint32_t tag, uint8_t noc = 
 FORCE_INLINE void noc_async_write_flushed_with_trid(uint32_t tag, uint8_t noc = noc_index) {
     sunfleck::device::dataflow().barrier(noc | sunfleck::device::kWritesLeft, tag);
 }
+
+// These do not block. A true answer counts as the barrier of that kind.
+#define SUNFLECK_BARRIER_TEST(name, what)                       \
+    FORCE_INLINE bool name(uint32_t noc) {                      \
+        using namespace sunfleck::device;                       \
+        return dataflow().try_barrier(noc | (what), kEveryTag); \
+    }
+SUNFLECK_BARRIER_TEST(ncrisc_noc_reads_flushed, kReadsLanded)
+SUNFLECK_BARRIER_TEST(ncrisc_noc_nonposted_writes_flushed, kWritesAcknowledged)
+SUNFLECK_BARRIER_TEST(ncrisc_noc_nonposted_writes_sent, kWritesLeft)
+#undef SUNFLECK_BARRIER_TEST

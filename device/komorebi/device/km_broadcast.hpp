@@ -7,10 +7,15 @@
 
 #include "komorebi/device/detail/km_talking.hpp"
 #include "komorebi/device/km_group.hpp"
+#include "komorebi/device/km_worker.hpp"
 
 namespace km {
 
+#ifdef SUNFLECK_KOMOREBI_0_6
+constexpr uint32_t kBroadcastArgs = 14;
+#else
 constexpr uint32_t kBroadcastArgs = 11;
+#endif
 constexpr uint32_t kBroadcastNone = 0xFF;
 constexpr uint32_t kBroadcastCoresMax = 16;
 constexpr uint32_t kBroadcastWindowMax = 8;
@@ -30,6 +35,12 @@ struct BroadcastArgs {
     uint32_t cb;
     uint32_t window;
     uint32_t pages;
+#ifdef SUNFLECK_KOMOREBI_0_6
+    // Over islands, each part has a broadcast of its own, and its first core passes the blocks on.
+    uint32_t next;  ///< The first rank of the next part, or all ones.
+    uint32_t fed;   ///< 1 if its blocks come from the part before,
+    uint32_t from;  ///< whose first rank this is.
+#endif
 };
 
 static_assert(sizeof(BroadcastArgs) == 4 * kBroadcastArgs &&
@@ -70,7 +81,8 @@ public:
     Broadcast& operator=(const Broadcast&) = delete;
 
     ~Broadcast() {
-        if (ok_ && included() && !finished_ && blocks_ != 0 && !core_.stop()) {
+        if (ok_ && included() && !finished_ && blocks_ != 0 && !core_.stop() &&
+            !core_.is_aborted()) {
             detail::common().report("broadcast-not-finished",
                                     {"broadcast {} was left after {} blocks without finish()",
                                      args_.broadcast, blocks_},
@@ -80,7 +92,7 @@ public:
 
     bool ok() const { return ok_; }
     bool included() const { return args_.rank != kBroadcastNone; }
-    bool sender() const { return args_.rank == 0; }
+    bool sender() const { return args_.rank == 0 && !is_fed(); }
     uint32_t rank() const { return args_.rank; }
     uint32_t pages() const { return args_.pages; }
     uint32_t window() const { return args_.window; }
@@ -120,7 +132,7 @@ public:
         const uint32_t mark = block_mark(sequence_, block + 1);
         const WaitLabel label{args_.broadcast == 0 ? "block {} of broadcast 0 from core {}"
                                                    : "block {} of broadcast 1 from core {}",
-                              block, args_.sender};
+                              block, source_rank()};
         for (uint32_t seen = common().load_word(line_address()); seen != mark;) {
             if (!await_change(line_address(), seen, kWhereBroadcastValid, label)) {
                 return false;
@@ -131,10 +143,13 @@ public:
         if (line.has_word != 0 && has_buffer()) {
             tell_sender(offsetof(BroadcastState, taken), block + 1);
         }
+        if (is_fed() && !cast_on(block, line.word, line.has_word != 0)) {
+            return false;
+        }
         hand_over();
         if (!has_buffer()) {
             clear_marks();
-            tell_sender(offsetof(BroadcastState, released), released_ = blocks_);
+            tell_sender(offsetof(BroadcastState, released), reported_ = blocks_);
         }
         return true;
     }
@@ -148,14 +163,15 @@ public:
         if (has_buffer() && !drain()) {
             return false;
         }
-        if (sender()) {
+        if (args_.rank == 0) {
             if (!await_releases(blocks_)) {
                 return false;
             }
             noc_async_write_barrier();
             clear_marks();
             clear_reports();
-        } else if (released_ != blocks_) {
+        }
+        if (!sender() && reported_ != blocks_) {
             // The sender may begin another broadcast as soon as it has this report.
             clear_marks();
             tell_sender(offsetof(BroadcastState, released), blocks_);
@@ -167,6 +183,25 @@ public:
 
 private:
     using WaitLabel = detail::WaitLabel;
+
+    /// The next part's first core counts as this receiver, so a part that has one is a core
+    /// shorter.
+    static constexpr uint32_t kNextPart = detail::kMostReceivers - 1;
+#ifdef SUNFLECK_KOMOREBI_0_6
+    bool is_fed() const { return islands() > 1 && args_.fed != 0; }
+    bool has_next() const { return islands() > 1 && args_.next != ~0U; }
+    uint32_t next_rank() const { return args_.next; }
+    uint32_t source_rank() const { return is_fed() ? args_.from : args_.sender; }
+#else
+    static constexpr bool is_fed() { return false; }
+    static constexpr bool has_next() { return false; }
+    static constexpr uint32_t next_rank() { return 0; }
+    uint32_t source_rank() const { return args_.sender; }
+#endif
+    uint32_t receivers() const { return args_.receivers + (has_next() ? 1 : 0); }
+    uint32_t place_of(uint32_t receiver) const {
+        return has_next() && receiver == args_.receivers ? kNextPart : receiver;
+    }
 
     bool has_buffer() const { return args_.window != 0; }
     detail::BroadcastState& state() const {
@@ -246,27 +281,44 @@ private:
                            block});
         }
         noc_async_read_barrier();
+        if (!cast_on(block, word, has_word)) {
+            return false;
+        }
+        reserved_ = false;
+        hand_over();
+        return true;
+    }
+
+    FORCE_INLINE bool cast_on(uint32_t block, uint32_t word, bool has_word) {
+        using namespace detail;
         const uint32_t ahead = has_buffer() ? args_.window - 1 : 0;
         if ((block > ahead && !await_releases(block - ahead)) || !await_word_taken()) {
             return false;
         }
-        if (args_.receivers != 0) {
+        if (receivers() != 0) {
             if (has_buffer()) {
                 multicast(get_write_ptr(args_.cb), block_bytes_);
             }
             valid_when_sent_ ? noc_async_writes_flushed() : noc_async_write_barrier();
             state().valid[slot_] = {block_mark(sequence_, block + 1), word, has_word};
             multicast(line_address(), sizeof(ValidLine));
+            if (is_fed()) {
+                noc_async_writes_flushed();  // The part before writes this line again.
+            }
         }
         word_ = word;
         word_is_out_ = has_word && has_buffer();
         sent_words_ |= word_is_out_;
-        reserved_ = false;
-        hand_over();
         return true;
     }
 
     void multicast(uint32_t local, uint32_t bytes) const {
+        if (has_next()) {
+            noc_async_write(local, detail::rank_address(next_rank(), local), bytes);
+            if (args_.receivers == 0) {
+                return;
+            }
+        }
         const uint64_t targets =
             get_noc_multicast_addr(args_.mc_start & 0xFFFF, args_.mc_start >> 16,
                                    args_.mc_end & 0xFFFF, args_.mc_end >> 16, local);
@@ -292,17 +344,21 @@ private:
 
     void clear_reports() const {
         using namespace detail;
-        for (uint32_t receiver = 0; receiver < args_.receivers; ++receiver) {
-            common().store_word(address_of(offsetof(BroadcastState, released), receiver), 0);
+        for (uint32_t receiver = 0; receiver < receivers(); ++receiver) {
+            common().store_word(address_of(offsetof(BroadcastState, released), place_of(receiver)),
+                                0);
             if (sent_words_) {
-                common().store_word(address_of(offsetof(BroadcastState, taken), receiver), 0);
+                common().store_word(address_of(offsetof(BroadcastState, taken), place_of(receiver)),
+                                    0);
             }
         }
     }
 
     void tell_sender(uint32_t member, uint32_t blocks) const {
-        noc_inline_dw_write(core_.core_noc(args_.sender, address_of(member, args_.rank - 1)),
-                            detail::block_mark(sequence_, blocks));
+        noc_inline_dw_write(
+            detail::rank_address(source_rank(),
+                                 address_of(member, is_fed() ? kNextPart : args_.rank - 1)),
+            detail::block_mark(sequence_, blocks));
     }
 
     /// Waits for the next block's slot, and reports all the blocks that compute has left.
@@ -311,14 +367,14 @@ private:
             return false;
         }
         uint32_t popped = blocks_ < args_.window ? 0 : blocks_ - args_.window + 1;
-        popped = popped > released_ ? popped : released_;
+        popped = popped > reported_ ? popped : reported_;
         while (popped < blocks_ &&
                cb_pages_reservable_at_back(args_.cb,
                                            (args_.window - (blocks_ - popped) + 1) * args_.pages)) {
             ++popped;
         }
-        if (popped != released_) {
-            tell_sender(offsetof(detail::BroadcastState, released), released_ = popped);
+        if (popped != reported_) {
+            tell_sender(offsetof(detail::BroadcastState, released), reported_ = popped);
         }
         return true;
     }
@@ -346,7 +402,8 @@ private:
 
     bool await_own(uint32_t slots, const WaitLabel& label) {
         const uint32_t pages = slots * args_.pages;
-        return survived(detail::common().reserve_for(args_.cb, pages, core_.wait_cycles(), label),
+        return survived(detail::common().reserve_for(args_.cb, pages, core_.wait_cycles(),
+                                                     detail::placed(label, kWhereBroadcastFree)),
                         kWhereBroadcastFree);
     }
 
@@ -373,8 +430,8 @@ private:
     uint32_t await_all(uint32_t member, uint32_t blocks, const char* what) {
         using namespace detail;
         uint32_t least = kBroadcastBlocksMax;
-        for (uint32_t receiver = 0; receiver < args_.receivers; ++receiver) {
-            const uint32_t address = address_of(member, receiver);
+        for (uint32_t receiver = 0; receiver < receivers(); ++receiver) {
+            const uint32_t address = address_of(member, place_of(receiver));
             uint32_t mark = common().load_word(address);
             while (blocks_marked(mark, sequence_) < blocks) {
                 if (!await_change(address, mark, kWhereBroadcastDone,
@@ -389,6 +446,9 @@ private:
     }
 
     uint32_t core_of_receiver(uint32_t receiver) const {
+        if (has_next() && receiver == args_.receivers) {
+            return next_rank();
+        }
         const bool along_row =
             args_.mc_start >> 16 == sunfleck::device::tensix_y(sunfleck::device::this_cpu().row);
         const uint32_t distance = (receiver + 1) * (along_row ? 1 : SUNFLECK_COLUMNS);
@@ -397,8 +457,8 @@ private:
 
     bool await_change(uint32_t address, uint32_t& word, uint32_t where, const WaitLabel& label) {
         const uint32_t began = wall();
-        const detail::WordChange change =
-            detail::common().await_change(address, word, core_.wait_cycles(), label);
+        const detail::WordChange change = detail::common().await_change(
+            address, word, core_.wait_cycles(), detail::placed(label, where));
         state().wait_cycles += wall() - began;
         word = change.word;
         return survived(change.end, where);
@@ -426,8 +486,9 @@ private:
     uint32_t block_bytes_ = 0;
     uint32_t blocks_ = 0;
     uint32_t slot_ = 0;
-    /// On a receiver, as last reported; on the sender, by all receivers.
+    /// By all of its receivers, and by itself as one.
     uint32_t released_ = 0;
+    uint32_t reported_ = 0;
     uint32_t word_ = 0;
     bool ok_ = true;
     bool reserved_ = false;

@@ -40,7 +40,33 @@ constexpr uint32_t kWhereMessagesOutbox = 29;
 constexpr uint32_t kWhereMessagesStopped = 30;
 constexpr uint32_t kWhereMessagesCounter = 35;
 constexpr uint32_t kWhereMessagesQuota = 36;
+constexpr uint32_t kWhereMessagesHandler = 40;
+constexpr uint32_t kWhereNocFlush = 45;
+constexpr uint32_t kWhereCMailbox = 46;
+constexpr uint32_t kWhereClear = 48;  ///< A command has been given up, and is being cleared away.
 constexpr uint32_t kWhereMessagesBody = 50;
+constexpr uint32_t kWhereMessagesDirect = 77;
+// The numbers of these are Sunfleck's own.
+constexpr uint32_t kWhereOverlayFind = 100;
+constexpr uint32_t kWhereOverlaySlots = 101;
+constexpr uint32_t kWhereOverlayLoad = 102;
+constexpr uint32_t kWhereOverlayMeet = 103;
+constexpr uint32_t kWhereProgram = 104;  ///< A change of program.
+constexpr uint32_t kWhereX280 = 105;
+constexpr uint32_t kWhereMove = 106;
+constexpr uint32_t kWhereCopy = 107;  ///< Pages, to or from another island or a thread.
+constexpr uint32_t kWhereCollective = 108;
+
+/// What `Core::flushed` waits for.
+constexpr uint32_t kFlushReads = 1;
+constexpr uint32_t kFlushWrites = 2;
+
+/// The columns of a trace.
+constexpr uint32_t kTraceSeen = 0;
+constexpr uint32_t kTraceDone = 1;
+constexpr uint32_t kTraceSent = 2;
+constexpr uint32_t kTraceExtra = 3;
+constexpr uint32_t kTraceWords = 4;
 
 /// Whose record a give-up goes to.
 constexpr uint32_t kStReader = 0;

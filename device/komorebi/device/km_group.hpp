@@ -2,6 +2,7 @@
 #pragma once
 
 #include "komorebi/device/km_command.hpp"
+#include "komorebi/device/km_island.hpp"
 
 namespace km {
 
@@ -11,6 +12,42 @@ struct Group {
     uint32_t stride;
     uint32_t size;
     uint32_t rank;
+
+    /// The part of it on this island.
+    Group local() const {
+        const uint32_t before = count_below(detail::first_rank(island()));
+        return {base + before * stride, stride,
+                count_below(detail::first_rank(island() + 1)) - before, rank - before};
+    }
+    /// The first core of part `part`, counting the parts that are not empty.
+    uint32_t leader(uint32_t part) const {
+        uint32_t core = base;
+        for (; part != 0; --part) {
+            core = base + count_below(detail::first_rank(island_of(core) + 1)) * stride;
+        }
+        return core;
+    }
+    /// The parts' first cores: `size` of them, among which the caller is number `rank`. For any
+    /// other core that is `size`.
+    Group leaders() const {
+        uint32_t parts = 0;
+        uint32_t own = ~0U;
+        for (uint32_t holder = 0; holder < islands(); ++holder) {
+            const uint32_t before = count_below(detail::first_rank(holder));
+            if (before != count_below(detail::first_rank(holder + 1))) {
+                own = before == rank ? parts : own;
+                ++parts;
+            }
+        }
+        return {base, 0, parts, own < parts ? own : parts};
+    }
+    /// How many of its cores have a number below `core`.
+    uint32_t count_below(uint32_t core) const {
+        const uint32_t below = core <= base  ? 0
+                               : stride == 0 ? size
+                                             : (core - base + stride - 1) / stride;
+        return below < size ? below : size;
+    }
 };
 
 constexpr Group group_of(const km_command_t& command, uint32_t me) {
@@ -80,6 +117,15 @@ constexpr uint32_t reduce_wants(const Group& group, uint32_t form, uint32_t port
                ? 1
                : 0;
 }
+
+/// Whether that rank of a tree of `size` waits for a part on port `round`.
+constexpr bool tree_receives(uint32_t rank, uint32_t size, uint32_t round) {
+    return reduce_wants({0, 1, size, rank}, kReduceTree, round) != 0;
+}
+
+/// Keeps a reduce to this island's part of its group.
+struct Local {};
+inline constexpr Local local{};
 
 /// How many slots the arrival buffer needs.
 constexpr uint32_t reduce_slots(const Group& group, uint32_t form) {

@@ -63,7 +63,10 @@ struct Body {
 /// Some messages that have arrived. They are valid until `Messages::done`.
 class Packet {
 public:
-    uint32_t count = 0;
+    union {
+        uint32_t count = 0;
+        uint32_t n;  ///< Its name before release 0.1.0 of Komorebi.
+    };
     uint32_t base = 0;
     uint32_t message_bytes = 0;
 
@@ -112,7 +115,9 @@ public:
                                                    handler_});
         }
         const uint32_t sharers =
-            args_.quota_by_group != 0 ? ranks_ : compute.args().cores - args_.counters;
+            detail::kX280Ranks + (args_.quota_by_group != 0
+                                      ? ranks_
+                                      : compute.args().cores - args_.counters * islands());
         counts_.quota = counter() ? 0 : args_.max_live / sharers;
         UNPACK(detail::expect_exclusive(command));
         publish_counts();
@@ -124,6 +129,11 @@ public:
     /// The ranks that take messages: the group without its counter cores.
     uint32_t count() const { return ranks_; }
     bool counter() const { return rank_ >= ranks_; }
+    /// How many X280 cores are ranks too. They are numbered from `count()` on.
+    uint32_t x280() const { return detail::kX280Ranks; }
+    const km_command_t& command() const { return role_.command(); }
+    /// Word `index` of compute's list in `Program(args=...)`.
+    uint32_t arg(uint32_t index) const { return role_.arg(kMessagesCArgs + index); }
 
     /// True until `seeded` or the first `next`; never on a counter core.
     bool seeding() const { return seeding_; }
@@ -159,9 +169,14 @@ public:
         if (send(destination, message, rest...)) {
             return true;
         }
-        UNPACK(stop(kWhereMessagesQuota, {"send_or_give_up found no quota left, after {} sends and "
-                                          "{} consumes; raise max_live",
-                                          counts_.sent, counts_.consumed}));
+        UNPACK(stop(
+            kWhereMessagesQuota,
+            {args_.quota_by_group != 0 ? "send_or_give_up found no quota left, after {} sends and "
+                                         "{} consumes; raise max_live"
+                                       : "send_or_give_up found no quota left, after {} sends and "
+                                         "{} consumes; raise max_live, or share it among the group "
+                                         "alone with quota=\"group\" or SUNFLECK_KOMOREBI=0.6",
+             counts_.sent, counts_.consumed}));
         return false;
     }
 
@@ -182,11 +197,24 @@ public:
     void forward(uint32_t, const volatile uint32_t*, ...) = delete;  // Copy the words of packet[index] into your own array first.
     // clang-format on
 
-    template <class... Arguments>
-    bool direct(Arguments...) {
-        static_assert(sizeof...(Arguments) == ~size_t{0},
-                      "Sunfleck does not model direct sends: use forward");
-        return false;
+    /// `forward`, from L1 to L1 through the slot of a declared pair. False, and nothing is sent,
+    /// while the receiver has not emptied that.
+    bool direct(uint32_t destination, const uint32_t* message, uint32_t handler, Body body = {}) {
+#ifdef TRISC_UNPACK
+        const bool is_free = take_slot_at(destination);
+        detail::common().mailbox_send(is_free);
+#else
+        const bool is_free = detail::common().mailbox_receive() != 0;
+#endif
+        if (is_free) {
+            ++counts_.forwarded;
+            expect_one_end();
+            post(destination | detail::kDirectBit, message, handler, body);
+        }
+        return is_free;
+    }
+    bool direct(uint32_t destination, const uint32_t* message, Body body = {}) {
+        return direct(destination, message, handler(), body);
     }
 
     /// Ends a message that has arrived, which gives this core one more to send.
@@ -241,6 +269,32 @@ public:
         common().store_word(kOwnDone, done_);
     }
 
+    /// The whole of a run whose handlers are overlays. It is for the stock kernel.
+    void run_parts() {
+        Packet some;
+        if (!counter() && !call_part(handler_, some)) {
+            return;
+        }
+        while (const Packet packet = next()) {
+            some = packet;
+            for (uint32_t first = 0; first < packet.count; first += some.count) {
+                const auto handler_at = [&](uint32_t index) {
+                    return *detail::words_at(packet.address_of(index)) >> detail::kHandlerShift &
+                           0xFF;
+                };
+                some.base = packet.address_of(first);
+                for (some.count = 1; first + some.count < packet.count &&
+                                     handler_at(first + some.count) == handler_at(first);) {
+                    ++some.count;
+                }
+                if (!call_part(handler_at(first), some)) {
+                    return;
+                }
+            }
+            done(packet);
+        }
+    }
+
     /// Waits for the stop flag.
     bool wait_stop() const {
         using namespace detail;
@@ -254,6 +308,17 @@ private:
     static constexpr uint32_t kPostLineCycles = 80;
     static constexpr uint32_t kLinesPerPayment = 16;
     static constexpr uint32_t kOwnDone = SUNFLECK_KM_MESSAGES(done) + 4 * COMPILE_FOR_TRISC;
+
+    bool call_part(uint32_t handler, Packet some) {
+        const uint32_t overlay = detail::overlay_of_handler(handler);
+        if (!detail::load_overlay(role_, overlay)) {
+            return false;
+        }
+        handler_ = handler;
+        latest_ = 0;
+        detail::call_overlay(overlay, this, &some);
+        return true;
+    }
 
     FORCE_INLINE void publish_counts() const { UNPACK(state_.counts = counts_); }
 
@@ -276,8 +341,8 @@ private:
                                               uint32_t handler, Body body) {
         using namespace detail;
         unmetered();
-        if (__builtin_expect(destination >= open_ranks_ || body.bytes != 0, 0) &&
-            !may_post(destination, body)) {
+        const uint32_t rank = kDirectBook != 0 ? destination & ~kDirectBit : destination;
+        if (__builtin_expect(rank >= open_ranks_ || body.bytes != 0, 0) && !may_post(rank, body)) {
             return;
         }
         const uint32_t pages = args_.outbox_pages();
@@ -317,7 +382,7 @@ private:
             return stop(kWhereMessagesStopped,
                         {"it sent a message after next() had ended the run"});
         }
-        if (destination >= ranks_) {
+        if (destination >= ranks_ + x280()) {
             return stop(kWhereMessagesBadDest,
                         {"it sent a message to rank {}, but the run has {} ranks; a destination is "
                          "below messages.count()",
@@ -331,6 +396,21 @@ private:
         return body.address % detail::kLineBytes == 0 ||
                stop(kWhereMessagesBody,
                     {"a body's address, {}, is not a multiple of 64", body.address});
+    }
+
+    bool take_slot_at(uint32_t destination) {
+        using namespace detail;
+        if (kDirectBook == 0 || first_ != 0 || destination >= ranks_ ||
+            in_l1<DirectBook>(kDirectBook).slot_at[destination] == 0) {
+            return stop(kWhereMessagesDirect, {"it sent directly to rank {}; that needs the pair "
+                                               "in dynamic(direct=...), and a group from core 0",
+                                               destination});
+        }
+        if (common().load_word(busy_address(destination)) != 0) {
+            return false;
+        }
+        common().store_word(busy_address(destination), 1);
+        return true;
     }
 
     [[gnu::cold]] bool stop(uint32_t where, const detail::WaitLabel& reason) {
@@ -357,7 +437,7 @@ private:
         while (!has_packet() && offered_ != (kRunEnded | sequence_)) {
             const WordChange change = common().await_change(
                 SUNFLECK_KM_MESSAGES(packets), offered_, sunfleck::device::kUntilStop,
-                {.text = "messages, in next()", .is_idle = true});
+                placed({.text = "messages, in next()", .is_idle = true}, kWhereMessagesNext));
             if (change.end != WaitEnd::kReady) {
                 return role_.give_up(kGaveStop, kWhereMessagesNext);
             }
@@ -396,7 +476,7 @@ private:
     const uint32_t outbox_;
     detail::MessageCounts counts_{};
     /// The ranks, while this core may send.
-    uint32_t open_ranks_ = counter() ? 0 : ranks_;
+    uint32_t open_ranks_ = counter() ? 0 : ranks_ + x280();
     uint32_t handler_;
     /// The address of the message last read, until its packet is done.
     uint32_t latest_ = 0;
@@ -411,6 +491,9 @@ private:
     bool seeding_;
     bool over_ = false;
 };
+
+/// Its name before release 0.1.0 of Komorebi.
+using Dyn = Messages;
 
 #endif
 

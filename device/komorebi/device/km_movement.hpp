@@ -86,6 +86,16 @@ FORCE_INLINE const auto& accessor_of(const Tensor<Offset>& tensor) {
     return tensor.accessor;
 }
 
+template <class Args>
+FORCE_INLINE const JoinedTensor* joined_tensor(const TensorAccessor<Args>& /*accessor*/) {
+    return nullptr;
+}
+
+template <uint32_t Offset>
+FORCE_INLINE const JoinedTensor* joined_tensor(const Tensor<Offset>& tensor) {
+    return joined_tensor(tensor.word);
+}
+
 /// This mover's progress through one stream.
 template <class Source>
 class Cursor {
@@ -158,7 +168,20 @@ public:
                 }
             }
         };
-        if (reads_) {
+        if (const JoinedTensor* joined = joined_tensor(stream_.tensor)) {
+            each_page([&](uint32_t page, uint32_t local) {
+                require_pages(*joined, page, 1);
+                const uint64_t remote = page_of(*joined, page);
+                const uint32_t size = field_of(joined->page_bytes);
+                if (is_far(remote) && size > kLargestFarPage) {
+                    sunfleck::device::fail(
+                        "crosses-island",
+                        {"a page of {} bytes cannot cross to another island; the most is {}", size,
+                         kLargestFarPage});
+                }
+                reads_ ? noc_async_read(remote, local, size) : noc_async_write(local, remote, size);
+            });
+        } else if (reads_) {
             each_page(
                 [&](uint32_t page, uint32_t local) { noc_async_read_page(page, accessor, local); });
         } else {
@@ -249,7 +272,7 @@ bool move_all(Moved& moved, const Core& core, Cursor<Sources>... cursors) {
             ((moved.tiles += cursors.done() ? 0 : cursors.issue()), ...);
         } else {
             const uint32_t code = core.poll_for(
-                {"room or data in the buffers of its streams"},
+                placed({"room or data in the buffers of its streams"}, kWhereMove),
                 [&] { return (cursors.ready() || ...); }, core.args().wait_limit);
             if (code != kGaveNone) {
                 return core.give_up(code, kWhereData);

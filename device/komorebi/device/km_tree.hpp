@@ -33,12 +33,12 @@ inline bool all_reduce_emit(const Core& writer, const km_command_t& command, con
         return false;
     }
     for (uint32_t rank = 1; rank < group.size; ++rank) {
-        noc_async_write(write.source, writer.core_noc(core_of(group, rank), write.target),
+        noc_async_write(write.source, rank_address(core_of(group, rank), write.target),
                         write.bytes);
     }
     noc_async_write_barrier();
     for (uint32_t rank = 1; rank < group.size; ++rank) {
-        noc_semaphore_inc(writer.core_noc(core_of(group, rank), port_address(0)), 1);
+        noc_semaphore_inc(rank_address(core_of(group, rank), port_address(0)), 1);
     }
     noc_async_atomic_barrier();
     return true;

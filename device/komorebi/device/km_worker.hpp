@@ -11,8 +11,25 @@
 
 namespace km {
 
-#ifndef COMPILE_FOR_TRISC
+namespace detail {
 
+/// If the command is not for the program's body: does this CPU's part of it, sets `succeeded`, and
+/// returns true. It is in km_services.hpp.
+template <class Kernel>
+bool serve_runtime(Kernel& kernel, const km_command_t& command, bool& succeeded);
+
+template <class Kernel>
+FORCE_INLINE bool is_served([[maybe_unused]] Kernel& kernel, [[maybe_unused]] bool& succeeded) {
+#ifdef SUNFLECK_KM_SERVES
+    return serve_runtime(kernel, kernel.command(), succeeded);
+#else
+    return false;
+#endif
+}
+
+}  // namespace detail
+
+#ifndef COMPILE_FOR_TRISC
 namespace detail {
 
 /// Null unless the load traces this command.
@@ -45,8 +62,12 @@ public:
             if (handler(command_) == KM_HANDLER_EXIT) {
                 return leave(kEndExit);
             }
-            body(static_cast<const km_command_t&>(command_));
-            common().store_word(SUNFLECK_KM_CONTROL(finished), taken);
+            as_task([&] {
+                if (bool succeeded = true; !is_served(*this, succeeded)) {
+                    body(static_cast<const km_command_t&>(command_));
+                }
+                common().store_word(SUNFLECK_KM_CONTROL(finished), taken);
+            });
             alive = stop() || await_followers(taken + 1, wait_cycles(), kWhereToken,
                                               "the writer and compute to start its last command");
         }
@@ -56,9 +77,14 @@ public:
     /// Waits for the stop flag (true) or the idle limit, and gives up either way.
     bool wait_stop(const km_command_t& /*command*/) {
         using namespace detail;
+        if constexpr (kRecovers) {
+            // No abort ends this wait: the word that it is given instead stays 0.
+            runtime().begin_task(command_.sequence, sunfleck::device::kZerosAddress);
+        }
         const bool stopped =
             common().await_word(SUNFLECK_KM_CONTROL(stop), Until::kDifferent, 0,
-                                cycles_of(args().idle_limit), {"the stop flag"}) != WaitEnd::kLimit;
+                                cycles_of(args().idle_limit),
+                                placed({"the stop flag"}, kWhereStall)) != WaitEnd::kLimit;
         give_up(stopped ? kGaveStop : kGaveLimit, kWhereStall);
         return stopped;
     }
@@ -67,10 +93,10 @@ private:
     bool await_followers(uint32_t started, uint64_t limit, uint32_t where, const char* what) const {
         using namespace detail;
         for (uint32_t cpu = 0; cpu < kFollowers; ++cpu) {
-            if (!survived(
-                    common().await_word(SUNFLECK_KM_CONTROL(started) + 4 * cpu, Until::kReached,
-                                        started, limit, {.text = what, .is_idle = true}),
-                    where)) {
+            if (!survived(common().await_word(SUNFLECK_KM_CONTROL(started) + 4 * cpu,
+                                              Until::kReached, started, limit,
+                                              placed({.text = what, .is_idle = true}, where)),
+                          where)) {
                 return false;
             }
         }
@@ -92,7 +118,7 @@ private:
 
     bool accept(uint32_t taken) {
         using namespace detail;
-        const uint32_t place = (taken - 1) % KM_RING_SLOTS;
+        const uint32_t place = (taken - 1) % kRingCommands;
         const uint64_t began = args().traced_sequences != 0 ? wall64() : 0;
         if (!await_command(SUNFLECK_KM_CONTROL(ring) + place * sizeof(km_command_t),
                            command_.sequence + 1, kWhereNext)) {
@@ -103,7 +129,7 @@ private:
             // The reader was parked, and made no passes. This estimates the card's from the time
             // waited, at 8 cycles for each slot of the ring.
             trace->taken = wall();
-            trace->ring_passes = 1 + (wall64() - began) / (8 * KM_RING_SLOTS);
+            trace->ring_passes = 1 + (wall64() - began) / (8 * kRingCommands);
         }
         uint32_t& warm = warm_handlers_[handler(command_) / 32];
         if (const uint32_t bit = 1U << handler(command_) % 32; (warm & bit) == 0) {
@@ -131,7 +157,10 @@ public:
             static_assert(
                 requires { static_cast<bool>(body(command)); },
                 "a writer's body returns bool: true when its part of the command is done");
-            const bool succeeded = static_cast<bool>(body(command));
+            bool succeeded = true;
+            if (!detail::is_served(*this, succeeded)) {
+                succeeded = static_cast<bool>(body(command));
+            }
             noc_async_write_barrier();
             if (succeeded) {
                 report(taken);
@@ -144,6 +173,9 @@ public:
     void result(uint32_t value) { result_ = value; }
 
 private:
+    /// The card's runtime closes a command with more instructions than these. Fitted to O1.
+    static constexpr uint32_t kReportCycles = 290;
+
     void report(uint32_t taken) {
         using namespace detail;
         TraceRecord* trace = trace_of(*this, command_);
@@ -158,8 +190,11 @@ private:
             }
         }
 
-        const uint32_t leader = first(command_);
-        const uint32_t end = leader + count(command_);
+        common().spend(kReportCycles);
+        // Each island's part reports to its own dispatcher.
+        const Partition part = ranks_on(island(), first(command_), count(command_));
+        const uint32_t leader = part.start;
+        const uint32_t end = leader + part.len;
         const uint32_t row_start = me() - sunfleck::device::this_cpu().column;
         const uint32_t row_leader = row_start > leader ? row_start : leader;
         const uint32_t row_end = row_start + SUNFLECK_COLUMNS;
@@ -180,11 +215,16 @@ private:
         *l1(reports) = 0;
         if (me() == leader) {
             const uint32_t place = slot(command_) * sizeof(Acknowledgement);
-            control().acknowledgements[slot(command_)] = {command_.sequence, result_, {}};
-            mail_dispatcher(SUNFLECK_KM_CONTROL(acknowledgements) + place, place,
-                            sizeof(Acknowledgement));
+            control().acknowledgement = {command_.sequence, result_, {}};
+            mail_dispatcher(SUNFLECK_KM_CONTROL(acknowledgement), place, sizeof(Acknowledgement));
+        } else if (const uint64_t count =
+                       core_noc(me() == row_leader ? leader : row_leader, reports);
+                   trace == nullptr) {
+            noc_semaphore_inc<true>(count, 1);
         } else {
-            noc_semaphore_inc<true>(core_noc(me() == row_leader ? leader : row_leader, reports), 1);
+            // A trace has the time at which the count was acknowledged.
+            noc_semaphore_inc(count, 1);
+            noc_async_atomic_barrier();
         }
         ++control().completed;
         control().last_reported = command_.sequence;
@@ -208,7 +248,9 @@ public:
     void run(Body&& body) {
         constexpr uint32_t kCpu = detail::kUnpackCpu + COMPILE_FOR_TRISC;
         follow(kCpu, kWhereCToken, [&](uint32_t taken) {
-            body(static_cast<const km_command_t&>(command_));
+            if (bool succeeded = true; !detail::is_served(*this, succeeded)) {
+                body(static_cast<const km_command_t&>(command_));
+            }
             detail::common().store_word(SUNFLECK_KM_CONTROL(finished) + 4 * kCpu, taken);
         });
     }
@@ -240,3 +282,7 @@ public:
 #endif
 
 }  // namespace km
+
+#ifdef SUNFLECK_KM_SERVES
+#include "komorebi/device/detail/km_services.hpp"
+#endif

@@ -39,6 +39,10 @@ void bind_findings(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_run(nb::module_& module);
 void bind_talk(nb::module_& module);
+void bind_states(nb::module_& module);
+void bind_threads(nb::module_& module);
+void bind_overlays(nb::module_& module);
+void bind_run_changes(nb::class_<Run>& run);
 void bind_engines(nb::module_& module, nb::class_<Run>& run);
 /// Adds the keys "ports", "broadcasts" and "dynamic".
 void add_talk_state(const TalkState& state, nb::dict& entry);

@@ -42,6 +42,12 @@ void bind_programs(nb::module_& module) {
         .def_rw("opt", &Program::opt)
         .def_rw("noc", &Program::noc)
         .def_rw("messages", &Program::messages)
+        .def_rw("overlays", &Program::overlays)
+        .def_rw("slots", &Program::slots)
+        .def_rw("threads", &Program::threads)
+        .def_rw("regions", &Program::regions)
+        .def_rw("ports", &Program::ports)
+        .def_rw("guard", &Program::guard)
         .def("set_args",
              [](Program& self, std::vector<std::array<Words, 3>> by_core) {
                  self.args = [lists = std::move(by_core)](uint32_t core) {
@@ -113,6 +119,7 @@ void bind_headers(nb::module_& module) {
     module.def("constants", &abi::constants);
     module.def("struct_fields", &abi::struct_fields);
     module.def("handlers", &abi::handlers);
+    module.def("overlays", &abi::overlays);
     module.def("headers", [] {
         const abi::Headers& headers = abi::headers();
         return std::tuple(headers.abi, headers.core, headers.device, headers.constants);
@@ -156,6 +163,19 @@ void bind_formats(nb::module_& module) {
     module.def("bf16_values", [](const ConstArray& from, const Array& to) {
         convert(&formats::bf16_values, from, to);
     });
+    module.def("page_bytes", [](std::string_view dtype, bool tiled, size_t columns) {
+        return formats::page_bytes(dtype_named(dtype), tiled, columns);
+    });
+    module.def("to_bytes", [](const ConstArray& values, size_t rows, size_t columns,
+                              std::string_view dtype, bool tiled, const Array& pages) {
+        formats::to_bytes(values.data(), rows, columns, dtype_named(dtype), tiled,
+                          static_cast<std::byte*>(pages.data()));
+    });
+    module.def("from_bytes", [](const ConstArray& pages, size_t rows, size_t columns,
+                                std::string_view dtype, bool tiled, const Array& values) {
+        formats::from_bytes(static_cast<const std::byte*>(pages.data()), rows, columns,
+                            dtype_named(dtype), tiled, values.data());
+    });
     module.def("retile", [](bool to_tiles, const ConstArray& from, size_t rows, size_t columns,
                             size_t element_bytes, const Array& to) {
         (to_tiles ? formats::tilize : formats::untilize)(from.data(), rows, columns, element_bytes,
@@ -172,6 +192,7 @@ void bind_descriptions(nb::module_& module) {
     bind_layout(module);
     bind_formats(module);
     module.def("version", &version);
+    module.def("follows_later_release", &follows_later_release);
     module.def("describe_installation", &describe_installation);
     module.def("compiler_command", &compiler_command);
 }

@@ -28,6 +28,9 @@ auto tuple_of(const engines::Outcome& outcome) {
     return std::tuple(outcome.runs, std::move(commands), outcome.events);
 }
 
+engines::Bytes whole_encoding(const Graph& graph) { return graph.encode_whole(); }
+engines::Bytes whole_encoding(const Stream& stream) { return stream.encode(); }
+
 template <class Builder, class... Bases>
 nb::class_<Builder, Bases...> bind_builder(nb::module_& module, const char* name) {
     return nb::class_<Builder, Bases...>(module, name)
@@ -36,6 +39,11 @@ nb::class_<Builder, Bases...> bind_builder(nb::module_& module, const char* name
         .def("new_register", &Builder::new_register)
         .def("registers_left", &Builder::registers_left)
         .def("constant", &Builder::constant)
+        .def("encode_whole",
+             [](const Builder& self) {
+                 const engines::Bytes encoded = whole_encoding(self);
+                 return nb::bytes(encoded.data(), encoded.size());
+             })
         .def("encode", [](const Builder& self) {
             const engines::Bytes encoded = self.encode();
             return nb::bytes(encoded.data(), encoded.size());
@@ -115,21 +123,28 @@ void bind_engines(nb::module_& module, nb::class_<Run>& run) {
     bind_builders(module);
     nb::class_<engines::Event>(module, "EngineEvent")
         .def("fields", [](const engines::Event& event) {
-            return std::tuple(std::array{"progress", "end", "error"}[static_cast<int>(event.kind)],
-                              event.req, event.value, static_cast<uint32_t>(event.reason),
-                              name_of(event.reason), event.place, event.is_graph, event.registers,
-                              event.ticks);
+            return std::tuple(
+                std::array{"progress", "end", "error", "round"}[static_cast<int>(event.kind)],
+                event.req, event.value, static_cast<uint32_t>(event.reason), name_of(event.reason),
+                event.place, event.is_graph, event.registers, event.ticks);
         });
     module.def(
         "simulate",
         [](const nb::bytes& encoded, const Words& registers,
-           const std::function<uint32_t(SubmittedTuple)>& result_of, uint32_t cores) {
+           const std::function<uint32_t(SubmittedTuple)>& result_of, uint32_t cores,
+           uint64_t max_passes) {
             const auto ask = [&](const engines::Submitted& command) {
                 return result_of ? result_of(tuple_of(command)) : 0;
             };
-            return tuple_of(engines::simulate(span_of(encoded), registers, ask, cores));
+            return tuple_of(engines::simulate(span_of(encoded), registers, ask, cores, max_passes));
         },
-        nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+        nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+    module.def("check_upload", [](const nb::bytes& encoded) {
+        const std::optional<engines::Damage> damage = engines::check(span_of(encoded));
+        return damage
+                   ? std::optional(std::pair(static_cast<uint32_t>(damage->reason), damage->place))
+                   : std::nullopt;
+    });
     run.def("run_hostfed",
             [](Run& self, const nb::bytes& encoded, const Words& registers, double timeout) {
                 const std::span<const std::byte> bytes = span_of(encoded);

@@ -17,11 +17,16 @@ void translate(const std::exception_ptr& pointer, void* /*payload*/) {
     try {
         std::rethrow_exception(pointer);
     } catch (const CommandTimeout& error) {
-        const bool gave_up = dynamic_cast<const MessagesGaveUp*>(&error) != nullptr;
-        raise(gave_up ? "MessagesGaveUp" : "CommandTimeout", error,
+        const auto* messages = dynamic_cast<const MessagesGaveUp*>(&error);
+        const MessagesGaveUp::Gave gave =
+            messages != nullptr ? messages->gave : MessagesGaveUp::Gave{};
+        raise(messages != nullptr ? "MessagesGaveUp" : "CommandTimeout", error,
               pair("_core_numbers", error.cores), pair("handle", error.handle),
               pair("slot", error.slot), pair("sequence", error.sequence),
-              pair("group", pair(error.first, error.count)));
+              pair("group", pair(error.first, error.count)), pair("island", error.island),
+              pair("given_up", error.given_up), pair("_reset", error.recovered),
+              pair("_states", error.states ? *error.states : std::vector<CoreState>()),
+              pair("_gave", std::tuple(gave.core, gave.where, gave.position, gave.text)));
     } catch (const KernelFailed& error) {
         raise("KernelFailed", error, pair("_core_numbers", error.cores));
     } catch (const EngineTimeout& error) {
@@ -30,7 +35,9 @@ void translate(const std::exception_ptr& pointer, void* /*payload*/) {
         raise("EngineRejected", error, pair("reason", static_cast<uint32_t>(error.reason)),
               pair("reason_name", engines::name_of(error.reason)));
     } catch (const EngineError& error) {
-        raise("EngineFailed", error, pair("event", error.event));
+        raise("EngineFailed", error, pair("event", error.event), pair("earlier", error.earlier));
+    } catch (const StopTimeout& error) {
+        raise("StopTimeout", error, pair("pending", error.pending));
     } catch (const WaitTimeout& error) {
         raise("WaitTimeout", error, pair("pending", error.pending));
     } catch (const CommandRejected& error) {
@@ -40,8 +47,19 @@ void translate(const std::exception_ptr& pointer, void* /*payload*/) {
         raise("KernelSizeError", error);
     } catch (const KernelInstructionError& error) {
         raise("KernelInstructionError", error);
+    } catch (const L1LayoutError& error) {
+        raise("L1LayoutError", error, pair("table", error.table));
     } catch (const L1BudgetError& error) {
-        raise("L1BudgetError", error);
+        raise("L1BudgetError", error, pair("table", error.table));
+    } catch (const OverlayError& error) {
+        raise("OverlayError", error);
+    } catch (const BuildError& error) {
+        raise("BuildError", error);
+    } catch (const ChannelError& error) {
+        raise("ChannelError", error);
+    } catch (const ThreadFailed& error) {
+        raise("ThreadFailed", error, pair("cluster", error.cluster),
+              pair("_results", error.results));
     } catch (const ProgramError& error) {
         raise("ProgramError", error);
     } catch (const StartError& error) {

@@ -5,39 +5,6 @@ namespace {
 
 using Handles = std::vector<Handle>;
 
-nb::object give_up_of(const CoreState::Kernel& kernel) {
-    if (!kernel.gave_up) {
-        return nb::none();
-    }
-    nb::dict record;
-    record["code"] = kernel.gave_up->code;
-    record["where"] = kernel.gave_up->where;
-    record["slot"] = kernel.gave_up->slot;
-    record["sequence"] = kernel.gave_up->sequence;
-    return record;
-}
-
-nb::typed<nb::list, Record> dicts_of(const std::vector<CoreState>& states) {
-    nb::list dicts;
-    for (const CoreState& state : states) {
-        nb::dict entry;
-        entry["core"] = state.core;
-        entry["magic_ok"] = state.magic_ok;
-        entry["runs"] = state.runs;
-        entry["completed"] = state.completed;
-        entry["reader_end"] = state.reader.end;
-        entry["writer_end"] = state.writer.end;
-        entry["compute_end"] = state.compute.end;
-        entry["compute_wrong"] = state.compute_wrong;
-        entry["reader"] = give_up_of(state.reader);
-        entry["writer"] = give_up_of(state.writer);
-        entry["compute"] = give_up_of(state.compute);
-        add_talk_state(state.talk, entry);
-        dicts.append(entry);
-    }
-    return dicts;
-}
-
 Record dict_of(const RunResult& result) {
     nb::dict entry;
     entry["error_name"] = result.error_name;
@@ -45,6 +12,13 @@ Record dict_of(const RunResult& result) {
     entry["events"] = result.events;
     entry["max_busy"] = result.max_busy;
     entry["last"] = result.last;
+    constexpr std::array<std::string_view, 7> kErrors{
+        "none", "deadline", "fault", "wall_limit", "start", "grid_timeout", "aborted"};
+    entry["error"] = std::ranges::find(kErrors, result.error_name) - kErrors.begin();
+    entry["rejected"] = result.rejected;
+    // In the order of KMD_H_MESSAGES_CHECKS and KMD_H_MESSAGES_GAVE.
+    entry["x280_cores"] =
+        std::array{result.message_checks, result.given_up_by ? *result.given_up_by + 1 : 0};
     return entry;
 }
 
@@ -64,28 +38,38 @@ nb::typed<nb::dict, nb::str, double> phases_of(const Trace& trace, Handle handle
 
 void bind_run(nb::module_& module) {
     nb::class_<Command>(module, "Command")
-        .def("__init__", [](Command* self, std::variant<uint32_t, std::string> handler,
-                            uint32_t first, uint32_t count, Words args, bool exclusive, bool result,
-                            bool queued, const nb::bytes& block) {
-            const auto* bytes = static_cast<const std::byte*>(block.data());
-            new (self) Command{std::move(handler),
-                               layout::Group{first, count},
-                               std::move(args),
-                               exclusive,
-                               result,
-                               queued,
-                               {bytes, bytes + block.size()}};
-        });
+        .def(
+            "__init__",
+            [](Command* self, std::variant<uint32_t, std::string> handler,
+               std::optional<layout::XY> group, Words args, bool exclusive, bool result,
+               bool queued, const nb::bytes& block, uint32_t program,
+               std::optional<uint32_t> cluster) {
+                const auto* bytes = static_cast<const std::byte*>(block.data());
+                new (self) Command{std::move(handler),
+                                   group ? std::optional(layout::Group{group->first, group->second})
+                                         : std::nullopt,
+                                   std::move(args),
+                                   exclusive,
+                                   result,
+                                   queued,
+                                   {bytes, bytes + block.size()},
+                                   program,
+                                   cluster};
+            },
+            nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+            nb::arg(), nb::arg().none());
     nb::class_<Event>(module, "Event").def("fields", [](const Event& event) {
         const char* kind = std::array{"done", "timeout", "rejected"}[static_cast<int>(event.kind)];
         return std::tuple(event.handle, kind, event.auxiliary, event.ticks, event.result);
     });
     nb::class_<Trace>(module, "Trace")
+        .def("rows", &Trace::rows)
         .def("command", &Trace::command)
         .def("phases", &phases_of)
         .def("lead", &Trace::lead);
     nb::class_<Run> run(module, "Run");
     bind_engines(module, run);
+    bind_run_changes(run);
     run.def("submit",
             [](Run& self, const std::vector<Command>& commands) {
                 return self.submit_many(commands);
@@ -103,6 +87,7 @@ void bind_run(nb::module_& module) {
                 return self.wait_any(handles, timeout);
             },
             WithoutGil())
+        .def("await_event", &Run::await_event, WithoutGil())
         .def("drain", &Run::drain, WithoutGil())
         .def("event", &Run::event)
         .def("forget", [](Run& self, const Handles& handles) { self.forget(handles); })
@@ -117,8 +102,8 @@ void bind_run(nb::module_& module) {
         .def("abort", &Run::abort, WithoutGil())
         .def("is_live", &Run::is_live)
         .def("result", [](const Run& self) { return dict_of(self.result()); })
-        .def("state", [](const Run& self) { return dicts_of(self.state()); })
-        .def("inspect", [](const Run& self) { return dicts_of(self.inspect()); })
+        .def("state", &Run::state)
+        .def("inspect", &Run::inspect)
         .def("trace", &Run::trace)
         .def("whereabouts", [](const Run& self, uint32_t first, uint32_t count) {
             return text_of(self.whereabouts(layout::Group{first, count}));

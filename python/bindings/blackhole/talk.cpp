@@ -22,7 +22,8 @@ nb::object state_of(const TalkState::Broadcast& own) {
                           ? dict_of("where"_a = failure->where, "broadcast"_a = failure->broadcast,
                                     "block"_a = failure->block, "sequence"_a = failure->sequence)
                           : nb::none(),
-        "blocks"_a = own.blocks, "wait_cycles"_a = own.wait_cycles, "done"_a = own.done);
+        "blocks"_a = own.blocks, "wait_cycles"_a = own.wait_cycles,
+        "done"_a = follows_later_release() ? nb::cast(own.released) : nb::cast(own.done));
 }
 
 nb::object state_of(const TalkState::Messages& own) {
@@ -71,9 +72,16 @@ void bind_talk(nb::module_& module) {
                                  n[6],
                                  n[7],
                                  by_group ? Dynamic::Quota::kGroup : Dynamic::Quota::kGrid};
-                 options.validate();
+
                  new (self) Dynamic(std::move(options));
              })
+        .def_rw("parts", &Dynamic::parts)
+        .def_rw("direct_pairs", &Dynamic::direct_pairs)
+        .def_rw("direct_offsets", &Dynamic::direct_offsets)
+        .def_rw("x280_ranks", &Dynamic::x280_ranks)
+        .def_rw("x280_cluster", &Dynamic::x280_cluster)
+        .def_rw("hold_links", &Dynamic::hold_links)
+        .def("validate", &Dynamic::validate)
         .def("check", &Dynamic::check)
         .def("buffers", [](const Dynamic& self) {
             std::vector<std::tuple<uint32_t, uint32_t, uint32_t>> shapes;

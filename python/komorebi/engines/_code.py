@@ -6,6 +6,7 @@ from typing import Any, Generic, SupportsIndex, TypeVar
 
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import whole, words
+from komorebi._release import is_later
 from komorebi.engines._results import HostfedResult, Submitted, result_of
 
 Label = _blackhole.Label
@@ -154,6 +155,7 @@ class Builder(Generic[_Native]):
 
     def __init__(self, native: _Native) -> None:
         self._native = native
+        self._programs: set[Any] = set()
         self._made: dict[int, Register] = {}
 
     def _wrap(self, native: _blackhole.Register) -> Register:
@@ -200,12 +202,30 @@ class Builder(Generic[_Native]):
         self,
         bindings: Bindings = None,
         results: Callable[[Submitted], int] | None = None,
-        cores: int = 120,
+        cores: int | None = None,
+        *,
+        core_count: int | None = None,
+        result: Callable[[Submitted], int] | None = None,
+        max_passes: int | None = None,
     ) -> HostfedResult:
-        """A dry run with no card. Commands finish in order; `results` gives their result words."""
-        ask = None if results is None else lambda command: word_of(results(Submitted(*command)))
-        registers = self._first_values(bindings)
-        return result_of(_blackhole.simulate(self.encode(), registers, ask, whole(cores, "cores")))
+        """A dry run with no card. Commands finish in order; `results` gives their result words.
+
+        `result` and `core_count` are other names for `results` and `cores`. By default it has 120
+        cores and no limit of passes; with SUNFLECK_KOMOREBI=0.6, 119 and 100,000.
+        """
+        answer = results or result
+        ask = None if answer is None else lambda command: word_of(answer(Submitted(*command)))
+        defaults = (119, 100_000) if is_later() else (120, (1 << 64) - 1)
+        count = next(own for own in (cores, core_count, defaults[0]) if own is not None)
+        passes = defaults[1] if max_passes is None else whole(max_passes, "max_passes", 64)
+        encoded, registers = self._native.encode_whole(), self._first_values(bindings)
+        return result_of(
+            _blackhole.simulate(encoded, registers, ask, whole(count, "cores"), passes)
+        )
+
+    def _call(self, handler: int, *rest: Any) -> _blackhole.Call:
+        self._programs.add(getattr(handler, "program", None))
+        return call_of(handler, *rest)
 
     def _first_values(self, bindings: Bindings) -> list[int]:
         if not isinstance(bindings, Mapping):

@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from _sunfleck_native import _blackhole
+from komorebi._release import is_later
+
+NO_NODE = 0xFFFF
 
 
 @dataclass(frozen=True)
 class EngineEvent:
-    """`kind` is "progress", "end" or "error"."""
+    """`kind` is "progress", "end" or "error"; with SUNFLECK_KOMOREBI=0.6, "event" for the first,
+    and "round" between a graph's rounds.
+    """
 
     kind: str
     req: int
@@ -39,7 +44,7 @@ class EngineEvent:
 
 
 class Submitted(NamedTuple):
-    """A command of a graph or stream. `node` is a stream's operation; `run` counts from 0."""
+    """A command of a graph or stream. `node` is a stream's operation; `run` is its round."""
 
     node: int
     run: int
@@ -53,7 +58,7 @@ class Submitted(NamedTuple):
 
 
 class HostfedResult(NamedTuple):
-    """`status` is "ended", or "error" with `error` = (reason, node or pc)."""
+    """`status` is "ended", "stuck", or "error" with `error` = (reason, node or pc)."""
 
     status: str
     error: tuple[int, int] | None
@@ -70,7 +75,8 @@ class HostfedResult(NamedTuple):
 
 def event_of(native: _blackhole.EngineEvent, progress: Sequence[int] = ()) -> EngineEvent:
     kind, req, value, reason, name, place, is_graph, registers, ticks = native.fields()
-    pc, node = (None, place) if is_graph else (place, None)
+    kind = "event" if kind == "progress" and is_later() else kind
+    pc, node = (None, None if place == NO_NODE else place) if is_graph else (place, None)
     return EngineEvent(
         kind, req, value, reason, name, pc, node, tuple(registers), ticks, tuple(progress)
     )
@@ -79,6 +85,9 @@ def event_of(native: _blackhole.EngineEvent, progress: Sequence[int] = ()) -> En
 def result_of(outcome: tuple[int, list[Any], list[_blackhole.EngineEvent]]) -> HostfedResult:
     runs, commands, natives = outcome
     events = [event_of(native) for native in natives]
+    submitted = [Submitted(*command) for command in commands]
+    if not events or events[-1].kind not in ("end", "error"):
+        return HostfedResult("stuck", None, [], runs, submitted, events)
     last = events[-1]
     error = (last.reason, last.pc or last.node or 0) if last.kind == "error" else None
     return HostfedResult(
@@ -86,6 +95,6 @@ def result_of(outcome: tuple[int, list[Any], list[_blackhole.EngineEvent]]) -> H
         error,
         list(last.all_registers),
         runs,
-        [Submitted(*command) for command in commands],
+        submitted,
         events,
     )

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import words
+from komorebi._release import is_later
 from komorebi.engines._code import Bindings
 from komorebi.engines.graph import Graph
 from komorebi.engines.stream import Stream
@@ -16,11 +18,13 @@ _Bytes = bytes
 class Upload:
     """A graph or stream in the card's memory. `kind` is "graph" or "stream"."""
 
-    bytes: _Bytes = field(repr=False)
+    bytes: Any = field(repr=False)
+    """`data`; with SUNFLECK_KOMOREBI=0.6, its length."""
     kind: str
     req: int
     _id: int = field(repr=False)
     _decoded: Graph | Stream | None = field(repr=False, compare=False)
+    data: _Bytes = field(default=b"", repr=False)
 
     @property
     def _keep(self) -> bool:
@@ -47,11 +51,12 @@ def _decode(encoded: bytes, kind: str) -> Graph | Stream | None:
 
 def send(run: _blackhole.Run, source: Graph | Stream | bytes, kind: str | None) -> Upload:
     if isinstance(source, Graph | Stream):
-        encoded = source.encode()
+        encoded, whole = source.encode(), source._native.encode_whole()
         kind = kind or ("graph" if isinstance(source, Graph) else "stream")
     else:
-        encoded = memoryview(source).tobytes()
+        encoded = whole = memoryview(source).tobytes()
     if kind not in ("graph", "stream"):
         raise ValueError(f"kind is 'stream' or 'graph', not {kind!r}")
-    decoded = _decode(encoded, kind)
-    return Upload(encoded, kind, decoded.req if decoded else 0, run.upload(encoded), decoded)
+    decoded = _decode(whole, kind)
+    shown = len(encoded) if is_later() else encoded
+    return Upload(shown, kind, decoded.req if decoded else 0, run.upload(whole), decoded, encoded)

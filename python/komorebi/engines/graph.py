@@ -1,7 +1,8 @@
 """Commands and small computations that start when those before them are done."""
 
+import struct
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import whole
@@ -10,14 +11,45 @@ from komorebi.engines._code import (
     Code,
     Operand,
     Register,
-    call_of,
     deadline_of,
     register_of,
     word_of,
 )
+from komorebi.engines._results import NO_NODE
 from komorebi.layout import Group
 
-__all__ = ["CpuNode", "Graph", "Node"]
+__all__ = ["NO_NODE", "CpuNode", "Fault", "Graph", "Node", "check"]
+
+# The upload format, and the reasons of an EngineError that only a graph has.
+HEADER = struct.Struct("<12I16x")
+HEADER_FIELDS = (
+    "magic",
+    "version",
+    "node_count",
+    "edge_count",
+    "op_count",
+    "command_count",
+    "req",
+    "again_register",
+    "max_runs",
+    "deadline_microseconds",
+    "step_limit",
+    "flags",
+)
+NODE_BYTES = 16
+LINE = 64
+ERROR_NODE, ERROR_EDGE = 12, 13
+
+
+class Fault(NamedTuple):
+    reason: int
+    node: int
+
+
+def check(data: bytes) -> Fault | None:
+    """What is first wrong with an encoded graph."""
+    damage = _blackhole.check_upload(memoryview(data).tobytes())
+    return None if damage is None else Fault(*damage)
 
 
 class Node:
@@ -114,7 +146,7 @@ class Graph(Builder[_blackhole.Graph]):
         skip_if_zero: Register | None = None,
     ) -> Node:
         """A command for `group`, or queued for `count` cores. `result` gets its result word."""
-        call = call_of(handler, group, count, args, exclusive)
+        call = self._call(handler, group, count, args, exclusive)
         return Node(self._native.command(call, _when(after, skip_if_zero), _optional(result)))
 
     def cpu(self, after: _After = (), skip_if_zero: Register | None = None) -> CpuNode:

@@ -9,12 +9,18 @@ from komorebi.engines._code import (
     Code,
     Operand,
     Register,
-    call_of,
     deadline_of,
     register_of,
     word_of,
 )
 from komorebi.layout import Group
+
+# The opcodes of the upload format, and the reasons of an EngineError.
+OP_SET, OP_MOV, OP_ADD, OP_ADDI, OP_SUB, OP_MUL, OP_AND, OP_SHR, OP_MOD, OP_RAND = range(1, 11)
+OP_JMP, OP_JLT, OP_JEQ, OP_JNZ, OP_HALT = range(16, 21)
+OP_SUBMIT, OP_ENQUEUE, OP_WAIT, OP_RESULT, OP_EVENT, OP_TIME = 32, 33, 40, 41, 48, 49
+ERROR_HEADER, ERROR_OPCODE, ERROR_JUMP, ERROR_REGISTER, ERROR_TEMPLATE, ERROR_STEPS = range(1, 7)
+ERROR_MOD_ZERO, ERROR_DEADLINE, ERROR_NEVER_FITS, ERROR_CANCELLED, ERROR_GROUP = range(7, 12)
 
 __all__ = ["Stream"]
 
@@ -60,7 +66,7 @@ class Stream(Builder[_blackhole.Stream], Code):
         result: bool = False,
     ) -> None:
         """Waits for room among 16 commands in flight, but not for this one to finish."""
-        self._native.submit(call_of(handler, group, None, args, exclusive), bool(result))
+        self._native.submit(self._call(handler, group, None, args, exclusive), bool(result))
 
     def enqueue(
         self,
@@ -71,7 +77,7 @@ class Stream(Builder[_blackhole.Stream], Code):
         result: bool = False,
     ) -> None:
         """Queues a command for the lowest free run of `count` cores. Up to 64 may be unfinished."""
-        self._native.submit(call_of(handler, None, count, args, exclusive), bool(result))
+        self._native.submit(self._call(handler, None, count, args, exclusive), bool(result))
 
     def wait(self, pending: int = 0) -> None:
         """Until at most this many of its commands are unfinished."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sunfleck._profile.model import Cause, Noc, Run, Track
@@ -30,8 +31,24 @@ def working_cores(run: Run) -> dict[int, list[Track]]:
         core: run.end - min(track.time("idle") for track in tracks)
         for core, tracks in cores.items()
     }
-    least = WORKING * max(occupied.values(), default=0)
-    return {core: tracks for core, tracks in cores.items() if occupied[core] >= least}
+    # A thread that drives the grid is at work throughout, and must not hide the grid.
+    least = WORKING * max((occupied[core] for core in cores if core < run.first_cluster), default=0)
+    return {
+        core: tracks
+        for core, tracks in cores.items()
+        if occupied[core] >= least or core >= run.first_cluster
+    }
+
+
+def tensix_cores(run: Run, cores: Iterable[int]) -> list[int]:
+    return [core for core in cores if core < run.first_cluster]
+
+
+def link_loads(run: Run) -> list[str]:
+    return [
+        f"Link {link} to island {island}: {size:,} bytes, busy for {busy / run.end:.0%} of the run."
+        for island, link, size, busy in run.ethernet
+    ]
 
 
 def mean_totals(run: Run) -> dict[str, dict[Cause, float]]:
@@ -131,6 +148,8 @@ def _limit(run: Run) -> str:
 
 
 def _kernel_of(track_name: str) -> str:
+    if track_name.startswith("x280"):
+        return f"thread's core {track_name[-1]}"
     return "compute" if track_name in COMPUTE_CPUS else track_name
 
 
@@ -171,7 +190,7 @@ def _kernel_limit(run: Run) -> str:
         start = f"{_subject(waiter)} waits {cycles / run.end:.0%} on {buffer}; "
 
     track = max(kernels[core, kernel], key=lambda track: track.time("busy", "transfer"))
-    where = f"on core {core} " if len(working_cores(run)) > 1 else ""
+    where = f"on {run.core_name(core)} " if len(working_cores(run)) > 1 else ""
     return f"{start}{_subject(kernel)} is the limit: {where}{_occupation(run, track)}"
 
 
@@ -215,7 +234,7 @@ def _pipe_limit(run: Run) -> str:
 
 
 def heading(run: Run) -> str:
-    cores = len(tracks_by_core(run))
+    cores = len(tensix_cores(run, tracks_by_core(run)))
     return (
         f"{run.microseconds(run.end):.1f} us modelled on {cores} core{'s' * (cores != 1)} "
         f"of the {run.machine}"

@@ -101,6 +101,10 @@ class Run:
             for noc in record["nocs"]
         ]
         self.places = [*rows(record["places"], 2)]
+        #: Tracks whose core is this or above are of X280 clusters.
+        self.first_cluster: float = record.get("first_cluster") or float("inf")
+        #: What left the card: the card that it went to, the link, bytes, busy cycles.
+        self.ethernet = [*rows(record.get("ethernet", []), 4)]
         self.operations: int = record["operations"]
         self.memory_bytes: int = record["memory_bytes"]
         self.peak_operations: float = record["peak_operations"]
@@ -117,6 +121,11 @@ class Run:
             rest -= 0 if cause.kind == "zone" else cycles
         track.totals[track.rest] = rest
         return track
+
+    def core_name(self, core: int) -> str:
+        return (
+            f"core {core}" if core < self.first_cluster else f"cluster {core - self.first_cluster}"
+        )
 
     def microseconds(self, cycles: float) -> float:
         return cycles / self.cycles_per_microsecond

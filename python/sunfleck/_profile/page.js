@@ -246,7 +246,7 @@ class Timeline {
     const cores = [...coreLoads(run).keys()];
     this.chooser = html("select",
       { "aria-label": "core", change: () => this.show(Number(this.chooser.value)) },
-      cores.map((core) => html("option", { value: core }, `core ${core}`)));
+      cores.map((core) => html("option", { value: core }, run.coreNames[core])));
     const button = (text, click) => html("button", { click }, text);
     const middle = () => (this.from + this.to) / 2;
     this.node = section("timeline", "Timeline", this.chooser,

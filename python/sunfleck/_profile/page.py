@@ -62,7 +62,8 @@ def _data(run: Run) -> dict[str, Any]:
             vars(noc) | {"text": load.text}
             for noc, load in zip(run.nocs, analysis.noc_loads(run), strict=True)
         ],
-        "comparison": analysis.noc_comparison(run),
+        "comparison": " ".join([analysis.noc_comparison(run), *analysis.link_loads(run)]).strip(),
+        "coreNames": {core: run.core_name(core) for core in analysis.tracks_by_core(run)},
         "operations": run.operations,
         "memoryBytes": run.memory_bytes,
         "peakOperations": run.peak_operations,

@@ -22,7 +22,8 @@ def breakdown(run: Run) -> dict[str, list[tuple[Cause, float]]]:
 
 
 def whose_mean(run: Run) -> str:
-    working, cores = analysis.working_cores(run), len(analysis.tracks_by_core(run))
+    working = analysis.tensix_cores(run, analysis.working_cores(run))
+    cores = len(analysis.tensix_cores(run, analysis.tracks_by_core(run)))
     who = f"core {min(working)}" if len(working) == 1 else f"mean of {len(working)} cores"
     return who if len(working) == cores else f"{who}; {cores - len(working)} do far less"
 
@@ -38,5 +39,6 @@ def text(run: Run) -> str:
             rows.append([name if index == 0 else "", title, *figures(cycles), cause.place])
     lines = [printable(f"{run.name}: {analysis.heading(run)}"), table(rows, "<<>><")]
     lines += [load.text for load in analysis.noc_loads(run) if load.rate >= 1]
+    lines += analysis.link_loads(run)
     lines += filter(None, [analysis.noc_comparison(run)])
     return "\n".join([*lines, "=> " + printable(analysis.limit(run))])

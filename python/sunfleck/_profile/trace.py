@@ -134,7 +134,7 @@ class _Trace:
                 yield self._arrow("transfer", threads[index], issued, target, arrival)
 
     def _core(self, run: Run, core: int) -> str:
-        return f"{run.machine} core {core}"
+        return f"{run.machine} {run.core_name(core)}"
 
     def _thread(self, process: str, name: str) -> str:
         if (process, name) not in self._threads:

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,11 @@ struct ComputeConfig {
     bool is_checked = false;
 };
 
+struct KernelCode;
+/// By role, and by the overlay's number. The host may add parts between rounds.
+using Overlays =
+    std::array<std::array<std::shared_ptr<const KernelCode>, device::kOverlays>, kRoles>;
+
 struct CoreImage {
     TileId core = 0;
     /// Of the program, for a profile.
@@ -79,6 +85,12 @@ struct CoreImage {
     /// The core from which its kernels count their relative coordinates.
     uint8_t first_column = 0;
     uint8_t first_row = 0;
+
+    // For a runtime: see device::RuntimeCalls.
+    std::shared_ptr<const Overlays> overlays;
+    std::vector<std::vector<BufferLayout>> buffer_sets;
+    /// Where the part of L1 ends that only the runtime uses, and the checker leaves alone.
+    uint32_t runtime_end = device::kFirmwareBytes;
 };
 
 }  // namespace sunfleck::blackhole

@@ -79,13 +79,30 @@ constexpr double kBankWriteQueue = 280;        // Fitted to LAT's runs of 16 wri
 constexpr Cycles kDramReadLatency = 116;       // Fitted to LAT's single transfers.
 constexpr Cycles kDramWriteLatency = 16;       // Likewise.
 
-// The dispatcher, an X280 core.
+// Ethernet links between cards, each way.
+constexpr uint32_t kLinkPacketBytes = 4352;   // KM.
+constexpr double kLinkBytesPerCycle = 37.04;  // ISA: 400 Gbit/s.
+constexpr double kLinkPacketCycles = 100;     // What its core spends on a packet. Fitted to L3.
+/// From the first byte's leaving one card's NoC to its entering the other's.
+constexpr Cycles kLinkLatency = 3900;  // Fitted to L2.
+
+// Overlays.
+constexpr Cycles kOverlayCall = 20;  // The jump through the slot's table. Estimated.
+
+// The dispatcher, an X280 core. These four are for a clock of 1,000 MHz, and scale with it.
 constexpr Cycles kDispatchIssue = 900;           // Fitted to C1 and C2.
 constexpr Cycles kDispatchRetire = 920;          // Likewise.
 constexpr Cycles kDispatchSendLatency = 600;     // Likewise.
-constexpr Cycles kDispatchReceiveLatency = 830;  // Likewise.
+constexpr Cycles kDispatchReceiveLatency = 540;  // Likewise.
 /// Instruction-cache misses in a handler's first command.
-constexpr Cycles kColdHandler = 700;   // Fitted to C1.
+constexpr Cycles kColdHandler = 700;  // Fitted to C1.
+/// The host's work for each island's part of a command.
+constexpr Cycles kHostPart = 1620;         // Fitted to L1.
+constexpr Cycles kCoreReset = 2'160'000;   // KM: 1.6 ms, with its kernels' new start.
+constexpr Cycles kHostReset = 87'750'000;  // KM: 65 ms, where the host has to do that.
+constexpr Cycles kChannelCall = 270'000;   // KM: 0.2 ms of the host's, for a transfer during a run.
+constexpr double kChannelReadBytesPerCycle = 2.39;   // KM: 20 MiB in 6.7 ms, with the call.
+constexpr double kChannelWriteBytesPerCycle = 2.93;  // KM: 20 MiB in 5.5 ms, likewise.
 constexpr Cycles kHostLatency = 1350;  // One way over PCIe; part of no command's time. Estimated.
 
 }  // namespace costs

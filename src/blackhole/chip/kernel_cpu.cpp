@@ -24,7 +24,9 @@ KernelCpu::KernelCpu(const Home& home, const char* name, const char* title, unsi
       window_(home.addresses.base()),
       tile_(home.tile),
       kind_(home.kind),
-      rare_(new Rare{name, title, home.addresses, home.output, home.severities, home.settings}) {}
+      number_(number),
+      rare_(new Rare{name, title, home.addresses, home.output, home.severities, home.settings,
+                     home.rank}) {}
 
 KernelCpu::~KernelCpu() = default;
 
@@ -58,6 +60,7 @@ void KernelCpu::unload() {
     rare_->waypoint = nullptr;
     rare_->zero_divisor_at = 0;
     rare_->give_up.reset();
+    rare_->task = {};
     rare_->warned.clear();
     rare_->texts.clear();
     poll_watch_ = {};
@@ -65,7 +68,7 @@ void KernelCpu::unload() {
 
 void KernelCpu::run_kernel(bool (*main)()) {
     running_now().rare_->kernel_frames = next_frame();
-    const bool has_entry = main();
+    const bool has_entry = running_now().run(main);
     KernelCpu& cpu = running_now();
     cpu.settle();
     if (!has_entry) {
@@ -143,7 +146,7 @@ void KernelCpu::print(std::string_view text) {
             line += letter;
         }
         if (letter == '\n' || line.size() == kLongestLine) {
-            rare_->output.lines.push_back({now, tile_, rare_->name, std::exchange(line, {})});
+            rare_->output.lines.push_back({now, rare_->rank, rare_->name, std::exchange(line, {})});
             rare_->output.is_new = true;
         }
     }
@@ -151,8 +154,10 @@ void KernelCpu::print(std::string_view text) {
 
 UnlocatedFinding KernelCpu::describe(report::Rule rule, const Detail& detail,
                                      std::string message) const {
-    UnlocatedFinding found{
-        now, {.rule = rule, .message = std::move(message), .fix = detail.fix, .cores = {tile_}}};
+    UnlocatedFinding found{now, {.rule = rule, .message = std::move(message), .fix = detail.fix}};
+    if (kind_ == TileKind::kTensix) {
+        found.finding.cores = {rare_->rank};
+    }
     if (detail.site != 0) {
         found.add_site(title(), detail.site);
     } else {

@@ -42,6 +42,8 @@ public:
         KernelOutput& output;
         const report::Severities& severities;
         const settings::Values& settings;
+        /// The number by which reports name a Tensix tile.
+        uint16_t rank = 0;
     };
 
     /// `name` is for printed lines and profiles, and `title` for reports; both are literals.
@@ -91,11 +93,17 @@ public:
 
     TileId tile() const { return tile_; }
     TileKind kind() const { return kind_; }
+    /// Among its tile's CPUs.
+    unsigned number() const { return number_; }
+    unsigned rank() const { return rare_->rank; }
     const char* title() const { return rare_->title; }
+    const KernelOutput& output() const { return rare_->output; }
     const KernelCode& code() const { return rare_->code; }
     /// The device's. Each read parses a text, so keep what a frequent call needs.
     const settings::Values& settings() const { return rare_->settings; }
     uintptr_t code_start() const { return code_start_; }
+    /// Its kernel's, or that of the overlay which it is in.
+    const jit::MeteredLibrary& running_library() const { return *library_; }
     /// Inside the kernel's latest call.
     uintptr_t site() const { return site_; }
 
@@ -253,6 +261,10 @@ public:
                 }
                 return device::WaitEnd::kStopped;
             }
+            if (cancel_word != nullptr && is_aborted()) {
+                rare_->task.has_left_a_wait = true;
+                return device::WaitEnd::kAborted;
+            }
             if (now >= until) {
                 note_expiry();
                 return device::WaitEnd::kLimit;
@@ -274,9 +286,23 @@ public:
     }
 
     void wake_if_cancelled(Cycles time) {
-        if (cancel_word_ != nullptr && *cancel_word_ != 0) {
+        if (cancel_word_ != nullptr && (*cancel_word_ != 0 || is_aborted())) {
             wake(time);
         }
+    }
+    bool wait_is_timed() const { return cancel_word_ != nullptr; }
+
+    /// Its latest: see device::RuntimeCalls.
+    struct Task {
+        uint32_t number = 0;
+        /// Null once it has ended.
+        const volatile uint32_t* abort_word = nullptr;
+        bool has_left_a_wait = false;
+    };
+    Task& task() { return rare_->task; }
+    const Task& task() const { return rare_->task; }
+    bool is_aborted() const {
+        return rare_->task.abort_word != nullptr && *rare_->task.abort_word == rare_->task.number;
     }
 
     /// What the next wait of the kind kWaitWord or kWaitLabelled is for.
@@ -292,6 +318,7 @@ public:
 
     void await_activity(Cycles until, const device::WaitLabel& what);
     void end_polling();
+    bool is_polling() const { return polling_.since != kNever; }
     /// The condition that it polls may come true at this time, although nothing happens.
     void poll_again_at(Cycles time) { polling_.retry_at = std::min(polling_.retry_at, time); }
     Cycles read_clock() {
@@ -314,6 +341,7 @@ public:
     /// Only the first counts.
     [[gnu::cold]] void note_give_up(std::string reason);
     const GiveUp* give_up() const { return rare_->give_up ? &*rare_->give_up : nullptr; }
+    void forget_give_up() { rare_->give_up.reset(); }
     void set_waypoint(const char* text) { rare_->waypoint = text; }
     const char* waypoint() const { return rare_->waypoint; }
 
@@ -354,6 +382,13 @@ public:
     bool pass_division(ucontext_t& context);
 
 protected:
+    /// What its fiber does. False if the kernel has no entry point.
+    virtual bool run(bool (*main)()) { return main(); }
+    /// Returns the one before.
+    const jit::MeteredLibrary* enter_library(const jit::MeteredLibrary* library) {
+        return std::exchange(library_, library);
+    }
+    AddressSpace& addresses() const { return rare_->addresses; }
     /// The kernel has returned.
     virtual void finish() {}
     virtual void opening_tape() {}
@@ -379,6 +414,7 @@ private:
         KernelOutput& output;
         const report::Severities& severities;
         const settings::Values& settings;
+        uint16_t rank;
         KernelCode code{};
         Cycles loaded_at = 0;
         /// On the stack, the kernel's own frames lie below this.
@@ -388,6 +424,7 @@ private:
         std::span<const report::Rule> excused{};
         uintptr_t zero_divisor_at = 0;
         std::optional<GiveUp> give_up{};
+        Task task{};
         std::vector<std::pair<report::Rule, uintptr_t>> warned{};
         std::set<std::string, std::less<>> texts{};
     };
@@ -440,6 +477,7 @@ private:
     PollWatch poll_watch_;
     const TileId tile_;
     const TileKind kind_;
+    const uint8_t number_;
     const std::unique_ptr<Rare> rare_;
 };
 

@@ -19,6 +19,7 @@
 
 namespace sunfleck::blackhole {
 
+class Cluster;
 class KernelCpu;
 class Processor;
 class Tensix;
@@ -37,6 +38,17 @@ public:
     virtual void halting(std::span<Tensix* const> /*cores*/) {}
     /// The last core has been halted, and time begins again at 0.
     virtual void run_ended() {}
+
+    /// A task of this core has been given up, and all that its CPUs have done so far is over.
+    virtual void gathered(Tensix& /*core*/) {}
+    /// It is about to lay out other buffers.
+    virtual void dropping_buffers(Tensix& /*core*/) {}
+    /// The same as `loaded` and `halting`, for the program of an X280 cluster.
+    virtual void started(Cluster& /*cluster*/) {}
+    virtual void stopping(Cluster& /*cluster*/) {}
+    /// The host, or the dispatcher, reads or writes these bytes of a bank during the run.
+    virtual void host_touching(TileId /*bank*/, uint32_t /*address*/, uint32_t /*bytes*/,
+                               bool /*writes*/) {}
 
     // Any CPU.
 
@@ -72,7 +84,29 @@ public:
     /// The observer may make the request later.
     virtual void issuing(Processor& /*cpu*/, Request& /*request*/) {}
 
+    // An X280 core.
+
+    /// A load or store at `site`, of its cluster's own memory or, through the cache, of a bank.
+    virtual void thread_touching(KernelCpu& /*cpu*/, TileId /*tile*/, uint32_t /*address*/,
+                                 uint32_t /*bytes*/, jit::Probed /*kind*/, uintptr_t /*site*/) {}
+    /// It writes to a bank past every cache.
+    virtual void pushing(KernelCpu& /*cpu*/, TileId /*bank*/, uint32_t /*address*/,
+                         uint32_t /*bytes*/) {}
+    /// Its cluster's cache writes back and drops the lines that cover these bytes.
+    virtual void flushed(KernelCpu& /*cpu*/, TileId /*bank*/, uint32_t /*address*/,
+                         uint32_t /*bytes*/) {}
+    /// It hands something to a cluster, or takes something from one. Besides channel 0, which the
+    /// cluster's mail and writes share, a channel is for whatever its users agree on.
+    virtual void gave_to(KernelCpu& /*cpu*/, TileId /*cluster*/, unsigned /*channel*/) {}
+    virtual void took_from(KernelCpu& /*cpu*/, TileId /*cluster*/, unsigned /*channel*/) {}
+    /// One cluster's host code passes something on to another's, on channel 0.
+    virtual void relayed(TileId /*from*/, TileId /*to*/) {}
+
     // The NoC.
+
+    /// A packet holds this link to another card for `length` sixteenths of a cycle.
+    virtual void crossed(unsigned /*to_card*/, unsigned /*link*/, uint32_t /*bytes*/,
+                         uint64_t /*length*/) {}
 
     /// A packet holds each of these links for `length` sixteenths of a cycle.
     virtual void routed(unsigned /*noc*/, std::span<const uint16_t> /*links*/,

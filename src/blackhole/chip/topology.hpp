@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "blackhole/chip/grid.hpp"
 
@@ -42,12 +44,18 @@ struct CardMap {
 struct Topology {
     static constexpr unsigned kMostX280Clusters = 4;
     static constexpr unsigned kMostEthernetTiles = 12;
+    static constexpr unsigned kMostLinks = 4;
 
     unsigned cards = 1;
     // What is switched on in each card. The rest answers to no address.
     Grid grid;
     unsigned x280_clusters = 1;
     unsigned ethernet_tiles = 0;
+    /// The pairs of cards that are linked, and by how many links each.
+    std::vector<std::pair<unsigned, unsigned>> linked{};
+    unsigned links = 0;
+    /// Of each card: cores after the ranks that do other work than that of links.
+    unsigned other_cores = 0;
 
     constexpr unsigned on_each_card(TileKind kind) const {
         return std::array{grid.cores(), ethernet_tiles, x280_clusters,
@@ -67,6 +75,21 @@ struct Topology {
     constexpr unsigned tiles() const {
         return first_of(TileKind::kDram) + cards * device::kDramBanks;
     }
+
+    /// A card's last cores serve its links, and the others are its ranks. Ranks count on from card
+    /// to card.
+    unsigned ranks_on(unsigned card) const;
+    /// `card` may be one past the last, which gives the number of ranks.
+    unsigned first_rank(unsigned card) const;
+    unsigned ranks() const { return first_rank(cards); }
+    unsigned card_of_rank(unsigned rank) const;
+    TileId tile_of_rank(unsigned rank) const;
+    unsigned rank_of(TileId core) const {
+        return first_rank(core / grid.cores()) + core % grid.cores();
+    }
+    std::vector<unsigned> neighbours(unsigned card) const;
+    /// The cards after `from` on a shortest way, `to` included. Empty if there is none.
+    std::vector<unsigned> way(unsigned from, unsigned to) const;
 
     /// Throws std::invalid_argument if no card is like this.
     void validate() const;

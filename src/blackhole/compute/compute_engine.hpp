@@ -67,6 +67,9 @@ public:
     void reset(const CoreImage& image) override;
     void before_pop(Processor& cpu) override;
     void settle() override { backlog.settle(); }
+    bool is_at_rest() const override {
+        return sources.empty() && dst.empty() && !math_unit.holds_dst && !packer.holds_dst;
+    }
 
     /// Tile `index` of a section, or else `cpu` fails, in the call of that name.
     math::DstTile dst_tile(Processor& cpu, const char* name, const DstSection& section,

@@ -230,7 +230,7 @@ inline Fine Network::send_write(const Request& request, Fine now) {
         return passage.sender_free;
     }
     base::prefetch<base::Cache::kOuter>(target.memory + request.remote, 1);
-    deliver(request.target, landing_of(request, arrival));
+    deliver(request.target, kept_landing_of(request, arrival));
     // An addition that returns the old value is acknowledged by that reply.
     if (request.kind != Kind::kAdd || request.local == 0) {
         tell_sender(request, left, acknowledged, nullptr);
@@ -261,7 +261,7 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
     const Links::Passage passage =
         links_.multicast({noc, from, near, request.bytes}, far, set_up * kFinePerCycle, now);
     const Cycles entered = whole_cycles(passage.sent) + costs::kEnterAndLeave;
-    Delivery delivery = landing_of(request, entered + costs::kHop * depth);
+    Delivery delivery = kept_landing_of(request, entered + costs::kHop * depth);
     observers_.tell(&Observer::departed, request, now / kFinePerCycle, delivery.time);
     request.for_each_target(card_, [&](TileId core) {
         delivery.time = entered + costs::kHop * hops(from, place_of(core, request), noc);
@@ -274,26 +274,13 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
     return passage.sender_free;
 }
 
-[[gnu::always_inline]] inline Delivery Network::landing_of(const Request& request, Cycles latest) {
-    Delivery delivery{.time = latest,
-                      .address = request.remote,
-                      .bytes = request.bytes,
-                      .word = request.word,
-                      .sender = request.sender,
-                      .cpu = request.cpu,
-                      .flags = request.flags,
-                      .byte_enables = request.byte_enables};
-    if (request.kind == Kind::kWrite) {
-        delivery.kind = Delivery::Kind::kWriteData;
-        delivery.data = payloads_.keep(tiles_[request.sender].memory + request.local, request.bytes,
-                                       latest, round_end_);
-    } else if (request.kind == Kind::kAdd) {
-        delivery.kind = Delivery::Kind::kAdd;
-        delivery.old_value_address = request.local;
-    } else {
-        delivery.kind = Delivery::Kind::kWriteWord;
-    }
-    return delivery;
+[[gnu::always_inline]] inline Delivery Network::kept_landing_of(const Request& request,
+                                                                Cycles latest) {
+    return landing_of(request, latest,
+                      request.kind != Kind::kWrite
+                          ? nullptr
+                          : payloads_.keep(tiles_[request.sender].memory + request.local,
+                                           request.bytes, latest, round_end_));
 }
 
 [[gnu::always_inline]] inline void Network::deliver(TileId tile, const Delivery& delivery) {
@@ -306,22 +293,12 @@ Fine Network::send_multicast(const Request& request, bool tree_is_kept, Fine now
 
 [[gnu::always_inline]] inline uint32_t Network::tell_sender(const Request& request, Cycles left,
                                                             Cycles acknowledged, std::byte* dram) {
-    return deliveries_.post(
-        request.sender,
-        {.time = acknowledged,
-         .data = dram,
-         .address = request.local,
-         .bytes = request.bytes,
-         .cycles_in_flight = static_cast<uint32_t>(acknowledged - left),
-         .kind = request.kind == Kind::kAdd ? Delivery::Kind::kAddSent : Delivery::Kind::kWriteSent,
-         .cpu = request.cpu,
-         .flags = request.flags});
+    return deliveries_.post(request.sender, departure_of(request, left, acknowledged, dram));
 }
 
 void Network::write_unqueued(Cycles time, TileId sender, TileId target, uint32_t address,
-                             std::span<const std::byte> bytes) {
-    SUNFLECK_ASSERT_THAT(tiles_[target].card, ==, tiles_[sender].card);
-    time += latency(tiles_[sender].places[0], tiles_[target].places[0], 0);
+                             std::span<const std::byte> bytes, unsigned noc) {
+    time += latency(tiles_[sender].places[noc], tiles_[target].places[noc], noc);
     deliver(target, {.time = time,
                      .data = payloads_.keep(bytes.data(), bytes.size(), time, round_end_),
                      .address = address,

@@ -41,10 +41,10 @@ public:
     /// If so, sends whatever departs before `end`. It touches no tile, and posts no delivery.
     void resolve_taped(Cycles end);
 
-    /// A write on NoC 0 from a tile that runs between rounds. It takes only the time of its
+    /// A write from a tile that runs between rounds. It takes only the time of its
     /// distance: it waits for no port or link, and nothing acknowledges it.
     void write_unqueued(Cycles time, TileId sender, TileId target, uint32_t address,
-                        std::span<const std::byte> bytes);
+                        std::span<const std::byte> bytes, unsigned noc);
 
 private:
     static constexpr uint32_t kNone = ~uint32_t{0};
@@ -80,7 +80,7 @@ private:
     Fine send_reply(const Request& request, Fine now);
     Fine send_write(const Request& request, Fine now);
     Fine send_multicast(const Request& request, bool tree_is_kept, Fine now);
-    Delivery landing_of(const Request& request, Cycles latest);
+    Delivery kept_landing_of(const Request& request, Cycles latest);
     void deliver(TileId tile, const Delivery& delivery);
     uint32_t tell_sender(const Request& request, Cycles left, Cycles acknowledged, std::byte* dram);
 

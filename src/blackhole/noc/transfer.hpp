@@ -21,8 +21,7 @@ struct CoreRange {
     }
 };
 
-/// One packet that a tile has issued, with its addresses checked and in the card's form. It stays
-/// on the sender's card.
+/// One packet that a tile has issued, with its addresses checked and in the card's form.
 struct Request {
     enum class Kind : uint8_t {
         kRead,
@@ -32,6 +31,8 @@ struct Request {
         kOldValue  ///< The reply to an addition that asked for it.
     };
 
+    /// How it gets to another card: see device::kRelayed.
+    enum class Crossing : uint8_t { kNone, kThereAndBack, kRelayed };
     /// A `tensor` for bytes that have strayed outside theirs.
     static constexpr uint32_t kAnyTensor = 0;
 
@@ -55,6 +56,7 @@ struct Request {
     uint8_t flags = 0;  ///< device::TransferFlag
     uint8_t tag = 0;
     uint8_t byte_enables = 0;
+    Crossing crossing = Crossing::kNone;
 
     unsigned noc() const { return flags & device::kOnNoc1; }
     unsigned channel() const { return flags / device::kFirstChannel; }
@@ -117,6 +119,39 @@ struct Delivery {
     /// When the tile first has something to do with it.
     Cycles due() const { return time - cycles_in_flight; }
 };
+
+/// What a write or an addition does at its target. `data` is a write's, and must last until then.
+[[gnu::always_inline]] inline Delivery landing_of(const Request& request, Cycles time,
+                                                  std::byte* data) {
+    const bool adds = request.kind == Request::Kind::kAdd;
+    return {.time = time,
+            .data = data,
+            .address = request.remote,
+            .bytes = request.bytes,
+            .word = request.word,
+            .old_value_address = adds ? request.local : 0,
+            .sender = request.sender,
+            .kind = request.kind == Request::Kind::kWrite ? Delivery::Kind::kWriteData
+                    : adds                                ? Delivery::Kind::kAdd
+                                                          : Delivery::Kind::kWriteWord,
+            .cpu = request.cpu,
+            .flags = request.flags,
+            .byte_enables = request.byte_enables};
+}
+
+/// What tells its sender when it is over. `dram` is where that still has to copy it to, or null.
+[[gnu::always_inline]] inline Delivery departure_of(const Request& request, Cycles left,
+                                                    Cycles acknowledged, std::byte* dram) {
+    return {.time = acknowledged,
+            .data = dram,
+            .address = request.local,
+            .bytes = request.bytes,
+            .cycles_in_flight = static_cast<uint32_t>(acknowledged - left),
+            .kind = request.kind == Request::Kind::kAdd ? Delivery::Kind::kAddSent
+                                                        : Delivery::Kind::kWriteSent,
+            .cpu = request.cpu,
+            .flags = request.flags};
+}
 
 /// Hears when packets from tapes are over, in place of their tile.
 class TapedPackets {

@@ -32,25 +32,32 @@ bool is_in_order_anyway(Stamp stamp, Stamp earlier) {
 
 }  // namespace
 
-Knowledge RaceChecker::share(const Processor& cpu) {
+Knowledge RaceChecker::share(const KernelCpu& cpu) {
     Knowledge& knows = state_of(cpu).knows;
     Knowledge published = knows;
-    advance(knows.at(static_cast<unsigned>(cpu.role)));
+    advance(knows.at(cpu.number()));
     return published;
 }
 
-static Stamp own_stamp(const Processor& cpu, Knowledge& knows, Use use, uintptr_t site) {
-    const auto role = static_cast<unsigned>(cpu.role);
-    Stamp stamp;
-    stamp.step = knows.at(role);
-    stamp.actor = cpu.tile() * Knowledge::kActorsPerCore + role;
-    stamp.use = static_cast<unsigned>(use);
-    stamp.site = std::min<uintptr_t>((site - cpu.code_start()) / 2, Stamp::kLastSite);
-    return stamp;
+uint32_t RaceChecker::listed_site(uintptr_t site) {
+    const auto [entry, is_new] = places_in_list_.try_emplace(site, listed_sites_.size());
+    if (is_new) {
+        listed_sites_.push_back(site);
+    }
+    return std::min(Stamp::kFirstListedSite + entry->second, Stamp::kLastSite);
 }
 
-Stamp RaceChecker::stamp_of(const Processor& cpu, Use use, uintptr_t site) {
-    return own_stamp(cpu, state_of(cpu).knows, use, site);
+Stamp RaceChecker::stamp_of(const KernelCpu& cpu, Use use, uintptr_t site) {
+    const unsigned home = home_of(cpu.tile());
+    const uintptr_t distance = (site - cpu.code_start()) / 2;
+    Stamp stamp;
+    stamp.step = cores_[home].cpus[cpu.number()].knows.at(cpu.number());
+    stamp.actor = home * Knowledge::kActorsPerCore + cpu.number();
+    stamp.use = static_cast<unsigned>(use);
+    stamp.site = distance < Stamp::kFirstListedSite ? distance
+                 : site == 0                        ? Stamp::kLastSite
+                                                    : listed_site(site);
+    return stamp;
 }
 
 void RaceChecker::got_pages(Processor& cpu, uint32_t id, bool back, uint32_t pages) {
@@ -103,7 +110,7 @@ RaceChecker::Word& RaceChecker::word_at(TileId tile, uint32_t address) {
     return word != nullptr ? *word : words.add(address, nothing_known(tile));
 }
 
-void RaceChecker::learn_from(Processor& cpu, TileId tile, uint32_t address) {
+void RaceChecker::learn_from(KernelCpu& cpu, TileId tile, uint32_t address) {
     if (const Word* word = l1s_[tile].words.find(address)) {
         state_of(cpu).knows.join(word->knows);
     }
@@ -113,13 +120,13 @@ void RaceChecker::stored_word(Processor& cpu, uint32_t address) {
     Word& word = word_at(cpu.tile(), address);
     word.knows = share(cpu);
     word.is_flag = true;
-    if (address >= kFirmwareBytes) {
+    if (address >= cores_[cpu.tile()].runtime_end) {
         cpu_access(cpu, address, kWordBytes, Use::kStore, cpu.site());
     }
 }
 
 void RaceChecker::saw_word(Processor& cpu, uint32_t address) {
-    if (address >= kFirmwareBytes) {
+    if (address >= cores_[cpu.tile()].runtime_end) {
         word_at(cpu.tile(), address).is_flag = true;
         cpu_access(cpu, address, kWordBytes, Use::kTest, cpu.site());
     }
@@ -136,7 +143,7 @@ void RaceChecker::got_mail(Processor& cpu, uint32_t slot) {
 
 void RaceChecker::touching(Processor& cpu, uint32_t address, uint32_t bytes, jit::Probed kind,
                            uintptr_t site) {
-    if (address >= kFirmwareBytes) {
+    if (address >= cores_[cpu.tile()].runtime_end) {
         static_assert(static_cast<int>(Use::kTest) == static_cast<int>(jit::Probed::kTest) &&
                       static_cast<int>(Use::kStore) == static_cast<int>(jit::Probed::kStore));
         cpu_access(cpu, address, bytes, static_cast<Use>(kind), site);
@@ -152,7 +159,7 @@ void RaceChecker::cpu_access(Processor& cpu, uint32_t address, uint32_t bytes, U
                              uintptr_t site) {
     Knowledge& knows = state_of(cpu).knows;
     const Span span{cpu.tile(), address, bytes};
-    const Stamp stamp = own_stamp(cpu, knows, use, site);
+    const Stamp stamp = stamp_of(cpu, use, site);
     if (use == Use::kStore) {
         write(cpu, span, stamp);
         // It may turn out to be a flag, which says nothing of the accesses after it.
@@ -196,7 +203,7 @@ void RaceChecker::passed_dst(Processor& cpu, uint32_t section) {
     }
 }
 
-uint32_t RaceChecker::read(Processor& cpu, const Span& span, Stamp stamp) {
+uint32_t RaceChecker::read(KernelCpu& cpu, const Span& span, Stamp stamp) {
     const Knowledge& knows = state_of(cpu).knows;
     uint32_t unwritten = 0;
     Stamp judged;
@@ -212,7 +219,7 @@ uint32_t RaceChecker::read(Processor& cpu, const Span& span, Stamp stamp) {
     return unwritten;
 }
 
-void RaceChecker::write(Processor& cpu, const Span& span, Stamp stamp) {
+void RaceChecker::write(KernelCpu& cpu, const Span& span, Stamp stamp) {
     const Knowledge& knows = state_of(cpu).knows;
     Stamp judged;
     shadows_[span.tile].for_each(
@@ -232,11 +239,14 @@ void RaceChecker::write(Processor& cpu, const Span& span, Stamp stamp) {
 }
 
 // `span` starts at the first byte that the two share, and is as long as the later access.
-void RaceChecker::judge(Processor& cpu, const Span& span, Stamp stamp, Stamp earlier) {
+void RaceChecker::judge(KernelCpu& cpu, const Span& span, Stamp stamp, Stamp earlier) {
     if (is_in_order_anyway(stamp, earlier)) {
         return;
     }
-    if (!in_dram(span) && span.bytes <= kSignalBytes) {
+    // The cores of a cluster share a cache, so they can signal through a region too.
+    const bool may_signal =
+        !in_dram(span) || (cpu.kind() == TileKind::kX280 && stamp.core() == earlier.core());
+    if (may_signal && span.bytes <= kSignalBytes) {
         const Word* word = l1s_[span.tile].words.find(span.address);
         const bool is_known = word != nullptr;
         // A test of a word that another stores or signals, in either order, is a poll of a flag.
@@ -273,7 +283,14 @@ void RaceChecker::judge_unwritten(Processor& cpu, const Span& span, Stamp stamp,
          !blank_tensors_.contains({topology_.name_of(span.tile).card, tensor->address}))) {
         return;
     }
-    report(is_output ? Problem::kBlankOutput : Problem::kBlankRead, span, stamp, {});
+    Span blank{span.tile, span.address, 0};
+    shadows_[span.tile].for_each(span.address, span.bytes,
+                                 [&](const Cell& cell, uint32_t address, uint32_t bytes) {
+                                     if (cell.write.step == 0 && blank.bytes == 0) {
+                                         blank = {span.tile, address, bytes};
+                                     }
+                                 });
+    report(is_output ? Problem::kBlankOutput : Problem::kBlankRead, blank, stamp, {});
     if (!poison_) {
         return;
     }

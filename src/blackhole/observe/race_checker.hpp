@@ -1,5 +1,5 @@
-// The checker's state. race_accesses.cpp, race_transfers.cpp, race_loads.cpp and race_reports.cpp
-// each define a part.
+// The checker's state. race_accesses.cpp, race_transfers.cpp, race_loads.cpp, race_threads.cpp and
+// race_reports.cpp each define a part.
 //
 // Every byte of L1 and DRAM has a Cell with the stamps of its latest accesses. Every CPU has a
 // Knowledge: for each actor, the last of its steps that is certain to be over. An access races with
@@ -17,7 +17,9 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <unordered_map>
 
+#include "blackhole/observe/cache_watch.hpp"
 #include "blackhole/observe/checker.hpp"
 #include "blackhole/tensix/tensix.hpp"
 #include "check/knowledge.hpp"
@@ -46,13 +48,15 @@ enum class Use : uint8_t {
 struct Stamp {
     static constexpr int32_t kLastStep = (1 << 29) - 1;
     static constexpr uint32_t kLastSite = (1 << 19) - 1;
+    static constexpr uint32_t kFirstListedSite = 1 << 18;
     static constexpr unsigned kMostCores = (1 << 12) / Knowledge::kActorsPerCore;
 
     uint64_t step : 29 = 0;  ///< 0 for no access. While in flight, the transfer's number.
     uint64_t in_flight : 1 = 0;
     uint64_t actor : 12 = 0;
     uint64_t use : 3 = 0;
-    /// Half the distance from the start of the kernel: no call is shorter than two bytes.
+    /// Half the distance from the start of the kernel: no call is shorter than two bytes. From
+    /// kFirstListedSite on, a place in RaceChecker::listed_sites_, as for code in an overlay.
     uint64_t site : 19 = 0;
 
     bool operator==(const Stamp& other) const {
@@ -87,7 +91,9 @@ public:
     RaceChecker(const Topology& topology, std::span<Tensix* const> cores, bool poison);
 
     void note_tensor(unsigned card, uint32_t address, bool is_blank) override;
-    bool has_findings() const override { return !findings_.empty() || !suspicions_.empty(); }
+    bool has_findings() const override {
+        return !findings_.empty() || !suspicions_.empty() || caches_.has_findings();
+    }
     void publish(report::Sink& sink) override;
 
     void loaded(std::span<Tensix* const> cores) override;
@@ -106,6 +112,19 @@ public:
     void unit_touching(Processor& cpu, uint32_t address, uint32_t bytes) override;
     void issuing(Processor& cpu, Request& request) override;
     void landing(TileId tile, const Delivery& delivery) override;
+    void gathered(Tensix& core) override;
+    void dropping_buffers(Tensix& core) override;
+
+    void started(Cluster& cluster) override;
+    void stopping(Cluster& cluster) override { caches_.remove(cluster); }
+    void host_touching(TileId bank, uint32_t address, uint32_t bytes, bool writes) override;
+    void thread_touching(KernelCpu& cpu, TileId tile, uint32_t address, uint32_t bytes,
+                         jit::Probed kind, uintptr_t site) override;
+    void pushing(KernelCpu& cpu, TileId bank, uint32_t address, uint32_t bytes) override;
+    void flushed(KernelCpu& cpu, TileId bank, uint32_t address, uint32_t bytes) override;
+    void gave_to(KernelCpu& cpu, TileId cluster, unsigned channel) override;
+    void took_from(KernelCpu& cpu, TileId cluster, unsigned channel) override;
+    void relayed(TileId from, TileId to) override { clusters_.at(to).join(clusters_.at(from)); }
 
 private:
     /// A write of at most this size may be a flag.
@@ -189,6 +208,9 @@ private:
         /// By the number of source banks that unpack had filled before.
         HandOvers operands;
         std::array<Knowledge, 2> dst;
+        uint32_t runtime_end = device::kFirmwareBytes;
+        /// If it stands for an X280 cluster.
+        Cluster* cluster = nullptr;
     };
 
     enum class Problem { kRace, kBlankOutput, kBlankRead };
@@ -196,36 +218,41 @@ private:
     using TensorKey = std::pair<unsigned, uint32_t>;
 
     /// What a tile knows before anything has happened.
-    Knowledge nothing_known(TileId tile) const {
-        const unsigned cores = topology_.cores();
-        return Knowledge(std::min<unsigned>(tile, cores), cores + 1);
+    Knowledge nothing_known(TileId tile) const { return Knowledge(home_of(tile), homes_); }
+    /// A place in `cores_`: the cores, then one for all that has no actors, then the clusters.
+    unsigned home_of(TileId tile) const {
+        return tile < tensix_.size() ? tile
+               : tile >= first_cluster_ && tile < first_bank_
+                   ? tensix_.size() + 1 + (tile - first_cluster_)
+                   : tensix_.size();
     }
     bool in_dram(const Span& span) const { return span.tile >= first_bank_; }
-    /// The firmware's part of a core's L1 has no cells: it only signals.
+    /// The firmware's and the runtime's part of a core's L1 has no cells: it only signals.
     bool is_shadowed(const Span& span) const {
-        return span.address >= device::kFirmwareBytes || span.tile >= cores_.size();
+        return span.tile >= tensix_.size() || span.address >= cores_[span.tile].runtime_end;
     }
     const Memories& memories_of(unsigned card) const {
         return tensix_[card * topology_.grid.cores()]->memories;
     }
-    CpuState& state_of(const Processor& cpu) {
-        return cores_[cpu.tile()].cpus[static_cast<int>(cpu.role)];
+    CpuState& state_of(const KernelCpu& cpu) {
+        return cores_[home_of(cpu.tile())].cpus[cpu.number()];
     }
     static void advance(int32_t& step) { step += step < Stamp::kLastStep ? 1 : 0; }
     /// What the CPU knows, for another to learn. Its later accesses are no part of that.
-    Knowledge share(const Processor& cpu);
-    Stamp stamp_of(const Processor& cpu, Use use, uintptr_t site);
+    Knowledge share(const KernelCpu& cpu);
+    [[gnu::cold]] uint32_t listed_site(uintptr_t site);
+    Stamp stamp_of(const KernelCpu& cpu, Use use, uintptr_t site);
     Word& word_at(TileId tile, uint32_t address);
-    void learn_from(Processor& cpu, TileId tile, uint32_t address);
+    void learn_from(KernelCpu& cpu, TileId tile, uint32_t address);
     /// Math learns of the unpacking of the operands that it has used.
     void take_operands(const Tensix& core);
 
     void cpu_access(Processor& cpu, uint32_t address, uint32_t bytes, Use use, uintptr_t site);
     /// Returns how many of the bytes have no write in this program.
-    uint32_t read(Processor& cpu, const Span& span, Stamp stamp);
-    void write(Processor& cpu, const Span& span, Stamp stamp);
+    uint32_t read(KernelCpu& cpu, const Span& span, Stamp stamp);
+    void write(KernelCpu& cpu, const Span& span, Stamp stamp);
     /// Reports two unordered accesses, unless they are a signal's.
-    void judge(Processor& cpu, const Span& span, Stamp stamp, Stamp earlier);
+    void judge(KernelCpu& cpu, const Span& span, Stamp stamp, Stamp earlier);
     void judge_unwritten(Processor& cpu, const Span& span, Stamp stamp, bool is_output);
 
     void fly(Processor& cpu, const Request& request, const Span& span, Use use, TileId target);
@@ -241,19 +268,29 @@ private:
     [[gnu::cold]] void report(Problem problem, const Span& span, Stamp access, Stamp earlier);
     void start_afresh();
     void forget_contents(const Tensix& core);
+    /// Makes all that the core has done so far known to the host.
+    void collect(const Tensix& core);
+    std::string title_of(Stamp stamp) const;
 
     const Topology topology_;
+    const TileId first_cluster_;
     const TileId first_bank_;
+    const unsigned homes_;
     const std::span<Tensix* const> tensix_;
     const bool poison_;
     std::vector<CoreState> cores_;
-    /// By tile, for those that have an L1.
+    /// By tile.
     std::vector<L1State> l1s_;
     /// By tile.
     std::vector<check::Shadow<Cell>> shadows_;
     /// What each X280 cluster has been told, and what the host has learned by halting cores.
     std::map<TileId, Knowledge> clusters_;
     Knowledge host_;
+    /// By cluster and channel, for the channels but 0.
+    std::map<std::pair<TileId, unsigned>, Knowledge> channels_;
+    CacheWatch caches_;
+    std::vector<uintptr_t> listed_sites_;
+    std::unordered_map<uintptr_t, uint32_t> places_in_list_;
     /// Of the request that is being issued.
     std::vector<TileId> targets_;
     /// Tensors that nothing had written when this run began, and those that it has written to.

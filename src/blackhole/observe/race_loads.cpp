@@ -7,7 +7,8 @@ namespace sunfleck::blackhole {
 
 std::unique_ptr<Checker> Checker::create(const Topology& topology, std::span<Tensix* const> cores,
                                          bool poison) {
-    if (cores.size() > checker::Stamp::kMostCores) {
+    if (cores.size() + 1 + size_t{topology.cards} * topology.x280_clusters >
+        checker::Stamp::kMostCores) {
         throw std::invalid_argument(
             fmt::format("a checked system has at most {} cores, not {}; use fewer cards",
                         checker::Stamp::kMostCores, cores.size()));
@@ -25,27 +26,33 @@ constexpr size_t kRememberedLoads = 8;
 
 RaceChecker::RaceChecker(const Topology& topology, std::span<Tensix* const> cores, bool poison)
     : topology_(topology),
+      first_cluster_(topology.first_of(TileKind::kX280)),
       first_bank_(topology.first_of(TileKind::kDram)),
+      homes_(cores.size() + 1 + (first_bank_ - first_cluster_)),
       tensix_(cores),
       poison_(poison) {
     start_afresh();
 }
 
 void RaceChecker::start_afresh() {
-    cores_ = std::vector<CoreState>(topology_.cores());
+    cores_ = std::vector<CoreState>(homes_);
     for (unsigned core = 0; core < cores_.size(); ++core) {
         for (unsigned role = 0; role < kRoles; ++role) {
-            Knowledge& knows = cores_[core].cpus[role].knows = nothing_known(core);
+            Knowledge& knows = cores_[core].cpus[role].knows = Knowledge(core, homes_);
             knows.at(role) = 1;
         }
     }
-    l1s_ = std::vector<L1State>(topology_.l1_tiles());
+    l1s_ = std::vector<L1State>(topology_.tiles());
     shadows_.clear();
     shadows_.resize(topology_.tiles());
     host_ = nothing_known(first_bank_);
-    for (TileId cluster = topology_.first_of(TileKind::kX280); cluster < first_bank_; ++cluster) {
+    for (TileId cluster = first_cluster_; cluster < first_bank_; ++cluster) {
         clusters_.insert_or_assign(cluster, host_);
     }
+    channels_.clear();
+    caches_ = {};
+    listed_sites_.clear();
+    places_in_list_.clear();
     written_tensors_.clear();
     findings_.clear();
     suspicions_.clear();
@@ -81,6 +88,7 @@ void RaceChecker::note_tensor(unsigned card, uint32_t address, bool is_blank) {
 void RaceChecker::loaded(std::span<Tensix* const> cores) {
     for (const Tensix* core : cores) {
         CoreState& state = cores_[core->id];
+        state.runtime_end = core->image().runtime_end;
         if (!state.loads.empty()) {
             forget_contents(*core);
         }
@@ -115,28 +123,56 @@ void RaceChecker::forget_contents(const Tensix& core) {
     }
 }
 
+void RaceChecker::collect(const Tensix& core) {
+    for (const Processor& cpu : core.cpus()) {
+        CpuState& own = state_of(cpu);
+        const Stamp now = stamp_of(cpu, Use::kLoad, 0);
+        for (Flight& flight : std::exchange(own.flights, {})) {
+            restamp(flight, now.actor, now.step);
+        }
+        if (cpu.role < Role::kUnpack) {
+            own.knows.at(kRoles + cpu.number()) = own.route_step;
+        }
+        own.polled = {};
+        own.answers.clear();
+        host_.join(share(cpu));
+    }
+}
+
+// The dispatcher has waited for the core, and nothing goes on there without its word.
+void RaceChecker::gathered(Tensix& core) {
+    collect(core);
+    for (const Processor& cpu : core.cpus()) {
+        state_of(cpu).knows.join(host_);
+    }
+    for (auto& [tile, knows] : clusters_) {
+        knows.join(host_);
+    }
+}
+
+void RaceChecker::dropping_buffers(Tensix& core) {
+    gathered(core);
+    for (const BufferLayout& buffer : core.image().buffers) {
+        shadows_[core.id].for_each(buffer.address, buffer.pages * buffer.page_bytes,
+                                   [](Cell& cell, uint32_t, uint32_t) { cell = {}; });
+    }
+    cores_[core.id].hand_overs.clear();
+    cores_[core.id].operands.clear();
+}
+
 // A halted core's transfers are dropped, or land before the next load starts. So the host knows of
 // all that it has done.
 void RaceChecker::halting(std::span<Tensix* const> cores) {
     TileSet is_halted(cores_.size());
     for (const Tensix* core : cores) {
         is_halted[core->id] = true;
-        CoreState& state = cores_[core->id];
-        for (const Processor& cpu : core->cpus()) {
-            CpuState& own = state_of(cpu);
-            const Stamp now = stamp_of(cpu, Use::kLoad, 0);
-            for (Flight& flight : std::exchange(own.flights, {})) {
-                restamp(flight, now.actor, now.step);
-            }
-            if (cpu.role < Role::kUnpack) {
-                own.knows.at(kRoles + static_cast<unsigned>(cpu.role)) = own.route_step;
-            }
-            own.polled = {};
-            own.answers.clear();
-            host_.join(share(cpu));
-        }
-        state.hand_overs.clear();
-        state.operands.clear();
+        collect(*core);
+        cores_[core->id].hand_overs.clear();
+        cores_[core->id].operands.clear();
+    }
+    // A core may be halted to be loaded again, while the dispatcher goes on.
+    for (auto& [tile, knows] : clusters_) {
+        knows.join(host_);
     }
     for (L1State& l1 : l1s_) {
         std::erase_if(l1.arriving, [&](const Signal& signal) { return is_halted[signal.core]; });
@@ -145,13 +181,17 @@ void RaceChecker::halting(std::span<Tensix* const> cores) {
 }
 
 uintptr_t RaceChecker::code_of(Stamp stamp) const {
+    if (stamp.site >= Stamp::kFirstListedSite) {
+        return stamp.site == Stamp::kLastSite ? 0
+                                              : listed_sites_[stamp.site - Stamp::kFirstListedSite];
+    }
     const std::vector<Load>& loads = cores_[stamp.core()].loads;
     const auto load = std::find_if(loads.rbegin(), loads.rend(), [&](const Load& candidate) {
         return stamp.in_flight != 0 ||
                candidate.first_steps[stamp.actor % Knowledge::kActorsPerCore] <=
                    static_cast<int32_t>(stamp.step);
     });
-    if (load == loads.rend() || stamp.site == Stamp::kLastSite) {
+    if (load == loads.rend()) {
         return 0;
     }
     return load->code[static_cast<int>(stamp.role())].library->library().base() +

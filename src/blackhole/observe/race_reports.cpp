@@ -11,8 +11,6 @@ namespace {
 
 constexpr const char* kDeliberateMark = "sunfleck: deliberate race";
 
-std::string title_of(Stamp stamp) { return kRoleTitles[static_cast<int>(stamp.role())]; }
-
 const char* action_of(Stamp stamp) {
     constexpr std::array kActions{"loads it",
                                   "tests it",
@@ -93,7 +91,19 @@ std::vector<report::Finding> locate_unexcused(std::vector<UnlocatedFinding> find
 
 }  // namespace
 
+std::string RaceChecker::title_of(Stamp stamp) const {
+    Cluster* const cluster = cores_[stamp.core()].cluster;
+    const auto number = static_cast<unsigned>(stamp.role());
+    return cluster != nullptr ? cluster->cpu(number).title() : kRoleTitles[number];
+}
+
 std::string RaceChecker::name_of(const Span& span) const {
+    if (std::string name = caches_.name_of(span.tile, span.address); !name.empty()) {
+        return name;
+    }
+    if (span.tile >= first_cluster_ && span.tile < first_bank_) {
+        return "a global, or a variable on a stack, of " + cores_[home_of(span.tile)].cluster->name;
+    }
     const Region* tensor = tensor_at(span);
     const auto [kind, card, index] = topology_.name_of(span.tile);
     const std::string of_card = topology_.cards > 1 ? fmt::format(" on card {}", card) : "";
@@ -115,13 +125,14 @@ std::string RaceChecker::name_of(const Span& span) const {
             const uint32_t offset = span.address - buffer->address;
             return fmt::format("byte {} of page {} of buffer {} on core {}",
                                offset % buffer->page_bytes, offset / buffer->page_bytes, id,
-                               span.tile);
+                               tensix_[span.tile]->rank);
         }
     }
     return tensor != nullptr
                ? fmt::format("byte {} of the sharded tensor at {:#x} on core {}",
-                             span.address - tensor->address, tensor->address, span.tile)
-               : fmt::format("L1 address {:#x} on core {}", span.address, span.tile);
+                             span.address - tensor->address, tensor->address,
+                             tensix_[span.tile]->rank)
+               : fmt::format("L1 address {:#x} on core {}", span.address, tensix_[span.tile]->rank);
 }
 
 void RaceChecker::report(Problem problem, const Span& span, Stamp access, Stamp earlier) {
@@ -142,12 +153,28 @@ void RaceChecker::report(Problem problem, const Span& span, Stamp access, Stamp 
                                    ? "nothing orders two accesses to " + name_of(span)
                                    : name_of(span) +
                                          " was never written, and what it holds reaches an output",
-                    .fix = is_race ? fix_for(access, earlier) : "",
-                    .cores = {access.core()}}};
+                    .fix = is_race ? fix_for(access, earlier) : ""}};
+    const auto is_thread = [&](Stamp stamp) { return stamp.core() > tensix_.size(); };
+    if (!is_thread(access)) {
+        found.finding.cores = {tensix_[access.core()]->rank};
+    }
+    if (is_race && is_thread(earlier)) {
+        found.finding.fix =
+            is_thread(access) && access.core() == earlier.core()
+                ? "give each core its own bytes, or order them with kmx_parallel, kmx_join or an "
+                  "atomic"
+                : "let the thread finish with the bytes before it submits, answers or tells";
+    } else if (is_race && is_thread(access) && earlier.in_flight == 0) {
+        found.finding.fix =
+            "wait for the command's event, or the core's message, before using the bytes";
+    }
     found.add_site(title_of(access), sim::Backtrace{}, action_of(access));
     found.backtraces.back().capture();
     if (is_race) {
-        const char* whose = earlier.core() == access.core() ? "" : "another core's ";
+        const char* whose =
+            earlier.core() == access.core() || is_thread(earlier) || is_thread(access)
+                ? ""
+                : "another core's ";
         found.add_site(whose + title_of(earlier), code_of(earlier), action_of(earlier));
     }
     (problem == Problem::kBlankRead ? suspicions_ : findings_).push_back(std::move(found));
@@ -157,6 +184,7 @@ void RaceChecker::publish(report::Sink& sink) {
     for (report::Finding& finding : locate_unexcused(std::exchange(suspicions_, {}))) {
         sink.add_suspicion(std::move(finding));
     }
+    std::ranges::move(caches_.take_findings(), std::back_inserter(findings_));
     for (report::Finding& finding : locate_unexcused(std::exchange(findings_, {}))) {
         sink.add(std::move(finding));
     }

@@ -60,6 +60,9 @@ void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, 
                       [&](Flight& flight) { restamp(flight, stamp.actor, stamp.step); });
         state.flights.erase(state.flights.begin(), kept);
     }
+    if (in_dram(span)) {
+        caches_.note_outside(span.tile, span.address, span.bytes, use == Use::kWriteTarget, &cpu);
+    }
     stamp.in_flight = 1;
     stamp.step = state.transfers = state.transfers % Stamp::kLastStep + 1;
     if (use == Use::kReadTarget || use == Use::kWriteTarget) {

@@ -59,7 +59,7 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
     }
 }
 
-bool is_at_rest(const Processor& cpu) {
+bool is_at_rest(const KernelCpu& cpu) {
     if (cpu.state() != sim::Cpu::State::kParked) {
         return cpu.state() == sim::Cpu::State::kFinished;
     }
@@ -79,7 +79,7 @@ KnownLines& known_lines() {
 
 }  // namespace
 
-WaitLog::WaitLog(Recorder& recorder, Processor& cpu, unsigned core, size_t& room)
+WaitLog::WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, size_t& room)
     : recorder_(recorder), cpu_(cpu), room_(room), track_{core, cpu.name()} {}
 
 void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
@@ -160,24 +160,27 @@ void WaitLog::resume(Cycles time) {
     }
 }
 
-Recorder::Recorder(profile::Options options, const CardMap& card)
+Recorder::Recorder(profile::Options options, const CardMap& card, const Topology& topology)
     : options_(std::move(options)),
       card_(card),
+      island_(topology.cards == 1
+                  ? ""
+                  : fmt::format(" on island {}", card.first[0] / card.grid.cores())),
       from_(static_cast<Cycles>(options_.from_microseconds * costs::kCyclesPerMicrosecond)),
       process_(getpid()),
       record_{"Blackhole", "", costs::kCyclesPerMicrosecond},
-      cores_(card.grid.cores()),
+      cores_(card.grid.cores() + card.tiles(TileKind::kX280)),
       traffic_(record_, card, from_) {
     record_.peak_bytes = device::kDramBanks * costs::kBankBytesPerCycle;
 }
 
 void Recorder::loaded(std::span<Tensix* const> cores) {
     // The first load cannot know of later ones, which so get no more than an even share.
-    const size_t sharers = logs_.empty() ? cores.size() : cores_.size();
+    const size_t sharers = logs_.empty() ? cores.size() : card_.grid.cores();
     if (logs_.empty()) {
-        record_.name = cores.front()->image().name;
+        record_.name = cores.front()->image().name + island_;
     }
-    std::map<const std::string*, size_t> hashes;
+
     for (Tensix* core : cores) {
         const unsigned index = card_.index_of(TileKind::kTensix, core->id);
         CoreWaitLogs& own = cores_[index];
@@ -192,14 +195,9 @@ void Recorder::loaded(std::span<Tensix* const> cores) {
         }
         for (unsigned role = 0; role < kRoles; ++role) {
             Processor& cpu = core->cpus()[role];
-            const std::string* image = cpu.code().binary.image.get();
-            if (image == nullptr) {
+            if (cpu.code().binary.image == nullptr) {
                 continue;
             }
-            if (!hashes.contains(image)) {
-                hashes[image] = std::hash<std::string>{}(*image);
-            }
-            own.kernel_hashes[role] = hashes[image];
             if (own.logs[role] == nullptr) {
                 traffic_.name_track(index, role, logs_.size());
                 own.logs[role] = &logs_.emplace_back(*this, cpu, index, *own.room);
@@ -209,23 +207,41 @@ void Recorder::loaded(std::span<Tensix* const> cores) {
     }
 }
 
+void Recorder::started(Cluster& cluster) {
+    const unsigned index = index_of(cluster.cpu(0));
+    CoreWaitLogs& own = cores_[index];
+    own.room = options_.events_for(true, card_.grid.cores());
+    traffic_.show_clusters();
+    for (unsigned number = 0; number < Cluster::kCores; ++number) {
+        own.logs[number] = &logs_.emplace_back(*this, cluster.cpu(number), index, *own.room);
+        own.logs[number]->resume(cluster.cpu(number).loaded_at());
+    }
+}
+
+void Recorder::stopping(Cluster& cluster) {
+    const std::array<KernelCpu*, Cluster::kCores> cpus{&cluster.cpu(0), &cluster.cpu(1),
+                                                       &cluster.cpu(2), &cluster.cpu(3)};
+    pause(cpus);
+}
+
 void Recorder::waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
                       Cycles end) {
     log_of(cpu).add_wait(wait, what, start, end);
 }
 
-uint32_t Recorder::cause_for(Processor& cpu, const WaitLog::Key& key) {
+uint32_t Recorder::cause_for(KernelCpu& cpu, const WaitLog::Key& key) {
     profile::Cause cause = describe(key.kind, key.object, key.text);
-    const uintptr_t offset = key.site == 0 ? 0 : key.site - cpu.code_start();
-    const size_t kernel_hash = logs_of(cpu.tile()).kernel_hashes[static_cast<int>(cpu.role)];
+    // A cause with no site may be that the CPU has no kernel.
+    const uintptr_t offset = key.site == 0 ? 0 : key.site - cpu.running_library().library().base();
+    const size_t kernel_hash = key.site == 0 ? 0 : cpu.running_library().fingerprint();
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = cause_numbers_.try_emplace(
-        {cpu.role, kernel_hash, offset, cause.text}, record_.causes.size());
+        {cpu.number(), kernel_hash, offset, cause.text}, record_.causes.size());
     if (is_new) {
         record_.causes.push_back(std::move(cause));
         Source& source = sources_.emplace_back(Source{entry->second, kernel_hash, offset, nullptr});
         if (key.kind == kWaitPages || key.kind == kWaitSpace) {
-            const CircularBuffer& buffer = *cpu.tensix.find_buffer(key.object);
+            const CircularBuffer& buffer = *Processor::of(cpu).tensix.find_buffer(key.object);
             source.other_end = key.kind == kWaitPages ? &buffer.back : &buffer.front;
         }
         if (key.site != 0) {
@@ -269,21 +285,27 @@ void Recorder::locate_causes() {
 }
 
 void Recorder::halting(std::span<Tensix* const> cores) {
-    if (getpid() != process_) {
-        return;
-    }
-    std::vector<Processor*> cpus;
-    Cycles end = 0;
+    std::vector<KernelCpu*> cpus;
     for (Tensix* core : cores) {
         for (Processor& cpu : core->cpus()) {
             if (cpu.state() != sim::Cpu::State::kOff) {
                 cpus.push_back(&cpu);
-                end = std::max(end, cpu.effect_time());
+                record_.operations += cpu.operations();
             }
         }
     }
-    for (Processor* cpu : cpus) {
-        record_.operations += cpu->operations();
+    pause(cpus);
+}
+
+void Recorder::pause(std::span<KernelCpu* const> cpus) {
+    if (getpid() != process_) {
+        return;
+    }
+    Cycles end = 0;
+    for (const KernelCpu* cpu : cpus) {
+        end = std::max(end, cpu->effect_time());
+    }
+    for (KernelCpu* cpu : cpus) {
         record_.cut_short |= !is_at_rest(*cpu);
         log_of(*cpu).pause(end);
     }

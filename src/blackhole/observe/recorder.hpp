@@ -11,6 +11,7 @@
 
 #include "blackhole/observe/traffic.hpp"
 #include "blackhole/tensix/tensix.hpp"
+#include "blackhole/x280/cluster.hpp"
 #include "report/profile_record.hpp"
 
 namespace sunfleck::blackhole {
@@ -20,7 +21,7 @@ class Recorder;
 /// One CPU's waits and zones. The rest of its time, it or its unit is busy.
 class WaitLog {
 public:
-    WaitLog(Recorder& recorder, Processor& cpu, unsigned core, size_t& room);
+    WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, size_t& room);
 
     /// `what` is the label of a wait that has one.
     void add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end);
@@ -48,7 +49,7 @@ private:
     void add(uint32_t total, Cycles start, Cycles end);
 
     Recorder& recorder_;
-    Processor& cpu_;
+    KernelCpu& cpu_;
     size_t& room_;
     profile::Track track_;
     /// Those of the present load, each with the number of its total.
@@ -62,7 +63,7 @@ private:
 
 class Recorder final : public Observer {
 public:
-    Recorder(profile::Options options, const CardMap& card);
+    Recorder(profile::Options options, const CardMap& card, const Topology& topology);
 
     /// Appends the run to the profile.
     void run_ended() override;
@@ -84,11 +85,15 @@ private:
         /// How many more spans its timeline takes; nothing until it is first loaded.
         std::optional<size_t> room;
         std::array<WaitLog*, kRoles> logs{};
-        std::array<size_t, kRoles> kernel_hashes{};
     };
 
     void loaded(std::span<Tensix* const> cores) override;
     void halting(std::span<Tensix* const> cores) override;
+    void started(Cluster& cluster) override;
+    void stopping(Cluster& cluster) override;
+    void crossed(unsigned to_card, unsigned link, uint32_t bytes, uint64_t length) override {
+        traffic_.add_crossing(to_card, link, bytes, length);
+    }
     void waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
                 Cycles end) override;
     void entered_zone(KernelCpu& cpu, const char* name) override { log_of(cpu).add_zone(name); }
@@ -99,17 +104,22 @@ private:
         traffic_.add_packet(request, departure, arrival);
     }
 
-    CoreWaitLogs& logs_of(TileId core) { return cores_[card_.index_of(TileKind::kTensix, core)]; }
-    WaitLog& log_of(KernelCpu& cpu) {
-        return *logs_of(cpu.tile()).logs[static_cast<int>(Processor::of(cpu).role)];
+    /// In the record, the clusters come after the cores.
+    unsigned index_of(const KernelCpu& cpu) const {
+        return card_.index_of(cpu.kind(), cpu.tile()) +
+               (cpu.kind() == TileKind::kX280 ? card_.grid.cores() : 0);
     }
+    WaitLog& log_of(KernelCpu& cpu) { return *cores_[index_of(cpu)].logs[cpu.number()]; }
+    void pause(std::span<KernelCpu* const> cpus);
     /// Any worker may call it.
-    uint32_t cause_for(Processor& cpu, const WaitLog::Key& key);
+    uint32_t cause_for(KernelCpu& cpu, const WaitLog::Key& key);
     /// The kernels of the causes that have no line yet must still be loaded.
     void locate_causes();
 
     const profile::Options options_;
     const CardMap card_;
+    /// What follows the program's name, if there are several cards.
+    const std::string island_;
     const Cycles from_;
     const int process_;
     profile::Record record_;
@@ -118,7 +128,7 @@ private:
     Traffic traffic_;
     std::mutex mutex_;
     /// By role, kernel, offset and text.
-    std::map<std::tuple<Role, size_t, uintptr_t, std::string>, uint32_t> cause_numbers_;
+    std::map<std::tuple<unsigned, size_t, uintptr_t, std::string>, uint32_t> cause_numbers_;
     std::vector<Source> sources_;
 };
 

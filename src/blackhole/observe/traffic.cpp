@@ -56,7 +56,18 @@ void Traffic::add_packet(const Request& request, Cycles departure, Cycles arriva
         {issuer.tracks[request.cpu], way, other, request.bytes, request.time, arrival});
 }
 
+void Traffic::show_clusters() {
+    record_.places.resize(card_.grid.cores());
+    for (unsigned cluster = 0; cluster < card_.tiles(TileKind::kX280); ++cluster) {
+        record_.places.push_back({x280_place(cluster).x, x280_place(cluster).y});
+    }
+    record_.first_cluster = card_.grid.cores();
+}
+
 void Traffic::finish() {
+    for (const auto& [way, load] : crossings_) {
+        record_.ethernet.push_back({way.first, way.second, load.first, whole_cycles(load.second)});
+    }
     for (unsigned number = 0; number < nocs_.size(); ++number) {
         const Load& load = nocs_[number];
         profile::Noc& noc = record_.nocs.emplace_back(profile::Noc{load.active, load.bytes});

@@ -1,6 +1,7 @@
 // The network's part of a profile: the load on each link and bank, and the first transfers.
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "blackhole/chip/core_image.hpp"
@@ -30,6 +31,14 @@ public:
     /// Packets come in the order of their departure.
     void add_packet(const Request& request, Cycles departure, Cycles arrival);
 
+    /// The same for a link to another card.
+    void add_crossing(unsigned to_card, unsigned link, uint32_t bytes, Fine length) {
+        crossings_[{to_card, link}].first += bytes;
+        crossings_[{to_card, link}].second += length;
+    }
+    /// Gives the X280 clusters their places, after the cores.
+    void show_clusters();
+
     /// Completes the record.
     void finish();
 
@@ -51,6 +60,8 @@ private:
     const Cycles from_;
     std::vector<Issuer> cores_;
     std::array<Load, 2> nocs_;
+    /// By card and link: bytes, and time.
+    std::map<std::pair<unsigned, unsigned>, std::pair<uint64_t, Fine>> crossings_;
 };
 
 }  // namespace sunfleck::blackhole

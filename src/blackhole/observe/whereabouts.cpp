@@ -95,8 +95,8 @@ Whereabouts::Whereabouts(std::span<Tensix* const> cores) {
             if (cpu.state() != State::kParked || cpu.wait().kind != kWaitMailbox) {
                 const unsigned rank = gave_up ? 1 : rank_of(cpu);
                 const bool as_one = rank == kIdleRank && cpu.role >= Role::kUnpack;
-                entries_.push_back({core->id, as_one ? "compute" : cpu.title(), rank, doing_of(cpu),
-                                    because_of(cpu),
+                entries_.push_back({core->rank, as_one ? "compute" : cpu.title(), rank,
+                                    doing_of(cpu), because_of(cpu),
                                     gave_up ? cpu.give_up()->backtrace : cpu.backtrace()});
             }
         }

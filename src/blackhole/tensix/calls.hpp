@@ -8,6 +8,7 @@ namespace sunfleck::blackhole {
 
 const device::CommonCalls& common_calls();
 const device::DataflowCalls& dataflow_calls();
+const device::RuntimeCalls& runtime_calls();
 jit::ProbeHook probe_hook();
 
 // The parts of CommonCalls that need a Tensix core, each in a file of its own.

@@ -79,7 +79,7 @@ template <Kind kKind>
         } else {
             issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
             noc.count(request);
-            if (!kReads && dram) {
+            if (!kReads && dram && request.crossing == Request::Crossing::kNone) {
                 cpu.tensix.batch_dram.note_write(request);
             }
         }
@@ -226,10 +226,17 @@ void barrier(uint32_t flags, uint32_t tag) {
 
 bool try_barrier(uint32_t flags, uint32_t tag) {
     Processor& cpu = Processor::enter();
-    check_tag(cpu, tag);
+    if (tag != kEveryTag) {
+        check_tag(cpu, tag);
+    }
     cpu.now += costs::kBarrier;
     cpu.catch_up();
-    if (!cpu.transfers.nocs[flags & kOnNoc1].settled(flags, tag)) {
+    const NocCounters& counters = cpu.transfers.nocs[flags & kOnNoc1];
+    if (!counters.settled(flags, tag)) {
+        return false;
+    }
+    if (const Cycles over_at = counters.over_at(flags, tag); over_at > cpu.now) {
+        cpu.poll_again_at(over_at);
         return false;
     }
     barrier(flags, tag);

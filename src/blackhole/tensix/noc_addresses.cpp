@@ -9,6 +9,9 @@ constexpr uint64_t kOffsetMask = (uint64_t{1} << 36) - 1;
 
 unsigned field(uint64_t address, unsigned lowest_bit) { return address >> lowest_bit & 63; }
 
+bool is_bank(unsigned x, unsigned y) { return x - dram_x(0) < 2 && y - dram_y(0, 0) < 12; }
+unsigned bank_at(unsigned x, unsigned y) { return (x - dram_x(0)) * 4 + (y - dram_y(0, 0)) / 3; }
+
 uint32_t remote_l1_address(Processor& cpu, uint64_t offset, uint32_t bytes) {
     if (offset < kZerosAddress || offset + bytes > kL1Bytes) [[unlikely]] {
         cpu.fail("outside-l1",
@@ -42,8 +45,13 @@ void set_target(Processor& cpu, Request& request, TileKind kind, unsigned index,
                    "pages of {} bytes; check the page number and the accessor's page size",
                    page->page, bytes, tensor->address, tensor->pages, tensor->page_stride);
     } else {
+        const bool may_be_joined =
+            cpu.tensix.cards.size() > 1 && address < Memories::kFirstDramAddress;
         cpu.report(
-            "outside-tensor", {},
+            "outside-tensor",
+            {.fix = may_be_joined ? "over islands, tensor.address is only for km::Tensor; an "
+                                    "accessor needs tensor.parts[island].address"
+                                  : ""},
             "{} bytes at address {:#x} of DRAM bank {} lie outside every tensor; check the address "
             "that the command carries, and the size",
             bytes, offset, bank);
@@ -63,7 +71,7 @@ uint32_t stretch_of(uint64_t offset, uint32_t bytes) {
 
 void aim_at_bank(Processor& cpu, Request& request, unsigned x, unsigned y, uint64_t offset,
                  uint32_t bytes, const PageOf* page) {
-    const unsigned bank = (x - dram_x(0)) * 4 + (y - dram_y(0, 0)) / 3;
+    const unsigned bank = bank_at(x, y);
     const Allocator& tensors = cpu.tensix.memories.dram_tensors;
     const Region* tensor = tensors.find(page != nullptr ? page->base : offset);
     if (!cpu.tensix.memories.knows_tensors && offset + bytes <= Memories::kBankBytes) {
@@ -108,6 +116,46 @@ bool aim_at_other(Processor& cpu, Request& request, unsigned x, unsigned y, uint
     return true;
 }
 
+/// Only km:: makes such an address, from its own tables. So only a page number can be wrong.
+[[gnu::noinline]] void aim_far(Processor& cpu, Request& request, uint64_t address, uint32_t bytes) {
+    const unsigned number = (address >> kFarCardShift & 7) - 1;
+    const unsigned x = field(address, 36);
+    const unsigned y = field(address, 42);
+    const uint64_t offset = address & kOffsetMask;
+    const auto& [map, memories] = cpu.tensix.cards[number];
+    const std::optional<unsigned> core = map.grid.core_at(x, y);
+    unsigned index = y - x280_y(0);
+    request.target_kind = TileKind::kX280;
+    if (core) {
+        index = *core;
+        request.target_kind = TileKind::kTensix;
+        remote_l1_address(cpu, offset, bytes);
+    } else if (is_bank(x, y)) {
+        index = bank_at(x, y);
+        request.target_kind = TileKind::kDram;
+        const Region* tensor = memories->dram_tensors.find(offset);
+        if (tensor == nullptr || offset + bytes > tensor->end_in(index, kDramBanks)) {
+            cpu.fail(
+                "outside-tensor",
+                "{} bytes at address {:#x} of DRAM bank {} of island {} lie outside every tensor",
+                bytes, offset, index, number);
+        }
+        request.tensor = tensor->address;
+    } else if (x != kX280X || index >= map.tiles(TileKind::kX280)) {
+        cpu.fail("bad-noc-address", "{:#x} is not the address of a tile", address);
+    }
+    request.target = map.tile(request.target_kind, index);
+    request.remote = offset;
+    request.crossing =
+        (address & kRelayed) != 0 ? Request::Crossing::kRelayed : Request::Crossing::kThereAndBack;
+}
+
+bool names_another_card(const Processor& cpu, uint64_t address) {
+    const unsigned number = (address >> kFarCardShift & 7) - 1;
+    return number < cpu.tensix.cards.size() && number != cpu.tensix.card &&
+           (address >> 48 & 0xFFF) == 0;
+}
+
 }  // namespace
 
 void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes, const PageOf* page) {
@@ -115,12 +163,15 @@ void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes, con
     const unsigned y = field(address, 42);
     const uint64_t offset = address & kOffsetMask;
     if (address >> 48 != 0) [[unlikely]] {
+        if (names_another_card(cpu, address)) {
+            return aim_far(cpu, request, address, bytes);
+        }
         cpu.fail("bad-noc-address",
                  "{:#x} is not the address of one tile; a multicast address needs a "
                  "multicast call",
                  address);
     }
-    if (x - dram_x(0) < 2 && y - dram_y(0, 0) < 12) {
+    if (is_bank(x, y)) {
         aim_at_bank(cpu, request, x, y, offset, bytes, page);
     } else if (const std::optional<unsigned> core = cpu.tensix.map.grid.core_at(x, y)) {
         set_target(cpu, request, TileKind::kTensix, *core, remote_l1_address(cpu, offset, bytes));

@@ -19,9 +19,32 @@ void Processor::load(KernelCode code, const device::CpuView& facts, const Start&
     ahead = {};
     space_is_labelled_ = false;
     operations_ = 0;
-    const uint32_t view = code.library->address_of("sunfleck_view");
     KernelCpu::load(std::move(code), start);
-    std::memcpy(bytes_at(view, sizeof facts), &facts, sizeof facts);
+    std::memcpy(bytes_at(running_library().view(), sizeof facts), &facts, sizeof facts);
+}
+
+// Each library has its own copy of the CPU's view, so that goes along with the call.
+uint32_t Processor::call_overlay(uint32_t overlay, bool is_fresh, uint32_t first, uint32_t second) {
+    const Overlays* const all = tensix.image().overlays.get();
+    const KernelCode* const code =
+        all != nullptr && overlay < device::kOverlays ? (*all)[number()][overlay].get() : nullptr;
+    if (code == nullptr) {
+        fail("not-modelled", "this kernel has no part of overlay {}", overlay);
+    }
+    const jit::MeteredLibrary& part = *code->library;
+    std::byte* const window = addresses().base();
+    addresses().add_part(part.data_start(), part.data_end());
+    if (is_fresh) {
+        part.initialise_data(window);
+    }
+    spend(costs::kOverlayCall + costs::kLibraryFill * (part.clear_zeroed_data(window) / 4));
+
+    const jit::MeteredLibrary& caller = *enter_library(&part);
+    std::memmove(window + part.view(), window + caller.view(), sizeof(device::CpuView));
+    const uint32_t result = part.enter(first, second);
+    std::memmove(window + caller.view(), window + part.view(), sizeof(device::CpuView));
+    enter_library(&caller);
+    return result;
 }
 
 void Processor::finish() {

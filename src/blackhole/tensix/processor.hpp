@@ -31,6 +31,9 @@ public:
     /// `facts` are what the kernel can read about itself without a call.
     void load(KernelCode code, const device::CpuView& facts, const Start& start);
 
+    /// See device::RuntimeCalls.
+    uint32_t call_overlay(uint32_t overlay, bool is_fresh, uint32_t first, uint32_t second);
+
     using KernelCpu::tell;
     template <class... Parameters, class... Arguments>
     [[gnu::always_inline]] void tell(void (Observer::*event)(Processor&, Parameters...),
@@ -40,6 +43,7 @@ public:
 
     std::string wait_text() const override;
     /// Whether the label says what its wait for free pages is for.
+    bool space_is_labelled() const { return space_is_labelled_; }
     void set_space_is_labelled(bool labelled) { space_is_labelled_ = labelled; }
 
     /// The arithmetic that its unit has done since the load.
@@ -50,6 +54,8 @@ public:
     const Role role;
     TransferLedger transfers;
     TransfersAhead ahead;
+    /// For each of its core's buffers: the pages pushed before its latest task.
+    std::vector<uint32_t> pushed_before_task;
 
 private:
     void finish() override;

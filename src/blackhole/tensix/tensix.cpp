@@ -17,11 +17,25 @@ constexpr unsigned kCommonArguments = 3;
 void wake_at_barrier(Processor& cpu, Cycles time) {
     const sim::Wait& wait = cpu.wait();
     const NocCounters& noc = cpu.transfers.nocs[wait.object & device::kOnNoc1];
-    if (wait.kind == kWaitBarrier && noc.settled(wait.object, wait.amount)) {
+    if (cpu.is_polling()) {
+        // It may be between its last look and its sleep.
+        cpu.poll_again_at(time);
+        cpu.wake(time);
+    } else if (wait.kind == kWaitBarrier && noc.settled(wait.object, wait.amount)) {
         cpu.wake(std::max(time, noc.over_at(wait.object, wait.amount)));
     } else if (wait.kind == kWaitNetwork) {
         cpu.wake(time);
     }
+}
+
+size_t pages_in(const std::vector<BufferLayout>& buffers) {
+    size_t pages = 0;
+    for (const BufferLayout& layout : buffers) {
+        SUNFLECK_ASSERT_THAT(layout.address + uint64_t{layout.pages} * layout.page_bytes, <=,
+                             kL1Bytes);
+        pages += layout.pages;
+    }
+    return pages;
 }
 
 std::array<Processor, kRoles> make_processors(Tensix& core, const KernelCpu::Home& home) {
@@ -34,14 +48,17 @@ std::array<Processor, kRoles> make_processors(Tensix& core, const KernelCpu::Hom
 
 }  // namespace
 
-Tensix::Tensix(const Card& card, unsigned index, std::unique_ptr<ComputeUnits> units)
-    : L1Tile(card.map.tile(TileKind::kTensix, index), card.memories.l1(index)),
-      map(card.map),
-      memories(card.memories),
-      addresses_(card.memories.addresses(index)),
+Tensix::Tensix(const Card& own, unsigned index, std::unique_ptr<ComputeUnits> units)
+    : L1Tile(own.map.tile(TileKind::kTensix, index), own.memories.l1(index)),
+      cards(own.cards),
+      card(own.number),
+      rank(own.first_rank + index),
+      map(own.map),
+      memories(own.memories),
+      addresses_(own.memories.addresses(index)),
       units_(std::move(units)),
       processors_(make_processors(*this, {*this, id, TileKind::kTensix, addresses_, output_,
-                                          card.severities, card.settings})) {
+                                          own.severities, own.settings, rank})) {
     window_ = &addresses_.window();
 }
 
@@ -57,13 +74,20 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCp
     SUNFLECK_ASSERT(!is_loaded_ && image.core == id);
     SUNFLECK_ASSERT_THAT(image.semaphores.size(), <=, device::kSemaphores);
     is_loaded_ = true;
+    has_tasks_ = false;
+    observers_of_card_ = &start.observers;
     *image_ = std::move(image);
     mailbox = {};
     batch_dram.note_write({});
+    // CPUs and observers keep pointers into both, so a later set must not move them.
+    buffers_.reserve(image_->buffer_sets.empty() ? image_->buffers.size() : device::kBuffers);
+    for (const std::vector<BufferLayout>& set : image_->buffer_sets) {
+        stamps_.reserve(kPageStamps + pages_in(set));
+    }
     lay_out_buffers();
     start.stamps = stamps();
     start.excused = image_->excused;
-    if (stamps_.size() > Tape::kLargestField) {
+    if ((image_->buffer_sets.empty() ? stamps_.size() : stamps_.capacity()) > Tape::kLargestField) {
         start.may_go_ahead = nullptr;
     }
     units_->reset(*image_);
@@ -82,11 +106,12 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCp
                                     .argument_count = words.count,
                                     .common_arguments = words.common_address,
                                     .common_argument_count = words.common_count,
-                                    .core = static_cast<uint16_t>(index),
+                                    .core = rank,
                                     .column = static_cast<uint8_t>(index % map.grid.columns),
                                     .row = static_cast<uint8_t>(index / map.grid.columns),
                                     .first_column = image_->first_column,
-                                    .first_row = image_->first_row};
+                                    .first_row = image_->first_row,
+                                    .card = card};
         processors_[role].load(std::move(code[role]), facts, start);
     }
 }
@@ -96,6 +121,8 @@ void Tensix::unload() {
     halt();
     // Last in, first out, which is the quick order for the system's loader.
     std::for_each(processors_.rbegin(), processors_.rend(), [](Processor& cpu) { cpu.unload(); });
+    addresses_.drop_parts();
+    image_->overlays.reset();
     output_ = {};
     is_loaded_ = false;
 }
@@ -110,15 +137,8 @@ void Tensix::wipe(bool firmware) {
 }
 
 void Tensix::lay_out_buffers() {
-    size_t pages = 0;
-    for (const BufferLayout& layout : image_->buffers) {
-        SUNFLECK_ASSERT_THAT(layout.address + uint64_t{layout.pages} * layout.page_bytes, <=,
-                             kL1Bytes);
-        pages += layout.pages;
-    }
-    stamps_.assign(kPageStamps + pages, {});
+    stamps_.assign(kPageStamps + pages_in(image_->buffers), {});
     buffers_.clear();
-    buffers_.reserve(image_->buffers.size());
     buffer_by_id_ = {};
     uint32_t first_stamp = kPageStamps;
     for (const BufferLayout& layout : image_->buffers) {
@@ -198,13 +218,14 @@ void Tensix::notify_store(Cycles time) {
 }
 
 void Tensix::note_landing(const Changed& changed, Cycles time) {
-    if (std::ranges::any_of(cancel_words_, [&](auto* cancel) { return changed.touches(cancel); })) {
+    if (has_tasks_ ||
+        std::ranges::any_of(cancel_words_, [&](auto* cancel) { return changed.touches(cancel); })) {
         wake_the_cancelled(time);
     }
 }
 
 void Tensix::wake_the_cancelled(Cycles time) {
-    if (is_cancelled()) [[unlikely]] {
+    if (has_tasks_ || is_cancelled()) [[unlikely]] {
         for (Processor& cpu : processors_) {
             cpu.wake_if_cancelled(time);
         }
@@ -228,7 +249,7 @@ void Tensix::find_leftover_pages(std::vector<UnlocatedFinding>& findings) const 
                          .message = fmt::format(
                              "buffer {} still holds {} of the {} pages pushed to it at the end",
                              number, buffer->filled(), buffer->back.count),
-                         .cores = {id}}});
+                         .cores = {rank}}});
         findings.back().add_site(buffer->back.cpu->title(), buffer->back.site);
     }
 }

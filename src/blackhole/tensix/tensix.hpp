@@ -42,12 +42,19 @@ public:
     virtual void before_pop(Processor& cpu) = 0;
     /// Makes L1 hold all that has been packed.
     virtual void settle() = 0;
+    /// Whether nothing is on its way from one unit to the next.
+    virtual bool is_at_rest() const = 0;
 };
 
 class Tensix final : public L1Tile {
 public:
+    /// What a core needs to know of each card of its system.
+    using Cards = std::vector<std::pair<CardMap, const Memories*>>;
     /// What the cores of a card share. All of it must outlive them.
     struct Card {
+        const Cards& cards;
+        unsigned number;
+        unsigned first_rank;
         CardMap map;
         Memories& memories;
         const report::Severities& severities;
@@ -55,7 +62,7 @@ public:
     };
 
     /// `index` counts from the card's first core.
-    Tensix(const Card& card, unsigned index, std::unique_ptr<ComputeUnits> units);
+    Tensix(const Card& own, unsigned index, std::unique_ptr<ComputeUnits> units);
 
     // For the system.
 
@@ -76,7 +83,21 @@ public:
     /// Adds a finding for each buffer that still holds pages.
     void find_leftover_pages(std::vector<UnlocatedFinding>& findings) const;
 
+    // Giving up a task, between rounds: see device::RuntimeCalls.
+
+    /// Whether all five CPUs have ended it, and their transfers are over.
+    bool has_left(uint32_t task) const;
+    /// If so, takes what it has pushed out of the buffers up to `last_buffer`. False if it has left
+    /// work in the compute units, which only a new load clears.
+    bool discard_work_of(uint32_t task, uint32_t last_buffer, Cycles time);
+    /// Then, or if it has finished the task well: the runtime has waited for all that it did.
+    void note_gathered() { observers_of_card_->tell(&Observer::gathered, *this); }
+
     // For calls from kernels.
+
+    void begin_task(Processor& caller, uint32_t task, uint32_t local);
+    /// See device::RuntimeCalls.
+    uint32_t switch_buffers(Processor& caller, uint32_t set);
 
     Processor& cpu(Role role) { return processors_[static_cast<int>(role)]; }
     const Processor& cpu(Role role) const { return processors_[static_cast<int>(role)]; }
@@ -133,6 +154,9 @@ public:
     /// Wakes whoever waits for a word that was stored at `time`.
     void notify_store(Cycles time);
 
+    const Cards& cards;
+    const uint8_t card;
+    const uint16_t rank;
     const CardMap map;
     const Memories& memories;
     Mailbox mailbox;
@@ -160,6 +184,8 @@ private:
     std::array<const volatile uint32_t*, kRoles> cancel_words_{};
     KernelOutput output_;
     bool is_loaded_ = false;
+    bool has_tasks_ = false;
+    const Observers* observers_of_card_ = nullptr;
     const std::unique_ptr<ComputeUnits> units_;
     const std::unique_ptr<CoreImage> image_ = std::make_unique<CoreImage>();
     std::array<CircularBuffer*, device::kBuffers> buffer_by_id_{};

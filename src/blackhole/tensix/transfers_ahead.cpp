@@ -15,7 +15,8 @@ unsigned bank_of(const Processor& cpu, const Request& request) {
 // that writes a few, or outside a stream, may be ending such a wait.
 bool TransfersAhead::admits(const Request& request, uint32_t bytes) {
     constexpr uint32_t kLargestFlag = 64;
-    if (!request.is_for_dram() || request.tensor == Request::kAnyTensor) {
+    if (!request.is_for_dram() || request.tensor == Request::kAnyTensor ||
+        request.crossing != Request::Crossing::kNone) {
         return false;
     }
     const uint64_t place = uint64_t{request.target} << 32 | request.remote;

@@ -23,9 +23,13 @@ public:
 
     X280(TileId tile, Network& network) : id_(tile), network_(network) {}
 
-    /// A write into the L1 of a core of its card, issued at `time`.
-    void write(Cycles time, TileId core, uint32_t address, std::span<const uint32_t> words) {
-        network_.write_unqueued(time, id_, core, address, std::as_bytes(words));
+    TileId id() const { return id_; }
+
+    /// A write into the L1 of a core, issued at `time`. For a core of another card, that is when it
+    /// has crossed the link.
+    void write(Cycles time, TileId core, uint32_t address, std::span<const uint32_t> words,
+               unsigned noc = 0) {
+        network_.write_unqueued(time, id_, core, address, std::as_bytes(words), noc);
     }
 
     /// In the order of departure, which is not that of time.

@@ -5,18 +5,13 @@
 
 #include "base/os/files.hpp"
 #include "komorebi/abi/constants.hpp"
+#include "sunfleck/settings.hpp"
 
 namespace sunfleck::abi {
 namespace {
 
 using detail::ConstantScan;
 using detail::tokenize_file;
-
-constexpr std::string_view kHandlerPrefix = "kHandler";
-
-bool is_handler(const std::string& name) {
-    return name.starts_with(kHandlerPrefix) && std::isupper(name[kHandlerPrefix.size()]) != 0;
-}
 
 /// "OnlyOne" gives "only_one", and "READ" gives "read".
 std::string snake_case(std::string_view name) {
@@ -72,9 +67,12 @@ std::vector<std::string> struct_fields(const std::filesystem::path& path, const 
     return detail::fields_of(tokenize_file(path), name);
 }
 
-Constants handlers(const std::filesystem::path& path) {
+static Constants named_by(const std::filesystem::path& path, std::string_view prefix) {
+    const auto is_named = [&](const std::string& name) {
+        return name.starts_with(prefix) && std::isupper(name[prefix.size()]) != 0;
+    };
     const detail::TokenizedSource source = tokenize_file(path);
-    ConstantScan scan{.is_required = &is_handler};
+    ConstantScan scan{.is_required = is_named};
     Constants found;
     try {
         found = scan.read(source);
@@ -84,16 +82,24 @@ Constants handlers(const std::filesystem::path& path) {
     }
     Constants named;
     for (const auto& [name, value] : found) {
-        if (is_handler(name)) {
-            named[snake_case(std::string_view(name).substr(kHandlerPrefix.size()))] = value;
+        if (is_named(name)) {
+            named[snake_case(std::string_view(name).substr(prefix.size()))] = value;
         }
     }
     return named;
 }
 
+Constants handlers(const std::filesystem::path& path) { return named_by(path, "kHandler"); }
+
+Constants overlays(const std::filesystem::path& path) { return named_by(path, "kOverlay"); }
+
 const Headers& headers() {
-    static const Headers instance = read_headers();
-    return instance;
+    if (follows_later_release()) {
+        static const Headers later = read_headers();
+        return later;
+    }
+    static const Headers first = read_headers();
+    return first;
 }
 
 }  // namespace sunfleck::abi

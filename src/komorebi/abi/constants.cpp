@@ -299,6 +299,12 @@ std::vector<std::string> fields_of(const TokenizedSource& source, const std::str
     }
     std::vector<std::string> fields;
     for (size_t index = bodies[0]; source.at(index) != "}"; ++index) {
+        if (const size_t open = find_outer(source, index, "{;=");
+            source.at(open) == "{" &&
+            (source.at(open - 1) == ")" || source.at(open - 1) == "const")) {
+            index = find_outer(source, open + 1, "}");  // A member function.
+            continue;
+        }
         index += source.at(index) == "std" ? 2 : 0;
         bool plain = source.at(index) == "uint32_t";
         while (plain && source.at(index) != ";") {

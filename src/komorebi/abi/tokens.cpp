@@ -6,6 +6,7 @@
 
 #include "base/os/files.hpp"
 #include "sunfleck/errors.hpp"
+#include "sunfleck/settings.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -150,6 +151,11 @@ private:
         }
         if (defined_.contains(name)) {
             return wants_defined ? Truth::kTrue : Truth::kFalse;
+        }
+        // Our own headers test these two. They are read as the host sees them.
+        if (name == "SUNFLECK_KOMOREBI_0_6" || name == "SUNFLECK_HAS_CONTROL_BLOCK") {
+            const bool is_defined = name == "SUNFLECK_KOMOREBI_0_6" && follows_later_release();
+            return is_defined == wants_defined ? Truth::kTrue : Truth::kFalse;
         }
         const bool is_guard = !wants_defined && word(next, 1) == "define" &&
                               word(next, 2) == name && next.tokens.size() == 3;

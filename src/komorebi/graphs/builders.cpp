@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "komorebi/graphs/script.hpp"
+#include "sunfleck/settings.hpp"
 
 namespace sunfleck::engines {
 namespace {
@@ -149,7 +150,7 @@ struct detail::Draft {
         return {static_cast<uint32_t>(script.nodes.size() - 1), owner};
     }
 
-    Bytes encode() const {
+    Bytes encode(bool with_notes = !follows_later_release()) const {
         require(!script.nodes.empty(), "the graph has no nodes");
         Script whole = script;
         for (size_t index = 0; index < whole.nodes.size(); ++index) {
@@ -165,7 +166,7 @@ struct detail::Draft {
                 }
             }
         }
-        return detail::encode(whole);
+        return detail::encode(whole, with_notes);
     }
 
     const uint64_t owner = new_owner();
@@ -352,5 +353,6 @@ GraphOptions Graph::options() const {
 }
 
 Bytes Graph::encode() const { return draft_->encode(); }
+Bytes Graph::encode_whole() const { return draft_->encode(true); }
 
 }  // namespace sunfleck::engines

@@ -57,7 +57,20 @@ Handle CardEngines::start(engines::Upload upload, std::span<const uint32_t> regi
         script =
             std::make_shared<const engines::detail::Script>(engines::detail::decode(found->second));
     } catch (const engines::detail::Malformed& error) {
-        reject(error.reason, error.what());
+        // Sunfleck 0.1.0 refused at once. That holds for all the damage that a program could do
+        // then.
+        if (engines::detail::is_in_first_encoding(found->second) ||
+            (error.reason == Reason::kHeader && !follows_later_release())) {
+            reject(error.reason,
+                   error.what() + std::string(follows_later_release()
+                                                  ? ""
+                                                  : ". With SUNFLECK_KOMOREBI=0.6, start() takes "
+                                                    "it and wait_engine() raises"));
+        }
+        const auto [is_graph, req] = engines::detail::kind_and_req_of(found->second);
+        events_[++last_handle_] = {
+            {engines::Event::Kind::kError, req, 0, error.reason, error.place, is_graph}};
+        return last_handle_;
     }
     const bool keeps = kept.value_or(script->keep);
     if (keeps && !script->is_graph) {
@@ -135,11 +148,15 @@ std::vector<Handle> CardEngines::unfinished() const {
 }
 
 void CardEngines::on_event(const Job& job, const Event& event, Cycles time) {
-    if (job.engine == 0) {
+    if (job.source != Job::Source::kEngine) {
         return;
     }
     Engine& engine = running_.at(job.engine);
-    if (event.kind == Event::Kind::kTimeout) {
+    if (event.kind == Event::Kind::kTimeout && job.failure) {
+        engine.interpreter.withdraw(job.flags);
+        fail(engine, Reason::kDeadline, job.place);
+        failures_.try_emplace(job.engine, job.failure);
+    } else if (event.kind == Event::Kind::kTimeout) {
         events_[job.engine].push_back(
             engine.interpreter.abandon(Reason::kDeadline, job.place, time / costs::kCyclesPerTick));
         running_.erase(job.engine);
@@ -177,14 +194,15 @@ void CardEngines::act(Dispatcher& dispatcher, Cycles time) {
     }
     const uint64_t before = engine.interpreter.work();
     const auto request = engine.interpreter.step(time / costs::kCyclesPerTick);
-    dispatcher.spend(kCyclesPerOperation *
-                     std::max<uint64_t>(engine.interpreter.work() - before, 1));
+    dispatcher.work(kCyclesPerOperation *
+                    std::max<uint64_t>(engine.interpreter.work() - before, 1));
     if (const auto* command = std::get_if<engines::Submitted>(&request)) {
         engine.offer = job_of(*command, engine.interpreter.script());
+        engine.offer->source = Job::Source::kEngine;
         engine.offer->engine = handle;
     } else if (const auto* event = std::get_if<engines::Event>(&request)) {
         events_[handle].push_back(*event);
-        if (event->kind != engines::Event::Kind::kProgress) {
+        if (event->is_last()) {
             running_.erase(handle);
         }
     }

@@ -26,7 +26,14 @@ public:
     bool is_running(Handle handle) const { return running_.contains(handle); }
     std::vector<Handle> unfinished() const override;
     bool is_idle() const override { return running_.empty(); }
-    void forget(Handle handle) { events_.erase(handle); }
+    /// The CommandTimeout of its first command that was given up, or null.
+    std::exception_ptr failure_of(Handle handle) const {
+        return failures_.contains(handle) ? failures_.at(handle) : nullptr;
+    }
+    void forget(Handle handle) {
+        events_.erase(handle);
+        failures_.erase(handle);
+    }
 
     void on_event(const Job& job, const Event& event, Cycles time) override;
     Cycles ready_at(const Dispatcher& dispatcher) const override;
@@ -59,6 +66,7 @@ private:
     std::map<uint32_t, Kept> kept_;
     std::map<Handle, Engine> running_;
     std::map<Handle, std::vector<engines::Event>> events_;
+    std::map<Handle, std::exception_ptr> failures_;
 };
 
 }  // namespace sunfleck::detail

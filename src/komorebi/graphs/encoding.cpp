@@ -1,213 +1,190 @@
-// The bytes of a graph or stream: little-endian words, in the order in which `encode` writes them.
+// Writes a graph or stream: see upload_format.hpp.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
-#include "komorebi/graphs/script.hpp"
+#include "komorebi/graphs/upload_format.hpp"
 
 namespace sunfleck::engines::detail {
 namespace {
 
-constexpr uint32_t kGraphMagic = 0x52474653;   // "SFGR"
-constexpr uint32_t kStreamMagic = 0x54534653;  // "SFST"
-constexpr uint32_t kVersion = 1;
-
-static_assert(std::endian::native == std::endian::little);
-
-void require(bool holds, Reason reason, const char* what) {
-    if (!holds) {
-        throw Malformed(reason, std::string("not a valid graph or stream (") + name_of(reason) +
-                                    "): " + what + "; use the bytes that encode() gave");
-    }
-}
-
-class Decoder {
+class Encoder {
 public:
-    explicit Decoder(std::span<const std::byte> bytes) : rest_(bytes) {}
+    Encoder(const Script& script, bool with_notes) : script_(script), with_notes_(with_notes) {}
 
-    Script read() {
-        read_header();
-        for (uint32_t left = count(kRegisters, Reason::kHeader); left != 0; --left) {
-            read_binding();
+    Bytes write() {
+        script_.is_graph ? write_graph() : write_stream();
+        add_part(std::span(operations_));
+        add_part(std::span(templates_));
+        if (with_notes_) {
+            add_notes();
         }
-        const uint32_t most = script_.is_graph ? kMostGraphTemplates : kMostStreamOperations;
-        for (uint32_t left = count(most, Reason::kTemplate); left != 0; --left) {
-            read_template();
-        }
-        for (uint32_t left = count(kMostNodes, Reason::kNode); left != 0; --left) {
-            read_node();
-        }
-        require(script_.is_graph ? !script_.nodes.empty()
-                                 : script_.nodes.size() == 1 && !script_.nodes[0].code.empty(),
-                Reason::kNode, "it has the wrong number of nodes");
-        require(rest_.empty(), Reason::kHeader, "there are bytes after its end");
-        return std::move(script_);
+        return std::move(bytes_);
     }
 
 private:
-    uint32_t word() {
-        uint32_t value = 0;
-        require(rest_.size() >= sizeof value, Reason::kHeader, "it is cut short");
-        std::memcpy(&value, rest_.data(), sizeof value);
-        rest_ = rest_.subspan(sizeof value);
-        return value;
-    }
-
-    uint32_t count(uint32_t most, Reason reason) {
-        const uint32_t value = word();
-        require(value <= most, reason, "a count is over its limit");
-        return value;
-    }
-
-    uint32_t optional_register() {
-        const uint32_t index = word();
-        require(index < kRegisters || index == kNoRegister, Reason::kRegister, "no such register");
-        return index;
-    }
-
-    void read_header() {
-        const uint32_t magic = word();
-        require(magic == kGraphMagic || magic == kStreamMagic, Reason::kHeader,
-                "it does not begin as one");
-        if (const uint32_t version = word(); version != kVersion) {
-            throw Malformed(Reason::kHeader,
-                            fmt::format("this graph or stream has version {} of the encoding; this "
-                                        "Sunfleck reads version 1",
-                                        version));
-        }
-        script_.is_graph = magic == kGraphMagic;
-        script_.keep = count(script_.is_graph ? 1 : 0, Reason::kHeader) != 0;
-        script_.req = word();
-        script_.deadline_microseconds = word();
-        script_.max_runs = word();
-        script_.max_steps = word();
-        require(script_.max_runs != 0 && script_.max_steps != 0, Reason::kHeader, "a limit is 0");
-        script_.again = optional_register();
-        script_.registers_made =
-            count(script_.is_graph ? kRegisters : kRandomRegister, Reason::kRegister);
-        script_.constants = count((1U << script_.registers_made) - 1, Reason::kRegister);
-        std::generate(script_.initial.begin(), script_.initial.end(), [&] { return word(); });
-    }
-
-    void read_binding() {
-        const uint32_t index = word();
-        require(index < script_.registers_made, Reason::kRegister, "no such register");
-        std::string name(count(kMostNameBytes, Reason::kHeader), '\0');
-        for (char& letter : name) {
-            letter = static_cast<char>(count(0xFF, Reason::kHeader));
-        }
-        require(script_.bindings.emplace(name, index).second, Reason::kHeader, "a name is doubled");
-    }
-
-    void read_template() {
-        Template& command = script_.templates.emplace_back();
-        command.handler = count(KM_HANDLER_USER_MAX, Reason::kTemplate);
-        command.flags = word();
-        command.registers = word();
-        command.words.resize(count(Template::kArgs + KM_COMMAND_ARGS, Reason::kTemplate));
-        require(command.handler != 0 && command.words.size() >= Template::kArgs &&
-                    (command.flags & ~(KM_FLAG_EXCLUSIVE | KM_FLAG_RESULT | KM_FLAG_QUEUE)) == 0 &&
-                    command.registers >> command.words.size() == 0 &&
-                    std::popcount(command.registers >> Template::kArgs) <= int{kMostRegisterArgs},
-                Reason::kTemplate, "a command is malformed");
-        for (size_t index = 0; index < command.words.size(); ++index) {
-            const bool is_register = (command.registers >> index & 1) != 0;
-            command.words[index] = count(is_register ? kRegisters - 1 : ~0U, Reason::kRegister);
+    template <class Item, size_t kExtent>
+    void add_part(std::span<Item, kExtent> items) {
+        const std::span<const std::byte> part = std::as_bytes(items);
+        bytes_.insert(bytes_.end(), part.begin(), part.end());
+        while (bytes_.size() % upload::kLine != 0) {
+            padding_.push_back(bytes_.size());
+            bytes_.emplace_back();
         }
     }
 
-    void read_node() {
-        using Kind = ScriptNode::Kind;
-        ScriptNode node;
-        node.kind = static_cast<Kind>(count(static_cast<uint32_t>(Kind::kJoin), Reason::kNode));
-        node.skip_if_zero = optional_register();
-        node.result = optional_register();
-        node.command = word();
-        require(node.kind != Kind::kCommand || node.command < script_.templates.size(),
-                Reason::kTemplate, "no such command");
-        node.after.resize(count(kMostPredecessors, Reason::kEdge));
-        for (auto edge = node.after.begin(); edge != node.after.end(); ++edge) {
-            *edge = word();
-            require(
-                *edge < script_.nodes.size() && std::find(node.after.begin(), edge, *edge) == edge,
-                Reason::kEdge, "an edge is doubled, or does not come from an earlier node");
+    uint32_t add_template(const Template& command) {
+        upload::PackedTemplate& packed = templates_.emplace_back();
+        const auto is_register = [&](size_t index) {
+            return (command.registers >> index & 1) != 0;
+        };
+        // A number that does not fit is off any grid either way.
+        const auto half = [&](size_t index) {
+            return is_register(index) ? 0 : std::min(command.words[index], 0xFFFFU);
+        };
+        const auto named = [&](size_t index) {
+            return is_register(index) ? command.words[index] : kNoRegister;
+        };
+        packed.command.hdr =
+            command.handler | (command.flags & ~(script_.is_graph ? 0U : KM_FLAG_QUEUE)) << 8;
+        packed.command.group = half(Template::kFirst) | half(Template::kCount) << 16;
+        packed.first_register = named(Template::kFirst);
+        packed.count_register = named(Template::kCount);
+        for (size_t index = Template::kArgs; index < command.words.size(); ++index) {
+            if (is_register(index)) {
+                packed.arguments[packed.used] = index - Template::kArgs;
+                packed.registers[packed.used++] = command.words[index];
+            } else {
+                packed.command.*upload::kArgumentFields[index - Template::kArgs] =
+                    command.words[index];
+            }
         }
-        const uint32_t most = script_.is_graph ? kMostGraphOperations : kMostStreamOperations;
-        const uint32_t size = count(most - operations_, Reason::kNode);
-        require((node.kind == Kind::kCpu) == (size != 0), Reason::kNode,
-                "only a cpu node has operations, and it has some");
-        operations_ += size;
-        while (node.code.size() < size) {
-            node.code.push_back(read_operation(size));
-        }
-        script_.nodes.push_back(std::move(node));
+        packed.command.sequence =
+            with_notes_ ? Template::kArgs + KM_COMMAND_ARGS - command.words.size() : 0;
+        return templates_.size() - 1;
     }
 
-    Operation read_operation(uint32_t size) {
-        const auto [opcode, a, b, c] = std::bit_cast<std::array<uint8_t, 4>>(word());
-        const Operation operation{static_cast<Opcode>(opcode), a, b, c, word()};
-        require(operation.opcode >= Opcode::kSet &&
-                    operation.opcode <= (script_.is_graph ? Opcode::kJnz : Opcode::kHalt),
-                Reason::kOpcode, "no such operation");
-        require((a | b | c) < kRegisters, Reason::kRegister, "no such register");
-        require(!is_jump(operation.opcode) || operation.value <= size, Reason::kJump,
-                "a jump leaves the code");
-        require(operation.opcode != Opcode::kSubmit || operation.value < script_.templates.size(),
-                Reason::kTemplate, "no such command");
-        return operation;
+    /// `origin` is the place that its jumps count from.
+    void add_code(const std::vector<Operation>& code, uint32_t origin) {
+        for (const auto& [opcode, a, b, c, value] : code) {
+            upload::PackedOperation packed{upload::kOpcodes[static_cast<size_t>(opcode)], a, b, c,
+                                           is_jump(opcode) ? origin + value : value};
+            if (opcode == Opcode::kSubmit) {
+                packed.immediate = add_template(script_.templates[value]);
+                if ((script_.templates[value].flags & KM_FLAG_QUEUE) != 0) {
+                    packed.opcode = upload::kEnqueue;
+                    packed.a = templates_.back().count_register;
+                }
+            }
+            operations_.push_back(packed);
+        }
     }
 
-    std::span<const std::byte> rest_;
-    Script script_;
-    uint32_t operations_ = 0;
+    void write_stream() {
+        for (uint8_t index = 0; index < kRegisters; ++index) {
+            if ((script_.constants >> index & 1) != 0) {
+                add_code({{Opcode::kSet, index, 0, 0, script_.initial[index]}}, 0);
+            }
+        }
+        add_code(script_.nodes[0].code, operations_.size());
+        const upload::StreamHeader header{upload::kStreamMagic,
+                                          upload::kVersion,
+                                          static_cast<uint32_t>(operations_.size()),
+                                          static_cast<uint32_t>(templates_.size()),
+                                          script_.max_steps,
+                                          script_.deadline_microseconds,
+                                          script_.req,
+                                          script_.initial[kRandomRegister]};
+        add_part(std::span(&header, 1));
+    }
+
+    void write_graph() {
+        using upload::PackedNode;
+        std::ranges::for_each(script_.templates,
+                              [&](const Template& command) { add_template(command); });
+        std::vector<std::vector<uint16_t>> successors(script_.nodes.size());
+        for (size_t index = 0; index < script_.nodes.size(); ++index) {
+            for (const uint32_t earlier : script_.nodes[index].after) {
+                successors[earlier].push_back(index);
+            }
+        }
+        std::vector<PackedNode> nodes;
+        std::vector<uint16_t> edges;
+        for (const ScriptNode& node : script_.nodes) {
+            const std::vector<uint16_t>& later = successors[nodes.size()];
+            PackedNode& packed = nodes.emplace_back();
+            packed.kind = std::array{PackedNode::kCpu, PackedNode::kCommand,
+                                     PackedNode::kJoin}[static_cast<size_t>(node.kind)];
+            packed.predecessors = node.after.size();
+            packed.skip_register = node.skip_if_zero;
+            packed.first = packed.kind == PackedNode::kCpu ? operations_.size() : node.command;
+            packed.op_count = node.code.size();
+            packed.result_register = node.result;
+            packed.first_edge = edges.size();
+            packed.edge_count = later.size();
+            edges.insert(edges.end(), later.begin(), later.end());
+            add_code(node.code, operations_.size());
+        }
+        const upload::GraphHeader header{upload::kGraphMagic,
+                                         upload::kVersion,
+                                         static_cast<uint32_t>(nodes.size()),
+                                         static_cast<uint32_t>(edges.size()),
+                                         static_cast<uint32_t>(operations_.size()),
+                                         static_cast<uint32_t>(templates_.size()),
+                                         script_.req,
+                                         script_.again,
+                                         script_.max_runs,
+                                         script_.deadline_microseconds,
+                                         script_.max_steps,
+                                         script_.keep ? 1U : 0U};
+        add_part(std::span(&header, 1));
+        add_part(std::span(nodes));
+        add_part(std::span(edges));
+    }
+
+    // The number of registers made, a mask of the constants, a graph's constants, and each
+    // binding's register, length and name.
+    void add_notes() {
+        std::vector<uint8_t> notes(8);
+        const auto put = [&](uint32_t value, size_t bytes) {
+            for (size_t index = 0; index < bytes; ++index) {
+                notes.push_back(value >> 8 * index);
+            }
+        };
+        put(script_.registers_made, 1);
+        put(script_.constants, 2);
+        for (uint32_t index = 0; script_.is_graph && index < kRegisters; ++index) {
+            put(script_.initial[index], (script_.constants >> index & 1) != 0 ? 4 : 0);
+        }
+        for (const auto& [name, index] : script_.bindings) {
+            put(index | name.size() << 8, 2);
+            notes.insert(notes.end(), name.begin(), name.end());
+        }
+        const uint32_t head[2] = {upload::kNotesMagic,
+                                  static_cast<uint32_t>(notes.size() - sizeof head)};
+        std::memcpy(notes.data(), head, sizeof head);
+        while (padding_.size() < notes.size() || bytes_.size() % upload::kLine != 0) {
+            padding_.push_back(bytes_.size());
+            bytes_.emplace_back();
+        }
+        for (size_t index = 0; index < notes.size(); ++index) {
+            bytes_[padding_[index]] = std::byte{notes[index]};
+        }
+    }
+
+    const Script& script_;
+    const bool with_notes_;
+    std::vector<upload::PackedOperation> operations_;
+    std::vector<upload::PackedTemplate> templates_;
+    Bytes bytes_;
+    /// The places of the bytes that only pad.
+    std::vector<size_t> padding_;
 };
 
 }  // namespace
 
-Bytes encode(const Script& script) {
-    std::vector<uint32_t> words{script.is_graph ? kGraphMagic : kStreamMagic,
-                                kVersion,
-                                script.keep ? 1U : 0U,
-                                script.req,
-                                script.deadline_microseconds,
-                                script.max_runs,
-                                script.max_steps,
-                                script.again,
-                                script.registers_made,
-                                script.constants};
-    words.insert(words.end(), script.initial.begin(), script.initial.end());
-    const auto put_list = [&](const auto& list) {
-        words.push_back(list.size());
-        words.insert(words.end(), list.begin(), list.end());
-    };
-    words.push_back(script.bindings.size());
-    for (const auto& [name, index] : script.bindings) {
-        words.push_back(index);
-        put_list(std::vector<uint8_t>(name.begin(), name.end()));
-    }
-    words.push_back(script.templates.size());
-    for (const Template& command : script.templates) {
-        words.insert(words.end(), {command.handler, command.flags, command.registers});
-        put_list(command.words);
-    }
-    words.push_back(script.nodes.size());
-    for (const ScriptNode& node : script.nodes) {
-        words.insert(words.end(), {static_cast<uint32_t>(node.kind), node.skip_if_zero, node.result,
-                                   node.command});
-        put_list(node.after);
-        words.push_back(node.code.size());
-        for (const Operation& operation : node.code) {
-            const auto halves = std::bit_cast<std::array<uint32_t, 2>>(operation);
-            words.insert(words.end(), halves.begin(), halves.end());
-        }
-    }
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(words));
-    return {bytes.begin(), bytes.end()};
-}
-
-Script decode(std::span<const std::byte> bytes) { return Decoder(bytes).read(); }
+Bytes encode(const Script& script, bool with_notes) { return Encoder(script, with_notes).write(); }
 
 Registers first_registers(const Script& script, std::span<const uint32_t> given) {
     if (given.size() > kRegisters) {

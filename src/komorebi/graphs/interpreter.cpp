@@ -16,10 +16,12 @@ constexpr ReasonText kReasons[] = {
     {"opcode", ""},
     {"jump", "it ran off its end; end a stream with halt"},
     {"register", ""},
-    {"template", "a run of routed messages cannot be queued; give it a group"},
+    {"template",
+     "the dispatcher refuses a command: it is damaged, or a queued run of routed messages, or "
+     "exclusive and for another island"},
     {"steps", "it used up its steps; end the loop, or raise max_steps or step_limit"},
     {"mod_zero", "it took a remainder by 0"},
-    {"deadline", "a command missed its deadline, which ends the run"},
+    {"deadline", "a command missed its deadline"},
     {"never_fits", "a queued command asks for more cores than the grid has"},
     {"cancelled", "the host cancelled it"},
     {"group", "a command's group is empty, or leaves the grid"},
@@ -39,12 +41,14 @@ const char* name_of(Reason reason) {
 }
 
 Outcome simulate(std::span<const std::byte> encoded, std::span<const uint32_t> registers,
-                 const std::function<uint32_t(const Submitted&)>& result_of, uint32_t cores) {
+                 const std::function<uint32_t(const Submitted&)>& result_of, uint32_t cores,
+                 uint64_t max_passes) {
     const auto script = std::make_shared<const detail::Script>(detail::decode(encoded));
     detail::Interpreter interpreter(script, detail::first_registers(*script, registers), cores);
     Outcome outcome;
     size_t finished = 0;
-    while (outcome.events.empty() || outcome.events.back().kind == Event::Kind::kProgress) {
+    while ((outcome.events.empty() || !outcome.events.back().is_last()) &&
+           finished + interpreter.runs() <= max_passes) {
         detail::Interpreter::Request request = interpreter.step(0);
         if (auto* command = std::get_if<Submitted>(&request)) {
             command->handle = outcome.commands.size() + 1;
@@ -77,9 +81,14 @@ uint32_t xorshift(uint32_t state) {
 }  // namespace
 
 std::string text_of(const Event& error) {
-    return fmt::format("{}{} failed at {}{} ({}): {}", error.is_graph ? "graph " : "stream ",
-                       error.req, error.is_graph ? "node " : "operation ", error.place,
-                       name_of(error.reason), kReasons[static_cast<size_t>(error.reason)].meaning);
+    const std::string_view meaning = kReasons[static_cast<size_t>(error.reason)].meaning;
+    return fmt::format(
+        "{} {} failed{} ({}): {}", error.is_graph ? "graph" : "stream", error.req,
+        error.place == kNoNode && error.reason != Reason::kSteps
+            ? ""
+            : fmt::format(" at {} {}", error.is_graph ? "node" : "operation", error.place),
+        name_of(error.reason),
+        meaning.empty() ? "its upload is damaged; use the bytes that encode() gave" : meaning);
 }
 
 Interpreter::Interpreter(std::shared_ptr<const Script> script, const Registers& registers,
@@ -176,8 +185,12 @@ Interpreter::Request Interpreter::step_graph() {
         if (script_->again == kNoRegister || registers_[script_->again] == 0) {
             return event(Event::Kind::kEnd, runs_);
         }
-        runs_ < script_->max_runs ? begin_round() : fail(Reason::kRuns, node_);
-        return {};
+        if (runs_ == script_->max_runs) {
+            fail(Reason::kRuns, node_);
+            return {};
+        }
+        begin_round();
+        return is_later_release_ ? Request(event(Event::Kind::kRound, runs_ - 1)) : Request();
     }
     const ScriptNode& node = script_->nodes[node_ = ready_.front()];
     bool skipped = false;
@@ -326,8 +339,15 @@ bool Interpreter::submit(const Template& command, Request& request) {
     }
     ++(queued ? queued_ : placed_);
     words.erase(words.begin(), words.begin() + Template::kArgs);
-    request = Submitted{place(),       runs_ - 1,        0,     command.handler, first, count,
-                        command.flags, std::move(words), queued};
+    request = Submitted{place(),
+                        runs_ - (is_later_release_ ? 0 : 1),
+                        0,
+                        command.handler,
+                        first,
+                        count,
+                        command.flags,
+                        std::move(words),
+                        queued};
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "komorebi/graphs/script.hpp"
+#include "sunfleck/settings.hpp"
 
 namespace sunfleck::engines::detail {
 
@@ -15,7 +16,7 @@ public:
 
     Interpreter(std::shared_ptr<const Script> script, const Registers& registers, uint32_t cores);
 
-    /// Runs a bounded number of operations. An Event that is not progress is the last, and comes
+    /// Runs a bounded number of operations. An end or an error is the last Event, and comes
     /// only when every command has finished. `ticks` is the 50 MHz timer.
     Request step(uint64_t ticks);
     /// It can go on only after `finish`.
@@ -54,6 +55,7 @@ private:
     std::shared_ptr<const Script> script_;
     Registers registers_;
     uint32_t cores_;
+    bool is_later_release_ = follows_later_release();
     std::vector<std::vector<uint32_t>> successors_;
     /// By node: predecessors that are not done in this round.
     std::vector<uint32_t> missing_;

@@ -13,26 +13,36 @@ using detail::LiveRun;
 using engines::Reason;
 using Kind = engines::Event::Kind;
 
+std::string text_of(const std::exception_ptr& failure) {
+    try {
+        std::rethrow_exception(failure);
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+}
+
 /// The host decides: it submits what the interpreter asks for, and waits when that must.
 class HostFeed {
 public:
-    HostFeed(LiveRun& run, std::span<const std::byte> encoded, std::span<const uint32_t> registers,
-             double timeout)
+    HostFeed(LiveRun& run, uint32_t island, std::span<const std::byte> encoded,
+             std::span<const uint32_t> registers, double timeout)
         : run_(run),
+          island_(island),
+          ledger_(run.island(island).ledger),
           script_(
               std::make_shared<const engines::detail::Script>(engines::detail::decode(encoded))),
           interpreter_(script_, engines::detail::first_registers(*script_, registers),
-                       run.device->topology.grid.cores()),
+                       run.device->topology.ranks()),
           timeout_(timeout),
           until_(run.host_time() + detail::cycles_of(timeout, "timeout")) {}
 
     engines::Outcome run() {
         constexpr uint32_t kStepsPerCallback = 1 << 16;
-        for (uint32_t steps = 1;
-             outcome_.events.empty() || outcome_.events.back().kind == Kind::kProgress; ++steps) {
+        for (uint32_t steps = 1; outcome_.events.empty() || !outcome_.events.back().is_last();
+             ++steps) {
             auto request = interpreter_.step(ticks());
             if (auto* command = std::get_if<engines::Submitted>(&request)) {
-                command->handle = run_.ledger.submit(detail::job_of(*command, *script_));
+                command->handle = run_.submit(island_, detail::job_of(*command, *script_));
                 unfinished_.push_back(outcome_.commands.size());
                 outcome_.commands.push_back(std::move(*command));
             } else if (const auto* event = std::get_if<engines::Event>(&request)) {
@@ -54,7 +64,7 @@ private:
     std::vector<size_t>::iterator first_with_event() {
         const auto time_of = [&](size_t index) {
             const detail::CommandLedger::Record& record =
-                run_.ledger.record(outcome_.commands[index].handle);
+                ledger_.record(outcome_.commands[index].handle);
             return record.event ? record.time : detail::kNever;
         };
         const auto first =
@@ -75,12 +85,12 @@ private:
     void await_one() {
         try {
             const Cycles left = until_ - std::min(until_, run_.host_time());
-            const uint64_t events = run_.ledger.totals().events;
+            const uint64_t events = ledger_.totals().events;
             const bool has_one = first_with_event() != unfinished_.end();
             run_.wait(
                 1e-6 * static_cast<double>(left) / costs::kCyclesPerMicrosecond,
                 [&] {
-                    return has_one || (run_.ledger.totals().events != events &&
+                    return has_one || (ledger_.totals().events != events &&
                                        first_with_event() != unfinished_.end());
                 },
                 [&] { return pending(); });
@@ -97,11 +107,15 @@ private:
         const auto first = first_with_event();
         engines::Submitted& command = outcome_.commands[*first];
         unfinished_.erase(first);
-        const Event event = run_.ledger.record(command.handle).event.value();
-        run_.ledger.forget(command.handle);
-        if (event.kind == Event::Kind::kRejected) {
+        const Event event = ledger_.record(command.handle).event.value();
+        const std::exception_ptr failure = ledger_.record(command.handle).failure;
+        ledger_.forget(command.handle);
+        if (event.kind != Event::Kind::kDone) {
             interpreter_.withdraw(command.flags);
-            interpreter_.fail(Reason::kTemplate, command.node);
+            interpreter_.fail(failure ? Reason::kDeadline : Reason::kTemplate, command.node);
+            if (failure) {
+                run_.device->log(text_of(failure));
+            }
         } else {
             command.first = event.auxiliary;
             interpreter_.finish(command.node, command.flags, event.result.value_or(0));
@@ -122,6 +136,8 @@ private:
     }
 
     LiveRun& run_;
+    const uint32_t island_;
+    detail::CommandLedger& ledger_;
     const std::shared_ptr<const engines::detail::Script> script_;
     engines::detail::Interpreter interpreter_;
     const double timeout_;
@@ -131,12 +147,7 @@ private:
     std::vector<size_t> unfinished_;
 };
 
-/// The right to use a run that has not ended.
-struct LiveAccess : detail::Device::Access {
-    explicit LiveAccess(const LiveRun& run) : detail::Device::Access(*run.device, true) {
-        run.require_live();
-    }
-};
+using detail::LiveAccess;
 
 /// Makes a call that reaches the dispatcher at the given time, behind the commands before it.
 template <class Call>
@@ -153,47 +164,47 @@ Handle tell_card(LiveRun& run, Call call) {
 engines::Outcome Run::run_hostfed(std::span<const std::byte> encoded,
                                   std::span<const uint32_t> registers, double timeout) {
     const LiveAccess access(*run_);
-    return HostFeed(*run_, encoded, registers, timeout).run();
+    return HostFeed(*run_, island_, encoded, registers, timeout).run();
 }
 
 engines::Upload Run::upload(std::span<const std::byte> encoded) {
     const LiveAccess access(*run_);
-    return run_->agent<detail::CardEngines>().upload(encoded);
+    return run_->island(island_).engines.upload(encoded);
 }
 
 void Run::release(engines::Upload upload) {
     const detail::Device::Access access(*run_->device, true);
-    run_->agent<detail::CardEngines>().release(upload);
+    run_->island(island_).engines.release(upload);
 }
 
 Handle Run::start(engines::Upload upload, std::span<const uint32_t> registers,
                   std::optional<bool> kept) {
     return tell_card(*run_, [&](Cycles time) {
-        return run_->agent<detail::CardEngines>().start(upload, registers, kept, time);
+        return run_->island(island_).engines.start(upload, registers, kept, time);
     });
 }
 
 Handle Run::restart(uint32_t req, std::span<const uint32_t> registers) {
     return tell_card(*run_, [&](Cycles time) {
-        return run_->agent<detail::CardEngines>().restart(req, registers, time);
+        return run_->island(island_).engines.restart(req, registers, time);
     });
 }
 
 void Run::cancel(Handle handle) {
     tell_card(*run_, [&](Cycles time) {
-        run_->agent<detail::CardEngines>().cancel(handle, time);
+        run_->island(island_).engines.cancel(handle, time);
         return handle;
     });
 }
 
 std::vector<engines::Event> Run::engine_events(Handle handle) const {
     const detail::Device::Access access(*run_->device, true);
-    return run_->agent<detail::CardEngines>().events_of(handle);
+    return run_->island(island_).engines.events_of(handle);
 }
 
 std::vector<engines::Event> Run::wait_engine(Handle handle, double timeout) {
     const detail::Device::Access access(*run_->device, true);
-    detail::CardEngines& card = run_->agent<detail::CardEngines>();
+    detail::CardEngines& card = run_->island(island_).engines;
     card.events_of(handle);
     std::string report;
     try {
@@ -212,11 +223,15 @@ std::vector<engines::Event> Run::wait_engine(Handle handle, double timeout) {
         }
         report = std::string("\n") + error.what();
     }
+    if (const std::exception_ptr failure = card.failure_of(handle)) {
+        report = "\n" + text_of(failure);
+    }
     std::vector<engines::Event> events = card.events_of(handle);
     card.forget(handle);
     if (events.back().kind == Kind::kError) {
         EngineError error(engines::detail::text_of(events.back()) + report);
         error.event = events.back();
+        error.earlier.assign(events.begin(), events.end() - 1);
         throw error;
     }
     return events;

@@ -16,7 +16,7 @@ constexpr uint32_t kMostStreamOperations = 65535;
 constexpr uint32_t kMostRegisterArgs = 4;
 constexpr uint32_t kMostNameBytes = 255;
 
-/// The numbers are part of the encoding.
+/// The numbers are those of the first encoding.
 enum class Opcode : uint8_t {
     kSet = 1,
     kMov,
@@ -95,14 +95,22 @@ struct Script {
 
 /// Bytes that are not a whole, valid graph or stream.
 struct Malformed : std::invalid_argument {
-    Malformed(Reason why, const std::string& text) : std::invalid_argument(text), reason(why) {}
-
+    Malformed(Reason why, const std::string& text, uint32_t at = kNoNode)
+        : std::invalid_argument(text), reason(why), place(at) {}
     Reason reason;
+    uint32_t place;
 };
+/// Throws Malformed unless it holds.
+void require_valid(bool holds, Reason reason, const char* what, uint32_t place = kNoNode);
 
-Bytes encode(const Script& script);
+/// Komorebi's format. `with_notes` adds, in its padding, what that has no place for.
+Bytes encode(const Script& script, bool with_notes);
 /// Throws Malformed. Whatever it returns is safe to run.
 Script decode(std::span<const std::byte> bytes);
+/// What can be read of the header of any bytes: whether they are meant as a graph, and their `req`.
+std::pair<bool, uint32_t> kind_and_req_of(std::span<const std::byte> bytes);
+bool is_in_first_encoding(std::span<const std::byte> bytes);
+Script decode_first_encoding(std::span<const std::byte> bytes);
 
 /// The registers at the start. Throws std::invalid_argument unless `given` covers every binding.
 Registers first_registers(const Script& script, std::span<const uint32_t> given);

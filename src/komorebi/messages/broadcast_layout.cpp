@@ -139,12 +139,13 @@ std::map<uint32_t, BroadcastWords> broadcast_args(const Nocs& nocs, Group group,
                 words_of(rank, line.cores.size() - 1, index_of(line.cores[0]), corners);
         }
     }
-    if (along == Along::kRow && lines.size() > area.rows && !split_panels) {
+    if (along == Along::kRow && lines.size() > area.rows && !split_panels &&
+        !follows_later_release()) {
         throw std::invalid_argument(
             fmt::format("a row of columns {} to {} crosses from one panel into the next, where its "
                         "cores are not next to each other on the NoC. Pass split_panels=True for "
-                        "one broadcast, with its own sender, in each panel; or, as on the card, "
-                        "call broadcast_args once for each panel",
+                        "one broadcast, with its own sender, in each panel; or set "
+                        "SUNFLECK_KOMOREBI=0.6, where that is the rule",
                         area.x0, area.x0 + area.columns - 1));
     }
     return words;

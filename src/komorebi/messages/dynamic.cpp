@@ -11,6 +11,7 @@ namespace sunfleck {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::kMostMessageParts;
 using km::detail::kChunk;
 using km::detail::kLineBytes;
 using km::detail::MessageArgs;
@@ -33,21 +34,27 @@ MessageArgs args_of(const Dynamic& options, uint32_t queue_address = 0) {
                      options.bins,
                      options.idle_cycles,
                      options.flush_age};
-    std::copy(options.handlers.begin(), options.handlers.end(), args.handlers);
+    std::copy_n(options.handlers.begin(),
+                std::min<size_t>(options.handlers.size(), km::detail::kMostHandlers),
+                args.handlers);
     return args;
-}
-
-fs::path stock_kernel(const std::string& role) {
-    return os::installation_prefix() / "device/komorebi/kernels" / ("messages_" + role + ".cpp");
 }
 
 }  // namespace
 
 void Dynamic::validate() const {
-    if (handlers.empty() || handlers.size() > km::detail::kMostHandlers ||
+    if (handlers.empty() ||
+        handlers.size() > (parts.empty() ? km::detail::kMostHandlers : kMostMessageParts) ||
         std::set(handlers.begin(), handlers.end()).size() != handlers.size()) {
-        throw std::invalid_argument("dynamic takes 1 to 4 distinct handlers");
+        throw std::invalid_argument(
+            "dynamic takes 1 to 4 distinct handlers, or with parts up to 16");
     }
+    require(parts.empty() || parts.size() == handlers.size(), "the number of parts", parts.size(),
+            "there is one for each handler");
+    require(x280_ranks <= 4, "x280_ranks", x280_ranks, "a cluster has 4 cores");
+    require(x280_cluster - 1 < 3, "x280_cluster", x280_cluster, "work clusters are 1 to 3");
+    require(x280_ranks == 0 || body_bytes == 0, "body_bytes", body_bytes,
+            "messages have no bodies where there are X280 ranks");
     for (const uint32_t handler : handlers) {
         require(handler - 1 < KM_HANDLER_USER_MAX, "a dynamic handler", handler,
                 "it must be in 1..239");
@@ -76,7 +83,9 @@ void Dynamic::check(uint32_t cores, uint64_t dram_bytes, uint32_t depth) const {
     require(cores > counters, "counters", counters,
             fmt::format("that leaves none of {} cores to take messages", cores));
     require(max_live >= cores - counters || quota == Quota::kGroup, "max_live", max_live,
-            fmt::format("shared among {} cores, it leaves each no quota", cores - counters));
+            fmt::format("unless quota is \"group\", as with SUNFLECK_KOMOREBI=0.6, it is shared "
+                        "among {} cores, which leaves each no quota",
+                        cores - counters));
     require(depth >= 2, "depth", depth, "a run needs at least 2, one for the command that ends it");
 }
 
@@ -104,15 +113,16 @@ Program& Program::dynamic(const std::vector<std::string>& handler_names, Dynamic
 }
 
 KernelFiles message_kernels(const fs::path& compute) {
-    return {{"reader", stock_kernel("reader")},
+    return {{"reader", detail::stock_kernel("messages_reader")},
             {"compute", compute},
-            {"writer", stock_kernel("writer")}};
+            {"writer", detail::stock_kernel("messages_writer")}};
 }
 
 namespace detail {
 
 std::unique_ptr<Allocation> allocate_queues(const std::shared_ptr<Device>& device,
-                                            const Dynamic& options, uint32_t depth) {
+                                            const Dynamic& options, uint32_t depth,
+                                            uint32_t island) {
     using blackhole::Memories;
     const uint32_t cores = device->topology.grid.cores();
     options.check(cores,
@@ -120,7 +130,34 @@ std::unique_ptr<Allocation> allocate_queues(const std::shared_ptr<Device>& devic
                   depth);
     const Shape shape{size_t{cores} * (options.queue_messages / kChunk),
                       kChunk * args_of(options).slot_bytes() / sizeof(uint32_t)};
-    return std::make_unique<Allocation>(device, shape, DType::kUint32, Layout::kRow, std::nullopt);
+    return std::make_unique<Allocation>(device, shape, DType::kUint32, Layout::kRow, std::nullopt,
+                                        island);
+}
+
+fs::path stock_kernel(const std::string& name) {
+    return os::installation_prefix() / "device/komorebi/kernels" / (name + ".cpp");
+}
+
+std::vector<std::vector<uint32_t>> direct_senders(const Dynamic& options, uint32_t ranks) {
+    std::vector<std::pair<uint32_t, uint32_t>> pairs = options.direct_pairs;
+    for (const int32_t offset : options.direct_offsets) {
+        for (int64_t rank = 0; rank < ranks; ++rank) {
+            pairs.emplace_back(rank, ((rank + offset) % ranks + ranks) % ranks);
+        }
+    }
+    require(pairs.empty() || options.x280_ranks == 0, "x280_ranks", options.x280_ranks,
+            "there are none beside direct sends");
+    std::vector<std::vector<uint32_t>> senders(pairs.empty() ? 0 : ranks);
+    for (const auto& [sender, receiver] : pairs) {
+        if (std::max(sender, receiver) >= ranks ||
+            std::ranges::count(senders[receiver], sender) != 0) {
+            throw std::invalid_argument(
+                fmt::format("the direct pair ({}, {}) is repeated, or not inside {} ranks", sender,
+                            receiver, ranks));
+        }
+        senders[receiver].push_back(sender);
+    }
+    return senders;
 }
 
 void add_message_buffers(const Program& program, std::vector<Buffer>& buffers) {
@@ -157,7 +194,7 @@ fs::path resolve_stock_kernel(const fs::path& path) {
             if (std::error_code error;
                 text.ends_with(std::string("/komorebi_native/kernels/") + prefix + role + ".cpp") &&
                 !fs::exists(path, error)) {
-                return stock_kernel(role);
+                return stock_kernel("messages_" + role);
             }
         }
     }

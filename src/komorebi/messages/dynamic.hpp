@@ -6,9 +6,18 @@
 
 namespace sunfleck::detail {
 
-/// Every core's queue. Throws as Dynamic::check does, and Error if DRAM is too full.
+constexpr uint32_t kMostMessageParts = 16;
+
+/// Every queue of an island. Throws as Dynamic::check does, and Error if DRAM is too full.
 std::unique_ptr<Allocation> allocate_queues(const std::shared_ptr<Device>& device,
-                                            const Dynamic& options, uint32_t depth);
+                                            const Dynamic& options, uint32_t depth,
+                                            uint32_t island);
+
+/// One of device/komorebi/kernels.
+std::filesystem::path stock_kernel(const std::string& name);
+
+/// By receiver: who may send to it directly. Empty if nobody does. Throws std::invalid_argument.
+std::vector<std::vector<uint32_t>> direct_senders(const Dynamic& options, uint32_t ranks);
 
 /// Throws std::invalid_argument if the program has taken one of their indices.
 void add_message_buffers(const Program& program, std::vector<Buffer>& buffers);

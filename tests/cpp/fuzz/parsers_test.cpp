@@ -97,7 +97,7 @@ void fuzz_encoding(const Script& script) {
             const Script decoded = Script::decode(bytes);
             EXPECT_EQ(Script::decode(decoded.encode()).encode(), decoded.encode());
             // A script may lawfully run for as long as its own limits say.
-            if (std::memcmp(bytes.data(), original.data(), 8 * sizeof(uint32_t)) == 0) {
+            if (std::memcmp(bytes.data(), original.data(), 12 * sizeof(uint32_t)) == 0) {
                 engines::simulate(bytes);
             }
             return true;

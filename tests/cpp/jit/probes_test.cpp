@@ -13,8 +13,9 @@ using testing::ElementsAre;
 
 /// Each probe of the code, as "address bytes".
 std::vector<std::string> probes_of(const std::string& code) {
-    const std::string text =
-        meter("\t.loc 1 7 3\n" + code + "\tret\n", blackhole::kTensixCpu, HostIsa::kX86, true).text;
+    const std::string text = meter("\t.loc 1 7 3\n" + code + "\tret\n", blackhole::kTensixCpu,
+                                   HostIsa::kX86, Probing::kChecked)
+                                 .text;
     std::vector<std::string> probes;
     for (size_t at = 0; (at = text.find("\tpushq %rdx\n\tleaq ", at)) != std::string::npos;) {
         const size_t address = text.find("leaq ", at) + 5;

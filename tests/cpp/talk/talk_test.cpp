@@ -87,7 +87,10 @@ TEST(Engines, BothKindsCountToTheirBinding) {
 }
 
 TEST(Engines, DamagedBytesAreRefusedOrRunToAnEnd) {
-    constexpr size_t kLimitsBegin = 20, kLimitsEnd = 28;  // Larger ones would only take long.
+    // A stream's steps, and a graph's rounds and steps. Larger ones would only take long.
+    const auto is_limit = [](size_t place, bool of_graph) {
+        return of_graph ? place / 4 == 8 || place / 4 == 10 : place / 4 == 4;
+    };
     const char* wanted = std::getenv("SUNFLECK_FUZZ_ROUNDS");
     const int rounds = wanted != nullptr ? std::atoi(wanted) : 2000;
     std::mt19937 random(1);
@@ -95,8 +98,7 @@ TEST(Engines, DamagedBytesAreRefusedOrRunToAnEnd) {
     for (int round = 0; round < rounds; ++round) {
         Bytes bytes = round % 2 == 0 ? counting_graph() : counting_stream();
         for (uint32_t left = 1 + random() % 3; left != 0; --left) {
-            if (const size_t place = random() % bytes.size();
-                place < kLimitsBegin || place >= kLimitsEnd) {
+            if (const size_t place = random() % bytes.size(); !is_limit(place, round % 2 == 0)) {
                 bytes[place] = static_cast<std::byte>(random() % (random() % 2 == 0 ? 256 : 20));
             }
         }
@@ -104,9 +106,13 @@ TEST(Engines, DamagedBytesAreRefusedOrRunToAnEnd) {
         try {
             const Outcome outcome = simulate(bytes, std::vector<uint32_t>{0, 5});
             ASSERT_NE(outcome.events.back().kind, Event::Kind::kProgress);
-            ASSERT_EQ(
-                (round % 2 == 0 ? Graph::decode(bytes).encode() : Stream::decode(bytes).encode()),
-                bytes);
+            // Padding and unused fields are not kept, so it is the second encoding that must
+            // repeat.
+            const auto again = [&](const Bytes& from) {
+                return round % 2 == 0 ? Graph::decode(from).encode()
+                                      : Stream::decode(from).encode();
+            };
+            ASSERT_EQ(again(again(bytes)), again(bytes));
         } catch (const std::invalid_argument&) {
             ++refused;
         }

@@ -6,19 +6,51 @@
 // in order, as packets for compute. Every count starts a run at 0.
 #pragma once
 
+#include "komorebi/device/detail/km_overlay_slots.hpp"
 #include "komorebi/device/detail/km_talking.hpp"
+#include "komorebi/device/km_worker.hpp"
 
 namespace km::detail {
 
 #define SUNFLECK_KM_MESSAGES(member) SUNFLECK_KM_TALK(messages.member)
 
-/// Begins a function that is `noinline` and `flatten`, and makes its instructions free. Those of
-/// the transport are not the card's: its transfers and waits take their modelled time, and named
-/// constants stand for the rest. The host also gains, as metered code is suspended in every round.
-FORCE_INLINE void unmetered() { asm volatile(".Lsunfleck_unmetered%=:" ::: "memory"); }
-
 /// Word 0 of a message has its handler here, and below that the rank it goes to or its queue mark.
 constexpr uint32_t kHandlerShift = 16;
+
+/// Beside that, in the outbox: it goes straight into the receiver's L1.
+constexpr uint32_t kDirectBit = 1U << 24;
+
+#ifdef SUNFLECK_KM_DIRECT_BOOK
+constexpr uint32_t kDirectBook = SUNFLECK_KM_DIRECT_BOOK;
+#else
+constexpr uint32_t kDirectBook = 0;
+#endif
+#ifdef SUNFLECK_KM_INBOX
+constexpr uint32_t kInbox = SUNFLECK_KM_INBOX;
+constexpr uint32_t kX280Ranks = SUNFLECK_KM_X280_RANKS;
+constexpr uint32_t kRanksCluster = SUNFLECK_KM_X280_CLUSTER;
+#else
+constexpr uint32_t kInbox = 0;
+constexpr uint32_t kX280Ranks = 0;
+constexpr uint32_t kRanksCluster = 0;
+#endif
+#ifdef SUNFLECK_KM_MESSAGE_PARTS
+constexpr bool kHasMessageParts = true;
+#else
+constexpr bool kHasMessageParts = false;
+#endif
+/// Whether messages may come past the queue.
+constexpr bool kHasSideDoors = kDirectBook != 0 || kInbox != 0;
+
+constexpr uint32_t busy_address(uint32_t receiver) {
+    return kDirectBook + offsetof(DirectBook, is_busy) + 4 * receiver;
+}
+
+/// The overlay of a dynamic handler, or 0.
+FORCE_INLINE uint32_t overlay_of_handler(uint32_t handler) {
+    const uint32_t entry = overlay_book().handlers[handler & 0xFF];
+    return (entry & kForMessages) != 0 ? entry - kForMessages : 0;
+}
 
 FORCE_INLINE void copy_lines(uint32_t* to, const uint32_t* from, uint32_t lines) {
     do {
@@ -61,9 +93,47 @@ protected:
           args_(message_args(role)),
           sequence_(command.sequence),
           first_(first(command)),
-          rank_(role.me() - first_),
-          ranks_(km::count(command) > args_.counters ? km::count(command) - args_.counters : 0),
+          size_(km::count(command)),
+          ranks_(ranks_before(islands())),
+          rank_(own_rank()),
           slot_bytes_(args_.slot_bytes()) {}
+
+    /// The last cores of each island's part of the group keep its counters, and the others are
+    /// ranks.
+    FORCE_INLINE Partition workers_on(uint32_t holder) const {
+        const Partition part = ranks_on(holder, first_, size_);
+        return {part.start, part.len > args_.counters ? part.len - args_.counters : 0};
+    }
+    FORCE_INLINE uint32_t ranks_before(uint32_t holder) const {
+        uint32_t ranks = 0;
+        for (uint32_t earlier = 0; earlier < holder; ++earlier) {
+            ranks += workers_on(earlier).len;
+        }
+        return ranks;
+    }
+    FORCE_INLINE uint32_t own_rank() const {
+        const Partition workers = workers_on(island());
+        const uint32_t index = role_.me() - workers.start;
+        return islands() == 1        ? index
+               : index < workers.len ? ranks_before(island()) + index
+                                     : ranks_ + index - workers.len;
+    }
+
+    /// Where a rank of the run is.
+    struct Home {
+        uint32_t holder;
+        uint32_t index;  ///< Among the ranks of its part.
+        uint32_t core;   ///< On its island, as is the next.
+        uint32_t counter;
+    };
+    FORCE_INLINE Home home_of(uint32_t rank) const {
+        uint32_t holder = 0;
+        for (; holder + 1 < islands() && rank >= workers_on(holder).len; ++holder) {
+            rank -= workers_on(holder).len;
+        }
+        const uint32_t start = workers_on(holder).start - first_rank(holder);
+        return {holder, rank, start + rank, start + workers_on(holder).len + rank % args_.counters};
+    }
 
     /// Always false.
     [[gnu::cold, gnu::noinline]] bool give_up(uint32_t code, uint32_t where, uint32_t position,
@@ -84,7 +154,7 @@ protected:
                                   const WaitLabel& what) const {
         while (newer(value, seen)) {
             const WordChange change =
-                common().await_change(address, seen, role_.wait_cycles(), what);
+                common().await_change(address, seen, role_.wait_cycles(), placed(what, where));
             if (change.end != WaitEnd::kReady) {
                 return give_up(static_cast<uint32_t>(change.end), where, value, seen);
             }
@@ -98,8 +168,9 @@ protected:
     const MessageArgs args_;
     const uint32_t sequence_;
     const uint32_t first_;
-    const uint32_t rank_;
+    const uint32_t size_;
     const uint32_t ranks_;
+    const uint32_t rank_;
     const uint32_t slot_bytes_;
 };
 
@@ -116,11 +187,25 @@ protected:
           lap_shift_(__builtin_ctz(args_.queue_messages)) {}
 
     /// The queues' chunks are interleaved, so that short queues touch little memory.
-    FORCE_INLINE uint64_t queue_address(uint32_t core, uint32_t position) const {
-        const uint32_t page = chunk_of(position) * (SUNFLECK_COLUMNS * SUNFLECK_ROWS) + core;
-        return sunfleck::device::interleaved_address<true>(
-            args_.queue_address, kChunk * slot_bytes_, page, position % kChunk * slot_bytes_,
-            noc_index);
+    FORCE_INLINE uint64_t queue_address(const Home& home, uint32_t position) const {
+        const uint32_t page = chunk_of(position) * (SUNFLECK_COLUMNS * SUNFLECK_ROWS) + home.core;
+        return relayed(home.holder,
+                       sunfleck::device::interleaved_address<true>(
+                           islands() == 1 ? args_.queue_address
+                                          : in_l1<IslandBook>(kIslandBook).queues[home.holder],
+                           kChunk * slot_bytes_, page, position % kChunk * slot_bytes_, noc_index));
+    }
+
+    /// On another island, its link core takes the steps of a send for the sender.
+    FORCE_INLINE static uint64_t relayed(uint32_t holder, uint64_t address) {
+        return holder == island() ? address
+                                  : on_island(holder, address) | sunfleck::device::kRelayed;
+    }
+    FORCE_INLINE static uint64_t address_on(uint32_t holder, uint32_t core, uint32_t address) {
+        return relayed(holder, sunfleck::device::core_address(core, address));
+    }
+    FORCE_INLINE uint32_t direct_slot(uint32_t index) const {
+        return kDirectBook + sizeof(DirectBook) + index * slot_bytes_;
     }
 
     FORCE_INLINE uint32_t commit_address(uint32_t position) const {

@@ -65,7 +65,7 @@ private:
         uint8_t bin;
         uint8_t first;
         uint8_t count;
-        uint8_t rank;
+        uint16_t rank;
     };
 
     FORCE_INLINE static uint32_t load_posted() {
@@ -111,6 +111,10 @@ private:
             const uint32_t* message =
                 words_at(outbox_ + (sorted_ / kPostStep & last_page) * slot_bytes_);
             const uint32_t rank = message[0] & 0xFFFF;
+            if (kHasSideDoors && ((message[0] & kDirectBit) != 0 || rank >= ranks_)) {
+                send_alone(message, rank);
+                continue;
+            }
             const uint32_t bin = (first_ + rank) % args_.bins;
             Batch& batch = open_[bin];
             if (batch.count != 0 && batch.rank != rank) {
@@ -132,6 +136,30 @@ private:
             }
         }
         publish_progress();
+    }
+
+    /// To a slot of the receiver's, or to an X280 rank. It needs no queue, and so no bin.
+    FORCE_INLINE void send_alone(const uint32_t* message, uint32_t rank) const {
+        using namespace sunfleck::device;
+        const uint32_t source = local_address(message);
+        *words_at(source) = (message[0] & 0xFF << kHandlerShift) | 1;
+        common().spend(kLineCycles);
+        if (rank >= ranks_) {
+            noc_async_write(
+                source,
+                on_island(0, noc_address(kX280X, x280_y(kRanksCluster), rank_mail(rank - ranks_))),
+                slot_bytes_);
+        } else {
+            const Home home = home_of(rank);
+            const auto there = [&](uint32_t address) {
+                return on_island(home.holder, core_address(home.core, address));
+            };
+            noc_async_write(source,
+                            there(direct_slot(in_l1<DirectBook>(kDirectBook).slot_at[rank] - 1)),
+                            lines_of(message) * kLineBytes);
+            noc_semaphore_inc<true>(there(kDirectBook + offsetof(DirectBook, filled)), 1);
+        }
+        noc_async_writes_flushed();
     }
 
     /// Compute may wait for room, and the reader for a short backlog.
@@ -166,16 +194,16 @@ private:
     /// The batches leave at the mean of the times at which the card would send them.
     [[gnu::noinline, gnu::flatten]] void send_leaving() {
         unmetered();
-        using sunfleck::device::core_address;
         const uint32_t cycles = leaving_ * kBinCycles + sorted_lines_ * kLineCycles;
         sorted_lines_ = 0;
         busy_until_ = wall64() + cycles;
         common().spend(kHopCycles + (cycles - kBinCycles) / 2);
         for (uint32_t index = 0; index < leaving_; ++index) {
             const Batch batch = closed_[index];
-            const uint32_t counter = first_ + ranks_ + batch.rank % args_.counters;
-            dataflow().add(core_address(counter, SUNFLECK_KM_TALK(tails) + 4 * batch.rank),
-                           batch.count, SUNFLECK_KM_MESSAGES(reserved) + 4 * index, noc_index);
+            const Home home = home_of(batch.rank);
+            dataflow().add(
+                address_on(home.holder, home.counter, SUNFLECK_KM_TALK(tails) + 4 * home.index),
+                batch.count, SUNFLECK_KM_MESSAGES(reserved) + 4 * index, noc_index);
         }
         noc_async_atomic_barrier();
         // In a loop of its own, the host's cache misses overlap.
@@ -183,7 +211,8 @@ private:
         for_each_piece([&](const Batch& piece, uint32_t position) { write(piece, position); });
         noc_async_write_barrier();
         for_each_piece([&](const Batch& piece, uint32_t position) {
-            noc_semaphore_inc<true>(core_address(first_ + piece.rank, commit_address(position)),
+            const Home home = home_of(piece.rank);
+            noc_semaphore_inc<true>(address_on(home.holder, home.core, commit_address(position)),
                                     ~0U >> (kChunk - piece.count) << position % kChunk);
         });
         for (; leaving_ != 0; --leaving_) {
@@ -216,7 +245,7 @@ private:
 
     FORCE_INLINE void write(const Batch& piece, uint32_t position) const {
         const uint32_t* last = words_at(address_of(piece, piece.count - 1));
-        noc_async_write(address_of(piece), queue_address(first_ + piece.rank, position),
+        noc_async_write(address_of(piece), queue_address(home_of(piece.rank), position),
                         (piece.count - 1) * slot_bytes_ + lines_of(last) * kLineBytes);
     }
 

@@ -1,12 +1,18 @@
 // What ports, broadcasts and messages have in common. Private to Sunfleck.
 #pragma once
 
-#include "komorebi/device/km_worker.hpp"
-#include "sunfleck_device/km_talk.h"
+#include "komorebi/device/km_core.hpp"
+#include "sunfleck_device/km_services.h"
 
 namespace km::detail {
 
 using sunfleck::device::BufferShape, sunfleck::device::WordChange;
+
+#ifdef SUNFLECK_KM_ISLAND_BOOK
+constexpr uint32_t kIslandBook = SUNFLECK_KM_ISLAND_BOOK;
+#else
+constexpr uint32_t kIslandBook = 0;
+#endif
 
 template <class T>
 FORCE_INLINE T& in_l1(uint32_t address) {

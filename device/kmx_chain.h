@@ -1,0 +1,3 @@
+#pragma once
+
+#error "Sunfleck does not model chains: submit their calls as exclusive commands, one by one"

@@ -1,0 +1,4 @@
+// The path in later releases of Komorebi.
+#pragma once
+
+#include "komorebi/device/km_overlay.hpp"
