@@ -1,0 +1,3 @@
+#include "pages.h"
+
+void km_program(km::Compute&, const km_command_t&) {}
