@@ -17,3 +17,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def session():
     with km.Session() as opened:
         yield opened
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Follows Komorebi's later release. Name it before `session`."""
+    monkeypatch.setenv("SUNFLECK_KOMOREBI", "0.6")

@@ -8,8 +8,10 @@ import check_cases
 import sunfleck
 import test_broadcast
 import test_compute_rules
+import test_islands
 import test_messages
 import test_ports
+import thread_cases
 from check_cases import CASES, run_case
 from compute_bench import Bench
 from support import source_file
@@ -40,6 +42,10 @@ def reader(text, **defines):
     return lambda session: sunfleck.launch(session, reader=kernel)
 
 
+def hazard(name):
+    return lambda session: thread_cases.run_thread_case(session, name)
+
+
 def overlapping_commands(session):
     tiles = session.empty((8, 32, 32), "uint32", "tile")
     run = session.load(test_ports.ports.rotate_program(tiles))
@@ -53,6 +59,7 @@ def unfinished_broadcast(session):
 
 
 LARGE_GLOBALS = "volatile char table[BYTES];\nvoid kernel_main() { table[0] = 1; }\n"
+_HAZARDS = [*(f"T{number}" for number in range(1, 13)), "T13 last", "T14"]
 _NOT_RULES = ("race_", "habit_", "never_written_", "schedule_", "fatal_")
 
 #: By rule: a function of a session.
@@ -92,11 +99,16 @@ TRIGGERS = {
     "outside-packet": messages(test_messages.OUTSIDE_PACKET),
     "packet-order": messages(test_messages.DONE_TWICE),
     "not-dynamic": lambda session: session.load(test_messages.plain_program()),
+    "crosses-island": test_islands.raw_address,
+    **{thread_cases.CASES[name].rule: hazard(name) for name in _HAZARDS},
 }
-#: In test_ttnn.py, and in test_compute_functions.py.
-BROKEN_ELSEWHERE = {"pack-overruns-buffer", "more-precise"}
+#: In test_ttnn.py, test_compute_functions.py and test_thread_hazards.py.
+BROKEN_ELSEWHERE = {"pack-overruns-buffer", "more-precise", "tell-overwritten"}
+#: By rule: what its session needs.
+SESSIONS = {"crosses-island": {"cards": [0, 1]}}
 #: The rules that only a checked session finds.
 CHECKED = {"race", "never-written", "overwrites-code", "read-overruns-buffer"}
+CHECKED |= {"stale-cache", "missing-flush", "lost-write"}
 #: By rule: the arguments of `sunfleck check`, for what only that command finds.
 CHECK_COMMANDS = {
     "schedule-dependent": [

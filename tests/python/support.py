@@ -17,6 +17,8 @@ EXAMPLES = ROOT / "examples"
 WHEEL = next(ROOT.glob(".venv-ttnn/lib/*/site-packages/ttnn"), ROOT / "no wheel")
 with_wheel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is x86's")
 
+only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="threads need x86-64")
+
 _HEADERS = {
     "reader": ["komorebi/device/km_movement.hpp", "api/debug/dprint.h"],
     "writer": ["komorebi/device/km_movement.hpp", "api/debug/dprint.h"],

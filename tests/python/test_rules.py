@@ -8,7 +8,7 @@ import pytest
 
 import komorebi as km
 from _sunfleck_native import _blackhole
-from rule_cases import BROKEN_ELSEWHERE, CHECK_COMMANDS, CHECKED, FATAL_CASES, TRIGGERS
+from rule_cases import BROKEN_ELSEWHERE, CHECK_COMMANDS, CHECKED, FATAL_CASES, SESSIONS, TRIGGERS
 from sunfleck._check.journal import Journal
 from support import ROOT, sunfleck_command
 
@@ -31,7 +31,9 @@ def outcome(tmp_path, monkeypatch):
         monkeypatch.setenv("SUNFLECK_CHECK_JOURNAL", str(path))
         texts, failure = [], ""
         try:
-            with km.Session(check=rule in CHECKED, rules=rules, log=texts.append) as session:
+            with km.Session(
+                check=rule in CHECKED, rules=rules, log=texts.append, **SESSIONS.get(rule, {})
+            ) as session:
                 trigger(session)
         except km.KomorebiError as error:
             failure = str(error)
