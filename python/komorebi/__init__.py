@@ -50,11 +50,12 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        # Few scripts use graphs or streams, so only those pay for importing them.
-        if name not in ("engines", "EngineEvent"):
+        # Few scripts use these, so only those pay for importing them.
+        if name == "EngineEvent":
+            return _importlib.import_module("komorebi.engines").EngineEvent
+        if name not in ("bench", "device", "engines", "power", "session", "state"):
             raise AttributeError(f"module 'komorebi' has no attribute {name!r}")
-        engines = _importlib.import_module("komorebi.engines")
-        return engines if name == "engines" else engines.EngineEvent
+        return _importlib.import_module(f"komorebi.{name}")
 
 
 __all__ = [

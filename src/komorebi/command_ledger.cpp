@@ -104,7 +104,7 @@ const CommandLedger::Issue& CommandLedger::issue_of(Handle handle) const {
     return issues_[handle - 1];
 }
 
-Event CommandLedger::take(Handle handle) {
+Event CommandLedger::take_event(Handle handle) {
     const Event event = record(handle).event.value();
     forget(handle);
     if (event.kind == Event::Kind::kRejected) {

@@ -41,7 +41,7 @@ public:
     const Record& record(Handle handle) const;
     std::optional<Event> event_of(Handle handle) const;
     /// Returns the event, which must be there, and forgets the handle. Throws CommandRejected.
-    Event take(Handle handle);
+    Event take_event(Handle handle);
     void forget(Handle handle) { records_.erase(handle); }
     size_t remembered() const { return records_.size(); }
     /// Throws std::invalid_argument unless it was submitted.

@@ -213,7 +213,7 @@ Event LiveRun::take(uint32_t island, Handle handle) {
         !ledger.issue_of(handle).is_for_thread()) {
         std::rethrow_exception(failure_);
     }
-    return ledger.take(handle);
+    return ledger.take_event(handle);
 }
 
 bool LiveRun::advance(Cycles until, const std::function<bool()>& done) {

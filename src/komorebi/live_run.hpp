@@ -66,7 +66,7 @@ public:
               const std::function<std::vector<Handle>()>& pending);
     /// The same for so long at most. Returns `done()`.
     bool wait_up_to(Cycles cycles, const std::function<bool()>& done);
-    /// CommandLedger::take, but for a command that was late it throws its CommandTimeout.
+    /// CommandLedger::take_event, but for a command that was late it throws its CommandTimeout.
     Event take(uint32_t island, Handle handle);
     void drain(double timeout);
     void settle();

@@ -161,7 +161,7 @@ def test_small_modules(is_later):
     record = {"a": 1}
     assert (power.clocked(record) is record) == is_later
     assert later_power.clocked(record) is record and record == {"a": 1, "aiclk_mhz": aiclk_mhz(0)}
-    assert later_power.clocked([1]) == [1]
+    assert later_power.clocked([1]) == [1] and km.bench.power is later_power
     assert state.wrap([-1, 5]).tolist() == [2**32 - 1, 5] and state.Trace is km.Trace
     assert dram.untilize_bf16 is km.dram.untilize_bf16 and native.image_path().stat().st_size > 0
     assert issubclass(km.L1LayoutError, km.L1BudgetError) and issubclass(
@@ -279,7 +279,10 @@ def checked(*roles):
 
 
 def test_check_names_the_first_unwritten_byte():
-    assert "byte 4 of" in checked()
+    assert (
+        "byte 4 of page 0 of buffer 0 on core 0 was never written, nor were the next 27"
+        in checked()
+    )
 
 
 def test_check_lists_each_deadlock():

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "bindings.hpp"
 
 namespace sunfleck::python {

@@ -284,12 +284,16 @@ void RaceChecker::judge_unwritten(Processor& cpu, const Span& span, Stamp stamp,
         return;
     }
     Span blank{span.tile, span.address, 0};
-    shadows_[span.tile].for_each(span.address, span.bytes,
-                                 [&](const Cell& cell, uint32_t address, uint32_t bytes) {
-                                     if (cell.write.step == 0 && blank.bytes == 0) {
-                                         blank = {span.tile, address, bytes};
-                                     }
-                                 });
+    shadows_[span.tile].for_each(
+        span.address, span.bytes, [&](const Cell& cell, uint32_t address, uint32_t bytes) {
+            if (cell.write.step == 0 && blank.bytes == 0) {
+                blank = {span.tile, address, bytes};
+            } else if (cell.write.step == 0 && address == blank.address + blank.bytes) {
+                blank.bytes += bytes;
+            }
+        });
+    // Where all is blank, its first byte stands for it.
+    blank.bytes = blank.bytes == span.bytes ? 1 : blank.bytes;
     report(is_output ? Problem::kBlankOutput : Problem::kBlankRead, blank, stamp, {});
     if (!poison_) {
         return;

@@ -149,10 +149,12 @@ void RaceChecker::report(Problem problem, const Span& span, Stamp access, Stamp 
     const bool is_race = problem == Problem::kRace;
     UnlocatedFinding found{
         .finding = {.rule = is_race ? report::Rule("race") : report::Rule("never-written"),
-                    .message = is_race
-                                   ? "nothing orders two accesses to " + name_of(span)
-                                   : name_of(span) +
-                                         " was never written, and what it holds reaches an output",
+                    .message = is_race ? "nothing orders two accesses to " + name_of(span)
+                                       : name_of(span) + " was never written" +
+                                             (span.bytes > 1 ? fmt::format(", nor were the next {}",
+                                                                           span.bytes - 1)
+                                                             : "") +
+                                             ", and what it holds reaches an output",
                     .fix = is_race ? fix_for(access, earlier) : ""}};
     const auto is_thread = [&](Stamp stamp) { return stamp.core() > tensix_.size(); };
     if (!is_thread(access)) {
