@@ -255,8 +255,8 @@ import sys
 import komorebi as km
 from support import program
 with km.Session() as session:
-    out = session.tensor([[0] * 8], "uint32")
-    options = dict(buffers=[km.Buffer(0, "uint32", 32, 1)],
+    out = session.tensor([[0] * 16], "uint32")
+    options = dict(buffers=[km.Buffer(0, "uint32", 64, 1)],
         compile_args={"reader": out.accessor_args()})
     run = session.load(program('''*km::l1(get_write_ptr(0)) = 1;
         noc_async_write_page(0, TensorAccessor(TensorAccessorArgs<0>(), c.a0), get_write_ptr(0));
@@ -280,7 +280,7 @@ def checked(*roles):
 
 def test_check_names_the_first_unwritten_byte():
     assert (
-        "byte 4 of page 0 of buffer 0 on core 0 was never written, nor were the next 27"
+        "byte 4 of page 0 of buffer 0 on core 0 was never written, nor were the next 59"
         in checked()
     )
 

@@ -1,5 +1,5 @@
 // The resident kernel, on all five CPUs, of programs in the runtime's form. Each is an overlay.
-// tidy: -DSUNFLECK_KM_START_UPS=0,16 -DSUNFLECK_KM_OVERLAY_BOOK=0x20000
+// tidy: -DSUNFLECK_KM_SERVES -DSUNFLECK_KM_START_UPS=0,16 -DSUNFLECK_KM_OVERLAY_BOOK=0x20000
 #include "komorebi/device/km_program.hpp"
 
 void kernel_main() {
