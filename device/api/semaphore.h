@@ -42,9 +42,11 @@ public:
     FORCE_INLINE void relay_multicast(const Noc& noc, const Semaphore& target, uint32_t x0,
                                       uint32_t y0, uint32_t x1, uint32_t y1, uint32_t num_dests,
                                       bool linked = false) const {
-        noc.async_write_multicast<kOptions>(UnicastEndpoint(), MulticastEndpoint(),
-                                            sizeof(uint32_t), num_dests, {.addr = address_},
-                                            {x0, y0, x1, y1, target.address_}, linked);
+        const uint64_t targets = get_noc_multicast_addr(x0, y0, x1, y1, target.address_);
+        has_flag(kOptions, NocOptions::MCAST_INCL_SRC)
+            ? noc_semaphore_set_multicast_loopback_src(address_, targets, num_dests, linked,
+                                                       noc.get_noc_id())
+            : noc_semaphore_set_multicast(address_, targets, num_dests, linked, noc.get_noc_id());
     }
     template <NocOptions kOptions = NocOptions::DEFAULT>
     FORCE_INLINE void set_multicast(const Noc& noc, uint32_t x0, uint32_t y0, uint32_t x1,

@@ -141,8 +141,10 @@ FORCE_INLINE void cb_wait_front(uint32_t /*cb*/, uint32_t /*pages*/) {}
 FORCE_INLINE void cb_pop_front(uint32_t /*cb*/, uint32_t /*pages*/) {}
 #endif
 
-/// The movers' data cache is not modelled, so this only stops the compiler from keeping values.
-FORCE_INLINE void invalidate_l1_cache() { asm volatile("" ::: "memory"); }
+/// Loads always see L1 here. The mark is no instruction; it lets a checked run follow the cache.
+FORCE_INLINE void invalidate_l1_cache() {
+    asm volatile inline(".set .Lsunfleck_invalidate, 0" ::: "memory");
+}
 
 namespace ckernel {
 using ::cb_pop_front, ::cb_push_back, ::cb_reserve_back, ::cb_wait_front;

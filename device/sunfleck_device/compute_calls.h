@@ -40,6 +40,8 @@ enum InitFlag : uint32_t {
     kTransposeFaces = 2,
     kTransposeWithinFaces = 4,
     kMathHasItsOwnInit = 8,
+    /// Times this: how many tiles wide the rows of the input are, for a tilize or a matmul.
+    kTilesInARow = 256,
 };
 
 /// Of a block of tiles; one tile is {1, 1}.
@@ -134,7 +136,9 @@ struct MathCalls {
 /// The kernel means to mask tiles that the matrix unit has not reduced.
 constexpr uint8_t kMaskOfAnyTile = 0x80;
 
-/// A count of columns may have above it the number of cells in each narrow row.
+/// Above a count of columns come the columns in each block, for the calls whose init is told those,
+/// and then the number of cells in each narrow row.
+constexpr uint32_t kBlockColumnsShift = 16;
 constexpr uint32_t kNarrowRowShift = 24;
 
 struct PackCalls {
@@ -156,6 +160,8 @@ struct PackCalls {
     void (*set_reduction)(uint8_t reduction);
     /// `tile` then packs so many tiles, one after another.
     void (*set_width)(uint32_t tiles);
+    /// Prepares `rows` for these columns. With 0, the packer writes tiles again.
+    void (*set_rows)(uint32_t columns);
 };
 
 /// Rows and columns of a tile: from, up to, step.

@@ -5,7 +5,8 @@
 //
 //   id          Kernels see only this.
 //   arithmetic  Of the vectors x, y, z and w, which are the call's tiles and then its parameters,
-//               in the terms of src/math/vector_unit.simd.cpp. Integers may be `is_signed`.
+//               in the terms of src/math/vector_unit.simd.cpp. Integers may be `is_signed`,
+//               and Dst `is_wide`.
 //   store       How a float result gets into a 16-bit Dst: kRound, kTruncate, or kBits, which
 //               truncates and leaves denormals and NaNs as they are, on the way in too.
 //   error       The most relative error of ours, where the card's approximation is not published.
@@ -26,10 +27,11 @@
     ROW(kAdd, x + y, kTruncate, 0, 170, 170, "Fitted to KM, with kInit")                           \
     ROW(kSub, x - y, kTruncate, 0, 170, 170, "Estimated: as add")                                  \
     ROW(kRsub, y - x, kTruncate, 0, 170, 170, "Estimated: as add")                                 \
-    ROW(kMul, x * y, kRound, 0, 170, 170, "Estimated: as add")                                     \
+    ROW(kMul, is_wide ? x * y : (x == 0) | (y == 0) ? F32{} : x * y,                               \
+        kRound, 0, 170, 170, "Estimated: as add")                                                  \
     ROW(kScale, x * y, kTruncate, 0, 146, 146, "Estimated: as abs")                                \
     ROW(kDiv, x / y, kRound, 1e-6, 1475, 1475, "TM 48925 (WH)")                                    \
-    ROW(kSquare, x * x, kTruncate, 0, 146, 146, "Estimated: as abs")                               \
+    ROW(kSquare, x * x, kRound, 0, 146, 146, "Estimated: as abs")                                  \
     ROW(kNegative, -x, kTruncate, 0, 146, 146, "Estimated: as abs")                                \
     ROW(kAbs, abs(x), kTruncate, 0, 146, 146, "TM 49926")                                          \
     ROW(kSign, one_if(x > 0) - one_if(x < 0), kTruncate, 0, 221, 221, "Estimated")                 \

@@ -20,8 +20,6 @@ struct CpuView {
     uint8_t column, row;
     uint8_t first_column, first_row;  ///< Of the cores that run this program.
     uint8_t card;
-    /// What the set_state calls keep, for each NoC.
-    uint64_t command_state[2][4];
 };
 
 /// A wait's limit, in cycles. Any but kUntimed also ends at the CPU's cancel word.
@@ -138,6 +136,13 @@ enum TransferFlag : uint32_t {
     kOnePacket = 16,
     /// The three bits from here: 0 for the call's usual virtual channel, or another's number + 1.
     kFirstChannel = 32,
+    // The rest stay with the CPU: no packet carries them.
+    /// It is issued from the command buffer for semaphores, and leaves that of writes alone.
+    kFromRegisterBuffer = 256,
+    /// The call itself waits while many requests of its id are outstanding.
+    kThrottled = 512,
+    /// For the state of writes, and not that of reads.
+    kOfWrites = 1024,
 };
 
 /// What a barrier waits for.
@@ -150,6 +155,8 @@ enum BarrierFlag : uint32_t {
 };
 
 constexpr uint32_t kEveryTag = ~uint32_t{0};
+/// A length that is left as the command buffer has it.
+constexpr uint32_t kBytesOfState = ~uint32_t{0};
 
 struct DataflowCalls {
     void (*read)(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags);
@@ -173,6 +180,10 @@ struct DataflowCalls {
     void (*set_tag)(uint32_t tag, uint32_t flags);
     /// Changes the CPU's own count of the reads that it has issued.
     void (*count_reads)(int32_t more, uint32_t flags);
+    /// Fills in a command buffer's tile, length and, for writes, flags.
+    void (*set_state)(uint64_t tile, uint32_t bytes, uint32_t flags);
+    /// A transfer with whatever the command buffer holds. `remote` is an address on its tile.
+    void (*with_state)(uint32_t remote, uint32_t local, uint32_t bytes, uint32_t flags);
 };
 
 /// In a NoC address, these bits name another card: its number + 1. Only km:: sets them.

@@ -12,7 +12,8 @@ constexpr uint32_t NOC_CMD_CPY = 0, NOC_CMD_RD = 0, NOC_CMD_RESP_MARKED = 1 << 4
 constexpr uint32_t NOC_CMD_VC_STATIC = 1 << 7;
 constexpr uint32_t NOC_CMD_STATIC_VC(uint32_t vc) { return vc << 13; }
 
-/// A kernel may choose the channel of its reads this way. A read's channel orders nothing here.
+/// A kernel may choose the channel of its reads this way. Sunfleck goes by the channel of each
+/// call.
 FORCE_INLINE void NOC_CMD_BUF_WRITE_REG(uint32_t noc, uint32_t buffer, uint32_t name,
                                         uint32_t value) {
     if (buffer != NCRISC_RD_CMD_BUF || name != NOC_CTRL ||

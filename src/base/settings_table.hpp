@@ -129,6 +129,11 @@ inline constexpr Row kTable[] = {
      .otherwise = "0",
      .help = "If not 0, the seed of changes to latency and order, as `sunfleck check` prints it. "
              "The run is checked."},
+    {.name = "l1_cache",
+     .kind = Kind::kSwitch,
+     .otherwise = "0",
+     .help = "A checked run takes the CPUs' data caches to be on, and finds a missing "
+             "`invalidate_l1_cache()`."},
     {.name = "ascend_chip",
      .kind = Kind::kText,
      .choices = "910B1 910B2 910B3 910B4",

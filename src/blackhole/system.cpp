@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/assert.hpp"
+#include "blackhole/observe/data_caches.hpp"
 #include "blackhole/observe/recorder.hpp"
 #include "blackhole/observe/shaker.hpp"
 
@@ -39,7 +40,12 @@ System::System(const SystemOptions& options, report::Sink& sink)
       loader_(options.check.has_value()) {
     deliveries_.wake_tiles_in(simulation_);
     if (options.check) {
-        checker_ = Checker::create(topology(), cores_, options.check->poison);
+        bounds_ = std::make_unique<Bounds>(cores_, options.first_data_address);
+        checker_ =
+            Checker::create(topology(), cores_, *bounds_, blank_tensors_, options.check->poison);
+        if (options.settings.get<"l1_cache">()) {
+            data_caches_ = std::make_unique<DataCaches>(cores_.size());
+        }
         if (options.check->schedule != 0) {
             shaker_ = std::make_unique<Shaker>(options.check->schedule);
         }
@@ -125,8 +131,11 @@ void System::begin_run() {
             observers.add(*shaker_);
         }
         if (checker_ != nullptr) {
-            observers.add(bounds_);
+            observers.add(*bounds_);
             observers.add(*checker_);
+        }
+        if (data_caches_ != nullptr) {
+            observers.add(*data_caches_);
         }
         if (profiling) {
             observers.add(*recorders_.emplace_back(
@@ -241,23 +250,13 @@ void System::tell(void (Observer::*event)(std::span<Tensix* const>),
     }
 }
 
-void System::note_tensor(unsigned card, uint32_t address, bool is_blank) {
-    if (checker_ != nullptr) {
-        checker_->note_tensor(card, address, is_blank);
-    }
-}
-
 bool System::has_news() const {
     return bulletin_.has_news() || fault() != nullptr ||
            (checker_ != nullptr && checker_->has_findings());
 }
 
 bool System::has_urgent_news() const {
-    const auto is_error = [&](report::Rule rule) {
-        return sink_.severity_of(rule) == report::Severity::kError;
-    };
-    return fault() != nullptr || (checker_ != nullptr && checker_->has_findings() &&
-                                  (is_error("race") || is_error("never-written")));
+    return fault() != nullptr || (checker_ != nullptr && checker_->has_errors(sink_));
 }
 
 void System::publish(const std::function<void(const PrintedLine&)>& print) {

@@ -15,7 +15,6 @@
 #include "blackhole/card.hpp"
 #include "blackhole/kernel_loader.hpp"
 #include "blackhole/noc/crossings.hpp"
-#include "blackhole/observe/bounds.hpp"
 #include "blackhole/observe/checker.hpp"
 #include "blackhole/run_ahead.hpp"
 #include "blackhole/x280/cluster.hpp"
@@ -24,6 +23,7 @@
 
 namespace sunfleck::blackhole {
 
+class DataCaches;
 class Recorder;
 class Shaker;
 
@@ -101,8 +101,8 @@ public:
     /// time. Of the cores that have failed, it tells of the earliest.
     void publish(const std::function<void(const PrintedLine&)>& print);
 
-    /// The host has allocated the tensor at this address of a card, or has written to it.
-    void note_tensor(unsigned card, uint32_t address, bool is_blank);
+    /// Kept only in a checked system. The host tells it of its own allocations and writes.
+    BlankTensors& blank_tensors() { return blank_tensors_; }
 
     const SystemOptions& options() const { return options_; }
     const Topology& topology() const { return options_.topology; }
@@ -143,8 +143,10 @@ private:
     KernelLoader loader_;
     std::vector<Cluster*> clusters_;
     std::unique_ptr<Shaker> shaker_;
+    BlankTensors blank_tensors_;
+    std::unique_ptr<Bounds> bounds_;
+    std::unique_ptr<DataCaches> data_caches_;
     std::unique_ptr<Checker> checker_;
-    Bounds bounds_{options_.first_data_address};
     /// One for each card, during a profiled run.
     std::vector<std::unique_ptr<Recorder>> recorders_;
     Bulletin bulletin_;

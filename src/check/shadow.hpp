@@ -43,6 +43,12 @@ public:
         }
     }
 
+    /// That of one byte. Unlike `for_each`, this splits no run.
+    Cell at(uint32_t address) {
+        Line& line = line_at(address);
+        return line.cell_at(line.start_of(address % kLineBytes));
+    }
+
 private:
     static constexpr unsigned kLineShift = 9;
     static constexpr uint32_t kLineBytes = 1U << kLineShift;
@@ -73,17 +79,20 @@ private:
             return bits != 0 ? 64 * word + std::countr_zero(bits) : kLineBytes;
         }
 
-        void start_run(uint32_t offset) {
+        uint32_t start_of(uint32_t offset) const {
             uint32_t word = offset / 64;
-            if (offset == kLineBytes || (starts[word] & bit_of(offset)) != 0) {
-                return;
-            }
-            uint64_t earlier = starts[word] & (bit_of(offset) - 1);
-            starts[word] |= bit_of(offset);
+            uint64_t earlier = starts[word] & ((bit_of(offset) << 1) - 1);
             while (earlier == 0) {
                 earlier = starts[--word];
             }
-            cell_at(offset) = cell_at(64 * word + 63 - std::countl_zero(earlier));
+            return 64 * word + 63 - std::countl_zero(earlier);
+        }
+
+        void start_run(uint32_t offset) {
+            if (offset != kLineBytes && (starts[offset / 64] & bit_of(offset)) == 0) {
+                cell_at(offset) = cell_at(start_of(offset));
+                starts[offset / 64] |= bit_of(offset);
+            }
         }
 
         [[gnu::noinline]] void refine(unsigned finer_shift) {

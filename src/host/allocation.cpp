@@ -120,17 +120,29 @@ Allocation::Allocation(std::shared_ptr<Device> owner, const Shape& wanted_shape,
     page_bytes = bytes;
     region = *place;
     freed = false;
-    device->system().note_tensor(card, region.address, true);
+    if (device->is_checked()) {
+        device->system().blank_tensors().add(card, region, shards.has_value());
+    }
 }
 
-void Allocation::note_transfer(report::Data direction, std::span<const std::byte> bytes) const {
-    if (device->is_checked()) {
-        if (direction == report::Data::kInput) {
-            device->system().note_tensor(card, region.address, false);
-        }
-        report::record_data(direction,
-                            fmt::format("a {} tensor of shape {}", name_of(dtype), text_of(shape)),
-                            bytes);
+void Allocation::note_transfer(report::Data direction, uint64_t first_page, uint64_t pages,
+                               std::span<const std::byte> bytes) const {
+    if (!device->is_checked()) {
+        return;
+    }
+    const std::string name = fmt::format("a {} tensor of shape {}", name_of(dtype), text_of(shape));
+    report::record_data(direction, name, bytes);
+    blackhole::BlankTensors& blanks = device->system().blank_tensors();
+    const blackhole::HostPages moved{
+        {card, region.address}, first_page, pages, page_bytes, shape != given_shape};
+    if (direction == report::Data::kInput) {
+        blanks.note_write(moved);
+    } else if (const std::string junk = blanks.describe_junk(moved); !junk.empty()) {
+        device->sink.add({.rule = "never-written",
+                          .message = fmt::format("the host reads {}, but {}", name, junk),
+                          .fix = "let the kernels' shares and sizes cover all of it, or make it "
+                                 "with session.tensor: on the card the rest holds junk"});
+        device->throw_errors("a read of a tensor");
     }
 }
 
@@ -157,14 +169,14 @@ void Allocation::read_pages(uint64_t first, std::span<std::byte> out) const {
     for (uint64_t index = 0, count = page_count(*this, first, out.size()); index < count; ++index) {
         std::memcpy(&out[index * page_bytes], page(first + index), page_bytes);
     }
-    note_transfer(report::Data::kOutput, out);
+    note_transfer(report::Data::kOutput, first, out.size() / page_bytes, out);
 }
 
 void Allocation::write_pages(uint64_t first, std::span<const std::byte> in) const {
     for (uint64_t index = 0, count = page_count(*this, first, in.size()); index < count; ++index) {
         std::memcpy(page(first + index), &in[index * page_bytes], page_bytes);
     }
-    note_transfer(report::Data::kInput, in);
+    note_transfer(report::Data::kInput, first, in.size() / page_bytes, in);
 }
 
 }  // namespace sunfleck::detail

@@ -24,7 +24,8 @@ struct Allocation {
     void read_pages(uint64_t first, std::span<std::byte> out) const;
     void write_pages(uint64_t first, std::span<const std::byte> in) const;
     /// Tells a checked session what the host has written to it, or read from it.
-    void note_transfer(report::Data direction, std::span<const std::byte> bytes) const;
+    void note_transfer(report::Data direction, uint64_t first_page, uint64_t pages,
+                       std::span<const std::byte> bytes) const;
 
     const std::shared_ptr<Device> device;
     const unsigned card;

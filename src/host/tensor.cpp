@@ -63,7 +63,11 @@ void encode_rows(const Allocation& tensor, size_t first_row, size_t rows, const 
         encode(format_of(tensor.dtype), static_cast<const std::byte*>(values) + offset,
                tensor.shape.back(), page);
     });
-    tensor.note_transfer(report::Data::kInput,
+    const auto pages_in = [&](size_t count) {
+        return tensor.layout == Layout::kTile ? count * tensor.shape.back() / math::kTileElements
+                                              : count;
+    };
+    tensor.note_transfer(report::Data::kInput, pages_in(first_row), pages_in(rows),
                          {static_cast<const std::byte*>(values),
                           rows * tensor.shape.back() * math::value_bytes(format_of(tensor.dtype))});
 }
@@ -171,8 +175,9 @@ void Tensor::read(Values out) const {
         layout() == Layout::kTile ? math::decode_tile(format, page, values, columns)
                                   : math::decode_row(format, page, columns, values);
     });
-    allocation_->note_transfer(report::Data::kOutput, {static_cast<const std::byte*>(out.data),
-                                                       size() * math::value_bytes(format)});
+    allocation_->note_transfer(
+        report::Data::kOutput, 0, pages(),
+        {static_cast<const std::byte*>(out.data), size() * math::value_bytes(format)});
 }
 
 void Tensor::read_bytes(std::span<std::byte> out) const {

@@ -86,6 +86,17 @@ const Operand* shared_operand(const Instruction& instruction) {
     return may_be_shared ? operand : nullptr;
 }
 
+/// By a frame that is large enough to matter, or by the size of a variable array.
+bool grows_stack(const Instruction& instruction) {
+    if (!instruction.mnemonic.starts_with("sub") || instruction.operands.size() != 2) {
+        return false;
+    }
+    constexpr size_t kShortestAmount = std::string_view("$100").size();
+    const Register* result = instruction.operands[1].as<Register>();
+    return result != nullptr && result->file == Register::File::kStackPointer &&
+           instruction.operands[0].text.size() >= kShortestAmount;
+}
+
 bool is_plain_move(const Instruction& instruction) {
     return instruction.work == Work::kMove && instruction.operands.size() == 2 &&
            !instruction.has_implied_address;
@@ -198,7 +209,9 @@ std::string Probes::before(std::span<const Line> lines) {
     source_line_ = source_line_after(lines[0], source_line_);
     const Instruction* instruction = lines[0].as<Instruction>();
     if (instruction == nullptr) {
-        return "";
+        const bool is_mark = lines[0].text.find(".Lsunfleck_invalidate") != std::string_view::npos;
+        return is_mark && probing_ == Probing::kChecked ? call("0", "0", Probed::kInvalidation)
+                                                        : "";
     }
     for (const Operand& operand : instruction->operands) {
         if (const Register* used = operand.as<Register>();
@@ -209,6 +222,14 @@ std::string Probes::before(std::span<const Line> lines) {
     if (probing_ != Probing::kChecked) {
         return before_cached(lines);
     }
+    const std::string frame = std::exchange(has_new_frame_, grows_stack(*instruction))
+                                  ? call("0", "0", Probed::kNewFrame)
+                                  : "";
+    return frame + before_checked(lines);
+}
+
+std::string Probes::before_checked(std::span<const Line> lines) {
+    const Instruction* instruction = lines[0].as<Instruction>();
     if (instruction->work == Work::kCall) {
         const std::string_view function = instruction->target();
         const bool copies = function == "memcpy" || function == "memmove";

@@ -24,6 +24,9 @@ enum class Probed : uint32_t {
     /// Beside one of those, for a cached CPU: it is a piece of a copy, whose width says nothing of
     /// the type.
     kOfACopy = 4,
+    // These two are no accesses, and only Probing::kChecked has them.
+    kInvalidation = 8,  ///< The mark that `invalidate_l1_cache()` leaves.
+    kNewFrame,          ///< The stack has just grown.
 };
 
 enum class Probing : uint8_t {
@@ -60,6 +63,7 @@ private:
     /// For what fills `bytes` at %rdi, perhaps with a copy of those at %rsi.
     std::string before_fill(bool copies, const std::string& bytes);
     std::string before_cached(std::span<const Line> lines);
+    std::string before_checked(std::span<const Line> lines);
     /// `shortcut` comes first in its thunk.
     std::string call(std::string_view address, const std::string& bytes, Probed kind,
                      const std::string& shortcut = "");
@@ -74,6 +78,7 @@ private:
     Probing probing_;
     SourceLine source_line_;
     std::string thunks_;
+    bool has_new_frame_ = false;
     unsigned count_ = 0;
     unsigned vector_registers_ = 0;
 };

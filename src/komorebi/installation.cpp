@@ -330,6 +330,7 @@ void Installation::make_images(const LoadOptions& options) {
     for (blackhole::CoreImage& image : images_) {
         image.overlays = overlays_ ? overlays_->code() : nullptr;
         image.runtime_end = front_bytes != 0 ? first_data + front_bytes : image.runtime_end;
+        image.runtime_tail = {trace_.address, trace_.address + trace_bytes};
         if (holdings_.can_change()) {
             image.buffer_sets = buffer_sets;
         }

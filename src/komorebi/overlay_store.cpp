@@ -137,7 +137,7 @@ OverlayStore::OverlayStore(const std::shared_ptr<Device>& device, std::span<cons
         stores_.push_back(std::make_unique<Allocation>(
             device, Shape{device::kDramBanks, std::max(room_, kLineBytes)}, DType::kUint8,
             Layout::kRow, std::nullopt, island));
-        device_.system().note_tensor(island, stores_.back()->region.address, false);
+        device_.system().blank_tensors().remove({island, stores_.back()->region.address});
     }
     std::ranges::for_each(parts, [&](const Part& part) { store(part); });
 }

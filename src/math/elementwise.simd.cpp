@@ -225,6 +225,13 @@ void multiply(Source a, Source b, DstTile dst, Precision precision) {
     }
 }
 
+/// What the cells from `first` on are multiplied by: row 0 of their face of the scaler.
+SUNFLECK_LANEWISE static U32 weights_of(Source scaler, uint32_t first, bool each_row) {
+    const uint32_t face = first / kFaceElements * kFaceElements;
+    return each_row ? load_cells(scaler, face + first % kFaceSide)
+                    : splat(load_cell(scaler, face + first / kFaceSide % kFaceSide));
+}
+
 void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision precision) {
     const auto plus = [](F32 x, F32 y) { return x + y; };
     // The phases that run decide which bits of each operand take part. The one phase of HiFi3's
@@ -236,11 +243,8 @@ void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision 
     Line line = fold(
         each_row,
         [&](uint32_t first) {
-            const uint32_t face = first / kFaceElements * kFaceElements;
-            const U32 weight = each_row
-                                   ? load_cells(scaler, face + first % kFaceSide)
-                                   : splat(load_cell(scaler, face + first / kFaceSide % kFaceSide));
-            return term(load_cells(a, first) & a_bits, weight & b_bits);
+            return term(load_cells(a, first) & a_bits,
+                        weights_of(scaler, first, each_row) & b_bits);
         },
         plus);
     if (over == Reduction::kWholeTile) {
@@ -254,15 +258,26 @@ void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision 
     store_results(line, over, dst, plus);
 }
 
-void reduce_max(Source a, Reduction over, DstTile dst) {
+void reduce_max(Source a, Source scaler, Reduction over, DstTile dst) {
     const auto larger = [](F32 x, F32 y) { return max(x, y); };
+    const auto scaled = [](F32 x, U32 weight) {
+        const U32 power = weight & kExponent;
+        return power != 0 ? x * F32(power) : F32(splat(kSign | kExponent));
+    };
+    const bool each_row = over == Reduction::kEachRow;
     Line line = fold(
-        over == Reduction::kEachRow, [&](uint32_t first) { return ordinary(load_cells(a, first)); },
+        each_row,
+        [&](uint32_t first) {
+            return scaled(ordinary(load_cells(a, first)), weights_of(scaler, first, each_row));
+        },
         larger);
     if (over == Reduction::kWholeTile) {
-        for (const float value : line.value) {
-            line.value[0] = max(line.value[0], value);
+        F32 most = F32(splat(kSign | kExponent));
+        for (uint32_t column = 0; column < kTileSide; ++column) {
+            most = max(most, scaled(splat(line.value[column]),
+                                    splat(load_cell(scaler, tile_index(0, column)))));
         }
+        line.value[0] = most[0];
     }
     store_results(line, over, dst, larger);
 }

@@ -83,8 +83,8 @@ void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision 
     SUNFLECK_FOR_ISA(active_isa(), reduce_sum)(a, scaler, over, dst, precision);
 }
 
-void reduce_max(Source a, Reduction over, DstTile dst) {
-    SUNFLECK_FOR_ISA(active_isa(), reduce_max)(a, over, dst);
+void reduce_max(Source a, Source scaler, Reduction over, DstTile dst) {
+    SUNFLECK_FOR_ISA(active_isa(), reduce_max)(a, scaler, over, dst);
 }
 
 void pack(DstTile dst, Format format, const PackOptions& options, std::byte* page) {

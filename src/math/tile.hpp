@@ -92,8 +92,9 @@ enum class Reduction : uint8_t { kNone, kEachRow, kEachColumn, kWholeTile };
 /// (twice for kWholeTile). Sums are taken in float32 and rounded once.
 void reduce_sum(Source a, Source scaler, Reduction over, DstTile dst, Precision precision);
 
-/// The largest of `a` and, unless it is `zero`, of what `dst` holds.
-void reduce_max(Source a, Reduction over, DstTile dst);
+/// The largest of `a` and, unless it is `zero`, of what `dst` holds. Each cell is first multiplied
+/// by its scaler's power of two, and left out if that scaler is 0.
+void reduce_max(Source a, Source scaler, Reduction over, DstTile dst);
 
 // Packing.
 

@@ -18,7 +18,7 @@ enum Store : uint8_t {
 
 struct Function {
     Store store;
-    F32 (*compute)(F32 x, F32 y, F32 z, F32 w, bool is_signed);
+    F32 (*compute)(F32 x, F32 y, F32 z, F32 w, bool is_signed, bool is_wide);
 };
 
 SUNFLECK_LANEWISE F32 one_if(I32 condition) { return F32(condition & I32(splat(1.F))); }
@@ -117,7 +117,8 @@ F32 typecast(F32 x, F32 formats) {
 #define SUNFLECK_FUNCTION(id, arithmetic, store, ...)                                  \
     {store,                                                                            \
      [](F32 x, [[maybe_unused]] F32 y, [[maybe_unused]] F32 z, [[maybe_unused]] F32 w, \
-        [[maybe_unused]] bool is_signed) -> F32 { return arithmetic; }},
+        [[maybe_unused]] bool is_signed,                                               \
+        [[maybe_unused]] bool is_wide) -> F32 { return arithmetic; }},
 const Function kFunctions[] = {SUNFLECK_VECTOR_FUNCTIONS(SUNFLECK_FUNCTION)};
 #undef SUNFLECK_FUNCTION
 
@@ -148,7 +149,7 @@ void apply(VectorFunction which, const VectorCall& call) {
             continue;
         }
         U32 bits = U32(function.compute(read(0, first), read(1, first), read(2, first),
-                                        F32(splat(words[3])), call.is_signed));
+                                        F32(splat(words[3])), call.is_signed, out.wide()));
         if (call.integers_out) {
             bits <<= integer_shift;
         } else {

@@ -22,7 +22,8 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = in_message("order them with a barrier, a semaphore or a flag")},
     {.name = "never-written",
      .blackhole = warning(),
-     .meaning = "In a checked run, memory that was never written reaches an output",
+     .meaning = "In a checked run, memory that was never written, or is left from a buffer's "
+                "earlier lap, reaches an output or the host",
      .fix = "write the bytes first: on the card they hold whatever was there before"},
     {.name = "schedule-dependent",
      .blackhole = error("`sunfleck check` lists it as a warning"),
@@ -32,6 +33,19 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .blackhole = fatal("the kernels will not finish"),
      .meaning = "The kernels deadlock, or miss a deadline",
      .fix = in_message("start from the first kernel that the report lists")},
+
+    // Blackhole: semaphores.
+    {.name = "semaphore-race",
+     .blackhole = warning(),
+     .meaning = "In a checked run, nothing orders a set of a semaphore with an increment, another "
+                "set, or a write that sends it",
+     .fix = "count on and use noc_semaphore_wait_min, or let the sender wait until it has been "
+            "told of the set"},
+    {.name = "semaphore-overshoot",
+     .blackhole = warning(),
+     .meaning =
+         "In a checked run, a semaphore may move on before a wait for an exact value has looked",
+     .fix = "use noc_semaphore_wait_min, or let the sender wait for an answer first"},
 
     // Blackhole: X280 threads.
     {.name = "thread-stuck",
@@ -49,8 +63,8 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = "stay below the size that kmx_region gives"},
     {.name = "stale-cache",
      .blackhole = warning(),
-     .meaning =
-         "In a checked run, a thread loads what another has written since it cached the line",
+     .meaning = "In a checked run, a thread, or with `l1_cache` a kernel, loads what another has "
+                "written since it cached the line",
      .fix = "call kmx_invalidate before reading what a kernel, the host or another cluster wrote"},
     {.name = "missing-flush",
      .blackhole = warning(),
@@ -114,7 +128,8 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = "use the barrier of the transfer's kind, NoC and id"},
     {.name = "transfer-outstanding",
      .blackhole = warning(),
-     .meaning = "A kernel returns with no barrier after a transfer",
+     .meaning = "A kernel returns with no barrier after a transfer or an increment, or has only "
+                "flushed its last results",
      .fix = "end with noc_async_read_barrier() or noc_async_write_barrier()"},
     {.name = "push-without-reserve",
      .blackhole = warning("the buffer has no room for the pages"),
@@ -136,6 +151,16 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .blackhole = warning(),
      .meaning = "Two CPUs pop from one buffer",
      .fix = "give each buffer one producer and one consumer for the whole load"},
+    {.name = "second-waiter",
+     .blackhole = warning(),
+     .meaning =
+         "In a checked run, one CPU waits for a buffer's pages, and another may pop them first",
+     .fix = "give each kernel its own buffer, or pop only once the other has said that it is done"},
+    {.name = "beyond-reserve",
+     .blackhole = warning(),
+     .meaning =
+         "In a checked run, a read or a store fills other pages of a buffer than those reserved",
+     .fix = "reserve all the pages that are filled before the next push"},
     {.name = "pages-left",
      .blackhole = warning(),
      .meaning = "A buffer still holds pages when the program ends",
@@ -180,8 +205,13 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = "check the index, and take the address from a buffer"},
     {.name = "read-overruns-buffer",
      .blackhole = warning(),
-     .meaning = "In a checked run, a read begins in a buffer and runs past its end",
+     .meaning = "In a checked run, a read lands beyond the buffer that it was meant for",
      .fix = "read fewer bytes, or give the buffer larger pages"},
+    {.name = "outside-buffer",
+     .blackhole = warning(),
+     .meaning = "In a checked run, a load, a store, a write or a read's source leaves its buffer "
+                "or its sharded tensor",
+     .fix = "check the index and the size, or make the buffer larger"},
     {.name = "not-in-l1",
      .blackhole = fatal("the NoC cannot reach a CPU's private memory"),
      .meaning = "A transfer is given the address of a stack or global variable",
@@ -211,6 +241,27 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .blackhole = error("the bytes move as in the plain call"),
      .meaning = "A `one_packet` call moves over 16,384 bytes",
      .fix = in_message("use the plain call")},
+    {.name = "empty-transfer",
+     .blackhole = warning(),
+     .meaning = "A read or a write has 0 bytes. Here it does nothing",
+     .fix = "skip the call when nothing is left to move"},
+    {.name = "byte-mask",
+     .blackhole = warning(),
+     .meaning = "An inline write has a byte mask, which the card drops",
+     .fix = "write the whole word, or send the bytes with noc_async_write"},
+    {.name = "stale-state",
+     .blackhole = warning("nothing has filled in the command buffer"),
+     .meaning = "Another transfer has overwritten what a `_with_state` call relies on. It gets "
+                "that transfer's tile and length",
+     .fix = "call _set_state again after the other transfer"},
+    {.name = "linked-multicast",
+     .blackhole = error("the transfers are made, although the card would hang"),
+     .meaning = "A linked multicast is not followed by a multicast to the same cores",
+     .fix = "end the chain first, with a multicast to the same cores that is not linked"},
+    {.name = "too-many-requests",
+     .blackhole = warning(),
+     .meaning = "Over 255 requests of one transaction id are issued before its barrier",
+     .fix = "call the id's barrier at least once for every 255 requests"},
     {.name = "bad-tag",
      .blackhole = fatal("the NoC has no counter for that id"),
      .meaning = "A transaction id is above 15",
@@ -219,6 +270,11 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .blackhole = error("the kernel runs, although the card could not load it"),
      .meaning = "A kernel's globals do not fit: a mover has 8 KiB, and a compute CPU 4",
      .fix = "keep large arrays in a buffer"},
+    {.name = "stack-size",
+     .blackhole = warning(),
+     .meaning = "A kernel's stack and globals outgrow its CPU's private memory by over 1 KiB, "
+                "measured on the host",
+     .fix = "keep large arrays in a buffer, and recursion shallow"},
     {.name = "no-entry-point",
      .blackhole = fatal("there is nothing to run"),
      .meaning = "A kernel's source has no `void kernel_main()`",
@@ -240,12 +296,13 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = in_message("call its init before it, and again after any other init")},
     {.name = "init-mismatch",
      .blackhole = warning(),
-     .meaning = "A matmul has another block shape or transpose than its init",
+     .meaning =
+         "A matmul, a tilize or an untilize has another shape, width or transpose than its init",
      .fix = "Give the init the same transpose, ct and rt as the call."},
     {.name = "missing-uninit",
      .blackhole = warning(),
      .meaning = "Another init comes during a tilize or an untilize, or other results are packed "
-                "during a reduce",
+                "during a reduce or an untilize",
      .fix = "end the operation with its own _uninit call"},
     {.name = "stale-format",
      .blackhole = warning(),
@@ -257,6 +314,21 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .meaning =
          "A tiny tile is larger than its buffer's pages, and is written past the buffer's end",
      .fix = "leave room after the buffer, or give it tiles no larger than its pages"},
+    {.name = "accumulation-left-on",
+     .blackhole = warning(),
+     .meaning =
+         "In a checked run, a pack adds to a page that a reader or a writer has already taken",
+     .fix = "call pack_reconfig_l1_acc(0) before each block's first pack"},
+    {.name = "unpack-to-dest",
+     .blackhole = warning(),
+     .meaning = "An operand of the matrix unit is in a buffer that unpacks to Dst. Here it is read "
+                "all the same",
+     .fix = "copy such tiles to Dst and use the vector unit, or give the operand a buffer in the "
+            "default mode"},
+    {.name = "relu-threshold",
+     .blackhole = warning(),
+     .meaning = "The packer's ReLU has a negative threshold",
+     .fix = "use a threshold of 0 or more, or clamp with the vector unit"},
     {.name = "row-sum-order",
      .blackhole = warning(),
      .meaning = "The formats for a sum over rows are set in the order of older tt-metal releases",
@@ -296,7 +368,8 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = in_message("set fp32_dest_acc_en")},
     {.name = "index-beyond-wait",
      .blackhole = warning(),
-     .meaning = "An operand is a page that was not waited for",
+     .meaning = "An operand, or in a checked run a load or a write's source, is a page that was "
+                "not waited for",
      .fix = "Wait for that many pages first. Waits count from the last pop: they do not add up."},
     {.name = "pack-beyond-reserve",
      .blackhole = warning(),

@@ -21,11 +21,11 @@ ALWI void matmul_tiles(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t tile
 }
 
 ALWI void matmul_block_init(uint32_t /*in0*/, uint32_t /*in1*/, uint32_t transpose = 0,
-                            uint32_t ct = 1, uint32_t rt = 1, uint32_t /*kt*/ = 1,
+                            uint32_t ct = 1, uint32_t rt = 1, uint32_t kt = 1,
                             uint32_t /*line*/ = 0) {
     using namespace sunfleck::device;
     select("matmul_block_init", {Operation::kMatmul},
-           transpose_flags(transpose != 0, transpose != 0), {rt, ct});
+           transpose_flags(transpose != 0, transpose != 0) | kt * kTilesInARow, {rt, ct});
 }
 
 /// Dst[dst + r * ct + c] += in0[tile0 + r * kt] x in1[tile1 + c], for r < rt and c < ct. This is

@@ -3,6 +3,14 @@
 
 #include "api/compute/common.h"
 
+namespace sunfleck::device {
+
+template <uint32_t kBlockColumns, uint32_t kColumns, bool kNarrow = false, uint32_t kRowCells = 0>
+constexpr uint32_t kUntilizedRows =
+    kColumns | kBlockColumns << kBlockColumnsShift | (kNarrow ? kRowCells << kNarrowRowShift : 0);
+
+}  // namespace sunfleck::device
+
 namespace ckernel {
 
 /// Also gives the packer the format of `out`.
@@ -12,6 +20,7 @@ ALWI void pack_untilize_init(uint32_t /*in*/, uint32_t out, uint32_t /*line*/ = 
     sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
     select("pack_untilize_init", {Operation::kUntilize});
+    PACK((pack_unit().set_rows(kUntilizedRows<kBlockColumns, kColumns>)));
     pack_reconfig_data_format(out);
 }
 
@@ -28,6 +37,8 @@ template <uint32_t kBlockColumns = 8, uint32_t kColumns = kBlockColumns, bool kN
 ALWI void pack_untilize_dest_init(uint32_t out, uint32_t /*line*/ = 0) {
     sunfleck::device::require_width_of_dst<kIs32Bit>();
     static_assert(!kDense, "Sunfleck does not model dense rows");
+    using namespace sunfleck::device;
+    PACK((pack_unit().set_rows(kUntilizedRows<kBlockColumns, kColumns, kNarrow, kRowCells>)));
     pack_reconfig_data_format(out);
 }
 
@@ -43,7 +54,7 @@ ALWI void pack_untilize_dest(uint32_t out, uint32_t rows = 1, uint32_t block = 0
     PACK(for (uint32_t tile = 0; tile < rows * kBlockColumns; ++tile) {
         sunfleck::device::pack_unit().rows(
             "pack_untilize_dest", kFirstTile + first_tile + tile, out, tile / kBlockColumns,
-            kColumns | (kNarrow ? kRowCells << sunfleck::device::kNarrowRowShift : 0),
+            sunfleck::device::kUntilizedRows<kBlockColumns, kColumns, kNarrow, kRowCells>,
             block * kBlockColumns + tile % kBlockColumns);
     });
 }
@@ -60,7 +71,8 @@ ALWI void pack_untilize_block(uint32_t in, uint32_t rows, uint32_t out, uint32_t
         acquire_dst();
         for (uint32_t tile = 0; tile < kBlockColumns; ++tile) {
             on_one_tile(kName, {Operation::kUntilize}, in, row * kBlockColumns + tile, tile);
-            PACK((pack_unit().rows(kName, tile, out, row, kColumns, block * kBlockColumns + tile)));
+            PACK((pack_unit().rows(kName, tile, out, row, kUntilizedRows<kBlockColumns, kColumns>,
+                                   block * kBlockColumns + tile)));
         }
         release_dst();
     }
@@ -70,6 +82,7 @@ template <bool kIs32Bit = DST_ACCUM_MODE>
 ALWI void pack_untilize_uninit(uint32_t /*out*/) {
     sunfleck::device::require_width_of_dst<kIs32Bit>();
     sunfleck::device::deselect();
+    PACK((sunfleck::device::pack_unit().set_rows(0)));
 }
 
 }  // namespace ckernel

@@ -6,11 +6,11 @@
 namespace ckernel {
 
 template <bool kIs32Bit = DST_ACCUM_MODE>
-ALWI void tilize_init(uint32_t /*in*/, uint32_t /*tiles*/, uint32_t /*out*/,
-                      uint32_t /*line*/ = 0) {
+ALWI void tilize_init(uint32_t /*in*/, uint32_t tiles, uint32_t /*out*/, uint32_t /*line*/ = 0) {
     sunfleck::device::require_width_of_dst<kIs32Bit>();
     using namespace sunfleck::device;
-    select("tilize_init", {Operation::kTilize});
+    select("tilize_init", {Operation::kTilize}, tiles * kTilesInARow);
+    PACK((pack_unit().set_rows(0)));
 }
 
 /// Makes `tiles` tiles of the 32 rows that start at page `in_page`, and writes them to the reserved
@@ -35,9 +35,10 @@ ALWI void tilize_uninit(uint32_t /*in*/, uint32_t /*out*/) { sunfleck::device::d
 // count as minus infinity, and else as zero.
 #if defined(REDUCE_OP) && defined(REDUCE_DIM)
 template <bool... kFlags>
-ALWI void llk_unpack_tilizeA_B_init(uint32_t /*in*/, uint32_t /*scaler*/, uint32_t /*tiles*/) {
+ALWI void llk_unpack_tilizeA_B_init(uint32_t /*in*/, uint32_t /*scaler*/, uint32_t tiles) {
     using namespace sunfleck::device;
-    unpacker().init("tilizeA_B_reduce_init", reduce_mode(REDUCE_OP, REDUCE_DIM), 0, {});
+    unpacker().init("tilizeA_B_reduce_init", reduce_mode(REDUCE_OP, REDUCE_DIM),
+                    tiles * kTilesInARow, {});
 }
 template <bool... kFlags>
 ALWI void tilizeA_B_reduce_init(uint32_t in, uint32_t scaler, uint32_t tiles) {

@@ -33,25 +33,15 @@ FORCE_INLINE void require_usual(uint32_t command_buffer, uint32_t usual) {
     }
 }
 
-/// The words of CpuView::command_state.
-enum CommandState : uint32_t { kReadSource, kReadBytes, kWriteTarget, kWriteBytes };
-
-FORCE_INLINE uint64_t* command_state(uint8_t noc) { return sunfleck_cpu.command_state[noc % 2]; }
-
-constexpr uint64_t on_same_tile(uint64_t noc_address, uint32_t address) {
-    return (noc_address & 0x00FF'FFFF'0000'0000) | address;
-}
-
-/// The state of writes keeps their flags above the address.
-constexpr uint32_t kStateFlagsShift = 56;
-
 template <uint32_t kMostBytes>
 constexpr uint32_t kPacketFlag = kMostBytes <= NOC_MAX_BURST_SIZE ? kOnePacket : 0U;
 
-FORCE_INLINE void write_with_state(uint32_t local, uint32_t target, uint32_t bytes,
-                                   uint32_t flags) {
-    const uint64_t state = command_state(flags)[kWriteTarget];
-    dataflow().write(local, on_same_tile(state, target), bytes, flags | state >> kStateFlagsShift);
+template <bool kCounted>
+FORCE_INLINE void read_packet_with_state(uint32_t source, uint32_t local, uint32_t flags) {
+    dataflow().with_state(source, local, kBytesOfState, flags | kOnePacket);
+    if constexpr (!kCounted) {
+        dataflow().count_reads(-1, flags);
+    }
 }
 
 }  // namespace sunfleck::device
@@ -73,31 +63,23 @@ FORCE_INLINE void noc_async_read_one_packet(uint64_t source, uint32_t local, uin
 template <bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_set_state(uint64_t source, uint32_t bytes,
                                                       uint32_t vc = 0, uint8_t noc = noc_index) {
-    sunfleck::device::channel(use_vc ? vc : 0);  // Only a test: a read's channel orders nothing.
-    uint64_t* state = sunfleck::device::command_state(noc);
-    state[sunfleck::device::kReadSource] = source;
-    state[sunfleck::device::kReadBytes] = bytes;
+    using namespace sunfleck::device;
+    dataflow().set_state(source, bytes, noc | (use_vc ? channel(vc) : 0));
 }
+/// As on the card, the channel is the one that the state has.
 template <bool counted = true, bool use_vc = false>
 FORCE_INLINE void noc_async_read_one_packet_with_state(uint32_t source, uint32_t local,
                                                        uint32_t vc = 0, uint8_t noc = noc_index) {
-    const uint64_t* state = sunfleck::device::command_state(noc);
-    noc_async_read_one_packet(
-        sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source), local,
-        state[sunfleck::device::kReadBytes], noc, use_vc ? vc : NOC_UNICAST_WRITE_VC);
-    if constexpr (!counted) {
-        sunfleck::device::dataflow().count_reads(-1, noc);
-    }
+    sunfleck::device::channel(use_vc ? vc : 0);
+    sunfleck::device::read_packet_with_state<counted>(source, local, noc);
 }
 FORCE_INLINE void noc_async_read_set_state(uint64_t source, uint8_t noc = noc_index) {
-    sunfleck::device::command_state(noc)[sunfleck::device::kReadSource] = source;
+    sunfleck::device::dataflow().set_state(source, sunfleck::device::kBytesOfState, noc);
 }
 template <bool counted = true, bool is_buffer_ready = false>
 FORCE_INLINE void noc_async_read_with_state(uint32_t source, uint32_t local, uint32_t bytes,
                                             uint8_t noc = noc_index) {
-    const uint64_t* state = sunfleck::device::command_state(noc);
-    noc_async_read(sunfleck::device::on_same_tile(state[sunfleck::device::kReadSource], source),
-                   local, bytes, noc);
+    sunfleck::device::dataflow().with_state(source, local, bytes, noc);
     if constexpr (!counted) {
         sunfleck::device::dataflow().count_reads(-((bytes - 1) / NOC_MAX_BURST_SIZE + 1), noc);
     }
@@ -132,7 +114,8 @@ FORCE_INLINE void noc_async_read_one_packet_with_state_with_trid(uint32_t base, 
                                                                  uint32_t /*tag*/ = 0,
                                                                  uint8_t noc = noc_index) {
     // As on the card, the id is the one that noc_async_read_set_trid has set.
-    noc_async_read_one_packet_with_state<!uncounted>(base + offset, local, 0, noc);
+    using namespace sunfleck::device;
+    read_packet_with_state<!uncounted>(base + offset, local, noc | kThrottled);
 }
 
 // Writes
@@ -154,28 +137,28 @@ template <bool posted = false>
 FORCE_INLINE void noc_async_write_set_state(uint64_t target, uint8_t noc = noc_index,
                                             uint8_t vc = NOC_UNICAST_WRITE_VC) {
     using namespace sunfleck::device;
-    command_state(noc)[kWriteTarget] = target | uint64_t{flags(0, posted) | channel(vc)}
-                                                    << kStateFlagsShift;
+    dataflow().set_state(target, kBytesOfState, flags(noc, posted) | channel(vc) | kOfWrites);
 }
 template <bool posted = false, bool counted = true, bool is_buffer_ready = false>
 FORCE_INLINE void noc_async_write_with_state(uint32_t local, uint32_t target, uint32_t bytes,
                                              uint8_t noc = noc_index) {
     static_assert(counted, "Sunfleck does not model writes that are not counted");
-    sunfleck::device::write_with_state(local, target, bytes, sunfleck::device::flags(noc, posted));
+    using namespace sunfleck::device;
+    dataflow().with_state(target, local, bytes, flags(noc, posted) | kOfWrites);
 }
 template <bool posted = false>
 FORCE_INLINE void noc_async_write_one_packet_set_state(uint64_t target, uint32_t bytes,
                                                        uint8_t noc = noc_index,
                                                        uint8_t vc = NOC_UNICAST_WRITE_VC) {
-    noc_async_write_set_state<posted>(target, noc, vc);
-    sunfleck::device::command_state(noc)[sunfleck::device::kWriteBytes] = bytes;
+    using namespace sunfleck::device;
+    dataflow().set_state(target, bytes, flags(noc, posted) | channel(vc) | kOfWrites);
 }
 template <bool posted = false>
 FORCE_INLINE void noc_async_write_one_packet_with_state(uint32_t local, uint32_t target,
                                                         uint8_t noc = noc_index) {
     using namespace sunfleck::device;
-    write_with_state(local, target, command_state(noc)[kWriteBytes],
-                     flags(noc, posted) | kOnePacket);
+    dataflow().with_state(target, local, kBytesOfState,
+                          flags(noc, posted) | kOnePacket | kOfWrites);
 }
 /// As for reads, the id stays for all later writes.
 FORCE_INLINE void noc_async_write_set_trid(uint32_t tag = 0, uint8_t noc = noc_index) {
@@ -259,8 +242,8 @@ FORCE_INLINE void noc_async_write_multicast_loopback_src(uint32_t local, uint64_
 
 enum class InlineWriteDst : uint8_t { DEFAULT, L1, REG };
 
-/// On the card a word for L1 goes through a scratch word there, which `kind` and `flushes` are
-/// about.
+/// On the card a word for L1 is a plain write from a scratch word there, after a flush of all
+/// earlier writes. That is what `kind` and `flushes` are about, and why `byte_enable` is dropped.
 template <InlineWriteDst kind = InlineWriteDst::DEFAULT, bool posted = false, bool flushes = true>
 FORCE_INLINE void noc_inline_dw_write(uint64_t target, uint32_t value, uint8_t byte_enable = 0xF,
                                       uint8_t noc = noc_index, uint8_t vc = NOC_UNICAST_WRITE_VC,

@@ -64,13 +64,14 @@ public:
                                  const NocOptVals& values = {}) const {
         take_read_id<kOptions>(values);
         const uint64_t remote = remote_source(source, from);
+        const uint32_t options =
+            flags<kOptions, kMostBytes>(values) |
+            (has_flag(kOptions, NocOptions::TXN_ID) ? sunfleck::device::kThrottled : 0U);
         if constexpr (sunfleck::device::PageSource<Source>) {
-            sunfleck::device::dataflow().read_page(remote, local_target(target, to), bytes,
-                                                   flags<kOptions, kMostBytes>(values),
+            sunfleck::device::dataflow().read_page(remote, local_target(target, to), bytes, options,
                                                    source.bank_base_address, from.page_id);
         } else {
-            sunfleck::device::dataflow().read(remote, local_target(target, to), bytes,
-                                              flags<kOptions, kMostBytes>(values));
+            sunfleck::device::dataflow().read(remote, local_target(target, to), bytes, options);
         }
     }
 
@@ -79,7 +80,8 @@ public:
     FORCE_INLINE void set_async_read_state(const Source& source, uint32_t bytes,
                                            const From<Source>& from,
                                            const NocOptVals& values = {}) const {
-        noc_async_read_one_packet_set_state(remote_source(source, from), bytes, values.vc, noc_);
+        noc_async_read_one_packet_set_state<has_flag(kOptions, NocOptions::CUSTOM_VC)>(
+            remote_source(source, from), bytes, values.vc, noc_);
         take_read_id<kOptions>(values);
     }
 

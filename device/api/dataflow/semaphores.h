@@ -61,19 +61,21 @@ FORCE_INLINE void noc_semaphore_inc_multicast(uint64_t targets, uint32_t amount,
 }
 FORCE_INLINE void noc_semaphore_set_remote(uint32_t local, uint64_t target,
                                            uint8_t noc = noc_index) {
-    sunfleck::device::dataflow().write(local, target, 4, noc);
+    sunfleck::device::dataflow().write(local, target, 4,
+                                       noc | sunfleck::device::kFromRegisterBuffer);
 }
 FORCE_INLINE void noc_semaphore_set_multicast(uint32_t local, uint64_t targets, uint32_t num_dests,
                                               bool linked = false, uint8_t noc = noc_index,
                                               uint8_t vc = NOC_MULTICAST_WRITE_VC) {
     using namespace sunfleck::device;
-    dataflow().multicast(local, targets, 4, num_dests,
-                         flags(noc, false, linked) | channel(vc, NOC_MULTICAST_WRITE_VC));
+    dataflow().multicast(
+        local, targets, 4, num_dests,
+        flags(noc, false, linked) | channel(vc, NOC_MULTICAST_WRITE_VC) | kFromRegisterBuffer);
 }
 FORCE_INLINE void noc_semaphore_set_multicast_loopback_src(uint32_t local, uint64_t targets,
                                                            uint32_t num_dests, bool linked = false,
                                                            uint8_t noc = noc_index) {
-    sunfleck::device::dataflow().multicast(
-        local, targets, 4, num_dests,
-        sunfleck::device::flags(noc, false, linked) | sunfleck::device::kLoopback);
+    using namespace sunfleck::device;
+    dataflow().multicast(local, targets, 4, num_dests,
+                         flags(noc, false, linked) | kLoopback | kFromRegisterBuffer);
 }

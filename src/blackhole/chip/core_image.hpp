@@ -24,6 +24,8 @@ constexpr std::array<const char*, kRoles> kRoleNames{"reader", "writer", "unpack
 /// As reports name them.
 constexpr std::array<const char*, kRoles> kRoleTitles{"reader", "writer", "compute (unpack)",
                                                       "compute (math)", "compute (pack)"};
+/// What a CPU has for its globals and its stack.
+constexpr uint32_t private_bytes_of(Role role) { return role >= Role::kUnpack ? 4096 : 8192; }
 
 struct BufferLayout {
     uint32_t index = 0;
@@ -91,6 +93,8 @@ struct CoreImage {
     std::vector<std::vector<BufferLayout>> buffer_sets;
     /// Where the part of L1 ends that only the runtime uses, and the checker leaves alone.
     uint32_t runtime_end = device::kFirmwareBytes;
+    /// Where the runtime's part after the buffers begins and ends.
+    std::pair<uint32_t, uint32_t> runtime_tail{};
 };
 
 }  // namespace sunfleck::blackhole

@@ -36,6 +36,7 @@ void KernelCpu::load(KernelCode code, const Start& start) {
     library_ = rare_->code.library.get();
     library_->initialise_data(window_);
     code_start_ = library_->library().base();
+    stack_limit_ = stack().bottom() + kStackForCalls;
     observers_ = start.observers;
     may_go_ahead_ = start.may_go_ahead;
     stamps_ = start.stamps;
@@ -43,6 +44,31 @@ void KernelCpu::load(KernelCode code, const Start& start) {
     effort_.not_busy = rare_->loaded_at = start.time;
     Cpu::start([main = library_->library().symbol<bool()>("sunfleck_enter")] { run_kernel(main); },
                start.time);
+}
+
+// Most kernels stay within the allowance, and then the size of their globals is never looked up.
+void KernelCpu::limit_stack(uint32_t private_bytes) {
+    rare_->private_bytes = private_bytes;
+    stack_limit_ = stack().top() - kStackAllowance;
+}
+
+void KernelCpu::judge_stack(uintptr_t deepest, uintptr_t site) {
+    // Our own code must not overflow the stack: it might hold the heap's lock just then.
+    const std::byte* const lowest = stack().bottom() + kStackForCalls;
+    if (deepest < reinterpret_cast<uintptr_t>(lowest)) {
+        stop_core(sim::Fault::Kind::kStackOverflow);
+    }
+    const size_t used = reinterpret_cast<uintptr_t>(rare_->kernel_frames) - deepest;
+    const size_t globals = rare_->code.binary.writable_bytes();
+    const size_t room = rare_->private_bytes - std::min<size_t>(globals, rare_->private_bytes);
+    if (used <= room + kStackAllowance) {
+        stack_limit_ = rare_->kernel_frames - room - kStackAllowance;
+        return;
+    }
+    stack_limit_ = lowest;
+    report("stack-size", {.site = site},
+           "the stack takes about {} bytes and the globals {}, and this CPU has {} for both", used,
+           globals, rare_->private_bytes);
 }
 
 void KernelCpu::unload() {

@@ -65,13 +65,16 @@ public:
     /// `spend`, wait only in `await`, and `settle` before anything else that depends on the time.
     [[gnu::always_inline]] static KernelCpu& enter_ahead() {
         KernelCpu& cpu = running();
-        std::byte mark;
+
         cpu.site_ = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
-        // Our own code must not overflow the stack: it might hold the heap's lock just then.
-        if (&mark < cpu.stack().bottom() + kStackForCalls) [[unlikely]] {
-            cpu.stop_core(sim::Fault::Kind::kStackOverflow);
-        }
+        cpu.check_stack();
         return cpu;
+    }
+    /// `site` is for a check that is no call of the kernel's.
+    [[gnu::always_inline]] void check_stack(uintptr_t site = 0) {
+        if (std::byte mark; &mark < stack_limit_) [[unlikely]] {
+            judge_stack(reinterpret_cast<uintptr_t>(&mark), site);
+        }
     }
 
     // From the host.
@@ -389,6 +392,8 @@ protected:
         return std::exchange(library_, library);
     }
     AddressSpace& addresses() const { return rare_->addresses; }
+    /// After `load`: on the card, its globals and its stack share so many bytes.
+    void limit_stack(uint32_t private_bytes);
     /// The kernel has returned.
     virtual void finish() {}
     virtual void opening_tape() {}
@@ -397,6 +402,8 @@ protected:
 private:
     static constexpr uint16_t kLeastPatience = 2;
     static constexpr size_t kStackForCalls = 32 << 10;
+    /// The host's frames have wider words than the card's, and the frame of our call is among them.
+    static constexpr size_t kStackAllowance = 1 << 10;
 
     /// A condition that it is testing again and again.
     struct Polling {
@@ -417,6 +424,7 @@ private:
         uint16_t rank;
         KernelCode code{};
         Cycles loaded_at = 0;
+        uint32_t private_bytes = 0;
         /// On the stack, the kernel's own frames lie below this.
         const std::byte* kernel_frames = nullptr;
         PrintState printing{};
@@ -446,6 +454,7 @@ private:
     void wait_for_replay();
     static void run_kernel(bool (*main)());
     [[gnu::cold]] const char* lasting_copy(const char* text);
+    [[gnu::cold]] void judge_stack(uintptr_t deepest, uintptr_t site);
     [[gnu::cold]] void note_cancellation();
     [[gnu::cold]] void note_expiry();
     UnlocatedFinding describe(report::Rule rule, const Detail& detail, std::string message) const;
@@ -455,6 +464,7 @@ private:
                                                 fmt::string_view format, fmt::format_args values);
 
     uintptr_t site_ = 0;
+    const std::byte* stack_limit_ = nullptr;
     std::byte* const window_;
     const jit::MeteredLibrary* library_ = nullptr;
     uintptr_t code_start_ = 0;

@@ -16,6 +16,7 @@
 #include "blackhole/chip/topology.hpp"
 #include "jit/probes.hpp"
 #include "sim/cpu.hpp"
+#include "sunfleck_device/host_calls.h"
 
 namespace sunfleck::blackhole {
 
@@ -66,7 +67,11 @@ public:
     }
     /// A push at the back, or a pop.
     virtual void gave_pages(Processor& /*cpu*/, uint32_t /*id*/, bool /*back*/) {}
-    virtual void stored_word(Processor& /*cpu*/, uint32_t /*address*/) {}
+    /// It has been told where a buffer is.
+    virtual void located_buffer(Processor& /*cpu*/, uint32_t /*id*/) {}
+    /// Its wait for a word has passed. `saw_word` is for every other look at one.
+    virtual void awaited_word(Processor& /*cpu*/, uint32_t /*address*/, device::Until /*test*/,
+                              uint32_t /*value*/) {}
     virtual void saw_word(Processor& /*cpu*/, uint32_t /*address*/) {}
     virtual void sent_mail(Processor& /*cpu*/, uint32_t /*slot*/) {}
     virtual void got_mail(Processor& /*cpu*/, uint32_t /*slot*/) {}
@@ -76,6 +81,9 @@ public:
 
     // A Tensix CPU, before the call takes effect.
 
+    virtual void storing_word(Processor& /*cpu*/, uint32_t /*address*/, uint32_t /*value*/) {}
+    /// Its `invalidate_l1_cache()`, in a kernel that was built with probes.
+    virtual void invalidating(Processor& /*cpu*/) {}
     /// A load or store of L1 at `site`. Only kernels that were built with probes tell of these.
     virtual void touching(Processor& /*cpu*/, uint32_t /*address*/, uint32_t /*bytes*/,
                           jit::Probed /*kind*/, uintptr_t /*site*/) {}
@@ -137,7 +145,7 @@ public:
     }
 
 private:
-    std::array<Observer*, 4> list_{};
+    std::array<Observer*, 5> list_{};
 };
 
 }  // namespace sunfleck::blackhole

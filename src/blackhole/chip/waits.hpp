@@ -14,7 +14,7 @@ enum WaitKind : uint16_t {
     kWaitSpace,      ///< Buffer, pages.
     kWaitBarrier,    ///< The barrier's flags, tag.
     kWaitNetwork,    ///< Too many transfers are outstanding.
-    kWaitWord,       ///< Address; the label says more.
+    kWaitWord,       ///< Address, and the value if only one will do; the label says more.
     kWaitLabelled,   ///< The label says it all.
     kWaitMailbox,
     kWaitSpin,
@@ -28,6 +28,19 @@ struct WaitLimit {
     /// The wait also ends once this word is not 0. Its tile must then call `wake_if_cancelled`.
     const volatile uint32_t* cancel_word = nullptr;
 };
+
+inline bool passes(uint32_t word, device::Until test, uint32_t value) {
+    switch (test) {
+        case device::Until::kEqual:
+            return word == value;
+        case device::Until::kAtLeast:
+            return word >= value;
+        case device::Until::kDifferent:
+            return word != value;
+        default:
+            return static_cast<int32_t>(word - value) >= 0;
+    }
+}
 
 /// The label's text with its numbers in place.
 std::string text_of(const device::WaitLabel& label);

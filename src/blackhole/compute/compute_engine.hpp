@@ -93,6 +93,7 @@ public:
         device::Mode mode;
         uint8_t flags = 0;
         device::BlockShape shape;
+        uint32_t tiles_in_a_row = 0;
         uint32_t in1_step = 1;
         const char* init = nullptr;
         uintptr_t init_site = 0;
@@ -129,6 +130,9 @@ public:
         /// 0 if the mask is meant for any tile.
         uintptr_t reduction_site = 0;
         uint32_t width = 1;
+        /// Of device::PackCalls::set_rows.
+        uint32_t rows = 0;
+        uintptr_t rows_site = 0;
         uint32_t dst_offset = 0;
     } packer;
 

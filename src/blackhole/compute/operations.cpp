@@ -87,7 +87,7 @@ Cycles run_reduction(const SourceBank& bank, math::DstTile dst, math::Precision 
     const Cycles transpose = over == math::Reduction::kEachColumn ? 0 : costs::kReduceTranspose;
     const math::Source data = decoder.plain(bank.a);
     if (bank.mode.operation == Operation::kReduceMax) {
-        math::reduce_max(data, over, dst);
+        math::reduce_max(data, decoder.plain(bank.b), over, dst);
         return transpose + costs::kReducePhase;
     }
     math::reduce_sum(data, decoder.plain(bank.b), over, dst, precision);

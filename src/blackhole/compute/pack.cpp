@@ -1,4 +1,6 @@
 // The calls of pack's CPU: taking Dst from math, and writing its tiles to buffers.
+#include <cmath>
+
 #include "blackhole/compute/units.hpp"
 #include "math/tiny_tiles.hpp"
 
@@ -14,6 +16,7 @@ void start_up(uint32_t buffer) {
     auto& packer = engine_of(cpu).packer;
     packer.format = cpu.tensix.buffer(cpu, buffer).format;
     packer.width = 1;
+    packer.rows = 0;
     packer.options = {.precise = packer.options.precise};
     cpu.work(costs::kStartUp);
 }
@@ -131,18 +134,53 @@ Cycles streaming_cycles(math::Format format) {
 
 void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
     Processor& cpu = Processor::enter_ahead(name);
-    for (uint32_t next = 0; next < engine_of(cpu).packer.width; ++next) {
+    const auto& packer = engine_of(cpu).packer;
+    if (packer.rows != 0) [[unlikely]] {
+        cpu.report(
+            "missing-uninit",
+            {.fix = "Call pack_untilize_uninit once the rows are packed.",
+             .earlier_cpu = &cpu,
+             .earlier_site = packer.rows_site},
+            "{} comes while the packer is set up for rows, so the card would scramble its tile",
+            name);
+    }
+    for (uint32_t next = 0; next < packer.width; ++next) {
         pack_one(cpu, name, index + next, id, page == device::kNotGiven ? page : page + next,
                  next == 0 ? costs::kPackStart : 0);
     }
+}
+
+uint32_t columns_in(uint32_t width) { return width % (1U << device::kBlockColumnsShift); }
+uint32_t block_columns_in(uint32_t width) { return width >> device::kBlockColumnsShift & 0xFF; }
+
+[[gnu::cold]] void report_other_rows(Processor& cpu, const char* name, uint32_t width) {
+    const auto& packer = engine_of(cpu).packer;
+    if (packer.rows == 0) {
+        cpu.report("missing-init",
+                   {.fix = "Call pack_untilize_init or pack_untilize_dest_init before it."},
+                   "{} comes while the packer is set up for tiles", name);
+        return;
+    }
+    cpu.report(
+        "init-mismatch",
+        {.fix = "Give the init the same template arguments as the call.",
+         .earlier_cpu = &cpu,
+         .earlier_site = packer.rows_site},
+        "{} writes blocks of {} tiles into rows of {}, but its init prepared {} and {}{}", name,
+        block_columns_in(width), columns_in(width), block_columns_in(packer.rows),
+        columns_in(packer.rows),
+        (width ^ packer.rows) >> device::kNarrowRowShift != 0 ? ", with rows of other cells" : "");
 }
 
 void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t width,
           uint32_t column) {
     Processor& cpu = Processor::enter_ahead(name);
     const uint32_t narrow_cells = width >> device::kNarrowRowShift;
-    const uint32_t columns = width - (narrow_cells << device::kNarrowRowShift);
+    const uint32_t columns = columns_in(width);
     const auto& packer = engine_of(cpu).packer;
+    if (width != packer.rows && block_columns_in(width) != 0) [[unlikely]] {
+        report_other_rows(cpu, name, width);
+    }
     const math::DstTile dst = tile_to_pack(cpu, name, index);
     const math::Format format = *packer.format;
     if (column >= columns) {
@@ -193,6 +231,12 @@ void set_relu(uint32_t word) {
     const bool half = engine_of(cpu).dst_kind == math::DstKind::kFloat16;
     options.relu = static_cast<math::Relu>(word % 4);
     options.relu_threshold = (half ? math::half_value : math::bf16_value)(word >> 16);
+    if (options.relu != math::Relu::kNone && std::signbit(options.relu_threshold)) {
+        cpu.report(
+            "relu-threshold", {},
+            "the packer's ReLU gets the negative threshold {}, for which the card defines nothing",
+            options.relu_threshold);
+    }
 }
 
 void set_reduction(uint8_t reduction) {
@@ -205,7 +249,14 @@ void set_reduction(uint8_t reduction) {
 void set_width(uint32_t tiles) {
     Processor& cpu = Processor::enter_ahead();
     engine_of(cpu).packer.width = tiles;
+    engine_of(cpu).packer.rows = 0;
     cpu.work(costs::kInit);
+}
+
+void set_rows(uint32_t columns) {
+    Processor& cpu = Processor::enter_ahead();
+    engine_of(cpu).packer.rows = columns;
+    engine_of(cpu).packer.rows_site = cpu.site();
 }
 
 }  // namespace
@@ -223,8 +274,8 @@ DstSection& awaited_section(Processor& cpu, const char* name) {
 }
 
 device::PackCalls pack_calls() {
-    return {start_up, reconfigure,      wait,     release,       tile,
-            rows,     set_accumulating, set_relu, set_reduction, set_width};
+    return {start_up,         reconfigure, wait,          release,   tile,    rows,
+            set_accumulating, set_relu,    set_reduction, set_width, set_rows};
 }
 
 }  // namespace sunfleck::blackhole::compute

@@ -53,7 +53,8 @@ void init(const char* name, Mode mode, uint32_t flags, BlockShape shape) {
             name, unpacker.init);
     }
     unpacker.mode = mode;
-    unpacker.flags = flags;
+    unpacker.flags = flags % device::kTilesInARow;
+    unpacker.tiles_in_a_row = flags / device::kTilesInARow;
     unpacker.shape = shape;
     unpacker.in1_step = 1;
     unpacker.init = name;
@@ -110,6 +111,25 @@ std::array<const char*, 2> init_for(Mode mode) {
     }
 }
 
+bool unpacks_to_dst(const ComputeEngine& engine, uint32_t buffer, math::Format format) {
+    return format == math::Format::kFloat32 && engine.config.dst_32bit &&
+           (engine.config.unpack_to_dst_buffers >> buffer & 1) != 0;
+}
+
+/// The unpacker steps from row to row by what its init was told, whatever the call says.
+void require_width(Processor& cpu, const char* name, uint32_t tiles) {
+    if (const auto& unpacker = engine_of(cpu).unpacker; tiles != unpacker.tiles_in_a_row)
+        [[unlikely]] {
+        cpu.report(
+            "init-mismatch",
+            {.fix = "Give the init the same width, or kt, as the call.",
+             .earlier_cpu = &cpu,
+             .earlier_site = unpacker.init_site},
+            "{} takes rows that are {} tiles wide, but the card steps by the {} that {} was given",
+            name, tiles, unpacker.tiles_in_a_row, unpacker.init);
+    }
+}
+
 /// Checks what the unpacker reads, and returns where it is and in which format it is taken to be.
 [[gnu::always_inline]] inline Operand operand_at(Processor& cpu, Register source,
                                                  const PageAccess& access) {
@@ -129,6 +149,12 @@ std::array<const char*, 2> init_for(Mode mode) {
                      "the tiles to Dst, and use add_int_tile, mul_int_tile or typecast_tile",
                      access.name, access.id, name_of(format));
         }
+    } else if (unpacks_to_dst(engine_of(cpu), access.id, format) &&
+               !only_moves(unpacker.mode.operation)) [[unlikely]] {
+        cpu.report("unpack-to-dest", {},
+                   "{} takes an operand from buffer {}, which is in UnpackToDestFp32 mode, so the "
+                   "card's matrix unit cannot read it",
+                   access.name, access.id);
     }
     return {bytes, 0, 1, format};
 }
@@ -215,8 +241,7 @@ Register register_of_data(Processor& cpu, const char* name, Mode mode, uint32_t 
 }
 
 bool bypasses_sources(const ComputeEngine& engine, uint32_t buffer, const SourceBank& bank) {
-    return engine.config.dst_32bit && (engine.config.unpack_to_dst_buffers >> buffer & 1) != 0 &&
-           bank.a.format == math::Format::kFloat32 && only_moves(bank.mode.operation);
+    return unpacks_to_dst(engine, buffer, bank.a.format) && only_moves(bank.mode.operation);
 }
 
 void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
@@ -267,6 +292,8 @@ void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uin
                    shape.columns, transposed ? " with in1 transposed" : "", unpacker.init,
                    unpacker.shape.rows, unpacker.shape.columns,
                    unpacker.flags != 0 ? " with in1 transposed" : "");
+    } else if (shape.rows > shape.columns) {
+        require_width(cpu, name, in0_step);
     }
     SourceBank& bank = free_bank(cpu);
     bank.a = tiles_of(cpu, name, kSrcA, in1, in1_tile, shape.columns, unpacker.in1_step);
@@ -280,6 +307,7 @@ void take_rows(Processor& cpu, const char* name, SourceBank& bank, uint32_t id, 
                uint32_t columns, uint32_t column, std::byte* tile) {
     const CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     require_modelled_format(cpu, name, id);
+    require_width(cpu, name, columns);
     const uint64_t pitch = row_bytes(cpu, name, engine_of(cpu).unpacker.formats[kSrcA], columns) /
                            2 * buffer.tile.faces_across;
     bank.a = operand_at(cpu, kSrcA,

@@ -51,11 +51,7 @@ inline sim::Core::Changed L1Tile::land(const Delivery& delivery) {
     if (delivery.kind == Delivery::Kind::kWriteData) {
         std::memcpy(l1(delivery.address), delivery.data, delivery.bytes);
     } else if (delivery.kind == Delivery::Kind::kWriteWord) {
-        for (unsigned byte = 0; byte < 4; ++byte) {
-            if ((delivery.byte_enables >> byte & 1) != 0) {
-                *l1(delivery.address + byte) = std::byte(delivery.word >> 8 * byte);
-            }
-        }
+        word(delivery.address) = delivery.word;
     } else {
         const uint32_t old_value = word(delivery.address);
         word(delivery.address) = old_value + delivery.word;

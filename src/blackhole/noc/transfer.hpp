@@ -19,6 +19,7 @@ struct CoreRange {
         return column >= first_column && column <= last_column && row >= first_row &&
                row <= last_row;
     }
+    bool operator==(const CoreRange&) const = default;
 };
 
 /// One packet that a tile has issued, with its addresses checked and in the card's form.
@@ -55,11 +56,18 @@ struct Request {
     uint8_t cpu = 0;    ///< The one that gets the answer.
     uint8_t flags = 0;  ///< device::TransferFlag
     uint8_t tag = 0;
-    uint8_t byte_enables = 0;
+
     Crossing crossing = Crossing::kNone;
 
     unsigned noc() const { return flags & device::kOnNoc1; }
-    unsigned channel() const { return flags / device::kFirstChannel; }
+    /// Two packets to one tile keep their order only if this agrees: the NoC, the virtual channel,
+    /// and whether they take a multicast's tree.
+    unsigned lane() const {
+        constexpr unsigned kUsualChannels[] = {1, 4};
+        const unsigned named = flags / device::kFirstChannel;
+        return (named != 0 ? named - 1 : kUsualChannels[is_multicast ? 1 : 0]) << 2 |
+               (is_multicast ? 2 : 0) | noc();
+    }
     bool is_for_dram() const { return target_kind == TileKind::kDram; }
 
     /// Calls `visit(tile)` for each tile that it goes to. `card` is the sender's.
@@ -112,7 +120,6 @@ struct Delivery {
     uint8_t cpu = 0;  ///< The one that made the request.
     uint8_t flags = 0;
     uint8_t tag = 0;
-    uint8_t byte_enables = 0;
 
     bool is_answer() const { return kind >= Kind::kReadData; }
     bool lands() const { return kind < Kind::kWriteSent; }
@@ -135,8 +142,7 @@ struct Delivery {
                     : adds                                ? Delivery::Kind::kAdd
                                                           : Delivery::Kind::kWriteWord,
             .cpu = request.cpu,
-            .flags = request.flags,
-            .byte_enables = request.byte_enables};
+            .flags = request.flags};
 }
 
 /// What tells its sender when it is over. `dram` is where that still has to copy it to, or null.

@@ -9,6 +9,8 @@
 #include <span>
 
 #include "blackhole/chip/observer.hpp"
+#include "blackhole/observe/blank_tensors.hpp"
+#include "blackhole/observe/bounds.hpp"
 #include "report/sink.hpp"
 
 namespace sunfleck::blackhole {
@@ -22,16 +24,13 @@ struct CheckOptions {
 
 class Checker : public Observer {
 public:
-    /// `cores` are all of the system's, by number. Throws std::invalid_argument if they are too
-    /// many.
+    /// `cores` are all of the system's, by number. `bounds` and `blanks` must outlive it. Throws
+    /// std::invalid_argument if the cores are too many.
     static std::unique_ptr<Checker> create(const Topology& topology, std::span<Tensix* const> cores,
-                                           bool poison);
-
-    /// The host has allocated the tensor at this address of a card, or has written to it. Unlike
-    /// the events of a run, this may come at any time.
-    virtual void note_tensor(unsigned card, uint32_t address, bool is_blank) = 0;
+                                           const Bounds& bounds, BlankTensors& blanks, bool poison);
 
     virtual bool has_findings() const = 0;
+    virtual bool has_errors(const report::Sink& sink) const = 0;
     /// Passes on the new ones. Their kernels must still be loaded.
     virtual void publish(report::Sink& sink) = 0;
 };

@@ -1,5 +1,6 @@
 // Accesses to memory, and hand-overs inside a core.
-#include <cstring>
+
+#include <fmt/format.h>
 
 #include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/observe/race_checker.hpp"
@@ -10,9 +11,6 @@ namespace {
 using namespace device;
 
 constexpr uint32_t kWordBytes = 4;
-/// Large and finite in every float format.
-constexpr int kPoison = 0x47;
-
 void note_read(Cell& cell, Stamp stamp, const Knowledge& knows) {
     for (Stamp& earlier : cell.reads) {
         if (!earlier.is_unknown_to(knows) ||
@@ -22,12 +20,6 @@ void note_read(Cell& cell, Stamp stamp, const Knowledge& knows) {
         }
     }
     cell.reads = {cell.reads[1], cell.reads[2], stamp};
-}
-
-/// One CPU's writes to a place land in order.
-bool is_in_order_anyway(Stamp stamp, Stamp earlier) {
-    return stamp.is(Use::kWriteTarget) && earlier.is(Use::kWriteTarget) &&
-           stamp.core() == earlier.core() && stamp.role() == earlier.role();
 }
 
 }  // namespace
@@ -62,6 +54,7 @@ Stamp RaceChecker::stamp_of(const KernelCpu& cpu, Use use, uintptr_t site) {
 
 void RaceChecker::got_pages(Processor& cpu, uint32_t id, bool back, uint32_t pages) {
     const CircularBuffer& buffer = *cpu.tensix.find_buffer(id);
+    settle_store();
     // The other end's count that frees or fills the last of these pages.
     const uint32_t needed =
         back ? buffer.back.count + pages - buffer.pages : buffer.front.count + pages;
@@ -72,14 +65,25 @@ void RaceChecker::got_pages(Processor& cpu, uint32_t id, bool back, uint32_t pag
     for (const auto& [count, knows] : given) {
         if (static_cast<int32_t>(count - needed) >= 0) {
             state_of(cpu).knows.join(knows);
-            return;
+            break;
         }
+    }
+    if (!back && pages != 0) {
+        judge_front(cpu, id, false);
     }
 }
 
 void RaceChecker::gave_pages(Processor& cpu, uint32_t id, bool back) {
     const CircularBuffer& buffer = *cpu.tensix.find_buffer(id);
     HandOvers& given = cores_[cpu.tile()].hand_overs[{id, back}];
+    settle_store();
+    if (back) {
+        note_push(cpu.tensix, buffer,
+                  buffer.back.count -
+                      std::exchange(cores_[cpu.tile()].fronts[id].pushed, buffer.back.count));
+    } else {
+        judge_front(cpu, id, true);
+    }
     const uint32_t used_up = back ? buffer.front.count : buffer.back.count - buffer.pages;
     while (!given.empty() && static_cast<int32_t>(given.front().first - used_up) <= 0) {
         given.pop_front();
@@ -116,16 +120,12 @@ void RaceChecker::learn_from(KernelCpu& cpu, TileId tile, uint32_t address) {
     }
 }
 
-void RaceChecker::stored_word(Processor& cpu, uint32_t address) {
-    Word& word = word_at(cpu.tile(), address);
-    word.knows = share(cpu);
-    word.is_flag = true;
-    if (address >= cores_[cpu.tile()].runtime_end) {
-        cpu_access(cpu, address, kWordBytes, Use::kStore, cpu.site());
-    }
+void RaceChecker::storing_word(Processor& cpu, uint32_t address, uint32_t value) {
+    store_to_semaphore(cpu, address, value, cpu.site());
 }
 
 void RaceChecker::saw_word(Processor& cpu, uint32_t address) {
+    settle_store();
     if (address >= cores_[cpu.tile()].runtime_end) {
         word_at(cpu.tile(), address).is_flag = true;
         cpu_access(cpu, address, kWordBytes, Use::kTest, cpu.site());
@@ -143,14 +143,20 @@ void RaceChecker::got_mail(Processor& cpu, uint32_t slot) {
 
 void RaceChecker::touching(Processor& cpu, uint32_t address, uint32_t bytes, jit::Probed kind,
                            uintptr_t site) {
+    settle_store();
+    const bool stores = kind == jit::Probed::kStore;
     if (address >= cores_[cpu.tile()].runtime_end) {
         static_assert(static_cast<int>(Use::kTest) == static_cast<int>(jit::Probed::kTest) &&
                       static_cast<int>(Use::kStore) == static_cast<int>(jit::Probed::kStore));
+        if (stores && bytes == kWordBytes && semaphore_at(cpu.tile(), address, false) != nullptr)
+            [[unlikely]] {
+            return store_to_semaphore(cpu, address, std::nullopt, site);
+        }
         cpu_access(cpu, address, bytes, static_cast<Use>(kind), site);
-    } else if (address >= kSemaphoreAddress && address < kControlAddress) {
+    } else if (is_in_semaphores(address) && stores) {
+        store_to_semaphore(cpu, address & -kWordBytes, std::nullopt, site);
+    } else if (is_in_semaphores(address) || kind == jit::Probed::kTest) {
         // Semaphores only signal. The control block is the runtime's, which signals by calls.
-        kind == jit::Probed::kStore ? stored_word(cpu, address) : saw_word(cpu, address);
-    } else if (kind == jit::Probed::kTest) {
         saw_word(cpu, address);
     }
 }
@@ -173,7 +179,11 @@ void RaceChecker::unit_touching(Processor& cpu, uint32_t address, uint32_t bytes
     const Span span{cpu.tile(), address, bytes};
     const Stamp stamp = stamp_of(cpu, Use::kUnit, cpu.site());
     const bool packs = cpu.role == Role::kPack;
-    if ((!packs || engine_of(cpu).packer.options.accumulate) && read(cpu, span, stamp) != 0) {
+    const bool accumulates = packs && engine_of(cpu).packer.options.accumulate;
+    if (accumulates) {
+        judge_accumulation(span, stamp);
+    }
+    if ((!packs || accumulates) && read(cpu, span, stamp) != 0) {
         judge_unwritten(cpu, span, stamp, false);
     }
     if (packs) {
@@ -230,17 +240,23 @@ void RaceChecker::write(KernelCpu& cpu, const Span& span, Stamp stamp) {
                 }
             };
             compare(cell.write);
+            if (cell.write.is_pushed != 0) {
+                cores_[span.tile].replaced.add(cell.write);
+            }
             for (size_t index = 0; index < cell.reads.size() && cell.reads[index].step != 0;
                  ++index) {
                 compare(cell.reads[index]);
             }
             cell = {stamp, {}};
         });
+    if (in_dram(span) || span.address >= blanks_.lowest_in_l1()) {
+        note_written(span);
+    }
 }
 
 // `span` starts at the first byte that the two share, and is as long as the later access.
 void RaceChecker::judge(KernelCpu& cpu, const Span& span, Stamp stamp, Stamp earlier) {
-    if (is_in_order_anyway(stamp, earlier)) {
+    if (stamp.is_by_cpu_of(earlier) && follows_in_lane(cpu, stamp, earlier)) {
         return;
     }
     // The cores of a cluster share a cache, so they can signal through a region too.
@@ -273,43 +289,34 @@ void RaceChecker::judge(KernelCpu& cpu, const Span& span, Stamp stamp, Stamp ear
             return;
         }
     }
-    report(Problem::kRace, span, stamp, earlier);
+    report_race(span, stamp, earlier);
 }
 
-void RaceChecker::judge_unwritten(Processor& cpu, const Span& span, Stamp stamp, bool is_output) {
-    const Region* tensor = tensor_at(span);
-    if (stamp.is(Use::kTest) || (!cpu.tensix.memories.knows_tensors && !in_own_buffer(span)) ||
-        (tensor != nullptr &&
-         !blank_tensors_.contains({topology_.name_of(span.tile).card, tensor->address}))) {
-        return;
+// On the card a wait compares two counts, so a pop by another CPU takes its pages from under it.
+void RaceChecker::judge_front(Processor& cpu, uint32_t id, bool pops) {
+    Front& front = cores_[cpu.tile()].fronts[id];
+    const Knowledge& knows = state_of(cpu).knows;
+    const Stamp stamp = stamp_of(cpu, Use::kLoad, cpu.site());
+    const auto judge_pair = [&](Stamp other) {
+        if (other.is_unknown_to(knows) && is_new("second-waiter", stamp, other)) [[unlikely]] {
+            constexpr std::array kActions{"waits for its pages", "pops them"};
+            report({"second-waiter",
+                    fmt::format("nothing orders one kernel's wait for buffer {} and another's pop; "
+                                "if the pop comes first, the wait gets other pages or never ends",
+                                id),
+                    "", kActions[pops ? 1 : 0], kActions[pops ? 0 : 1]},
+                   stamp, other);
+        }
+    };
+    if (pops) {
+        front.poppers |= 1U << cpu.number();
+        front.waits[cpu.number()] = {};
+        std::ranges::for_each(front.waits, judge_pair);
+        front.pop = stamp;
+    } else if ((front.poppers >> cpu.number() & 1) == 0) {
+        judge_pair(front.pop);
+        front.waits[cpu.number()] = stamp;
     }
-    Span blank{span.tile, span.address, 0};
-    shadows_[span.tile].for_each(
-        span.address, span.bytes, [&](const Cell& cell, uint32_t address, uint32_t bytes) {
-            if (cell.write.step == 0 && blank.bytes == 0) {
-                blank = {span.tile, address, bytes};
-            } else if (cell.write.step == 0 && address == blank.address + blank.bytes) {
-                blank.bytes += bytes;
-            }
-        });
-    // Where all is blank, its first byte stands for it.
-    blank.bytes = blank.bytes == span.bytes ? 1 : blank.bytes;
-    report(is_output ? Problem::kBlankOutput : Problem::kBlankRead, blank, stamp, {});
-    if (!poison_) {
-        return;
-    }
-    const TileName tile = topology_.name_of(span.tile);
-    if (tile.kind == TileKind::kEthernet) {
-        return;
-    }
-    const Memories& memories = cpu.tensix.memories;
-    std::byte* memory = in_dram(span) ? memories.bank(tile.index) : memories.l1(tile.index);
-    shadows_[span.tile].for_each(span.address, span.bytes,
-                                 [&](const Cell& cell, uint32_t address, uint32_t bytes) {
-                                     if (cell.write.step == 0) {
-                                         std::memset(memory + address, kPoison, bytes);
-                                     }
-                                 });
 }
 
 bool RaceChecker::in_own_buffer(const Span& span) const {

@@ -1,5 +1,4 @@
-// The checker's state. race_accesses.cpp, race_transfers.cpp, race_loads.cpp, race_threads.cpp and
-// race_reports.cpp each define a part.
+// The checker's state. Each race_*.cpp defines a part.
 //
 // Every byte of L1 and DRAM has a Cell with the stamps of its latest accesses. Every CPU has a
 // Knowledge: for each actor, the last of its steps that is certain to be over. An access races with
@@ -14,6 +13,7 @@
 // - Within a run a core's steps only grow, also across loads, so a step tells which load it is of.
 #pragma once
 
+#include <bitset>
 #include <deque>
 #include <map>
 #include <set>
@@ -21,79 +21,23 @@
 
 #include "blackhole/observe/cache_watch.hpp"
 #include "blackhole/observe/checker.hpp"
+#include "blackhole/observe/stamp.hpp"
 #include "blackhole/tensix/tensix.hpp"
-#include "check/knowledge.hpp"
+
 #include "check/shadow.hpp"
 
 namespace sunfleck::blackhole::checker {
 
-using check::Knowledge;
-
-enum class Use : uint8_t {
-    kLoad,
-    kTest,
-    kStore,
-    kUnit,  ///< The unpacker's read, or the packer's write.
-    // The two ends of a read, and of a write.
-    kReadSource,
-    kReadTarget,
-    kWriteSource,
-    kWriteTarget,
-};
-
-/// An access: who made it, at which of its steps, and where in its code.
-///
-/// A core's actors are its five CPUs and then a route for each mover. A route takes a step with
-/// each signal, and that step is over when the signal lands: with it, the writes that went ahead.
-struct Stamp {
-    static constexpr int32_t kLastStep = (1 << 29) - 1;
-    static constexpr uint32_t kLastSite = (1 << 19) - 1;
-    static constexpr uint32_t kFirstListedSite = 1 << 18;
-    static constexpr unsigned kMostCores = (1 << 12) / Knowledge::kActorsPerCore;
-
-    uint64_t step : 29 = 0;  ///< 0 for no access. While in flight, the transfer's number.
-    uint64_t in_flight : 1 = 0;
-    uint64_t actor : 12 = 0;
-    uint64_t use : 3 = 0;
-    /// Half the distance from the start of the kernel: no call is shorter than two bytes. From
-    /// kFirstListedSite on, a place in RaceChecker::listed_sites_, as for code in an overlay.
-    uint64_t site : 19 = 0;
-
-    bool operator==(const Stamp& other) const {
-        return std::bit_cast<uint64_t>(*this) == std::bit_cast<uint64_t>(other);
-    }
-    bool is(Use kind) const { return use == static_cast<unsigned>(kind); }
-    unsigned core() const { return actor / Knowledge::kActorsPerCore; }
-    bool on_route() const { return actor % Knowledge::kActorsPerCore >= kRoles; }
-    Role role() const { return static_cast<Role>(actor % Knowledge::kActorsPerCore % kRoles); }
-    bool is_unknown_to(const Knowledge& knows) const {
-        return in_flight != 0 || static_cast<int32_t>(step) > knows.of(actor);
-    }
-};
-
-/// The latest write of some bytes, and the latest reads since that are not ordered among them.
-struct Cell {
-    Stamp write;
-    std::array<Stamp, 3> reads;
-
-    bool operator==(const Cell&) const = default;
-};
-
-/// Bytes of a tile's memory.
-struct Span {
-    TileId tile;
-    uint32_t address;
-    uint32_t bytes;
-};
-
 class RaceChecker final : public Checker {
 public:
-    RaceChecker(const Topology& topology, std::span<Tensix* const> cores, bool poison);
+    RaceChecker(const Topology& topology, std::span<Tensix* const> cores, const Bounds& bounds,
+                BlankTensors& blanks, bool poison);
 
-    void note_tensor(unsigned card, uint32_t address, bool is_blank) override;
     bool has_findings() const override {
-        return !findings_.empty() || !suspicions_.empty() || caches_.has_findings();
+        return !findings_.empty() || !suspicions_.empty() || caches_.has_findings() ||
+               unsettled_store_;
     }
+    bool has_errors(const report::Sink& sink) const override;
     void publish(report::Sink& sink) override;
 
     void loaded(std::span<Tensix* const> cores) override;
@@ -101,7 +45,9 @@ public:
     void run_ended() override;
     void got_pages(Processor& cpu, uint32_t id, bool back, uint32_t pages) override;
     void gave_pages(Processor& cpu, uint32_t id, bool back) override;
-    void stored_word(Processor& cpu, uint32_t address) override;
+    void storing_word(Processor& cpu, uint32_t address, uint32_t value) override;
+    void awaited_word(Processor& cpu, uint32_t address, device::Until test,
+                      uint32_t value) override;
     void saw_word(Processor& cpu, uint32_t address) override;
     void sent_mail(Processor& cpu, uint32_t slot) override;
     void got_mail(Processor& cpu, uint32_t slot) override;
@@ -134,10 +80,21 @@ private:
     struct Flight {
         Span span;
         Stamp stamp;
-        uint8_t noc;
-        uint8_t tag;
-        uint8_t channel;
+        /// Its CPU's step when it was issued.
+        int32_t issued_at;
         TileId target;  ///< Of a write.
+        uint8_t lane;
+        uint8_t tag;
+        bool is_posted;
+        /// A read of its target has followed it in its lane, so that read's barrier covers it.
+        bool is_read_back = false;
+    };
+
+    /// A wait for a semaphore that may have passed with no signal behind it.
+    struct DoubtfulWait {
+        uintptr_t site = 0;
+        /// What the word held before the program, if the wait counted that.
+        uint32_t carried = 0;
     };
 
     struct CpuState {
@@ -145,9 +102,55 @@ private:
         std::vector<Flight> flights;
         int32_t transfers = 0;
         int32_t route_step = 0;
+        /// Of the request that it is issuing, and of its latest signal.
+        uint8_t lane = 0;
+        uint8_t signal_lane = 0;
         /// By NoC: what its small reads and the answers to its additions bring.
         std::array<std::vector<Span>, 2> polled;
         std::vector<Knowledge> answers;
+        /// If its latest wait was one.
+        DoubtfulWait doubtful_wait;
+    };
+
+    /// A store or a write to a semaphore, or an addition to it.
+    struct Change {
+        /// Whoever knows this knows that it has taken effect.
+        Stamp stamp;
+        uint32_t value = 0;
+        bool adds = false;
+        uint8_t lane = 0;
+    };
+
+    /// A word that is added to, set or waited for as a semaphore: see race_semaphores.cpp.
+    struct Semaphore {
+        struct Level {
+            uint32_t value;
+            uint32_t version;
+            Knowledge knows;
+        };
+
+        /// The latest set, if any, and then each CPU's latest addition since, as they were issued.
+        std::vector<Change> changes;
+        /// The latest wait for exactly `awaited`.
+        Stamp exact_wait;
+        uint32_t awaited = 0;
+        /// The rising values that it has held, from the one that met the latest wait on.
+        std::vector<Level> levels;
+        /// Counts the changes that have taken effect; and for each CPU, how many it has had.
+        uint32_t version = 0;
+        std::array<uint32_t, kRoles> seen{};
+        /// What it held before the program, until it is set.
+        uint32_t carried = 0;
+    };
+
+    /// A set of a semaphore, with what is needed to judge it once its value is known.
+    struct Setting {
+        Span word;
+        Change change;
+        Knowledge knows;
+        uint32_t old_value;
+        /// A write that may not yet have taken the old value.
+        Stamp sending;
     };
 
     /// A word that may carry a signal, with what was known when it was written.
@@ -155,6 +158,7 @@ private:
         Knowledge knows;
         /// It is certain to be one: its accesses are never a race.
         bool is_flag = false;
+        std::unique_ptr<Semaphore> semaphore{};
     };
 
     /// A tile's words, in blocks that are made at their first use.
@@ -199,11 +203,37 @@ private:
         std::vector<Signal> arriving;
     };
 
+    /// Of a buffer's front: the latest pop, and the latest wait of each CPU that has never popped.
+    struct Front {
+        Stamp pop;
+        std::array<Stamp, kRoles> waits;
+        unsigned poppers = 0;
+        /// The count at the latest push.
+        uint32_t pushed = 0;
+    };
+
+    /// A set of places in a core's kernels. A few others may seem to be in it.
+    class Sites {
+    public:
+        void add(Stamp stamp) { bits_[place_of(stamp)] = true; }
+        bool has(Stamp stamp) const { return bits_[place_of(stamp)]; }
+
+    private:
+        static size_t place_of(Stamp stamp) {
+            return (stamp.site * 5 + static_cast<unsigned>(stamp.role())) % kBits;
+        }
+        static constexpr size_t kBits = 8191;
+        std::bitset<kBits> bits_;
+    };
+
     struct CoreState {
         std::array<CpuState, kRoles> cpus;
         /// The latest few, the present one last.
         std::vector<Load> loads;
         std::map<std::pair<uint32_t, bool>, HandOvers> hand_overs;
+        std::map<uint32_t, Front> fronts;
+        /// Those whose data in a buffer a later lap has replaced, and those that copy padding.
+        Sites replaced, padding;
         std::array<Knowledge, Mailbox::kDepth> mail;
         /// By the number of source banks that unpack had filled before.
         HandOvers operands;
@@ -213,9 +243,17 @@ private:
         Cluster* cluster = nullptr;
     };
 
-    enum class Problem { kRace, kBlankOutput, kBlankRead };
-    /// A card, and an address on it.
-    using TensorKey = std::pair<unsigned, uint32_t>;
+    /// What is wrong with an access, given an earlier one.
+    struct Problem {
+        report::Rule rule;
+        std::string message;
+        std::string fix{};
+        /// What the two do, if their stamps do not say it.
+        const char* action = nullptr;
+        const char* earlier_action = nullptr;
+        /// It matters only if an output depends on it.
+        bool is_suspicion = false;
+    };
 
     /// What a tile knows before anything has happened.
     Knowledge nothing_known(TileId tile) const { return Knowledge(home_of(tile), homes_); }
@@ -253,7 +291,41 @@ private:
     void write(KernelCpu& cpu, const Span& span, Stamp stamp);
     /// Reports two unordered accesses, unless they are a signal's.
     void judge(KernelCpu& cpu, const Span& span, Stamp stamp, Stamp earlier);
+    /// Whether the NoC keeps these two transfers of one CPU in order.
+    bool follows_in_lane(const KernelCpu& cpu, Stamp stamp, Stamp earlier);
+    Flight* flight_of(Stamp stamp);
+
     void judge_unwritten(Processor& cpu, const Span& span, Stamp stamp, bool is_output);
+    void note_written(const Span& span);
+    /// Marks what has been pushed, and what in it is left from an earlier lap.
+    void note_push(const Tensix& core, const CircularBuffer& buffer, uint32_t pages);
+    void judge_accumulation(const Span& span, Stamp stamp);
+    void judge_front(Processor& cpu, uint32_t id, bool pops);
+
+    static bool is_in_semaphores(uint32_t address) {
+        return address >= device::kSemaphoreAddress && address < device::kControlAddress;
+    }
+    /// Null for the runtime's own words, and for an unknown one unless `is_certain`.
+    Semaphore* semaphore_at(TileId tile, uint32_t address, bool is_certain);
+    /// Before a CPU stores to a word, which has this value if that is known.
+    void store_to_semaphore(Processor& cpu, uint32_t address, std::optional<uint32_t> value,
+                            uintptr_t site);
+    void signal_to_semaphores(Processor& cpu, const Request& request);
+    Setting begin_set(const KernelCpu& cpu, const Span& word, Change change);
+    void judge_set(const Setting& setting, bool is_current);
+    void judge_addition(Semaphore& semaphore, const Span& word, Change change,
+                        const Knowledge& knows);
+    /// A probe comes before its store and lacks the value, so a plain store is judged at the next
+    /// event.
+    void settle_store() {
+        if (unsettled_store_) [[unlikely]] {
+            judge_unsettled_store();
+        }
+    }
+    void judge_unsettled_store();
+    /// A change is about to take effect. Afterwards call `note_level`.
+    static void note_old_level(Word& word, uint32_t old_value, uint32_t value);
+    static void note_level(Word& word, uint32_t value);
 
     void fly(Processor& cpu, const Request& request, const Span& span, Use use, TileId target);
     void restamp(Flight& flight, unsigned actor, int32_t step);
@@ -265,7 +337,13 @@ private:
     std::string name_of(const Span& span) const;
     /// Where in its kernel an access was made, or 0 if that kernel is long gone.
     uintptr_t code_of(Stamp stamp) const;
-    [[gnu::cold]] void report(Problem problem, const Span& span, Stamp access, Stamp earlier);
+    /// True only the first time for a core, a rule and a pair of sites.
+    bool is_new(report::Rule rule, Stamp access, Stamp earlier, bool is_suspicion = false);
+    /// `is_current` says that the access is being made now, so that its whole stack is known.
+    [[gnu::cold]] UnlocatedFinding& report(Problem problem, Stamp access, Stamp earlier,
+                                           bool is_current = true);
+    [[gnu::cold]] void report_race(const Span& span, Stamp access, Stamp earlier);
+    const char* fix_for_race(Stamp access, Stamp earlier);
     void start_afresh();
     void forget_contents(const Tensix& core);
     /// Makes all that the core has done so far known to the host.
@@ -277,6 +355,8 @@ private:
     const TileId first_bank_;
     const unsigned homes_;
     const std::span<Tensix* const> tensix_;
+    const Bounds& bounds_;
+    BlankTensors& blanks_;
     const bool poison_;
     std::vector<CoreState> cores_;
     /// By tile.
@@ -293,14 +373,14 @@ private:
     std::unordered_map<uintptr_t, uint32_t> places_in_list_;
     /// Of the request that is being issued.
     std::vector<TileId> targets_;
-    /// Tensors that nothing had written when this run began, and those that it has written to.
-    std::set<TensorKey> blank_tensors_;
-    std::set<TensorKey> written_tensors_;
+    /// Of the push that is being looked at. It lives here since a fiber must own no memory.
+    std::vector<Span> left_over_;
+    std::optional<Setting> unsettled_store_;
     std::vector<UnlocatedFinding> findings_;
     /// Reads of memory that was never written, which matter only if an output depends on them.
     std::vector<UnlocatedFinding> suspicions_;
     /// A core, and what tells one of its findings from another.
-    std::set<std::tuple<unsigned, uint64_t, uint64_t>> reported_;
+    std::set<std::tuple<unsigned, std::string_view, uint64_t>> reported_;
 };
 
 }  // namespace sunfleck::blackhole::checker

@@ -6,14 +6,14 @@
 namespace sunfleck::blackhole {
 
 std::unique_ptr<Checker> Checker::create(const Topology& topology, std::span<Tensix* const> cores,
-                                         bool poison) {
+                                         const Bounds& bounds, BlankTensors& blanks, bool poison) {
     if (cores.size() + 1 + size_t{topology.cards} * topology.x280_clusters >
         checker::Stamp::kMostCores) {
         throw std::invalid_argument(
             fmt::format("a checked system has at most {} cores, not {}; use fewer cards",
                         checker::Stamp::kMostCores, cores.size()));
     }
-    return std::make_unique<checker::RaceChecker>(topology, cores, poison);
+    return std::make_unique<checker::RaceChecker>(topology, cores, bounds, blanks, poison);
 }
 
 namespace checker {
@@ -24,12 +24,15 @@ constexpr size_t kRememberedLoads = 8;
 
 }  // namespace
 
-RaceChecker::RaceChecker(const Topology& topology, std::span<Tensix* const> cores, bool poison)
+RaceChecker::RaceChecker(const Topology& topology, std::span<Tensix* const> cores,
+                         const Bounds& bounds, BlankTensors& blanks, bool poison)
     : topology_(topology),
       first_cluster_(topology.first_of(TileKind::kX280)),
       first_bank_(topology.first_of(TileKind::kDram)),
       homes_(cores.size() + 1 + (first_bank_ - first_cluster_)),
       tensix_(cores),
+      bounds_(bounds),
+      blanks_(blanks),
       poison_(poison) {
     start_afresh();
 }
@@ -53,37 +56,14 @@ void RaceChecker::start_afresh() {
     caches_ = {};
     listed_sites_.clear();
     places_in_list_.clear();
-    written_tensors_.clear();
+    unsettled_store_.reset();
     findings_.clear();
     suspicions_.clear();
     reported_.clear();
 }
 
-// Everything after a run follows all of it, so only which tensors it has written matters any more.
-void RaceChecker::run_ended() {
-    std::erase_if(blank_tensors_, [&](const TensorKey& tensor) {
-        const auto [card, address] = tensor;
-        const Region* sharded = memories_of(card).l1_tensors.find(address);
-        const unsigned cores = topology_.grid.cores();
-        bool is_written = written_tensors_.contains(tensor);
-        for (unsigned core = 0; sharded != nullptr && core < cores; ++core) {
-            shadows_[card * cores + core].for_each(
-                address, sharded->bank_bytes,
-                [&](const Cell& cell, uint32_t, uint32_t) { is_written |= cell.write.step != 0; });
-        }
-        return is_written;
-    });
-    start_afresh();
-}
-
-void RaceChecker::note_tensor(unsigned card, uint32_t address, bool is_blank) {
-    written_tensors_.erase({card, address});
-    if (is_blank) {
-        blank_tensors_.emplace(card, address);
-    } else {
-        blank_tensors_.erase({card, address});
-    }
-}
+// Everything after a run follows all of it.
+void RaceChecker::run_ended() { start_afresh(); }
 
 void RaceChecker::loaded(std::span<Tensix* const> cores) {
     for (const Tensix* core : cores) {
@@ -99,6 +79,7 @@ void RaceChecker::loaded(std::span<Tensix* const> cores) {
         for (unsigned role = 0; role < kRoles; ++role) {
             CpuState& cpu = state.cpus[role];
             cpu.knows.join(host_);
+            cpu.doubtful_wait = {};
             load.code[role] = core->cpus()[role].code();
             load.first_steps[role] = cpu.knows.at(role);
             if (kRoles + role < Knowledge::kActorsPerCore) {
@@ -124,6 +105,7 @@ void RaceChecker::forget_contents(const Tensix& core) {
 }
 
 void RaceChecker::collect(const Tensix& core) {
+    settle_store();
     for (const Processor& cpu : core.cpus()) {
         CpuState& own = state_of(cpu);
         const Stamp now = stamp_of(cpu, Use::kLoad, 0);
@@ -157,6 +139,7 @@ void RaceChecker::dropping_buffers(Tensix& core) {
                                    [](Cell& cell, uint32_t, uint32_t) { cell = {}; });
     }
     cores_[core.id].hand_overs.clear();
+    cores_[core.id].fronts.clear();
     cores_[core.id].operands.clear();
 }
 
@@ -168,6 +151,7 @@ void RaceChecker::halting(std::span<Tensix* const> cores) {
         is_halted[core->id] = true;
         collect(*core);
         cores_[core->id].hand_overs.clear();
+        cores_[core->id].fronts.clear();
         cores_[core->id].operands.clear();
     }
     // A core may be halted to be loaded again, while the dispatcher goes on.
@@ -187,7 +171,7 @@ uintptr_t RaceChecker::code_of(Stamp stamp) const {
     }
     const std::vector<Load>& loads = cores_[stamp.core()].loads;
     const auto load = std::find_if(loads.rbegin(), loads.rend(), [&](const Load& candidate) {
-        return stamp.in_flight != 0 ||
+        return stamp.in_flight != 0 || stamp.step == 0 ||
                candidate.first_steps[stamp.actor % Knowledge::kActorsPerCore] <=
                    static_cast<int32_t>(stamp.step);
     });

@@ -24,29 +24,6 @@ const char* action_of(Stamp stamp) {
                                                                : kActions[stamp.use];
 }
 
-const char* fix_for(Stamp access, Stamp earlier) {
-    const bool unfenced = earlier.in_flight != 0 || earlier.on_route();
-    const bool same_cpu = access.core() == earlier.core() && access.role() == earlier.role();
-    if (unfenced && (earlier.is(Use::kReadTarget) || earlier.is(Use::kReadSource))) {
-        return "call noc_async_read_barrier() after the read, before these bytes are used or "
-               "handed on";
-    }
-    if (unfenced && earlier.is(Use::kWriteSource)) {
-        return "call noc_async_writes_flushed() or noc_async_write_barrier() after the write, "
-               "before its source is used again";
-    }
-    if (unfenced) {
-        return same_cpu ? "call noc_async_write_barrier() after the write; a flush does not wait "
-                          "for it to land"
-                        : "call noc_async_write_barrier() after the write (a flush does not wait "
-                          "for it to land), then signal; the other side must wait for that signal";
-    }
-    return access.core() == earlier.core()
-               ? "hand the bytes over with a push and a wait, a pop and a reserve, or a semaphore"
-               : "let one core wait for a signal that the other sends after its barrier, or make "
-                 "the later command exclusive";
-}
-
 bool is_marked_deliberate(const report::SourceLocation& location) {
     std::istringstream source(os::read_file(location.file).value_or(""));
     std::string line;
@@ -104,6 +81,11 @@ std::string RaceChecker::name_of(const Span& span) const {
     if (span.tile >= first_cluster_ && span.tile < first_bank_) {
         return "a global, or a variable on a stack, of " + cores_[home_of(span.tile)].cluster->name;
     }
+    if (span.tile < tensix_.size() && is_in_semaphores(span.address)) {
+        return fmt::format("semaphore {} of core {}",
+                           (span.address - device::kSemaphoreAddress) / device::kSemaphoreBytes,
+                           tensix_[span.tile]->rank);
+    }
     const Region* tensor = tensor_at(span);
     const auto [kind, card, index] = topology_.name_of(span.tile);
     const std::string of_card = topology_.cards > 1 ? fmt::format(" on card {}", card) : "";
@@ -135,54 +117,119 @@ std::string RaceChecker::name_of(const Span& span) const {
                : fmt::format("L1 address {:#x} on core {}", span.address, tensix_[span.tile]->rank);
 }
 
-void RaceChecker::report(Problem problem, const Span& span, Stamp access, Stamp earlier) {
-    // Once for each core and pair of sites.
+bool RaceChecker::is_new(report::Rule rule, Stamp access, Stamp earlier, bool is_suspicion) {
     const auto key_of = [](Stamp stamp) {
-        return uint64_t{stamp.site} << 8 | static_cast<unsigned>(stamp.role()) << 4;
+        return uint64_t{stamp.site} << 4 | static_cast<unsigned>(stamp.role()) << 1;
     };
-    if (!reported_
-             .insert(
-                 {access.core(), key_of(access), key_of(earlier) | static_cast<unsigned>(problem)})
-             .second) {
-        return;
-    }
-    const bool is_race = problem == Problem::kRace;
-    UnlocatedFinding found{
-        .finding = {.rule = is_race ? report::Rule("race") : report::Rule("never-written"),
-                    .message = is_race ? "nothing orders two accesses to " + name_of(span)
-                                       : name_of(span) + " was never written" +
-                                             (span.bytes > 1 ? fmt::format(", nor were the next {}",
-                                                                           span.bytes - 1)
-                                                             : "") +
-                                             ", and what it holds reaches an output",
-                    .fix = is_race ? fix_for(access, earlier) : ""}};
+    return reported_
+        .insert({access.core(), rule.name(),
+                 key_of(access) << 32 | key_of(earlier) | (is_suspicion ? 1 : 0)})
+        .second;
+}
+
+UnlocatedFinding& RaceChecker::report(Problem problem, Stamp access, Stamp earlier,
+                                      bool is_current) {
+    UnlocatedFinding found{.finding = {.rule = problem.rule,
+                                       .message = std::move(problem.message),
+                                       .fix = std::move(problem.fix)}};
     const auto is_thread = [&](Stamp stamp) { return stamp.core() > tensix_.size(); };
     if (!is_thread(access)) {
         found.finding.cores = {tensix_[access.core()]->rank};
     }
-    if (is_race && is_thread(earlier)) {
-        found.finding.fix =
-            is_thread(access) && access.core() == earlier.core()
-                ? "give each core its own bytes, or order them with kmx_parallel, kmx_join or an "
-                  "atomic"
-                : "let the thread finish with the bytes before it submits, answers or tells";
-    } else if (is_race && is_thread(access) && earlier.in_flight == 0) {
-        found.finding.fix =
-            "wait for the command's event, or the core's message, before using the bytes";
-    }
-    found.add_site(title_of(access), sim::Backtrace{}, action_of(access));
-    found.backtraces.back().capture();
-    if (is_race) {
+    sim::Backtrace backtrace;
+    is_current ? backtrace.capture() : backtrace.push(code_of(access));
+    found.add_site(title_of(access), backtrace,
+                   problem.action != nullptr ? problem.action : action_of(access));
+    if (earlier != Stamp{}) {
         const char* whose =
             earlier.core() == access.core() || is_thread(earlier) || is_thread(access)
                 ? ""
                 : "another core's ";
-        found.add_site(whose + title_of(earlier), code_of(earlier), action_of(earlier));
+        found.add_site(
+            whose + title_of(earlier), code_of(earlier),
+            problem.earlier_action != nullptr ? problem.earlier_action : action_of(earlier));
     }
-    (problem == Problem::kBlankRead ? suspicions_ : findings_).push_back(std::move(found));
+    return (problem.is_suspicion ? suspicions_ : findings_).emplace_back(std::move(found));
+}
+
+// A barrier is the fix only if the transfer's own CPU has gone on, or has let the other go on,
+// without one. Otherwise the two never met, and a barrier that the code may well have is no help.
+const char* RaceChecker::fix_for_race(Stamp access, Stamp earlier) {
+    const auto is_thread = [&](Stamp stamp) { return stamp.core() > tensix_.size(); };
+    if (is_thread(earlier)) {
+        return is_thread(access) && access.core() == earlier.core()
+                   ? "give each core its own bytes, or order them with kmx_parallel, kmx_join or "
+                     "an atomic"
+                   : "let the thread finish with the bytes before it submits, answers or tells";
+    }
+    const CpuState& state = cores_[access.core()].cpus[static_cast<int>(access.role())];
+    const bool same_cpu = access.is_by_cpu_of(earlier);
+    const Flight* const flight = earlier.in_flight != 0 ? flight_of(earlier) : nullptr;
+    if (!same_cpu && (flight == nullptr || state.knows.of(earlier.actor) < flight->issued_at)) {
+        return is_thread(access)
+                   ? "wait for the command's event, or the core's message, before using the bytes"
+               : access.core() == earlier.core()
+                   ? "hand these bytes over with a push and a wait, a pop and a reserve, or a "
+                     "semaphore, and use them only while they are yours"
+                   : "let one core wait for a signal that the other sends once it is done with "
+                     "these bytes, or make the later command exclusive";
+    }
+    if (earlier.is(Use::kReadTarget) || earlier.is(Use::kReadSource)) {
+        return "call noc_async_read_barrier() after the read, with its NoC and id, before these "
+               "bytes are used or handed on";
+    }
+    if (flight != nullptr && flight->is_posted) {
+        return earlier.is(Use::kWriteSource)
+                   ? "call noc_async_posted_writes_flushed() after the posted write, before its "
+                     "source is used again"
+                   : "no barrier waits for a posted write to land: follow it with a signal in its "
+                     "channel, or do not post it";
+    }
+    if (earlier.is(Use::kWriteSource)) {
+        return "call noc_async_writes_flushed() or noc_async_write_barrier() after the write, "
+               "before its source is used again";
+    }
+    return same_cpu ? "call noc_async_write_barrier() after the write: a flush does not wait for "
+                      "it to land, and only one NoC and channel keeps its order"
+                    : "call noc_async_write_barrier() between the write and the signal: a flush "
+                      "does not wait for it to land, and a signal stays behind it only on the same "
+                      "route and channel";
+}
+
+void RaceChecker::report_race(const Span& span, Stamp access, Stamp earlier) {
+    if (!is_new("race", access, earlier) || bounds_.explains(span.tile, span.address)) {
+        return;
+    }
+    UnlocatedFinding& found = report(
+        {"race", "nothing orders two accesses to " + name_of(span), fix_for_race(access, earlier)},
+        access, earlier);
+    for (const Stamp side : {access, earlier}) {
+        const auto [site, carried] =
+            cores_[side.core()].cpus[static_cast<int>(side.role())].doubtful_wait;
+        if (site != 0 && !access.is_by_cpu_of(earlier)) {
+            found.add_site(
+                title_of(side), site,
+                carried != 0
+                    ? fmt::format("waits for a semaphore that held {} before the launch", carried)
+                    : "waits for a semaphore that has had no signal since it last looked");
+            found.finding.fix = carried != 0
+                                    ? "that wait counts a value from before the launch: start the "
+                                      "semaphore at 0, or clear it after its last use"
+                                    : "that wait passes on an old value: clear the semaphore "
+                                      "before the next signal can come, or wait for a higher count";
+            return;
+        }
+    }
+}
+
+bool RaceChecker::has_errors(const report::Sink& sink) const {
+    return std::ranges::any_of(findings_, [&](const UnlocatedFinding& found) {
+        return sink.severity_of(found.finding.rule) == report::Severity::kError;
+    });
 }
 
 void RaceChecker::publish(report::Sink& sink) {
+    settle_store();
     for (report::Finding& finding : locate_unexcused(std::exchange(suspicions_, {}))) {
         sink.add_suspicion(std::move(finding));
     }

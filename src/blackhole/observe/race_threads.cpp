@@ -16,6 +16,9 @@ void RaceChecker::started(Cluster& cluster) {
 
 void RaceChecker::host_touching(TileId bank, uint32_t address, uint32_t bytes, bool writes) {
     caches_.note_outside(bank, address, bytes, writes, nullptr);
+    if (writes) {
+        note_written({bank, address, bytes});
+    }
 }
 
 void RaceChecker::thread_touching(KernelCpu& cpu, TileId tile, uint32_t address, uint32_t bytes,

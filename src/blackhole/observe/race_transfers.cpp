@@ -1,4 +1,6 @@
 // Transfers: what they touch, what they signal, and when they are certain to be over.
+#include <cstring>
+
 #include "blackhole/observe/race_checker.hpp"
 
 namespace sunfleck::blackhole::checker {
@@ -13,11 +15,13 @@ constexpr size_t kMostFlights = 4096;
 }  // namespace
 
 void RaceChecker::issuing(Processor& cpu, Request& request) {
+    settle_store();
     if (request.target_kind == TileKind::kX280) {
         return clusters_.at(request.target).join(share(cpu));
     }
     const TileId core = cpu.tile();
     const Span local{core, request.local, request.bytes};
+    state_of(cpu).lane = request.lane();
     if (request.kind == Kind::kRead) {
         const Span source{request.target, request.remote, request.bytes};
         if (request.bytes <= kSignalBytes && !in_dram(source)) {
@@ -25,12 +29,19 @@ void RaceChecker::issuing(Processor& cpu, Request& request) {
             polled.resize(std::min(polled.size(), kMostFlights));
             polled.push_back(source);
         }
+        if (source.tile == core && (!is_shadowed(source) || in_own_buffer(source))) {
+            cores_[core].padding.add(stamp_of(cpu, Use::kReadTarget, cpu.site()));
+        }
         fly(cpu, request, source, Use::kReadSource, core);
         fly(cpu, request, local, Use::kReadTarget, core);
         return;
     }
     targets_.clear();
     request.for_each_target(cpu.tensix.map, [&](TileId target) { targets_.push_back(target); });
+    const bool signals = !request.is_for_dram() && request.bytes <= kSignalBytes;
+    if (signals) {
+        signal_to_semaphores(cpu, request);
+    }
     if (request.kind == Kind::kWrite) {
         fly(cpu, request, local, Use::kWriteSource, targets_.front());
     } else if (request.local != 0 && is_shadowed(local)) {
@@ -42,14 +53,14 @@ void RaceChecker::issuing(Processor& cpu, Request& request) {
         }
         fly(cpu, request, {target, request.remote, request.bytes}, Use::kWriteTarget, target);
     }
-    if (!request.is_for_dram() && request.bytes <= kSignalBytes) {
+    if (signals) {
         send_signal(cpu, request);
     }
 }
 
 void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, Use use,
                       TileId target) {
-    if (!is_shadowed(span)) {
+    if (!is_shadowed(span) && (use != Use::kWriteSource || !is_in_semaphores(span.address))) {
         return;
     }
     CpuState& state = state_of(cpu);
@@ -63,19 +74,43 @@ void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, 
     if (in_dram(span)) {
         caches_.note_outside(span.tile, span.address, span.bytes, use == Use::kWriteTarget, &cpu);
     }
+    const int32_t issued_at = stamp.step;
     stamp.in_flight = 1;
     stamp.step = state.transfers = state.transfers % Stamp::kLastStep + 1;
     if (use == Use::kReadTarget || use == Use::kWriteTarget) {
         write(cpu, span, stamp);
-        if (use == Use::kWriteTarget && in_dram(span)) {
-            written_tensors_.insert({(span.tile - first_bank_) / kDramBanks, request.tensor});
-        }
+
     } else if (const uint32_t unwritten = read(cpu, span, stamp); unwritten != 0) {
         const bool is_output = use == Use::kWriteSource && request.is_for_dram();
         judge_unwritten(cpu, span, stamp, is_output && unwritten == span.bytes);
     }
-    state.flights.push_back({span, stamp, static_cast<uint8_t>(request.noc()), request.tag,
-                             static_cast<uint8_t>(request.channel()), target});
+    state.flights.push_back({span, stamp, issued_at, target, state.lane, request.tag,
+                             (request.flags & kPosted) != 0 && request.kind != Kind::kAdd});
+}
+
+RaceChecker::Flight* RaceChecker::flight_of(Stamp stamp) {
+    std::vector<Flight>& flights =
+        cores_[stamp.core()].cpus[static_cast<int>(stamp.role())].flights;
+    const auto found = std::find_if(flights.rbegin(), flights.rend(),
+                                    [&](const Flight& each) { return each.stamp == stamp; });
+    return found != flights.rend() ? &*found : nullptr;
+}
+
+// A tile has stored a write before it takes the next request of the same lane.
+bool RaceChecker::follows_in_lane(const KernelCpu& cpu, Stamp stamp, Stamp earlier) {
+    if (!earlier.is(Use::kWriteTarget) ||
+        !(stamp.is(Use::kWriteTarget) || stamp.is(Use::kReadSource))) {
+        return false;
+    }
+    const CpuState& state = state_of(cpu);
+    Flight* const flight = earlier.in_flight != 0 ? flight_of(earlier) : nullptr;
+    if (flight == nullptr) {
+        // A signal has taken it over, and its lane is known only if that was the latest.
+        return static_cast<int32_t>(earlier.step) != state.route_step ||
+               state.signal_lane == state.lane;
+    }
+    flight->is_read_back |= flight->lane == state.lane && stamp.is(Use::kReadSource);
+    return flight->lane == state.lane;
 }
 
 void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
@@ -95,16 +130,17 @@ void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
         });
 }
 
-// Whoever sees the signal knows that the earlier writes on its route and in its channel, and its
-// own, have landed.
+// Whoever sees the signal knows that the earlier writes to its tile in its lane, and its own,
+// have landed.
 void RaceChecker::send_signal(Processor& cpu, const Request& request) {
     CpuState& state = state_of(cpu);
     const unsigned route = kRoles + static_cast<unsigned>(cpu.role);
     advance(state.route_step);
+    state.signal_lane = state.lane;
     std::erase_if(state.flights, [&](Flight& flight) {
         const bool lands = flight.stamp.is(Use::kWriteTarget);
         if (flight.stamp.in_flight == 0 || (!lands && !flight.stamp.is(Use::kWriteSource)) ||
-            flight.noc != request.noc() || flight.channel != request.channel() ||
+            flight.lane != state.lane ||
             std::find(targets_.begin(), targets_.end(), flight.target) == targets_.end()) {
             return false;
         }
@@ -122,6 +158,7 @@ void RaceChecker::send_signal(Processor& cpu, const Request& request) {
 }
 
 void RaceChecker::landing(TileId tile, const Delivery& delivery) {
+    settle_store();
     const bool is_data = delivery.kind == Delivery::Kind::kWriteData;
     if (delivery.is_answer() || (is_data && delivery.bytes > kSignalBytes &&
                                  is_shadowed({tile, delivery.address, delivery.bytes}))) {
@@ -140,39 +177,47 @@ void RaceChecker::landing(TileId tile, const Delivery& delivery) {
             cluster != clusters_.end() ? cluster->second : host_;
         return;
     }
-    if (delivery.kind == Delivery::Kind::kAdd) {
-        Knowledge& counted = word_at(tile, delivery.address).knows;
+    const bool adds = delivery.kind == Delivery::Kind::kAdd;
+    for (uint32_t offset = 0; offset < (is_data ? delivery.bytes : 4); offset += 4) {
+        Word& word = word_at(tile, delivery.address + offset);
+        uint32_t value = delivery.word;
+        if (word.semaphore != nullptr) {
+            const uint32_t old_value = tensix_[tile]->word((delivery.address + offset) & ~3U);
+            if (is_data) {
+                std::memcpy(&value, delivery.data + offset, std::min(4U, delivery.bytes - offset));
+            }
+            note_old_level(word, old_value, value += adds ? old_value : 0);
+        }
         // An addition that returns the old value may be taking a lock.
         if (delivery.old_value_address != 0) {
             std::vector<Knowledge>& answers = cores_[signal->core].cpus[signal->cpu].answers;
             answers.resize(std::min(answers.size(), kMostFlights));
-            answers.push_back(counted);
+            answers.push_back(word.knows);
         }
-        counted.join(signal->knows);
-    } else {
-        for (uint32_t offset = 0; offset < (is_data ? delivery.bytes : 4); offset += 4) {
-            word_at(tile, delivery.address + offset).knows = signal->knows;
+        adds ? word.knows.join(signal->knows) : void(word.knows = signal->knows);
+        if (word.semaphore != nullptr) {
+            note_level(word, value);
         }
     }
     arriving.erase(signal);
 }
 
 void RaceChecker::passed_barrier(Processor& cpu, uint32_t flags, uint32_t tag) {
+    settle_store();
     CpuState& state = state_of(cpu);
     const unsigned noc = flags & kOnNoc1;
     const Stamp now = stamp_of(cpu, Use::kLoad, 0);
     const auto covers = [&](const Flight& flight) {
         if (flight.stamp.is(Use::kWriteTarget)) {
-            return (flags & kWritesAcknowledged) != 0;
+            return (flags & (flight.is_posted ? 0U : kWritesAcknowledged)) != 0 ||
+                   (flight.is_read_back && (flags & kReadsLanded) != 0);
         }
-        if (flight.stamp.is(Use::kWriteSource)) {
-            return (flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) != 0;
-        }
-        return (flags & kReadsLanded) != 0;
+        return (flags & (flight.stamp.is(Use::kWriteSource) ? flushes_of(flight.is_posted, tag)
+                                                            : kReadsLanded)) != 0;
     };
     std::erase_if(state.flights, [&](Flight& flight) {
-        const bool over =
-            flight.noc == noc && (tag == kEveryTag || flight.tag == tag) && covers(flight);
+        const bool over = (flight.lane & kOnNoc1) == noc &&
+                          (tag == kEveryTag || flight.tag == tag) && covers(flight);
         if (over) {
             restamp(flight, now.actor, now.step);
         }

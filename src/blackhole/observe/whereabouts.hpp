@@ -29,6 +29,8 @@ private:
         std::string doing;
         std::string because;
         sim::Backtrace backtrace;
+        /// Of the call that `because` speaks of, or 0.
+        uintptr_t other_site;
     };
 
     std::vector<Entry> entries_;

@@ -27,7 +27,6 @@ struct Back {
     static constexpr report::Rule kSharedRule = "two-producers";
     static constexpr report::Rule kUnfencedRule = "push-before-barrier";
     static constexpr const char* kUnfenced = "a read into them may not have landed";
-    static constexpr const char* kUnfencedFix = "call noc_async_read_barrier() before the push";
 };
 
 struct Front {
@@ -45,8 +44,6 @@ struct Front {
     static constexpr report::Rule kSharedRule = "two-consumers";
     static constexpr report::Rule kUnfencedRule = "pop-before-flush";
     static constexpr const char* kUnfenced = "a write from them may not have left";
-    static constexpr const char* kUnfencedFix =
-        "call noc_async_writes_flushed() or noc_async_write_barrier() before the pop";
 };
 
 /// That of the last of `pages` pages from this end's pointer. There must be one.
@@ -62,6 +59,7 @@ template <class Side>
 [[gnu::always_inline]] inline void grant(Processor& cpu, CircularBuffer::End& end, uint32_t id,
                                          uint32_t pages) {
     end.granted = std::max(end.granted, pages);
+    end.holder = &cpu;
     cpu.tell(&Observer::got_pages, id, std::is_same_v<Side, Back>, pages);
 }
 
@@ -199,16 +197,18 @@ template <class Side>
 template <class Side>
 [[gnu::cold, gnu::noinline]] void warn_unfenced(Processor& cpu, uint32_t id,
                                                 const UnfencedRanges::Range& transfer) {
+    const char* const fix = fix_for_unfenced(transfer, std::is_same_v<Side, Back>);
     if (transfer.missed_by != 0) {
-        cpu.report(
-            "wrong-barrier",
-            {.fix = Side::kUnfencedFix, .earlier_cpu = &cpu, .earlier_site = transfer.missed_by},
-            "pages were {} buffer {} while {}: the barrier before is for another kind of "
-            "transfer, another NoC or another id",
-            Side::kAdvance, id, Side::kUnfenced);
+        cpu.report("wrong-barrier",
+                   {.fix = fix, .earlier_cpu = &cpu, .earlier_site = transfer.missed_by},
+                   "pages were {} buffer {} while {}: the barrier before is for another kind of "
+                   "transfer, another NoC or another id",
+                   Side::kAdvance, id, Side::kUnfenced);
     } else {
         cpu.report(Side::kUnfencedRule,
-                   {.fix = Side::kUnfencedFix, .earlier_cpu = &cpu, .earlier_site = transfer.site},
+                   {.fix = transfer.is_posted ? fix : "",
+                    .earlier_cpu = &cpu,
+                    .earlier_site = transfer.site},
                    "pages were {} buffer {} while {}", Side::kAdvance, id, Side::kUnfenced);
     }
 }
@@ -265,6 +265,7 @@ template <class Side>
 uint32_t pointer(uint32_t id) {
     Processor& cpu = Processor::enter_ahead();
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    cpu.tell(&Observer::located_buffer, id);
     // Each CPU has its own copy of both pointers, which only its own pushes and pops move.
     const CircularBuffer::End& end = Side::own(buffer);
     return end.cpu == nullptr || end.cpu == &cpu ? buffer.address_at(end) : buffer.address;
@@ -291,7 +292,9 @@ void set_packed(uint32_t id, uint32_t bytes) {
 }
 
 device::BufferShape shape(uint32_t id) {
-    const CircularBuffer* buffer = Processor::enter_ahead().tensix.find_buffer(id);
+    Processor& cpu = Processor::enter_ahead();
+    const CircularBuffer* buffer = cpu.tensix.find_buffer(id);
+    cpu.tell(&Observer::located_buffer, id);
     return buffer != nullptr
                ? device::BufferShape{buffer->address, buffer->page_bytes, buffer->pages}
                : device::BufferShape{};

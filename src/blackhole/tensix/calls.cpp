@@ -20,8 +20,11 @@ const device::CommonCalls& common_calls() {
 jit::ProbeHook probe_hook() {
     return [](uintptr_t pointer, uint64_t bytes, jit::Probed kind, uintptr_t return_address) {
         Processor& cpu = Processor::of(KernelCpu::running());
-        if (pointer >= device::kZerosAddress && pointer < device::kL1Bytes &&
-            bytes <= device::kL1Bytes - pointer) {
+        if (kind >= jit::Probed::kInvalidation) [[unlikely]] {
+            kind == jit::Probed::kInvalidation ? cpu.tell(&Observer::invalidating)
+                                               : cpu.check_stack(return_address - 1);
+        } else if (pointer >= device::kZerosAddress && pointer < device::kL1Bytes &&
+                   bytes <= device::kL1Bytes - pointer) {
             cpu.tell(&Observer::touching, pointer, bytes, kind, return_address - 1);
         }
     };

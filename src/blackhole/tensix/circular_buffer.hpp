@@ -19,7 +19,9 @@ struct CircularBuffer {
         /// A bit for each role that is parked here.
         uint32_t waiting = 0;
         Processor* cpu = nullptr;  ///< The latest to use this side.
-        uintptr_t site = 0;        ///< Its latest push or pop.
+        /// The latest to reserve or to wait.
+        const Processor* holder = nullptr;
+        uintptr_t site = 0;  ///< Its latest push or pop.
     };
 
     uint32_t filled() const { return back.count - front.count; }

@@ -31,6 +31,12 @@ constexpr uint32_t kMostOutstanding = 1024;
 
 [[gnu::cold, gnu::noinline]] void judge_shape(Processor& cpu, const Request& request,
                                               uint32_t bytes, uint32_t alignment) {
+    if (bytes == 0) {
+        cpu.report("empty-transfer", {},
+                   "a {} of 0 bytes is still sent, and the card does not define what it does",
+                   request.kind == Kind::kRead ? "read" : "write");
+        return;
+    }
     if ((request.flags & kOnePacket) != 0 && bytes > kPacketBytes) {
         cpu.report("packet-size", {},
                    "a one_packet call moves at most {} bytes, not {}; use the plain call",
@@ -49,20 +55,21 @@ constexpr uint32_t kMostOutstanding = 1024;
 /// Issues an aimed read or write, packet by packet.
 template <Kind kKind>
 [[gnu::always_inline]] inline void move(Processor& cpu, Request& request, uint32_t local,
-                                        uint32_t bytes, Cycles saving = 0) {
+                                        uint32_t bytes, uint32_t flags, Cycles saving = 0) {
     constexpr bool kReads = kKind == Kind::kRead;
     const bool dram = request.is_for_dram();
     request.local = cpu.tensix.checked_address(cpu, local, bytes);
     const uint32_t alignment = kReads && dram ? 64 : 16;
-    if (bytes > kPacketBytes || ((request.local - request.remote) & (alignment - 1)) != 0)
+    if (bytes - 1 >= kPacketBytes || ((request.local - request.remote) & (alignment - 1)) != 0)
         [[unlikely]] {
         judge_shape(cpu, request, bytes, alignment);
     }
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
-    request.tag = kReads ? noc.read_tag : noc.write_tag;
+    request.tag = kReads ? noc.read_tag : (flags & kFromRegisterBuffer) != 0 ? 0 : noc.write_tag;
+    cpu.interface(request.noc()).issue(cpu, request, bytes, flags, cpu.site());
     (kReads ? cpu.transfers.read_targets : cpu.transfers.write_sources)
         .add({request.local, request.local + bytes, cpu.site(), static_cast<uint8_t>(request.noc()),
-              request.tag});
+              request.tag, (flags & kPosted) != 0});
     const Cycles cost = kReads ? (dram ? costs::kIssueDramRead : costs::kIssueL1Read)
                                : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
     if (!cpu.ahead.admits(request, bytes)) {
@@ -88,13 +95,39 @@ template <Kind kKind>
     }
 }
 
+/// A call without state leaves its own in the command buffer.
+[[gnu::always_inline]] inline void overwrite_state(Processor& cpu, bool writes, uint64_t remote,
+                                                   uint32_t bytes, uint32_t flags) {
+    if ((flags & kFromRegisterBuffer) == 0) {
+        cpu.interface(flags & kOnNoc1).overwrite(writes, {remote, cpu.site(), bytes, flags});
+    }
+}
+
 template <Kind kKind>
 [[gnu::always_inline]] inline void transfer(uint64_t remote, uint32_t local, uint32_t bytes,
                                             uint32_t flags, const PageOf* page) {
     Processor& cpu = Processor::enter_ahead();
     Request request = begin(cpu, kKind, flags);
     aim(cpu, request, remote, bytes, page);
-    move<kKind>(cpu, request, local, bytes, page != nullptr ? costs::kPageCallSaving : 0);
+    overwrite_state(cpu, kKind == Kind::kWrite, remote, bytes, flags);
+    move<kKind>(cpu, request, local, bytes, flags, page != nullptr ? costs::kPageCallSaving : 0);
+}
+
+void set_state(uint64_t tile, uint32_t bytes, uint32_t flags) {
+    Processor& cpu = Processor::enter_ahead();
+    cpu.interface(flags & kOnNoc1)
+        .set_state((flags & kOfWrites) != 0, {tile, cpu.site(), bytes, flags});
+}
+
+void with_state(uint32_t remote, uint32_t local, uint32_t bytes, uint32_t flags) {
+    Processor& cpu = Processor::enter_ahead();
+    const bool writes = (flags & kOfWrites) != 0;
+    const NocInterface::Registers whole =
+        cpu.interface(flags & kOnNoc1).use_state(cpu, writes, {remote, cpu.site(), bytes, flags});
+    Request request = begin(cpu, writes ? Kind::kWrite : Kind::kRead, whole.flags);
+    aim(cpu, request, whole.address, whole.bytes);
+    writes ? move<Kind::kWrite>(cpu, request, local, whole.bytes, whole.flags)
+           : move<Kind::kRead>(cpu, request, local, whole.bytes, whole.flags);
 }
 
 void read(uint64_t source, uint32_t local, uint32_t bytes, uint32_t flags) {
@@ -122,7 +155,8 @@ void multicast(uint32_t local, uint64_t targets, uint32_t bytes, uint32_t receiv
     Processor& cpu = Processor::enter();
     Request request = begin(cpu, Kind::kWrite, flags);
     aim_at_rectangle(cpu, request, targets, bytes, receivers);
-    move<Kind::kWrite>(cpu, request, local, bytes);
+    overwrite_state(cpu, true, targets, bytes, flags);
+    move<Kind::kWrite>(cpu, request, local, bytes, flags);
 }
 
 /// Issues an aimed request that carries its word with it.
@@ -136,6 +170,7 @@ void issue_word(Processor& cpu, Request& request, uint32_t value) {
     }
     request.bytes = sizeof value;
     request.word = value;
+    cpu.interface(request.noc()).issue(cpu, request, sizeof value, request.flags, cpu.site());
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
     uint32_t& outstanding = request.kind == Kind::kAdd ? noc.additions : noc.writes;
     issue(cpu, request, outstanding, costs::kIssueAtomic);
@@ -146,7 +181,18 @@ void write_word(uint64_t target, uint32_t value, uint32_t byte_enable, uint32_t 
     Processor& cpu = Processor::enter();
     Request request = begin(cpu, Kind::kWriteWord, flags);
     aim(cpu, request, target, sizeof value);
-    request.byte_enables = byte_enable;
+    if ((byte_enable & 0xF) != 0xF && !request.is_for_dram()) {
+        cpu.report("byte-mask", {},
+                   "an inline write to L1 ignores its byte mask {:#x}, and writes all four bytes",
+                   byte_enable);
+    }
+    // On the card it is a plain write from a scratch word, after a flush of the writes before it.
+    const unsigned noc = request.noc();
+    cpu.transfers.write_sources.fence(
+        [&](const UnfencedRanges::Range& range) { return range.noc == noc; });
+    cpu.tell(&Observer::passed_barrier, noc | kWritesLeft | kPostedWritesLeft, kEveryTag);
+    overwrite_state(cpu, true, target, sizeof value, flags);
+    request.tag = cpu.transfers.nocs[noc].write_tag;
     issue_word(cpu, request, value);
 }
 
@@ -192,6 +238,7 @@ void barrier(uint32_t flags, uint32_t tag) {
     const auto is_covered = [&](const UnfencedRanges::Range& range) {
         return range.noc == noc && (tag == kEveryTag || range.tag == tag);
     };
+    cpu.interface(noc).pass_barrier(cpu, flags, tag);
     size_t covered = 0;
     if ((flags & kReadsLanded) != 0) {
         covered += ledger.read_targets.fence(is_covered);
@@ -205,11 +252,13 @@ void barrier(uint32_t flags, uint32_t tag) {
         }
     }
     if ((flags & (kWritesLeft | kWritesAcknowledged | kPostedWritesLeft)) != 0) {
-        covered += ledger.write_sources.fence(is_covered);
+        covered += ledger.write_sources.fence([&](const UnfencedRanges::Range& range) {
+            return is_covered(range) && (flags & flushes_of(range.is_posted, tag)) != 0;
+        });
     }
     if (covered == 0) {
-        ledger.read_targets.note_idle_barrier(cpu.site());
-        ledger.write_sources.note_idle_barrier(cpu.site());
+        ledger.read_targets.note_idle_barrier(cpu.site(), flags);
+        ledger.write_sources.note_idle_barrier(cpu.site(), flags);
     }
     if (cpu.is_ahead()) {
         cpu.now += costs::kBarrier;
@@ -260,7 +309,8 @@ void count_reads(int32_t more, uint32_t flags) {
 const DataflowCalls& dataflow_calls() {
     static constexpr DataflowCalls kCalls{&read,      &write,       &read_page, &write_page,
                                           &multicast, &write_word,  &add,       &multicast_add,
-                                          &barrier,   &try_barrier, &set_tag,   &count_reads};
+                                          &barrier,   &try_barrier, &set_tag,   &count_reads,
+                                          &set_state, &with_state};
     return kCalls;
 }
 

@@ -12,14 +12,22 @@ Processor::Processor(Tensix& core, const Home& home, Role cpu_role)
     : KernelCpu(home, kRoleNames[static_cast<int>(cpu_role)],
                 kRoleTitles[static_cast<int>(cpu_role)], static_cast<unsigned>(cpu_role)),
       tensix(core),
-      role(cpu_role) {}
+      role(cpu_role),
+      interfaces_(role < Role::kUnpack ? std::make_unique<std::array<NocInterface, 2>>()
+                                       : nullptr) {}
 
 void Processor::load(KernelCode code, const device::CpuView& facts, const Start& start) {
     transfers = {};
     ahead = {};
+    if (interfaces_ != nullptr) {
+        *interfaces_ = {};
+    }
     space_is_labelled_ = false;
     operations_ = 0;
+    arguments_ = {facts.arguments, facts.argument_count, facts.common_arguments,
+                  facts.common_argument_count};
     KernelCpu::load(std::move(code), start);
+    limit_stack(private_bytes_of(role));
     std::memcpy(bytes_at(running_library().view(), sizeof facts), &facts, sizeof facts);
 }
 
@@ -48,12 +56,23 @@ uint32_t Processor::call_overlay(uint32_t overlay, bool is_fresh, uint32_t first
 }
 
 void Processor::finish() {
-    for (const UnfencedRanges* ranges : {&transfers.read_targets, &transfers.write_sources}) {
-        if (const UnfencedRanges::Range* transfer = ranges->any();
-            transfer != nullptr && !tensix.is_cancelled()) {
-            report("transfer-outstanding", {.site = transfer->site},
-                   "the kernel returned with no barrier after this transfer");
+    if (interfaces_ == nullptr || tensix.is_cancelled()) {
+        return;
+    }
+    for (const bool reads : {true, false}) {
+        if (const UnfencedRanges::Range* transfer =
+                (reads ? transfers.read_targets : transfers.write_sources).any()) {
+            const bool is_plain = transfer->missed_by == 0 && !transfer->is_posted;
+            report("transfer-outstanding",
+                   {.fix = !is_plain ? fix_for_unfenced(*transfer, reads)
+                           : reads   ? "end with noc_async_read_barrier()"
+                                     : "end with noc_async_write_barrier()",
+                    .site = transfer->site},
+                   "the kernel returned with no barrier that covers this transfer");
         }
+    }
+    for (const NocInterface& each : *interfaces_) {
+        each.finish(*this, transfers.write_sources.any() == nullptr);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "blackhole/chip/core_image.hpp"
 #include "blackhole/chip/kernel_cpu.hpp"
+#include "blackhole/tensix/noc_interface.hpp"
 #include "blackhole/tensix/transfer_ledger.hpp"
 #include "blackhole/tensix/transfers_ahead.hpp"
 
@@ -50,6 +51,10 @@ public:
     uint64_t operations() const { return operations_; }
     void count_operations(uint64_t count) { operations_ += count; }
 
+    const PlacedArguments& arguments() const { return arguments_; }
+    /// A mover's.
+    NocInterface& interface(unsigned noc) { return (*interfaces_)[noc]; }
+
     Tensix& tensix;
     const Role role;
     TransferLedger transfers;
@@ -63,6 +68,8 @@ private:
         ahead.has_ordinary = !transfers.nocs[0].is_quiet() || !transfers.nocs[1].is_quiet();
     }
 
+    std::unique_ptr<std::array<NocInterface, 2>> interfaces_;
+    PlacedArguments arguments_;
     bool space_is_labelled_ = false;
     uint64_t operations_ = 0;
 };

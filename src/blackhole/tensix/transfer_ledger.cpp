@@ -31,4 +31,18 @@ Cycles NocCounters::over_at(uint32_t flags, uint32_t tag) const {
                      (flags & kAtomicsAcknowledged) != 0 ? additions_acknowledged_at : 0});
 }
 
+const char* fix_for_unfenced(const UnfencedRanges::Range& transfer, bool reads) {
+    if ((transfer.missed_flags &
+         (reads ? kReadsLanded : flushes_of(transfer.is_posted, kEveryTag))) != 0) {
+        return (transfer.missed_flags & kOnNoc1) != transfer.noc
+                   ? "give that barrier the NoC of the transfer"
+                   : "give that barrier the id of the transfer";
+    }
+    return reads ? "call noc_async_read_barrier() first"
+           : transfer.is_posted
+               ? "call noc_async_posted_writes_flushed() first: the other barriers do not count "
+                 "posted writes"
+               : "call noc_async_writes_flushed() or noc_async_write_barrier() first";
+}
+
 }  // namespace sunfleck::blackhole

@@ -72,7 +72,9 @@ public:
         uintptr_t site;
         uint8_t noc;
         uint8_t tag;
+        bool is_posted;
         /// A barrier since then that covered nothing, and so may have been meant for this.
+        uint8_t missed_flags = 0;
         uintptr_t missed_by = 0;
     };
 
@@ -80,7 +82,7 @@ public:
         if (!ranges_.empty()) {
             Range& last = ranges_.back();
             if (last.end == range.first && last.site == range.site && last.noc == range.noc &&
-                last.tag == range.tag) {
+                last.tag == range.tag && last.is_posted == range.is_posted) {
                 last.end = range.end;
                 return;
             }
@@ -97,9 +99,10 @@ public:
         return std::erase_if(ranges_, covered);
     }
 
-    void note_idle_barrier(uintptr_t site) {
+    void note_idle_barrier(uintptr_t site, uint32_t flags) {
         for (Range& range : ranges_) {
             range.missed_by = site;
+            range.missed_flags = flags;
         }
     }
 
@@ -119,6 +122,18 @@ private:
 
     std::vector<Range> ranges_;
 };
+
+/// The flags of the barriers that wait for a write to leave. Posted and plain writes are counted
+/// apart, but those of one id together.
+constexpr uint32_t flushes_of(bool is_posted, uint32_t tag) {
+    using namespace device;
+    return !is_posted         ? kWritesLeft | kWritesAcknowledged
+           : tag == kEveryTag ? kPostedWritesLeft
+                              : kWritesLeft;
+}
+
+/// What to do about a transfer that no barrier has covered.
+const char* fix_for_unfenced(const UnfencedRanges::Range& transfer, bool reads);
 
 struct TransferLedger {
     UnfencedRanges read_targets;

@@ -14,8 +14,8 @@ void store_word(uint32_t local, uint32_t value) {
     const uint32_t address = cpu.tensix.checked_word(cpu, local);
     cpu.now += costs::kL1Store;
     cpu.catch_up();
+    cpu.tell(&Observer::storing_word, address, value);
     cpu.tensix.word(address) = value;
-    cpu.tell(&Observer::stored_word, address);
     cpu.tensix.notify_store(cpu.now);
 }
 
@@ -28,19 +28,6 @@ uint32_t load_word(uint32_t local) {
     return cpu.tensix.word(address);
 }
 
-bool passes(uint32_t word, Until test, uint32_t value) {
-    switch (test) {
-        case Until::kEqual:
-            return word == value;
-        case Until::kAtLeast:
-            return word >= value;
-        case Until::kDifferent:
-            return word != value;
-        default:
-            return static_cast<int32_t>(word - value) >= 0;
-    }
-}
-
 WaitEnd await_word(uint32_t local, Until test, uint32_t value, uint64_t limit,
                    const WaitLabel& label) {
     Processor& cpu = Processor::enter();
@@ -51,10 +38,12 @@ WaitEnd await_word(uint32_t local, Until test, uint32_t value, uint64_t limit,
         cpu.tensix.wait_limit(cpu, limit), [&] { return passes(word, test, value); },
         [&](Cycles until) {
             cpu.set_label(cpu.label_at(&label));
-            cpu.park_on_word({kWaitWord, address}, &word, until);
+            cpu.park_on_word({kWaitWord, address, test == Until::kEqual ? value : UINT32_MAX},
+                             &word, until);
         });
     cpu.now += costs::kL1Load;
-    cpu.tell(&Observer::saw_word, address);
+    outcome == WaitEnd::kReady ? cpu.tell(&Observer::awaited_word, address, test, value)
+                               : cpu.tell(&Observer::saw_word, address);
     return outcome;
 }
 

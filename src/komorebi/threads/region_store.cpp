@@ -61,7 +61,7 @@ RegionStore::RegionStore(const std::shared_ptr<Device>& device, uint32_t island,
     // A tensor with one page on each bank.
     memory_.emplace(device, Shape{device::kDramBanks, (std::ranges::max(ends) + kPage) / 4},
                     DType::kUint32, Layout::kRow, std::nullopt, island);
-    device->system().note_tensor(island, memory_->region.address, false);
+    device->system().blank_tensors().remove({island, memory_->region.address});
     const uint32_t first = (memory_->region.address + kPage - 1) / kPage * kPage;
     for (auto& [cluster, regions] : regions_) {
         std::ranges::for_each(regions,

@@ -216,15 +216,16 @@ TEST(MatrixUnit, ReductionsLeaveTheirResultsOnTheEdgeAndAccumulate) {
                                     : over == Reduction::kEachColumn ? i % 32
                                                                      : 0;
                 sums[at] += as_float(values[i]) * (over == Reduction::kWholeTile ? 0.5F : 1);
-                largest[at] =
-                    seen[at] ? std::max(largest[at], as_float(values[i])) : as_float(values[i]);
+                const float scaled =
+                    as_float(values[i]) * (over == Reduction::kWholeTile ? 0.25F : 0.5F);
+                largest[at] = seen[at] ? std::max(largest[at], scaled) : scaled;
                 seen[at] = true;
             }
             Cells sum(values, true), top(values, true);
             for (const bool zero : {true, false}) {
                 reduce_sum(tile.source(), scaler.source(), over, sum.dst(DstKind::kFloat32, zero),
                            {});
-                reduce_max(tile.source(), over, top.dst(DstKind::kFloat32, zero));
+                reduce_max(tile.source(), scaler.source(), over, top.dst(DstKind::kFloat32, zero));
             }
             EXPECT_EQ(sum.matrix(), std::bit_cast<Matrix>(sums));
             EXPECT_EQ(top.matrix(), std::bit_cast<Matrix>(largest));
