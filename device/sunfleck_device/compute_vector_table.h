@@ -7,8 +7,9 @@
 //   arithmetic  Of the vectors x, y, z and w, which are the call's tiles and then its parameters,
 //               in the terms of src/math/vector_unit.simd.cpp. Integers may be `is_signed`,
 //               and Dst `is_wide`.
-//   store       How a float result gets into a 16-bit Dst: kRound, kTruncate, or kBits, which
-//               truncates and leaves denormals and NaNs as they are, on the way in too.
+//   store       How a float result gets into a 16-bit Dst: kRound, to nearest even; kRoundAway,
+//               with ties away from zero; kTruncate; or kBits, which truncates and leaves denormals
+//               and NaNs as they are, on the way in too.
 //   error       The most relative error of ours, where the card's approximation is not published.
 //   cycles      For a whole tile; and then those of the card's approximate version.
 //   source      Of the cycles, in the words of src/blackhole/compute/costs.hpp.
@@ -121,14 +122,16 @@
         kTruncate, 0, 476, 476, "Estimated")                                                       \
     ROW(kNextAfter, next_after(x, y, 1), kTruncate, 0, 476, 476, "Estimated")                      \
     ROW(kNextBfloat16, next_after(x, y, 0x10000), kTruncate, 0, 476, 476, "Estimated")             \
-    ROW(kHardSigmoid, min(splat(1.F), max(F32{}, (x + 3) / 6)), kRound, 0, 476, 476, "Estimated")  \
-    ROW(kHardMish, x * min(splat(1.F), max(F32{}, x / 2 + 1)), kRound, 0, 476, 476, "Estimated")   \
+    ROW(kHardSigmoid, min(splat(1.F), max(F32{}, (x + 3) / 6)),                                    \
+        kTruncate, 0, 476, 476, "Estimated")                                                       \
+    ROW(kHardMish, x * min(splat(1.F), max(F32{}, x / 2 + 1)),                                     \
+        kTruncate, 0, 476, 476, "Estimated")                                                       \
     ROW(kPowerByProducts, each_lane(special::whole_power, x, y),                                   \
-        kRound, 0, 476, 476, "Estimated")                                                          \
+        kTruncate, 0, 476, 476, "Estimated")                                                       \
     ROW(kMultiplyAdd, each_lane(special::multiply_add, x, y, z),                                   \
-        kRound, 0, 476, 476, "Estimated")                                                          \
+        kRoundAway, 0, 476, 476, "Estimated")                                                      \
     ROW(kAddProduct, each_lane(special::multiply_add, w * y, z, x),                                \
-        kRound, 0, 476, 476, "Estimated")                                                          \
+        kRoundAway, 0, 476, 476, "Estimated")                                                      \
     ROW(kLerp, each_lane(special::multiply_add, z, y - x, x), kRound, 0, 476, 476, "Estimated")    \
     ROW(kQuantise, quantised(x * y + w), kBits, 0, 476, 476, "Estimated")                          \
     ROW(kRequantise, quantised(to_float(I32(x)) * y + w), kBits, 0, 476, 476, "Estimated")         \
@@ -140,9 +143,9 @@
     ROW(kFmodOfInit, each_lane(special::truncated_remainder, x, z),                                \
         kRound, 0, 1475, 1475, "Estimated: as div")                                                \
     ROW(kRemainder, each_lane(special::floored_remainder, x, y),                                   \
-        kRound, 0, 1475, 1475, "Estimated: as div")                                                \
+        kRoundAway, 0, 1475, 1475, "Estimated: as div")                                            \
     ROW(kRemainderOfInit, each_lane(special::floored_remainder, x, z),                             \
-        kRound, 0, 1475, 1475, "Estimated: as div")                                                \
+        kTruncate, 0, 1475, 1475, "Estimated: as div")                                             \
     ROW(kTruncatedQuotient, each_lane(special::truncated_quotient, x, y),                          \
         kBits, 0, 2847, 2847, "Estimated")                                                         \
     ROW(kFlooredQuotient, each_lane(special::floored_quotient, x, y),                              \
@@ -162,7 +165,7 @@
     ROW(kDivInt, to_float(I32(x)) / to_float(I32(y)),                                              \
         kRound, 1e-6, 1475, 1475, "Estimated: as div")                                             \
     ROW(kAddQuotient, x + w * y / z, kRound, 1e-6, 1475, 1475, "Estimated: as div")                \
-    ROW(kSoftSign, x / (1 + abs(x)), kRound, 1e-6, 1475, 1475, "Estimated: as div")                \
+    ROW(kSoftSign, x / (1 + abs(x)), kTruncate, 1e-6, 1475, 1475, "Estimated: as div")             \
     ROW(kLogWithBase, logarithm(x) * y, kRound, 1e-6, 966, 966, "Estimated")                       \
     ROW(kElu, x < 0 ? y * exponential_less_one(x) : x, kRound, 1e-6, 966, 966, "Estimated")        \
     ROW(kCelu, x < 0 ? y * exponential_less_one(x * z) : x, kRound, 1e-6, 966, 966, "Estimated")   \
@@ -178,10 +181,10 @@
     ROW(kAtan2, each_lane(special::angle, x, y), kRound, 1e-6, 1387, 1387, "Estimated")            \
     ROW(kTanhShrink, each_lane(special::tanh_shrink, x), kRound, 1e-6, 1387, 1387, "Estimated")    \
     ROW(kTanhSlope, 4 * sigmoid(2 * x) * sigmoid(-2 * x), kRound, 1e-6, 1387, 1387, "Estimated")   \
-    ROW(kXLogY, x * logarithm(y), kRound, 1e-6, 1387, 1387, "Estimated")                           \
+    ROW(kXLogY, x * logarithm(y), kTruncate, 1e-6, 1387, 1387, "Estimated")                        \
     ROW(kXielu, each_lane(special::xielu, x, y, z), kRound, 1e-6, 1387, 1387, "Estimated")         \
     ROW(kSoftPlus, x * y > w ? x : z * soft_plus(x * y), kRound, 3e-5, 1726, 1726, "Estimated")    \
-    ROW(kLogSigmoid, x > 4 ? -y : -soft_plus(-x), kRound, 3e-5, 1726, 1726, "Estimated")           \
+    ROW(kLogSigmoid, x > 4 ? -y : -soft_plus(-x), kTruncate, 3e-5, 1726, 1726, "Estimated")        \
     ROW(kMish, x * hyperbolic_tangent(soft_plus(x)), kRound, 3e-5, 1726, 1726, "Estimated")        \
     ROW(kLogAddExp, each_lane(special::log_add_exp, x, y), kRound, 3e-5, 1726, 1726, "Estimated")  \
     ROW(kLogAddExp2, each_lane(special::log_add_exp2, x, y),                                       \
@@ -195,7 +198,7 @@
     ROW(kGeluSlope, each_lane(special::gelu_slope, x), kRound, 1e-6, 2847, 2847, "Estimated")      \
     ROW(kErfInverse, each_lane(special::inverse_error_function, x),                                \
         kRound, 1e-6, 2847, 2847, "Estimated")                                                     \
-    ROW(kBessel0, each_lane(special::bessel_0, x), kRound, 1e-6, 2847, 2847, "Estimated")          \
+    ROW(kBessel0, each_lane(special::bessel_0, x), kTruncate, 1e-6, 2847, 2847, "Estimated")       \
     ROW(kBessel1, each_lane(special::bessel_1, x), kRound, 1e-6, 2847, 2847, "Estimated")          \
     ROW(kDigamma, each_lane(special::digamma, x), kRound, 1e-6, 2847, 2847, "Estimated")           \
     ROW(kPolygamma, z * each_lane(special::sum_of_inverse_powers, x, y + 1),                       \

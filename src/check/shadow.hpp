@@ -5,8 +5,10 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <memory>
+#include <new>
 #include <vector>
+
+#include "check/arena.hpp"
 
 namespace sunfleck::check {
 
@@ -15,6 +17,8 @@ namespace sunfleck::check {
 template <class Cell>
 class Shadow {
 public:
+    /// Its records lie in `arena`, and last as long as that is not cleared.
+    explicit Shadow(Arena& arena) : arena_(&arena) {}
     /// Calls `visit(cell, address, bytes)` for runs that cover exactly this range. Neighbours that
     /// it leaves equal become one run.
     template <class Visit>
@@ -24,7 +28,7 @@ public:
             const uint32_t first = address % kLineBytes;
             const uint32_t last = std::min(kLineBytes, first + (end - address));
             if (((first | last) & ((1U << line.shift) - 1)) != 0) [[unlikely]] {
-                line.refine(std::countr_zero(first | last));
+                line.refine(std::countr_zero(first | last), *arena_);
             }
             line.start_run(first);
             line.start_run(last);
@@ -58,10 +62,10 @@ private:
 
     /// Runs start on multiples of `1 << shift`. There is room for a cell at each of those, so none
     /// ever moves, but only a run's first is in use.
-    struct Line {
+    struct alignas(64) Line {
         /// A bit for each byte at which a run starts.
         std::array<uint64_t, kLineBytes / 64> starts{1};
-        std::unique_ptr<Cell[]> cells;
+        Cell* cells = nullptr;
         unsigned shift = kLineShift;
         Cell whole{};
 
@@ -95,16 +99,23 @@ private:
             }
         }
 
-        [[gnu::noinline]] void refine(unsigned finer_shift) {
-            auto finer = std::make_unique<Cell[]>(kLineBytes >> finer_shift);
+        [[gnu::noinline]] void refine(unsigned finer_shift, Arena& arena) {
+            // Only the cells that are in use are ever read, so the rest need no value.
+            Cell* const finer =
+                static_cast<Cell*>(arena.take(sizeof(Cell) * kLineBytes >> finer_shift));
             for (uint32_t start = 0; start != kLineBytes; start = start_after(start)) {
                 finer[start >> finer_shift] = cell_at(start);
             }
-            cells = std::move(finer);
+            if (cells != nullptr) {
+                arena.give_back(cells, sizeof(Cell) * kLineBytes >> shift);
+            }
+            cells = finer;
             shift = finer_shift;
         }
     };
     using Block = std::array<Line, kBlockLines>;
+    static_assert(std::has_single_bit(sizeof(Cell)) && std::has_single_bit(sizeof(Block)) &&
+                  std::is_trivially_copyable_v<Cell>);
 
     Line& line_at(uint32_t address) {
         const uint32_t block = address / kLineBytes / kBlockLines;
@@ -116,10 +127,11 @@ private:
 
     [[gnu::noinline]] void add_block(uint32_t block) {
         blocks_.resize(std::max<size_t>(blocks_.size(), block + 1));
-        blocks_[block] = std::make_unique<Block>();
+        blocks_[block] = new (arena_->take(sizeof(Block))) Block;
     }
 
-    std::vector<std::unique_ptr<Block>> blocks_;
+    Arena* arena_;
+    std::vector<Block*> blocks_;
 };
 
 }  // namespace sunfleck::check

@@ -13,6 +13,7 @@ using namespace lanes;
 enum Store : uint8_t {
     kTruncate,
     kRound,
+    kRoundAway,
     kBits,  ///< Truncated, but with denormals and NaNs left as they are, on the way in too.
 };
 
@@ -156,7 +157,12 @@ void apply(VectorFunction which, const VectorCall& call) {
             if (!as_is) {
                 bits = is_nan(F32(bits)) ? splat(kQuietNan) : flush_to_signed_zero(bits);
             }
-            bits = function.store == kRound ? round_to(out.kind, bits) : bits;
+            // One more in the last place breaks a tie, and changes no other result.
+            const bool breaks_ties = function.store == kRoundAway && !out.wide();
+            bits = breaks_ties && out.kind == DstKind::kBfloat16
+                       ? bits + (U32((bits & 0xFFFFU) == 0x8000U) & 1U)
+                       : bits;
+            bits = function.store == kRound || breaks_ties ? round_to(out.kind, bits) : bits;
             bits = out.kind == DstKind::kFloat16 ? truncate_to_half(bits) : bits;
         }
         if (call.steps < 8) [[unlikely]] {

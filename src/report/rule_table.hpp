@@ -272,7 +272,7 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
      .fix = "keep large arrays in a buffer"},
     {.name = "stack-size",
      .blackhole = warning(),
-     .meaning = "A kernel's stack and globals outgrow its CPU's private memory by over 1 KiB, "
+     .meaning = "A kernel's stack and globals clearly outgrow its CPU's private memory, as "
                 "measured on the host",
      .fix = "keep large arrays in a buffer, and recursion shallow"},
     {.name = "no-entry-point",

@@ -17,9 +17,9 @@ ALWI void sfpu_bcast(uint32_t dst, uint32_t other) {
     constexpr bool kOfColumn = kDim == BroadcastType::COL;
     static_assert(kOfColumn || kDim == BroadcastType::ROW, "sfpu_bcast takes COL or ROW");
     VectorCall("sfpu_bcast", kOfColumn ? "sfpu_bcast_col_init" : "sfpu_bcast_row_init",
-               kType == EltwiseBinaryType::ELWADD   ? SUNFLECK_ROW(kAddRounded)
-               : kType == EltwiseBinaryType::ELWSUB ? SUNFLECK_ROW(kSubRounded)
-                                                    : SUNFLECK_ROW(kMul),
+               kType == EltwiseBinaryType::ELWADD   ? SUNFLECK_ROW(kAdd)
+               : kType == EltwiseBinaryType::ELWSUB ? SUNFLECK_ROW(kSub)
+                                                    : SUNFLECK_ROW(kScale),
                of_floats<kIs32Bit>())
         .into(dst, dst, other)
         .apply(kOfColumn ? Across::kWithFirstColumn : Across::kWithFirstRow);

@@ -61,8 +61,10 @@ void KernelCpu::judge_stack(uintptr_t deepest, uintptr_t site) {
     const size_t used = reinterpret_cast<uintptr_t>(rare_->kernel_frames) - deepest;
     const size_t globals = rare_->code.binary.writable_bytes();
     const size_t room = rare_->private_bytes - std::min<size_t>(globals, rare_->private_bytes);
-    if (used <= room + kStackAllowance) {
-        stack_limit_ = rare_->kernel_frames - room - kStackAllowance;
+    // The longer a kernel, the more temporaries of our headers lie on the host's stack.
+    if (const size_t most = room + kStackAllowance + rare_->code.binary.instructions;
+        used <= most) {
+        stack_limit_ = rare_->kernel_frames - std::min<size_t>(most, rare_->kernel_frames - lowest);
         return;
     }
     stack_limit_ = lowest;

@@ -148,8 +148,8 @@ void RaceChecker::touching(Processor& cpu, uint32_t address, uint32_t bytes, jit
     if (address >= cores_[cpu.tile()].runtime_end) {
         static_assert(static_cast<int>(Use::kTest) == static_cast<int>(jit::Probed::kTest) &&
                       static_cast<int>(Use::kStore) == static_cast<int>(jit::Probed::kStore));
-        if (stores && bytes == kWordBytes && semaphore_at(cpu.tile(), address, false) != nullptr)
-            [[unlikely]] {
+        if (stores && bytes == kWordBytes && cores_[cpu.tile()].has_own_semaphores &&
+            semaphore_at(cpu.tile(), address, false) != nullptr) [[unlikely]] {
             return store_to_semaphore(cpu, address, std::nullopt, site);
         }
         cpu_access(cpu, address, bytes, static_cast<Use>(kind), site);

@@ -239,6 +239,8 @@ private:
         HandOvers operands;
         std::array<Knowledge, 2> dst;
         uint32_t runtime_end = device::kFirmwareBytes;
+        /// Whether some word beyond that is a semaphore.
+        bool has_own_semaphores = false;
         /// If it stands for an X280 cluster.
         Cluster* cluster = nullptr;
     };
@@ -361,6 +363,7 @@ private:
     std::vector<CoreState> cores_;
     /// By tile.
     std::vector<L1State> l1s_;
+    check::Arena arena_;
     /// By tile.
     std::vector<check::Shadow<Cell>> shadows_;
     /// What each X280 cluster has been told, and what the host has learned by halting cores.

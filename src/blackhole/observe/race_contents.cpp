@@ -27,6 +27,9 @@ void RaceChecker::judge_unwritten(Processor& cpu, const Span& whole, Stamp stamp
         (!cpu.tensix.memories.knows_tensors && !in_own_buffer(span))) {
         return;
     }
+    if (std::ranges::count(cpu.tensix.image().excused, report::Rule("never-written")) != 0) {
+        return;
+    }
     if (tensor_at(span) != nullptr) {
         const auto junk = blanks_.junk_in(tile.card, tile.index, span.address, span.bytes);
         if (!junk) {
@@ -109,7 +112,11 @@ void RaceChecker::note_push(const Tensix& core, const CircularBuffer& buffer, ui
                 fresh = cell.write;
             }
         });
-    if (has_left_over && fresh.step != 0) {
+    // Two buffers in one place pass the same pages on from stage to stage.
+    const auto has_alias = [&] {
+        return std::ranges::count(core.image().buffers, buffer.address, &BufferLayout::address) > 1;
+    };
+    if (has_left_over && fresh.step != 0 && !has_alias()) {
         fresh.step = 0;
         for (const Span& part : left) {
             shadows_[core.id].for_each(part.address, part.bytes,

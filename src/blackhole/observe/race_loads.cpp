@@ -47,7 +47,8 @@ void RaceChecker::start_afresh() {
     }
     l1s_ = std::vector<L1State>(topology_.tiles());
     shadows_.clear();
-    shadows_.resize(topology_.tiles());
+    arena_.clear();
+    shadows_.resize(topology_.tiles(), check::Shadow<Cell>(arena_));
     host_ = nothing_known(first_bank_);
     for (TileId cluster = first_cluster_; cluster < first_bank_; ++cluster) {
         clusters_.insert_or_assign(cluster, host_);

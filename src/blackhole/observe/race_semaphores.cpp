@@ -26,12 +26,16 @@ RaceChecker::Semaphore* RaceChecker::semaphore_at(TileId tile, uint32_t address,
     if (tile >= tensix_.size()) {
         return nullptr;
     }
+    if (CoreState& core = cores_[tile]; is_in_semaphores(address)) {
+        is_certain = true;
+    } else if (address < core.runtime_end || !(core.has_own_semaphores |= is_certain)) {
+        return nullptr;
+    }
     if (const Word* word = l1s_[tile].words.find(address);
         word != nullptr && word->semaphore != nullptr) {
         return word->semaphore.get();
     }
-    const Span span{tile, address, sizeof(uint32_t)};
-    if (!is_in_semaphores(address) && (!is_certain || !is_shadowed(span))) {
+    if (!is_certain) {
         return nullptr;
     }
     Semaphore& semaphore = *(word_at(tile, address).semaphore = std::make_unique<Semaphore>());

@@ -15,10 +15,13 @@ using blackhole::Role;
 constexpr unsigned cpu_of(unsigned role) { return role < 2 ? 1 - role : role; }
 
 /// ttnn's own kernels leave out the waits and reserves that cannot have to wait, as for a buffer on
-/// a tensor, and the pops after their last use. A checked run still finds a race that comes of it.
-constexpr report::Rule kHabitsOfTheWheel[] = {"push-without-reserve", "pop-without-wait",
-                                              "pack-beyond-reserve",  "index-beyond-wait",
-                                              "pages-left",           "beyond-reserve"};
+/// a tensor, the pops after their last use, and the barrier after an increment that has been
+/// answered. They leave junk in padding, which the host reads and drops. A checked run still finds
+/// a race that comes of any of it.
+constexpr report::Rule kHabitsOfTheWheel[] = {
+    "push-without-reserve", "pop-without-wait",     "pack-beyond-reserve",
+    "index-beyond-wait",    "beyond-reserve",       "outside-buffer",
+    "pages-left",           "transfer-outstanding", "never-written"};
 
 /// The part of a core's L1 that describes its program.
 class Configuration {

@@ -32,7 +32,8 @@ TEST(Knowledge, AgreesWithAPlainVectorClock) {
 
 TEST(Shadow, AgreesWithACellForEachByte) {
     fuzz::Random random(2);
-    Shadow<int> shadow;
+    Arena arena;
+    Shadow<int> shadow(arena);
     std::vector<int> plain(1 << 16);
     for (int turn = 1; turn < 4000; ++turn) {
         const uint32_t unit = 1U << random() % 10;
