@@ -5,7 +5,12 @@ import re
 from references.readers.calls import DEVICE, closing, compute_calls, split_at_commas
 from references.readers.costs import cost_table
 
-_STORES = {"kTruncate": "truncated", "kRound": "nearest even", "kBits": "truncated"}
+_STORES = {
+    "kTruncate": "truncated",
+    "kRound": "nearest even",
+    "kRoundAway": "nearest, ties away",
+    "kBits": "truncated",
+}
 
 
 def _vector_table() -> str:

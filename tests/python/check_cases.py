@@ -1,4 +1,4 @@
-"""Runs one case of check_kernels/cases.cpp: `python check_cases.py NAME [broken]`."""
+"""Runs one case of check_kernels: `python check_cases.py NAME [broken]`."""
 
 import re
 import sys
@@ -10,27 +10,36 @@ import numpy as np
 import komorebi as km
 import sunfleck
 
-SOURCE = Path(__file__).resolve().parent / "check_kernels" / "cases.cpp"
+FOLDER = Path(__file__).resolve().parent / "check_kernels"
 
 
 class Case(NamedTuple):
+    source: Path
     line: int
     group: int
     marked_lines: set[int]
 
 
-def _read_cases():
+def _read_cases(source):
     cases, group, marked = {}, -1, set()
-    for number, text in enumerate(SOURCE.read_text().splitlines(), 1):
+    for number, text in enumerate(source.read_text().splitlines(), 1):
         group += text.startswith("void Setting::")
         if found := re.match(r" +CASE\((\w+)\)", text):
-            cases[found[1]] = Case(number, group, marked := set())
+            cases[found[1]] = Case(source, number, group, marked := set())
         elif text.endswith("// here"):
             marked.add(number)
     return cases
 
 
-CASES = _read_cases()
+CASES = _read_cases(FOLDER / "cases.cpp")
+NOC, SEMAPHORES, BOUNDS = (
+    _read_cases(FOLDER / f"{name}.cpp") for name in ("noc", "semaphores", "bounds")
+)
+SHAPES = {**NOC, **SEMAPHORES, **BOUNDS}
+
+
+def rule_of(name):
+    return name.partition("_as_")[0].replace("_", "-")
 
 
 def run_case(session, name, broken):
@@ -40,7 +49,8 @@ def run_case(session, name, broken):
     blank, freed = session.empty(values.shape, "uint32"), session.empty(values.shape, "uint32")
     addresses = [tensor.address for tensor in (given, out, blank, freed)]
     freed.free()
-    kernel = sunfleck.Kernel(SOURCE, args=lambda core: [core])
+    case = {**CASES, **SHAPES}[name]
+    kernel = sunfleck.Kernel(case.source, args=lambda core: [core])
     report = sunfleck.launch(
         session,
         reader=kernel,
@@ -48,7 +58,7 @@ def run_case(session, name, broken):
         cores=range(3),
         buffers=[km.Buffer(0, "uint32", 256, 2), km.Buffer(1, "uint32", 256, 4)],
         semaphores=[0, 0],
-        common_args=[CASES[name].line, broken, *addresses, CASES[name].group],
+        common_args=[case.line, broken, *addresses, case.group],
     )
     return out.read().tolist(), report.cycles
 

@@ -7,12 +7,13 @@ Ascend's are in tests/cpp/report/ascend_rules_test.cpp.
 import check_cases
 import sunfleck
 import test_broadcast
+import test_compute_modes
 import test_compute_rules
 import test_islands
 import test_messages
 import test_ports
 import thread_cases
-from check_cases import CASES, run_case
+from check_cases import CASES, SHAPES, rule_of, run_case
 from compute_bench import Bench
 from support import source_file
 
@@ -59,12 +60,16 @@ def unfinished_broadcast(session):
 
 
 LARGE_GLOBALS = "volatile char table[BYTES];\nvoid kernel_main() { table[0] = 1; }\n"
+NO_STATE = """#include "api/dataflow/dataflow_api.h"
+void kernel_main() { noc_async_read_with_state(0, 0, 64); }
+"""
 _HAZARDS = [*(f"T{number}" for number in range(1, 13)), "T13 last", "T14"]
 _NOT_RULES = ("race_", "habit_", "never_written_", "schedule_", "fatal_")
 
 #: By rule: a function of a session.
 TRIGGERS = {
-    # In check_kernels/cases.cpp, a case has the name of its rule.
+    # In check_kernels, a case has the name of its rule.
+    **{rule_of(name): dataflow(name) for name in SHAPES if rule_of(name) != "stale-cache"},
     **{name.replace("_", "-"): dataflow(name) for name in CASES if not name.startswith(_NOT_RULES)},
     "race": dataflow("race_two_cpus_of_a_core"),
     "never-written": dataflow("never_written_page"),
@@ -91,6 +96,9 @@ TRIGGERS = {
     "tile-slice": compute("bad_slice"),
     "row-sum-order": compute("older_row_sum"),
     "vector-flags": compute("other_flag"),
+    "relu-threshold": compute("negative_threshold"),
+    "unpack-to-dest": test_compute_modes.add_from_a_buffer_that_unpacks_to_dst,
+    "accumulation-left-on": test_compute_modes.accumulate_two_blocks,
     "lane-flags": compute("nine_conditions"),
     "not-modelled": compute("vector_unit_on_unpack"),
     "not-exclusive": overlapping_commands,
@@ -108,7 +116,14 @@ BROKEN_ELSEWHERE = {"pack-overruns-buffer", "more-precise", "tell-overwritten"}
 SESSIONS = {"crosses-island": {"cards": [0, 1]}}
 #: The rules that only a checked session finds.
 CHECKED = {"race", "never-written", "overwrites-code", "read-overruns-buffer"}
-CHECKED |= {"stale-cache", "missing-flush", "lost-write"}
+CHECKED |= {"stale-cache", "missing-flush", "lost-write", "semaphore-race", "semaphore-overshoot"}
+CHECKED |= {
+    "second-waiter",
+    "beyond-reserve",
+    "outside-buffer",
+    "stack-size",
+    "accumulation-left-on",
+}
 #: By rule: the arguments of `sunfleck check`, for what only that command finds.
 CHECK_COMMANDS = {
     "schedule-dependent": [
@@ -119,6 +134,7 @@ CHECK_COMMANDS = {
 #: By rule: the case that stays an error when the rule is lowered.
 FATAL_CASES = {
     **{name[6:].replace("_", "-"): dataflow(name) for name in CASES if name.startswith("fatal_")},
+    "stale-state": reader(NO_STATE),
     "missing-init": compute("no_init"),
     "dst-order": compute("no_wait"),
 }

@@ -97,9 +97,12 @@ def test_schedules_show_a_result_that_depends_on_the_order():
 
 def test_a_seed_replays_its_hang():
     case = ("schedule_loses_a_signal", "broken")
-    assert findings_of(case[0], 1, check=True) == []
-    seed = next(seed for seed in range(1, 99) if findings_of(case[0], 1, schedule=seed))
-    (finding,) = checked("--schedule", seed, SCRIPT, *case)
+    rules = "semaphore-race=off"
+    assert findings_of(case[0], 1, check=True, rules=rules) == []
+    seed = next(
+        seed for seed in range(1, 99) if findings_of(case[0], 1, schedule=seed, rules=rules)
+    )
+    (finding,) = checked("--schedule", seed, "--rules", rules, SCRIPT, *case)
     assert (finding["rule"], finding["schedule"]) == ("hang", seed)
     assert "waits for a semaphore" in finding["message"]
 

@@ -131,6 +131,32 @@ WARNED = {
         "reduce_init is still in force",
     ),
     "no_tilize_uninit": (START + "tilize_init(a, 1, out); copy_init(a);", "follows tilize_init"),
+    "other_kt": (
+        START
+        + in_dst("matmul_block_init(a, b, 0, 1, 2, 1); matmul_block(a, b, 0, 0, 0, 0, 1, 2, 2);"),
+        "2 tiles wide, but the card steps by the 1 that matmul_block_init",
+    ),
+    "other_tilize_width": (
+        START + "tilize_init(a, 2, out); tilize_block(a, 1, out); tilize_uninit(a, out);",
+        "1 tiles wide, but the card steps by the 2 that tilize_init",
+    ),
+    "other_untilize_width": (
+        START
+        + "pack_untilize_init<2>(a, out); pack_untilize_block<1>(a, 1, out); pack_untilize_uninit(out);",
+        "blocks of 1 tiles into rows of 1, but its init prepared 2 and 2",
+    ),
+    "no_untilize_init": (
+        f"{START} acquire_dst(); {COPY} pack_untilize_dest<1>(out); release_dst();",
+        "while the packer is set up for tiles",
+    ),
+    "untilize_left_on": (
+        START + "pack_untilize_dest_init<1>(out);" + in_dst(COPY),
+        "while the packer is set up for rows",
+    ),
+    "negative_threshold": (
+        START + "pack_relu_config(ReluConfig::max_threshold(0xC000));" + in_dst(COPY),
+        "negative threshold -2",
+    ),
     "other_block_shape": (
         START + in_dst("matmul_init(a, b); matmul_block(a, b, 0, 0, 0, 0, 2, 1, 1);"),
         "1 x 2 tiles, but matmul_init prepared 1 x 1",

@@ -65,7 +65,7 @@ BINARY = {
     "binary_max": np.maximum,
     "binary_min": np.minimum,
 }
-ROUNDS_TO_NEAREST = {"mul_binary", "div_binary", "rsub_unary", "nearest"}
+ROUNDS_TO_NEAREST = {"square", "mul_binary", "div_binary", "rsub_unary", "nearest"}
 FORMAT_NAMES = {
     "float32": "Float32",
     "bfloat16": "Float16_b",

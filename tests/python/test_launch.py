@@ -52,11 +52,11 @@ def test_writes_to_one_page_apply_in_time_order(threads):
         assert launch(session, SAME_PAGE, cores=range(119, -1, -1))[0, 0] == 0
 
 
-def test_sharded_accessors_and_byte_enables(session):
+def test_sharded_accessors_and_an_inline_write_that_drops_its_mask(session):
     output = launch(session, SHARDED, PAGES[:6], range(6), shard_grid=(6, 1))
     expected = np.roll(PAGES[:6], -1, axis=0)
     expected[:, 0] = 1
-    expected[:, 1] = expected[:, 1] & 0xFFFF | 0xAABB0000
+    expected[:, 1] = 0xAABBCCDD
     np.testing.assert_array_equal(output, expected)
 
 

@@ -119,7 +119,7 @@ def test_a_sessions_keyword_reaches_what_check_itself_finds(tmp_path):
         "with komorebi.Session(rules={'schedule-dependent': 'warn'}) as session:\n"
         "    check_cases.run_case(session, 'schedule_decides_who_is_first', 1)\n"
     )
-    env = {"PYTHONPATH": str(check_cases.SOURCE.parents[1])}
+    env = {"PYTHONPATH": str(check_cases.FOLDER.parent)}
     found = checked("--schedules", 4, tmp_path / "script.py", env=env)
     assert found == (1, 0, [("warning", "schedule-dependent")])
 
