@@ -12,7 +12,7 @@ Finding finding_of(const sim::Fault& fault, unsigned core) {
         return Finding{.rule = rule,
                        .message = std::move(message),
                        .cores = {core},
-                       .sites = {{fault.cpu->name(), locate(fault.backtrace)}}};
+                       .sites = {site_at(fault.cpu->name(), fault.backtrace)}};
     };
     switch (fault.kind) {
         case Kind::kException:

@@ -17,6 +17,17 @@ void add_cores(std::vector<unsigned>& cores, const std::vector<unsigned>& more) 
 
 }  // namespace
 
+void Site::place(const CallChain& chain) {
+    location = shown_line(chain);
+    callers = callers_in(chain);
+}
+
+Site site_at(std::string actor, const sim::Backtrace& backtrace, std::string action) {
+    Site site{std::move(actor), {}, std::move(action)};
+    site.place(call_chains({&backtrace, 1})[0]);
+    return site;
+}
+
 std::string cores_text(const std::vector<unsigned>& cores) {
     std::vector<std::string> runs;
     for (size_t first = 0, last = 0; first < cores.size(); first = ++last) {
@@ -53,6 +64,9 @@ std::string Finding::text() const {
     for (const Site& site : sites) {
         text += fmt::format("\n  {}{}{} at {}", site.actor, site.action.empty() ? "" : " ",
                             site.action, site.location.text());
+        for (const SourceLocation& caller : site.callers) {
+            text += "\n    called from " + caller.text();
+        }
     }
     return shown_fix().empty() ? text : fmt::format("{}\n  fix: {}", text, shown_fix());
 }

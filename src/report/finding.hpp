@@ -15,9 +15,16 @@ struct Site {
     std::string actor;  ///< A kernel or a pipe: "reader", "MTE2".
     SourceLocation location;
     std::string action;  ///< Optional: "writes it".
+    /// The user's calls that led to `location`, innermost first.
+    std::vector<SourceLocation> callers{};
 
+    /// Sets `location` and `callers`.
+    void place(const CallChain& chain);
     auto operator<=>(const Site&) const = default;
 };
+
+/// Looks its lines up, which is slow. For many, use `call_chains` and Site::place.
+Site site_at(std::string actor, const sim::Backtrace& backtrace, std::string action = {});
 
 struct Finding {
     Severity severity = Severity::kError;  ///< The sink sets it.

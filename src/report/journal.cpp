@@ -27,6 +27,9 @@ Json json_of(const Finding& finding) {
                          {"action", site.action},
                          {"file", site.location.file},
                          {"line", site.location.line}});
+        for (const SourceLocation& caller : site.callers) {
+            sites.back()["callers"].push_back({{"file", caller.file}, {"line", caller.line}});
+        }
     }
     return {{"severity", name_of(finding.severity)},
             {"rule", finding.rule.name()},

@@ -166,6 +166,18 @@ SourceLocation shown_line(const CallChain& chain) {
     return best;
 }
 
+std::vector<SourceLocation> callers_in(const CallChain& chain) {
+    const SourceLocation shown = shown_line(chain);
+    std::vector<SourceLocation> callers;
+    for (const SourceLocation& line : chain) {
+        if (line != shown && owner_of(line.file) == Owner::kUser &&
+            std::ranges::count(callers, line) == 0) {
+            callers.push_back(line);
+        }
+    }
+    return callers;
+}
+
 std::vector<SourceLocation> locate(std::span<const sim::Backtrace> backtraces) {
     const std::vector<CallChain> chains = call_chains(backtraces);
     std::vector<SourceLocation> locations(chains.size());

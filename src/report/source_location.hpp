@@ -28,6 +28,9 @@ std::vector<CallChain> call_chains(std::span<const sim::Backtrace> backtraces);
 /// kernel library of ours, such as km::, and failing that, of the kernel API.
 SourceLocation shown_line(const CallChain& chain);
 
+/// The user's other lines, innermost first. A recursive call is there once.
+std::vector<SourceLocation> callers_in(const CallChain& chain);
+
 /// The line to show for each.
 std::vector<SourceLocation> locate(std::span<const sim::Backtrace> backtraces);
 SourceLocation locate(const sim::Backtrace& backtrace);

@@ -32,7 +32,7 @@ def findings_of(name, broken, **settings):
 
 
 def lines_in(text):
-    return {int(number) for number in re.findall(r"cases\.cpp:(\d+)", text)}
+    return {int(number) for number in re.findall(r" at \S*cases\.cpp:(\d+)", text)}
 
 
 def checked(*arguments):

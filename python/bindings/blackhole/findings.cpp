@@ -14,8 +14,19 @@ using report::RuleRow;
 using report::Severity;
 using report::Treatment;
 
-/// Actor, action, file and line.
-using SiteFields = std::tuple<std::string, std::string, std::string, unsigned>;
+/// Actor, action, file, line, and the file and line of each caller.
+template <class Path>
+using SiteFields =
+    std::tuple<std::string, std::string, Path, unsigned, std::vector<std::pair<Path, unsigned>>>;
+
+SiteFields<nb::str> fields_of(const report::Site& site) {
+    std::vector<std::pair<nb::str, unsigned>> callers;
+    callers.reserve(site.callers.size());
+    for (const auto& [file, line] : site.callers) {
+        callers.emplace_back(text_of(file), line);
+    }
+    return {site.actor, site.action, text_of(site.location.file), site.location.line, callers};
+}
 
 report::Rule rule_named(const std::string& name) {
     if (const std::optional<report::Rule> rule = report::Rule::find(name)) {
@@ -61,12 +72,15 @@ void bind_finding(nb::module_& module) {
             "__init__",
             [](Finding* self, std::string_view severity, const std::string& rule,
                std::string message, std::string fix, std::vector<unsigned> cores,
-               const std::vector<SiteFields>& sites) {
+               const std::vector<SiteFields<std::string>>& sites) {
                 new (self)
                     Finding{severity == "error" ? Severity::kError : Severity::kWarning,
                             rule_named(rule), std::move(message), std::move(fix), std::move(cores)};
-                for (const auto& [actor, action, file, line] : sites) {
+                for (const auto& [actor, action, file, line, callers] : sites) {
                     self->sites.push_back({actor, {file, line}, action});
+                    for (const auto& [caller_file, caller_line] : callers) {
+                        self->sites.back().callers.push_back({caller_file, caller_line});
+                    }
                 }
             },
             nb::arg("severity"), nb::arg("rule"), nb::arg("message"), nb::arg("fix"),
@@ -78,12 +92,8 @@ void bind_finding(nb::module_& module) {
         .def_ro("cores", &Finding::cores)
         .def_prop_ro("sites",
                      [](const Finding& self) {
-                         std::vector<std::tuple<std::string, std::string, nb::str, unsigned>> sites;
-                         sites.reserve(self.sites.size());
-                         for (const auto& [actor, location, action] : self.sites) {
-                             sites.emplace_back(actor, action, text_of(location.file),
-                                                location.line);
-                         }
+                         std::vector<SiteFields<nb::str>> sites;
+                         std::ranges::transform(self.sites, std::back_inserter(sites), fields_of);
                          return sites;
                      })
         .def("merge", &report::merge_across_runs, nb::arg("other"))

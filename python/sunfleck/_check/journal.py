@@ -7,14 +7,26 @@ from typing import Any, NamedTuple
 
 from _sunfleck_native._blackhole import Finding
 
-#: The keys of a site, in the order in which `Finding` holds their values.
-SITE_KEYS = ("actor", "action", "file", "line")
+
+class Site(NamedTuple):
+    """In the order in which `Finding` holds the values."""
+
+    actor: str
+    action: str
+    file: str
+    line: int
+    #: The file and line of each of the user's calls that led there, innermost first.
+    callers: list[tuple[str, int]]
 
 
 class Sighting(NamedTuple):
     finding: Finding
     #: The seed of the first run that showed it; 0 for the plain order.
     schedule: int
+
+    @property
+    def sites(self) -> list[Site]:
+        return [Site(*fields) for fields in self.finding.sites]
 
 
 def add_sighting(sightings: list[Sighting], new: Sighting) -> None:
@@ -23,7 +35,10 @@ def add_sighting(sightings: list[Sighting], new: Sighting) -> None:
 
 
 def _finding_of(fields: dict[str, Any]) -> Finding:
-    sites = [tuple(site[key] for key in SITE_KEYS) for site in fields.pop("sites")]
+    sites = []
+    for site in fields.pop("sites"):
+        callers = [(caller["file"], caller["line"]) for caller in site.pop("callers", ())]
+        sites.append(Site(**site, callers=callers))
     return Finding(**fields, sites=sites)
 
 

@@ -3,7 +3,7 @@ import json
 import sys
 from typing import Any
 
-from sunfleck._check.journal import SITE_KEYS, Sighting
+from sunfleck._check.journal import Sighting, Site
 from sunfleck._check.runs import Check
 from sunfleck._commands import script
 
@@ -16,6 +16,11 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _json_of_site(site: Site) -> dict[str, Any]:
+    callers = [{"file": file, "line": line} for file, line in site.callers]
+    return site._asdict() | {"callers": callers}
+
+
 def _json_of(sighting: Sighting) -> dict[str, Any]:
     finding = sighting.finding
     return {
@@ -24,7 +29,7 @@ def _json_of(sighting: Sighting) -> dict[str, Any]:
         "message": finding.message,
         "fix": finding.fix,
         "cores": finding.cores,
-        "sites": [dict(zip(SITE_KEYS, site, strict=True)) for site in finding.sites],
+        "sites": [*map(_json_of_site, sighting.sites)],
         "schedule": sighting.schedule,
     }
 

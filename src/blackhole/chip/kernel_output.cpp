@@ -20,12 +20,12 @@ std::vector<report::Finding> locate(std::vector<UnlocatedFinding> findings) {
         backtraces.insert(backtraces.end(), unlocated.backtraces.begin(),
                           unlocated.backtraces.end());
     }
-    const std::vector<report::SourceLocation> lines = report::locate(backtraces);
-    auto line = lines.begin();
+    const std::vector<report::CallChain> chains = report::call_chains(backtraces);
+    auto chain = chains.begin();
     std::vector<report::Finding> located;
     for (UnlocatedFinding& unlocated : findings) {
         for (report::Site& site : unlocated.finding.sites) {
-            site.location = *line++;
+            site.place(*chain++);
         }
         report::add_grouped(located, std::move(unlocated.finding));
     }

@@ -201,7 +201,7 @@ void RunningThread::remove(bool has_had_time) {
                           std::string("it was still running 2.5 s after the stop request");
         device.sink.add({.rule = "thread-stuck",
                          .message = name + " is still running 2.5 s after it was asked to stop",
-                         .sites = {{cpu(0).title(), place_of(cpu(0)), ""}}});
+                         .sites = {report::site_at(cpu(0).title(), cpu(0).backtrace())}});
     }
     ended_at_ = std::min(ended_at_, device.system().now());
     returned_at_ = std::min(returned_at_, ended_at_);
