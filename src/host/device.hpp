@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 
 #include "blackhole/system.hpp"
 #include "host/card_time.hpp"
@@ -89,6 +90,8 @@ public:
     report::Sink sink;
     std::vector<std::shared_ptr<Tenant>> tenants;
     bool has_said_untimed = false;
+    /// Those that have been logged.
+    mutable std::set<std::string> compiler_warnings;
     /// By their places in the kernels' table.
     std::vector<std::weak_ptr<const Joining>> joinings;
     /// What the first load has added to the option `kernel_bytes`, and whether it still may.
