@@ -80,7 +80,7 @@ public:
     void stop(double timeout);
     void stop() override { stop(10); }
     void abort() override;
-    void drop() override { end("aborted"); }
+    void drop() override;
     bool is_forsaken() const override { return is_forsaken_; }
     void transfer(uint64_t bytes, bool writes, bool is_plain) override;
     void note_joinings() override;

@@ -5,6 +5,7 @@
 #include "komorebi/failure_report.hpp"
 #include "komorebi/live_run.hpp"
 #include "komorebi/trace.hpp"
+#include "report/tally.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -76,6 +77,14 @@ void LiveRun::abort() {
         let_kernels_leave(km::detail::kEndAborted, kLeastGrace / 16);
         end("aborted");
     }
+}
+
+void LiveRun::drop() {
+    if (live_ &&
+        !std::ranges::all_of(islands_, [](const Island& each) { return each.ledger.is_idle(); })) {
+        report::tally(&report::Counts::unfinished);  // The card would have run those commands.
+    }
+    end("aborted");
 }
 
 void LiveRun::let_kernels_leave(uint32_t reason, Cycles grace) {

@@ -1,17 +1,16 @@
 #include "report/journal.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <string_view>
 #include <system_error>
 
 #include "base/settings.hpp"
+#include "report/exit_status.hpp"
 #include "report/line_file.hpp"
+#include "report/tally.hpp"
 
 namespace sunfleck::report {
 namespace {
@@ -39,20 +38,6 @@ Json json_of(const Finding& finding) {
             {"sites", sites}};
 }
 
-void fail_at_exit() {
-    static std::once_flag once;
-    std::call_once(once, [] {
-        static const pid_t process = getpid();
-        on_exit(
-            [](int status, void*) {
-                if (status == 0 && getpid() == process) {
-                    std::exit(1);  // glibc goes on with the remaining handlers.
-                }
-            },
-            nullptr);
-    });
-}
-
 void append_entry(const std::string& path, const char* key, const Json& value) {
     // A file's name need not be UTF-8.
     const std::string line =
@@ -60,6 +45,7 @@ void append_entry(const std::string& path, const char* key, const Json& value) {
     try {
         LineFile(path).append(line);
     } catch (const std::system_error& error) {
+        tally(&Counts::lost);
         // Not fmt::print, which throws if stderr is as full as the journal.
         std::fputs(fmt::format("sunfleck: cannot write the check's journal {}: {}. It lacks {}",
                                path, error.code().message(), line)
@@ -72,6 +58,7 @@ void append_entry(const std::string& path, const char* key, const Json& value) {
 }  // namespace
 
 void record(const Finding& finding) {
+    tally(finding.severity == Severity::kError ? &Counts::errors : &Counts::warnings);
     if (const auto path = journal_path()) {
         append_entry(*path, "finding", json_of(finding));
     } else if (settings::Values().get<"check">()) {

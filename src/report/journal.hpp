@@ -3,7 +3,7 @@
 // `sunfleck check` names a file in SUNFLECK_CHECK_JOURNAL, and reads it after the run. Each line is
 // a JSON object with one key: "finding", "suspicion", "severity", "input" or "output". The format
 // is private. If the file cannot be written, the process says so on stderr and does not exit with
-// 0.
+// 0. The counts of report/tally.hpp tell the reader whether the file has all the findings.
 #pragma once
 
 #include <span>

@@ -127,6 +127,8 @@ def test_whatever_has_a_device_reads_that_devices_settings():
         "math/isa.cpp",
         "metal/ttnn/driven_card.cpp",
         "metal/ttnn/entry.cpp",
+        "report/exit_status.cpp",
         "report/journal.cpp",
         "report/profile_record.cpp",
+        "report/tally.cpp",
     }

@@ -1,10 +1,12 @@
-// What both machines report with: the rule table, findings, and the names in a profile.
+// What both machines report with: the rule table, findings, their tally, and a profile's names.
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
 #include "host/internals.hpp"
+#include "report/exit_status.hpp"
 #include "report/finding.hpp"
 #include "report/profile_record.hpp"
+#include "report/tally.hpp"
 
 namespace sunfleck::python {
 namespace {
@@ -100,11 +102,30 @@ void bind_finding(nb::module_& module) {
         .def("__str__", [](const Finding& self) { return text_of(self.text()); });
 }
 
+void bind_tally(nb::module_& module) {
+    using report::Counts;
+    nb::class_<Counts>(module, "Counts")
+        .def_ro("warnings", &Counts::warnings)
+        .def_ro("errors", &Counts::errors)
+        .def_ro("checked", &Counts::checked)
+        .def_ro("unchecked", &Counts::unchecked)
+        .def_ro("unfinished", &Counts::unfinished)
+        .def("gaps", &Counts::gaps);
+    nb::class_<report::Tally>(module, "Tally")
+        .def(nb::init<>())
+        .def("counts", &report::Tally::counts)
+        .def("with_the_others", &report::Tally::with_the_others);
+    module.def("exit_status_for", &report::exit_status_for, nb::arg("status"));
+    module.def("keep_exit_status", &report::keep_exit_status);
+    module.def("own_tallies", &report::own_tallies);
+}
+
 }  // namespace
 
 void bind_findings(nb::module_& module) {
     bind_rule_table(module);
     bind_finding(module);
+    bind_tally(module);
     module.def("warnings_of", [](const Session& session) { return detail::warnings_of(session); });
     module.def("transfer_ways", [] { return profile::kWayNames; });
 }
