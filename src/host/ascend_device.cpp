@@ -15,6 +15,7 @@
 #include "host/ascend_report.hpp"
 #include "host/driver.hpp"
 #include "host/settings.hpp"
+#include "report/tally.hpp"
 #include "sunfleck/detail/host_resources.hpp"
 
 namespace sunfleck::ascend {
@@ -197,6 +198,7 @@ Report Device::launch(const detail::KernelEntry& entry, std::vector<Allocation> 
     if (sim::Cpu::current() != nullptr) {
         throw std::logic_error("a kernel cannot launch another");
     }
+    report::tally(&report::Counts::checked);  // This machine has no unchecked runs.
     sink_ = report::Sink(sink_.severities());
     Launch launch(*this, entry, std::move(borrowed));
     const auto show_warnings = [&] {

@@ -9,6 +9,7 @@
 #include <ctime>
 #include <utility>
 
+#include "report/tally.hpp"
 #include "sunfleck/errors.hpp"
 
 namespace sunfleck::detail {
@@ -63,6 +64,7 @@ bool Slice::is_past_limit() const { return coarse_seconds() >= limit_; }
 bool Slice::is_over() const { return coarse_seconds() >= end_; }
 
 bool Driver::drive(Work& work) {
+    const report::UnfinishedWork unfinished;
     ProgressLine progress;
     for (;;) {
         const double start = coarse_seconds();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "report/tally.hpp"
+
 namespace sunfleck::detail {
 
 Load::Load(Device& device, const ImagePlan& plan)
@@ -22,6 +24,7 @@ Load::Load(Device& device, std::string name, std::vector<blackhole::CoreImage> i
         !std::exchange(device.has_said_untimed, true)) {
         device.log("sunfleck: timing is off, so this session's times are not the card's");
     }
+    report::tally(device.is_checked() ? &report::Counts::checked : &report::Counts::unchecked);
     start_time_ = system.load(std::move(images));
     cores_ = std::move(cores);
     std::sort(cores_.begin(), cores_.end());
