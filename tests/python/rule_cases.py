@@ -69,6 +69,7 @@ TRIGGERS = {
     "race": dataflow("race_two_cpus_of_a_core"),
     "never-written": dataflow("never_written_page"),
     "private-memory": reader(LARGE_GLOBALS, BYTES=8192 + 64),
+    "float-out-of-range": reader("void kernel_main() { volatile float f = 3e9; f = int(f); }"),
     "no-entry-point": reader("int x;"),
     "missing-start-up": compute("no_start_up"),
     "late-start-up": compute("two_start_ups"),

@@ -230,6 +230,12 @@ void end_in_abort() {
     KernelCpu::enter().fail("abort", "the kernel called abort() or failed an assert()");
 }
 
+void report_float_out_of_range() {
+    KernelCpu::enter().report("float-out-of-range", {},
+                              "a float is converted to an integer type that cannot hold it. The "
+                              "card saturates a 32-bit result, and this run may get another value");
+}
+
 std::vector<jit::Import> all_imports() {
     constexpr unsigned kCall = costs::kLibraryCall;
     const auto length_up_to =
@@ -259,6 +265,8 @@ std::vector<jit::Import> all_imports() {
                                      import_of("abort", &end_in_abort, 0),
                                      import_of("__assert_fail", &end_in_abort, 0),
                                      import_of("__cxa_pure_virtual", &end_in_abort, 0)};
+    imports.push_back(
+        import_of("__ubsan_handle_float_cast_overflow", &report_float_out_of_range, 0));
     add_arithmetic(imports);
     add_printing_imports(imports);
     return imports;
