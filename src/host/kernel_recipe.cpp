@@ -143,7 +143,8 @@ jit::Recipe recipe_of(const KernelPlan& plan, blackhole::Role role, const Buffer
         .probing = device.settings.check ? jit::Probing::kChecked : jit::Probing::kNone,
         .imports = blackhole::c_library(),
         .first_header = plan.first_header};
-    recipe.flags.push_back("-" + plan.opt);
+    // With the second, a kernel calls us where the host would not give the card's result.
+    recipe.flags.insert(recipe.flags.end(), {"-" + plan.opt, "-fsanitize=float-cast-overflow"});
     if (plan.software_float_cycles != 0) {
         recipe.metered_as->float_divide_cycles = plan.software_float_cycles;
         recipe.metered_as->square_root_cycles = plan.software_float_cycles;
@@ -156,10 +157,22 @@ jit::Recipe recipe_of(const KernelPlan& plan, blackhole::Role role, const Buffer
     return recipe;
 }
 
+void show_warnings(std::span<const jit::Binary> binaries, const Device& device) {
+    for (const jit::Binary& binary : binaries) {
+        for (const std::string& warning : binary.warnings) {
+            if (device.compiler_warnings.insert(warning).second) {
+                device.log("sunfleck: " + warning);
+            }
+        }
+    }
+}
+
 std::vector<jit::Binary> build_recipes(const std::string& name,
                                        std::span<const jit::Recipe> recipes, const Device& device) {
     try {
-        return build_or_ask_clang(recipes, device.settings.builder);
+        std::vector<jit::Binary> binaries = build_or_ask_clang(recipes, device.settings.builder);
+        show_warnings(binaries, device);
+        return binaries;
     } catch (const jit::InstructionError& error) {
         throw KernelInstructionError(name + ": " + error.what());
     } catch (const jit::BuildError& error) {

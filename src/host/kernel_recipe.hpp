@@ -41,7 +41,10 @@ struct BufferFacts {
 jit::Recipe recipe_of(const KernelPlan& plan, blackhole::Role role, const BufferFacts& buffers,
                       const ComputeOptions& compute, const Device& device);
 
-/// Throws ProgramError, with `name` in front, if one cannot be built.
+/// Logs those of the compiler's warnings that the session has not seen.
+void show_warnings(std::span<const jit::Binary> binaries, const Device& device);
+
+/// Shows their warnings. Throws ProgramError, with `name` in front, if one cannot be built.
 std::vector<jit::Binary> build_recipes(const std::string& name,
                                        std::span<const jit::Recipe> recipes, const Device& device);
 

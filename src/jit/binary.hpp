@@ -15,6 +15,8 @@ struct Binary {
     bool from_cache = false;
     /// A debugger was attached when it was asked for.
     bool for_debugger = false;
+    /// What the compiler has said of the user's files, a line for each.
+    std::vector<std::string> warnings{};
 
     /// The size of its variables with static storage.
     size_t writable_bytes() const;

@@ -16,6 +16,7 @@
 #include "jit/digest.hpp"
 #include "jit/errors.hpp"
 #include "jit/metering.hpp"
+#include "jit/warnings.hpp"
 
 namespace sunfleck::jit {
 namespace fs = std::filesystem;
@@ -49,13 +50,14 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
     append(flags, clang ? Words{"-ferror-limit=5"} : Words{"-fno-gnu-unique", "-fmax-errors=5"});
     if (recipe.metered_as) {
         // The card's dialect.
-        append(flags, {"-w", "-funsigned-char", "-fno-exceptions", "-fno-rtti",
-                       "-fno-threadsafe-statics", "-fno-strict-aliasing"});
+        append(flags, {"-funsigned-char", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                       "-fno-strict-aliasing"});
         if (recipe.metered_as->pointer_bits == 32) {
             // There, pointers and sizes fit a uint32_t.
             append(flags, clang ? Words{"-fms-extensions", "-Wno-c++11-narrowing"}
                                 : Words{"-fpermissive", "-Wno-narrowing"});
         }
+        append(flags, warning_flags(clang, recipe.metered_as->pointer_bits == 32));
         if (kHostIsa == HostIsa::kArm) {
             append(flags, {"-ffixed-x27", "-ffixed-x28", "-mno-outline-atomics",
                            "-mbranch-protection=none"});
@@ -90,35 +92,6 @@ std::string text_of(const CpuModel& cpu) {
                  scale] = cpu;
     return fmt::format("{} {} {} {} {} {} {} {} {} {}", bits, load, store, branch, multiply, divide,
                        float_divide.value_or(~0U), square_root.value_or(~0U), local_word, scale);
-}
-
-/// The prerequisites in a make rule that the compiler wrote.
-std::vector<fs::path> prerequisites(const std::string& rule) {
-    std::vector<fs::path> paths;
-    std::string path;
-    for (size_t at = rule.find(':') + 1; at <= rule.size(); ++at) {
-        const char letter = rule[at];
-        const char next = at < rule.size() ? rule[at + 1] : '\0';
-        if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
-            path += rule[++at];
-        } else if (letter != ' ' && letter != '\n' && letter != '\0' &&
-                   !(letter == '\\' && next == '\n')) {
-            path += letter;
-        } else if (!path.empty()) {
-            paths.push_back(fs::absolute(path));
-            path.clear();
-        }
-    }
-    return paths;
-}
-
-bool unchanged_since(const std::vector<fs::path>& paths, fs::file_time_type start) {
-    const fs::file_time_type now = fs::file_time_type::clock::now();
-    return std::all_of(paths.begin(), paths.end(), [&](const fs::path& path) {
-        std::error_code error;
-        const fs::file_time_type changed = fs::last_write_time(path, error);
-        return !error && (changed <= start || changed > now);
-    });
 }
 
 /// The linker's lines about names that nobody defines, without its own remarks.
@@ -160,7 +133,7 @@ Builder::Builder(const BuilderOptions& options)
       for_debugger_(os::is_being_debugged()) {}
 
 // The build id stands for the passes and for the flags that only link. The headers that a kernel
-// includes are not in the key: its entry lists them.
+// includes are not in the key: its entry lists them, as jit/inputs.hpp says.
 std::string Builder::key_of(const Recipe& recipe) const {
     Digest digest;
     digest.add(own_build_id()).add(compiler_.identity()).add(recipe.prelude);
@@ -242,14 +215,21 @@ void Builder::precompile(const Recipe& recipe) const {
 Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang) const {
     const fs::file_time_type start = fs::file_time_type::clock::now();
     const Cache::Scratch scratch(cache_);
+    const char* const language = recipe.is_c ? "c" : "c++";
     Words arguments = compile_flags(recipe, clang, for_debugger_);
-    append(arguments, {"-MMD", "-MT", "kernel", "-MF", scratch / "inputs.d"});
+    Compiler::Setup setup = compiler_.setup_for(arguments, language);
+    append(arguments, {"-MD", "-MT", "kernel", "-MF", scratch / "inputs.d"});
+    if (recipe.metered_as) {
+        // Reports then take generated lines for the kernel API's, and not for the user's.
+        arguments.push_back(fmt::format("-fdebug-prefix-map={}={}", scratch.path().string(),
+                                        (os::installation_prefix() / "device").string()));
+    }
     if (!recipe.first_header.empty() && !clang) {
         append(arguments, {"-include", recipe.first_header});
     }
     if (recipe.source.empty()) {
         scratch.write("kernel.cpp", recipe.prelude);
-        append(arguments, {"-x", recipe.is_c ? "c" : "c++", scratch / "kernel.cpp", "-x", "none"});
+        append(arguments, {"-x", language, scratch / "kernel.cpp", "-x", "none"});
     } else {
         scratch.write("sunfleck_generated.h", recipe.prelude);
         append(arguments, {"-I", scratch.path(), "-include", "sunfleck_generated.h", "-x", "c++",
@@ -259,7 +239,9 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
     Binary binary{.for_debugger = for_debugger_};
     if (recipe.metered_as) {
         append(arguments, {"-S", "-o", scratch / "plain.s"});
-        run_compiler(arguments, scratch);
+        binary.warnings = warnings_in(run_compiler(arguments, scratch),
+                                      {scratch.path(), os::installation_prefix() / "device",
+                                       recipe.first_header.parent_path()});
         const MeteredAssembly assembly = meter(output_file(scratch / "plain.s"), *recipe.metered_as,
                                                kHostIsa, recipe.probing, recipe.imports);
         binary.instructions = assembly.instructions;
@@ -280,27 +262,26 @@ Binary Builder::compile(const Recipe& recipe, const std::string& key, bool clang
     }
     binary.image = std::make_shared<const std::string>(output_file(scratch / "kernel.so"));
 
-    std::vector<fs::path> inputs = prerequisites(output_file(scratch / "inputs.d"));
-    std::erase_if(inputs,
-                  [&](const fs::path& path) { return path.parent_path() == scratch.path(); });
-    // A file saved during the build may not be the one that was compiled.
-    if (unchanged_since(inputs, start)) {
-        cache_.store(key, binary, inputs);
+    if (const auto inputs = inputs_of({start, std::move(setup), output_file(scratch / "inputs.d"),
+                                       recipe.prelude, scratch.path()})) {
+        cache_.store(key, binary, *inputs);
     }
     return binary;
 }
 
-void Builder::run_compiler(const Words& arguments, const Cache::Scratch& scratch) const {
-    Words command = compiler_.command();
-    append(command, arguments);
-    const os::ProcessResult result =
-        os::run_process(command, {"TMPDIR=" + scratch.path().string()});
+std::string Builder::run_compiler(Words arguments, const Cache::Scratch& scratch) const {
+    os::ProcessResult result = compiler_.run(arguments, scratch.path());
+    if (!result.succeeded && result.output.find(" warning: ") != std::string::npos) {
+        arguments.emplace_back("-w");  // Warnings about our headers would bury the errors.
+        result = compiler_.run(arguments, scratch.path());
+    }
     if (!result.succeeded) {
         throw BuildError(
             result.output.empty()
-                ? fmt::format("the C++ compiler {} failed and said nothing", command[0])
+                ? fmt::format("the C++ compiler {} failed and said nothing", compiler_.command()[0])
                 : result.output);
     }
+    return std::move(result.output);
 }
 
 }  // namespace sunfleck::jit

@@ -31,6 +31,7 @@ struct Recipe {
     /// For metered code: all that it may call outside itself. They must outlive the build.
     std::span<const Import> imports;
     /// A header that the source includes anyway, and that Builder::precompile may have compiled.
+    /// The files under its folder are a vendor's, so warnings about them are dropped.
     std::filesystem::path first_header{};
     /// It is C, and not C++.
     bool is_c = false;
@@ -61,8 +62,9 @@ private:
     bool is_clang() const { return compiler_.version().find("clang") != std::string::npos; }
     std::string key_of(const Recipe& recipe) const;
     Binary compile(const Recipe& recipe, const std::string& key, bool clang) const;
-    void run_compiler(const std::vector<std::string>& arguments,
-                      const Cache::Scratch& scratch) const;
+    /// Returns what it has said.
+    std::string run_compiler(std::vector<std::string> arguments,
+                             const Cache::Scratch& scratch) const;
 
     Compiler compiler_;
     Cache cache_;

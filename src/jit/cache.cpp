@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 namespace {
 
 // The entry format's version. A new one gets a new folder, and kernels are simply built again.
-constexpr const char* kFolderPrefix = "kernels-v1-";
+constexpr const char* kFolderPrefix = "kernels-v2-";
 constexpr std::chrono::hours kAbandonedScratchAge{24};
 
 [[noreturn]] void refuse(const fs::path& folder, const std::string& cause) {
@@ -44,11 +44,6 @@ void make_private_folders(const fs::path& folder) {
     }
 }
 
-std::string digest_of_file(const fs::path& path) {
-    const std::optional<std::string> bytes = os::read_file(path);
-    return bytes ? Digest().add(*bytes).hex() : "";
-}
-
 }  // namespace
 
 Cache::Cache(const fs::path& root, uint64_t limit_bytes)
@@ -67,7 +62,8 @@ Cache::Cache(const fs::path& root, uint64_t limit_bytes)
     }
 }
 
-// After the digest: "INSTRUCTIONS INPUTS\n", then "DIGEST PATH\0" for each input, then the image.
+// After the digest: "INSTRUCTIONS INPUTS WARNINGS\n", then "KIND STATE STAMP PATH\0" for each
+// input, a line for each warning, and the image.
 std::optional<Binary> Cache::find(const std::string& key) const {
     const fs::path path = folder_ / key;
     const std::optional<std::string> entry = os::read_file(path);
@@ -79,13 +75,18 @@ std::optional<Binary> Cache::find(const std::string& key) const {
     std::istringstream fields(entry->substr(Digest::kHexDigits));
     Binary binary{.from_cache = true};
     size_t inputs = 0;
-    fields >> binary.instructions >> inputs;
-    fields.ignore();
-    for (std::string digest, input; inputs > 0; --inputs) {
-        std::getline(std::getline(fields, digest, ' '), input, '\0');
-        if (digest != digest_of_file(input)) {
+    size_t warnings = 0;
+    (fields >> binary.instructions >> inputs >> warnings).ignore();
+    for (std::string name; inputs > 0; --inputs) {
+        Input input{.kind = static_cast<Input::Kind>(fields.get())};
+        std::getline((fields >> input.state >> input.stamp).ignore(), name, '\0');
+        input.path = name;
+        if (!input.is_unchanged()) {
             return std::nullopt;
         }
+    }
+    for (; warnings > 0; --warnings) {
+        std::getline(fields, binary.warnings.emplace_back());
     }
     binary.image =
         std::make_shared<const std::string>(entry->substr(Digest::kHexDigits + fields.tellg()));
@@ -94,10 +95,15 @@ std::optional<Binary> Cache::find(const std::string& key) const {
 }
 
 void Cache::store(const std::string& key, const Binary& binary,
-                  const std::vector<fs::path>& inputs) const {
-    std::string body = fmt::format("{} {}\n", binary.instructions, inputs.size());
-    for (const fs::path& input : inputs) {
-        body += digest_of_file(input) + " " + input.string() + '\0';
+                  const std::vector<Input>& inputs) const {
+    std::string body =
+        fmt::format("{} {} {}\n", binary.instructions, inputs.size(), binary.warnings.size());
+    for (const auto& [kind, path, state, stamp] : inputs) {
+        body += fmt::format("{} {} {} {}", static_cast<char>(kind), state, stamp, path.native());
+        body += '\0';
+    }
+    for (const std::string& warning : binary.warnings) {
+        body += warning + '\n';
     }
     body += *binary.image;
     const Scratch scratch(*this);

@@ -2,7 +2,7 @@
 //
 // An entry is one file, written under another name and renamed into place, so a reader sees a
 // whole entry or none. It starts with a digest of the rest; one that does not match, or that a
-// changed include has outdated, counts as missing and is built again.
+// changed input has outdated, counts as missing and is built again.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "jit/binary.hpp"
+#include "jit/inputs.hpp"
 
 namespace sunfleck::jit {
 
@@ -23,7 +24,7 @@ public:
     std::optional<Binary> find(const std::string& key) const;
     /// Stores the binary, then drops the least recently used entries above the limit.
     void store(const std::string& key, const Binary& binary,
-               const std::vector<std::filesystem::path>& inputs) const;
+               const std::vector<Input>& inputs) const;
 
     /// A new folder for a build's files, removed with this object.
     class Scratch {

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <iterator>
 #include <sstream>
 
-#include "base/os/process.hpp"
+#include "base/os/files.hpp"
 #include "base/settings.hpp"
 #include "jit/errors.hpp"
 
@@ -45,6 +46,32 @@ std::vector<std::string> default_command() {
         fmt::format("no C++ compiler: none of g++, clang++ and c++ is on PATH{}", kFix));
 }
 
+std::string stamp_of(const std::filesystem::path& path) {
+    return os::status_of(path).value_or(os::FileStatus{}).stamp + '\n';
+}
+
+/// Changes when the program does, or the one that it may hand its work to.
+std::string identity_of(const std::filesystem::path& program) {
+    std::string identity = stamp_of(program);
+    if (std::ifstream(program).get() == '#') {
+        return identity + os::foreign_variable("PATH");  // A script may call anything there.
+    }
+    // A link called g++ that leads to ccache runs the next g++ on PATH.
+    if (canonical(program).filename().string().find("++") == std::string::npos) {
+        for (const std::filesystem::path& namesake : os::find_programs(program.filename())) {
+            identity +=
+                identity.find(stamp_of(namesake)) == std::string::npos ? stamp_of(namesake) : "";
+        }
+    }
+    return identity;
+}
+
+/// The first word of a command that a compiler shows, which clang puts in quotes.
+std::string program_in(const std::string& line) {
+    return line.starts_with(" \"") ? line.substr(2, line.find('"', 2) - 2)
+                                   : line.substr(1, line.find(' ', 1) - 1);
+}
+
 }  // namespace
 
 Compiler Compiler::find(const std::string& name) {
@@ -57,19 +84,58 @@ std::string Compiler::identity() const {
     std::string identity;
     for (const std::string& word : command_) {
         identity += word + "\n";
-        if (const auto program = os::find_program(word)) {
-            const auto changed = std::filesystem::last_write_time(*program).time_since_epoch();
-            identity += fmt::format("{} {} {}\n", std::filesystem::canonical(*program).string(),
-                                    std::filesystem::file_size(*program), changed.count());
+        if (word.starts_with('@')) {  // A file of more flags.
+            identity += os::read_file(word.substr(1)).value_or("");
+        } else if (const auto program = os::find_program(word)) {
+            identity += identity_of(*program);
         }
+    }
+    for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX",
+                             "COMPILER_PATH", "CCC_OVERRIDE_OPTIONS"}) {
+        identity += os::foreign_variable(name) + '\n';
     }
     return identity;
 }
 
-std::string Compiler::version() const {
+os::ProcessResult Compiler::run(const std::vector<std::string>& arguments,
+                                const std::filesystem::path& scratch) const {
     std::vector<std::string> command = command_;
-    command.emplace_back("--version");
-    const std::string output = os::run_process(command).output;
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    std::vector<std::string> environment{"LANGUAGE=C"};
+    if (!scratch.empty()) {
+        environment.push_back("TMPDIR=" + scratch.string());
+    }
+    return os::run_process(command, environment);
+}
+
+Compiler::Setup Compiler::setup_for(const std::vector<std::string>& flags,
+                                    const char* language) const {
+    constexpr std::string_view kMissing = "ignoring nonexistent directory \"";
+    constexpr std::string_view kDriver = "COLLECT_GCC=";
+    std::vector<std::string> arguments = flags;
+    arguments.insert(arguments.end(), {"-E", "-v", "-x", language, "/dev/null"});
+    Setup setup;
+    std::vector<std::filesystem::path>* list = nullptr;
+    std::istringstream lines(run(arguments).output);
+    for (std::string line; std::getline(lines, line) && line != "End of search list.";) {
+        if (line.ends_with("search starts here:")) {
+            list = line.starts_with("#include <") ? &setup.folders : &setup.quote_folders;
+        } else if (line.starts_with(kMissing)) {
+            setup.missing_folders.emplace_back(
+                line.substr(kMissing.size(), line.size() - kMissing.size() - 1));
+        } else if (line.starts_with(kDriver)) {
+            setup.programs.push_back(os::find_program(line.substr(kDriver.size())).value_or(""));
+        } else if (line.starts_with(' ') && list != nullptr) {
+            list->emplace_back(line.substr(1));
+        } else if (line.starts_with(' ')) {
+            setup.programs.emplace_back(program_in(line));
+        }
+    }
+    return setup;
+}
+
+std::string Compiler::version() const {
+    const std::string output = run({"--version"}).output;
     return output.substr(0, output.find('\n'));
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
+
+#include "base/os/process.hpp"
 
 namespace sunfleck::jit {
 
@@ -13,8 +16,25 @@ public:
     static Compiler find(const std::string& name = "");
 
     const std::vector<std::string>& command() const { return command_; }
-    /// Changes when the compiler does. Runs nothing.
+    /// Changes when the command does, or a variable that steers a compiler. Runs nothing.
     std::string identity() const;
+
+    /// What a compiler says that it uses.
+    struct Setup {
+        /// Where it looks for `#include "..."`, and then for any header. Empty if it did not say.
+        std::vector<std::filesystem::path> quote_folders;
+        std::vector<std::filesystem::path> folders;
+        /// Where it would look too, if they were there.
+        std::vector<std::filesystem::path> missing_folders;
+        /// Those that do the work, which the command may only wrap.
+        std::vector<std::filesystem::path> programs;
+    };
+    Setup setup_for(const std::vector<std::string>& flags, const char* language) const;
+
+    /// Its words are in English, since we read them. Temporary files go in `scratch`, if given.
+    os::ProcessResult run(const std::vector<std::string>& arguments,
+                          const std::filesystem::path& scratch = {}) const;
+
     /// The first line of `--version`.
     std::string version() const;
 

@@ -5,9 +5,11 @@
 #include <fmt/format.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <system_error>
 
 namespace sunfleck::os {
@@ -47,6 +49,20 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
     }
     close(descriptor);
     return count == 0 ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+std::optional<FileStatus> status_of(const std::filesystem::path& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) {
+        return std::nullopt;
+    }
+    const std::chrono::sys_time<std::chrono::nanoseconds> changed(
+        std::chrono::seconds(status.st_ctim.tv_sec) +
+        std::chrono::nanoseconds(status.st_ctim.tv_nsec));
+    return FileStatus{S_ISDIR(status.st_mode), std::chrono::file_clock::from_sys(changed),
+                      fmt::format("{:x}.{:x}.{:x}.{:x}.{:x}", status.st_ino, status.st_size,
+                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                                  changed.time_since_epoch().count())};
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {

@@ -10,6 +10,17 @@ namespace sunfleck::os {
 /// The file's bytes, or nothing if it cannot be read.
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
+struct FileStatus {
+    bool is_folder = false;
+    /// When it was last written, renamed or given another time.
+    std::filesystem::file_time_type changed;
+    /// One word, which is another after any such change.
+    std::string stamp;
+};
+
+/// Of what the path leads to; nothing if that is not there.
+std::optional<FileStatus> status_of(const std::filesystem::path& path);
+
 /// Writes a file that only its owner can read. Throws std::system_error, naming the path.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -89,17 +89,27 @@ ProcessResult run_process(const std::vector<std::string>& arguments,
 }
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {
-    if (name.find('/') != std::string::npos) {
-        return is_executable(name) ? std::optional(std::filesystem::absolute(name)) : std::nullopt;
-    }
+    const std::vector<std::filesystem::path> found = find_programs(name);
+    return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::vector<std::filesystem::path> find_programs(const std::string& name) {
     const char* search = std::getenv("PATH");
-    std::istringstream folders(search != nullptr ? search : "/usr/bin:/bin");
+    std::istringstream folders(name.find('/') != std::string::npos ? ":"
+                               : search != nullptr                 ? search
+                                                                   : "/usr/bin:/bin");
+    std::vector<std::filesystem::path> found;
     for (std::string folder; std::getline(folders, folder, ':');) {
         if (const auto path = std::filesystem::path(folder) / name; is_executable(path)) {
-            return std::filesystem::absolute(path);
+            found.push_back(std::filesystem::absolute(path));
         }
     }
-    return std::nullopt;
+    return found;
+}
+
+std::string foreign_variable(const char* name) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? text : "";
 }
 
 unsigned available_cpus() {

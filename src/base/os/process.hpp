@@ -20,6 +20,12 @@ ProcessResult run_process(const std::vector<std::string>& arguments,
 /// The executable that a shell would run for this name.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
+/// The same for each folder of PATH that has one, in their order.
+std::vector<std::filesystem::path> find_programs(const std::string& name);
+
+/// A variable of other programs, empty if it is unset. Ours are read through base/settings.hpp.
+std::string foreign_variable(const char* name);
+
 /// How many CPUs this process may use, by its affinity and its container's quota.
 unsigned available_cpus();
 

@@ -5,6 +5,7 @@
 
 #include <cctype>
 
+#include "host/kernel_recipe.hpp"
 #include "jit/builder.hpp"
 #include "jit/errors.hpp"
 #include "komorebi/threads/library.hpp"
@@ -92,6 +93,7 @@ jit::Binary build_thread(const Device& device, const Thread& thread,
 
     const std::vector<jit::Binary> built =
         jit::Builder(device.settings.builder).build(std::array{strict, running});
+    show_warnings(built, device);
     if (const std::vector<std::string> zeroed = built[0].zeroed_variables(); !zeroed.empty()) {
         throw jit::BuildError(
             fmt::format("{} would lie in .bss, which a thread has not. Give each global "
