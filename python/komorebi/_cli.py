@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from _sunfleck_native import _blackhole
+from _sunfleck_native import _blackhole, keep_exit_status
 from _sunfleck_native.errors import KomorebiError
 from komorebi import abi
 from komorebi._release import is_later
@@ -29,6 +29,7 @@ def _doctor() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    keep_exit_status()
     parser = argparse.ArgumentParser(prog="kmr", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("doctor", help="show the installation")

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+import _sunfleck_native  # noqa: F401  With SUNFLECK_CHECK=1, it begins to watch.
+
 if TYPE_CHECKING:
     from sunfleck._errors import DoesNotFit, MatmulTypeError
     from sunfleck._launch import Buffer, Kernel, LaunchReport, Names, launch

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import sunfleck
+from _sunfleck_native import keep_exit_status
 
 COMMANDS = {
     "run": ("run", "run a script, with settings given as flags"),
@@ -19,6 +20,7 @@ COMMANDS = {
     "c++": ("compile", "compile a C++ program against Sunfleck"),
     "doctor": ("doctor", "check this installation"),
 }
+_RUN_KERNELS = {"profile", "tune", "demo", "calibrate"}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -41,6 +43,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if not _RUN_KERNELS.intersection(words[:1]) or {"-h", "--help"}.intersection(words[1:2]):
+        keep_exit_status()
     name = _parser().parse_args(words[:1] or ["--help"]).command
     module, summary = COMMANDS[name]
     parser = argparse.ArgumentParser(prog=f"sunfleck {name}", description=summary)

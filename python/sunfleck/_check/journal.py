@@ -54,19 +54,27 @@ class Journal:
         # Digests by name. Commands may finish in any order, so theirs is left out.
         self.inputs: Counter[tuple[str, int]] = Counter()
         self.outputs: Counter[tuple[str, int]] = Counter()
-        # What follows the last newline is of a process that was ended as it wrote.
-        for line in path.read_bytes().split(b"\n")[:-1]:
-            try:
-                ((kind, value),) = json.loads(line.decode(errors="replace")).items()
-            except ValueError:
-                raise OSError(f"the journal {path} is damaged; is its disk full?") from None
-            if kind in ("input", "output"):
-                (self.inputs if kind == "input" else self.outputs)[value[0], value[1]] += 1
-            elif kind == "severity":
-                self.severities[value[0]] = value[1]
-            else:
-                found = self.findings if kind == "finding" else self.suspicions
-                add_sighting(found, Sighting(_finding_of(value), schedule))
+        #: With the repeats.
+        self.finding_count = 0
+        self.is_damaged = False
+        with path.open("rb") as lines:
+            for line in lines:
+                try:
+                    ((kind, value),) = json.loads(line.decode(errors="replace")).items()
+                except ValueError:
+                    self.is_damaged = True
+                else:
+                    self._add(kind, value, schedule)
+
+    def _add(self, kind: str, value: Any, schedule: int) -> None:
+        if kind in ("input", "output"):
+            (self.inputs if kind == "input" else self.outputs)[value[0], value[1]] += 1
+        elif kind == "severity":
+            self.severities[value[0]] = value[1]
+        else:
+            self.finding_count += kind == "finding"
+            found = self.findings if kind == "finding" else self.suspicions
+            add_sighting(found, Sighting(_finding_of(value), schedule))
 
     def changed_output(self, other: "Journal") -> str | None:
         """The name of something that the host read in both runs, with different values."""

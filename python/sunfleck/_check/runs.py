@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from _sunfleck_native._blackhole import Finding, severity_of
+from _sunfleck_native._blackhole import Finding, Tally, severity_of
+from _sunfleck_native.exit_status import TALLIES
 from sunfleck._check.journal import Journal, Sighting, add_sighting
 
 _DIFFERS = "schedule-dependent"
@@ -22,6 +23,8 @@ class Check:
         self._command = command
         self._environment = {**environment, "SUNFLECK_CHECK": "1"}
         self._schedule = _seed_in(environment)
+        #: Why the findings may not be all that there are.
+        self.gaps: list[str] = []
         # Before the first run, since this also refuses a bad setting.
         severity = severity_of(_DIFFERS, os.fsencode(environment.get("SUNFLECK_RULES", "")))
         self._first = self._run(self._schedule, sys.stderr.fileno() if keep_stdout else None)
@@ -29,6 +32,10 @@ class Check:
         self.status = self._first.status
         self.findings = list(self._first.findings)
         self.notes: list[str] = []
+
+    @property
+    def passes(self) -> bool:
+        return not (self.findings or self.gaps or self.status)
 
     def try_poison(self) -> None:
         """If memory was read before it was written, sees whether other contents matter."""
@@ -68,10 +75,14 @@ class Check:
         return bool(self.notes)
 
     def _run(self, schedule: int, stdout: int | None, poison: bool = False) -> Journal:
-        with tempfile.NamedTemporaryFile(prefix="sunfleck-check-") as file:
+        tally = Tally()
+        with tempfile.TemporaryDirectory(prefix="sunfleck-check-") as folder:
+            path = Path(folder, "journal")
+            path.touch()
             environment = {
                 **self._environment,
-                "SUNFLECK_CHECK_JOURNAL": file.name,
+                TALLIES: tally.with_the_others(),
+                "SUNFLECK_CHECK_JOURNAL": str(path),
                 "SUNFLECK_CHECK_POISON": "1" if poison else "",
                 "SUNFLECK_SCHEDULE": str(schedule),
             }
@@ -79,7 +90,15 @@ class Check:
             done = subprocess.run(
                 self._command, env=environment, stdin=silent, stdout=stdout, stderr=silent
             )
-            return Journal(Path(file.name), schedule, done.returncode)
+            counts = tally.counts()
+            journal = Journal(path, schedule, done.returncode)
+        gaps = counts.gaps()
+        if (lost := counts.warnings + counts.errors - journal.finding_count) > 0:
+            gaps.append(f"of the findings that arose, {lost} did not reach the check's journal")
+        elif journal.is_damaged:
+            gaps.append("the check's journal is damaged; is TMPDIR's disk full?")
+        self.gaps += [gap for gap in gaps if gap not in self.gaps]
+        return journal
 
 
 def _seed_in(environment: Mapping[str, str]) -> int:

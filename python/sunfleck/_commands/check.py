@@ -1,8 +1,10 @@
 import argparse
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
+from sunfleck._check import sarif
 from sunfleck._check.journal import Sighting, Site
 from sunfleck._check.runs import Check
 from sunfleck._commands import script
@@ -44,7 +46,18 @@ def _summary(check: Check, schedules: int) -> str:
     text = {0: "no findings", 1: "1 finding"}.get(count, f"{count} findings")
     if schedules:
         text += f" in {schedules + 1} schedules"
+    if check.gaps:
+        text += ", but the check is incomplete"
     return text + (f"; the script ended with status {check.status}" if check.status else "")
+
+
+def _empty_report(path: Path) -> None:
+    """Before the run, so that a bad path is refused at once and no older report outlives it."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(1) not in (b"", b"{"):
+                raise ValueError(f"{path} is no SARIF report; give --sarif another file to write")
+    path.write_bytes(b"")
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -58,23 +71,33 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.add_argument(
         "--json", action="store_true", help="print JSON; the script's output goes to stderr"
     )
+    parser.add_argument(
+        "--sarif", type=Path, metavar="FILE", help="also write a SARIF report, for code scanning"
+    )
     script.add_arguments(parser, own_settings=["check"])
     options = parser.parse_args(arguments)
-    check = Check(script.command(options), script.environment(options), options.json)
+    command, environment = script.command(options), script.environment(options)
+    if options.sarif:
+        _empty_report(options.sarif)
+    check = Check(command, environment, options.json)
     check.try_poison()
     for seed in range(1, options.schedules + 1):
         check.try_schedule(seed)
 
+    if options.sarif:
+        log = sarif.log_of(check, Path(options.script))
+        options.sarif.write_text(json.dumps(log, indent=2) + "\n")
     if options.json:
         report = {
             "version": _JSON_VERSION,
             "status": check.status,
             "findings": [*map(_json_of, check.findings)],
             "notes": check.notes,
+            "gaps": check.gaps,
         }
         print(json.dumps(report, indent=2))
     else:
         summary = _summary(check, options.schedules)
-        for line in [*map(_text_of, check.findings), *check.notes, summary]:
+        for line in [*map(_text_of, check.findings), *check.notes, *check.gaps, summary]:
             print(f"sunfleck check: {line}", file=sys.stderr)
-    return 1 if check.findings or check.status else 0
+    return 0 if check.passes else 1
