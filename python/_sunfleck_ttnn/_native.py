@@ -12,6 +12,7 @@ def library(prefix: Path) -> ctypes.CDLL:
     opened = ctypes.CDLL(str(prefix / "lib" / "libsunfleck.so"))
     text = ctypes.c_char_p
     opened.sunfleck_ttnn_begin.argtypes = [text, text, ctypes.c_uint, Question]
+    opened.sunfleck_ttnn_add_caller.argtypes = [text, ctypes.c_uint]
     opened.sunfleck_ttnn_end.restype = text
     opened.sunfleck_ttnn_cache.restype = text
     opened.sunfleck_ttnn_microseconds.restype = ctypes.c_double

@@ -6,6 +6,7 @@ import functools
 import os
 import signal
 import sys
+import sysconfig
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from ._native import Question
 class _Watch:
     def __init__(self, wheel: str, library: ctypes.CDLL) -> None:
         self._not_the_users = (wheel + os.sep, __file__)
+        libraries = (sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "scripts"))
+        self._not_callers = (*self._not_the_users, *libraries, "<frozen ")
         self._library = library
         self._lock = threading.RLock()
         self._is_inside = False
@@ -42,6 +45,7 @@ class _Watch:
         file = os.fsencode(frame.f_code.co_filename)
         with self._holding_ctrl_c():
             self._library.sunfleck_ttnn_begin(name.encode(), file, frame.f_lineno, self._question)
+            self._tell_callers(frame)
             self._is_inside = True
             try:
                 yield
@@ -49,6 +53,12 @@ class _Watch:
                 self._is_inside = False
                 if error := self._library.sunfleck_ttnn_end():
                     raise RuntimeError(error.decode(errors="replace")) from None
+
+    def _tell_callers(self, frame: FrameType) -> None:
+        while (caller := frame.f_back) is not None:
+            frame = caller
+            if not (file := frame.f_code.co_filename).startswith(self._not_callers):
+                self._library.sunfleck_ttnn_add_caller(os.fsencode(file), frame.f_lineno)
 
     @contextmanager
     def _holding_ctrl_c(self) -> Iterator[None]:

@@ -86,6 +86,14 @@ SUNFLECK_API void sunfleck_ttnn_begin(const char* operation, const char* file, u
     slot().caller.error.clear();
 }
 
+/// The next of the user's calls that led to that line.
+SUNFLECK_API void sunfleck_ttnn_add_caller(const char* file, unsigned line) {
+    const Locked lock(slot().mutex);
+    if (std::optional<report::Site>& site = slot().caller.site) {
+        site->callers.push_back({file, line});
+    }
+}
+
 /// Runs what that operation has left to run. Returns its error, or an empty text.
 SUNFLECK_API const char* sunfleck_ttnn_end() {
     const Locked lock(slot().mutex);
