@@ -29,7 +29,9 @@ SUNFLECK_API Constants constants(const std::vector<std::filesystem::path>& paths
 SUNFLECK_API std::vector<std::string> struct_fields(const std::filesystem::path& path,
                                                     const std::string& name);
 
-/// `kHandlerOnlyOne = 1` gives "only_one". Other constants may be of any kind.
+/// `kHandlerOnlyOne = 1` gives "only_one". It may be a constant, a macro or an enumerator, in any
+/// namespace or struct, and in a header beside this one that it includes. Other constants may be of
+/// any kind. Throws HeaderError if there is no handler.
 SUNFLECK_API Constants handlers(const std::filesystem::path& path);
 
 /// The same for `kOverlayOnlyOne`.

@@ -28,7 +28,7 @@ void read_constants(const TokenizedSource& source, ConstantScan& scan, std::set<
 
 void collect_uses(const fs::path& path, std::map<uint32_t, Uses>& uses) {
     const TokenizedSource source = tokenize_file(path);
-    ConstantScan scan{.takes_everything = true};
+    ConstantScan scan{.takes = ConstantScan::Takes::kEverything, .is_lenient = true};
     std::set<fs::path> seen;
     read_constants(source, scan, seen);
     for (size_t index = 0; index < source.tokens.size(); ++index) {

@@ -1,5 +1,7 @@
 #include "sunfleck/abi.hpp"
 
+#include <fmt/format.h>
+
 #include <cctype>
 #include <set>
 
@@ -27,6 +29,11 @@ std::string snake_case(std::string_view name) {
     return text;
 }
 
+bool has_prefix(const std::string& name, std::string_view prefix) {
+    return name.starts_with(prefix) &&
+           std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0;
+}
+
 Headers read_headers() {
     const std::filesystem::path root = os::installation_prefix() / "device/komorebi";
     Headers headers{.abi = root / "abi/km_abi.h", .core = root / "device/km_core.hpp"};
@@ -39,7 +46,7 @@ Headers read_headers() {
             files.insert(entry);
         }
     }
-    ConstantScan scan;
+    ConstantScan scan{.is_lenient = true};
     scan.read(tokenize_file(headers.abi));
     for (const std::filesystem::path& file : files) {
         scan.read(tokenize_file(file));
@@ -67,29 +74,69 @@ std::vector<std::string> struct_fields(const std::filesystem::path& path, const 
     return detail::fields_of(tokenize_file(path), name);
 }
 
-static Constants named_by(const std::filesystem::path& path, std::string_view prefix) {
-    const auto is_named = [&](const std::string& name) {
-        return name.starts_with(prefix) && std::isupper(name[prefix.size()]) != 0;
+/// A name that the scan has passed by, in a template, a function or a macro, is not left out in
+/// silence.
+static void refuse_unread(const detail::TokenizedSource& source, std::string_view prefix,
+                          const Constants& found) {
+    const auto refuse = [&](const detail::Token& token) {
+        throw HeaderError(
+            fmt::format("{}: cannot read {}: declare it as a constexpr uint32_t or in an enum, and "
+                        "outside any macro, template or function",
+                        source.place_of(token), token.text));
     };
-    const detail::TokenizedSource source = tokenize_file(path);
-    ConstantScan scan{.is_required = is_named};
+    const auto is_unread = [&](const std::string& name) {
+        return has_prefix(name, prefix) && !found.contains(name) &&
+               !headers().constants.contains(name);
+    };
+    for (size_t index = 0; index < source.tokens.size(); ++index) {
+        const bool gets_value = source.at(index + 1) == "=" && source.at(index + 2) != "=";
+        if ((gets_value || !source.lacks_an_include) && is_unread(source.at(index))) {
+            refuse(source.tokens[index]);
+        }
+    }
+    for (const detail::Token& token : source.in_macro_functions) {
+        if (token.text == prefix || (!source.lacks_an_include && is_unread(token.text))) {
+            refuse(token);
+        }
+    }
+}
+
+static Constants named_by(const std::filesystem::path& path, std::string_view prefix) {
+    const detail::TokenizedSource source = tokenize_file(path, detail::Includes::kFollowed);
+    const auto read = [&](const Constants& given) {
+        return ConstantScan{
+            .given = given,
+            .is_required = [&](const std::string& name) { return has_prefix(name, prefix); },
+            .takes = ConstantScan::Takes::kRequired}
+            .read(source);
+    };
     Constants found;
     try {
-        found = scan.read(source);
+        found = read({});
     } catch (const HeaderError&) {  // Few headers need the runtime's constants, which cost time.
-        scan.known = headers().constants;
-        found = scan.read(source);
+        found = read(headers().constants);
     }
+    refuse_unread(source, prefix, found);
     Constants named;
     for (const auto& [name, value] : found) {
-        if (is_named(name)) {
-            named[snake_case(std::string_view(name).substr(prefix.size()))] = value;
+        const std::string key = snake_case(std::string_view(name).substr(prefix.size()));
+        if (named.try_emplace(key, value).first->second != value) {
+            throw HeaderError(fmt::format("{}: {} and another constant are both called '{}'",
+                                          source.path, name, key));
         }
     }
     return named;
 }
 
-Constants handlers(const std::filesystem::path& path) { return named_by(path, "kHandler"); }
+Constants handlers(const std::filesystem::path& path) {
+    Constants found = named_by(path, "kHandler");
+    if (found.empty()) {
+        throw HeaderError(path.string() +
+                          " has no handler, such as `constexpr uint32_t kHandlerAdd = 1;`. Name "
+                          "them so, or give a dict");
+    }
+    return found;
+}
 
 Constants overlays(const std::filesystem::path& path) { return named_by(path, "kOverlay"); }
 

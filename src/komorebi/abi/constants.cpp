@@ -3,142 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
-#include <span>
-#include <utility>
+
+#include "komorebi/abi/expression.hpp"
 
 namespace sunfleck::detail {
 namespace {
 
 using abi::HeaderError;
-using Tokens = std::span<const Token>;
-
-struct Unreadable {
-    std::string why;
-};
-
-/// Unsigned arithmetic that must stay within 32 bits.
-class Expression {
-public:
-    Expression(Tokens tokens, const ConstantScan& scan) : tokens_(tokens), scan_(scan) {}
-
-    uint32_t value() {
-        const uint32_t result = binary(0);
-        if (!tokens_.empty()) {
-            throw Unreadable{"'" + tokens_[0].text + "' is not supported in an expression"};
-        }
-        return result;
-    }
-
-private:
-    static constexpr int kDeepest = 200;
-
-    static int precedence(const std::string& text) {
-        return text == "|"                    ? 1
-               : text == "&"                  ? 2
-               : text == "<<" || text == ">>" ? 3
-               : text == "+" || text == "-"   ? 4
-               : text == "*" || text == "/"   ? 5
-                                              : 0;
-    }
-
-    static uint32_t in_range(uint64_t value) {
-        if (value > UINT32_MAX) {
-            throw Unreadable{"it does not stay within 32 unsigned bits"};
-        }
-        return value;
-    }
-
-    static uint32_t apply(char operation, uint64_t left, uint64_t right) {
-        if ((operation == '/' && right == 0) ||
-            ((operation == '<' || operation == '>') && right > 31)) {
-            throw Unreadable{"it divides by zero or shifts by more than 31"};
-        }
-        return in_range(operation == '|'   ? left | right
-                        : operation == '&' ? left & right
-                        : operation == '<' ? left << right
-                        : operation == '>' ? left >> right
-                        : operation == '+' ? left + right
-                        : operation == '-' ? left - right
-                        : operation == '*' ? left * right
-                                           : left / right);
-    }
-
-    static uint32_t literal(std::string text) {
-        std::erase(text, '\'');
-        text.erase(text.find_last_not_of("uUlL") + 1);
-        const char mark = text.size() > 1 && text[0] == '0' ? text[1] | 0x20 : '\0';
-        const int base = mark == 'x' ? 16 : mark == 'b' ? 2 : mark != '\0' ? 8 : 10;
-        const char* end = text.data() + text.size();
-        uint64_t value = 0;
-        const auto [rest, error] =
-            std::from_chars(text.data() + (base == 16 || base == 2 ? 2 : 0), end, value, base);
-        if (error != std::errc{} || rest != end) {
-            throw Unreadable{"'" + text + "' is not a whole number or a known name"};
-        }
-        return in_range(value);
-    }
-
-    const Token& take() {
-        if (tokens_.empty()) {
-            throw Unreadable{"its expression ends too soon"};
-        }
-        return std::exchange(tokens_, tokens_.subspan(1))[0];
-    }
-
-    bool take_if(const char* text) {
-        return !tokens_.empty() && tokens_[0].text == text && (take(), true);
-    }
-
-    uint32_t closed(uint32_t value) {
-        if (!take_if(")")) {
-            throw Unreadable{"a parenthesis is not closed, or holds an unsupported operator"};
-        }
-        return value;
-    }
-
-    uint32_t named(const abi::Constants& table, const char* advice) {
-        std::string name = take().text;
-        while (take_if("::")) {
-            name = take().text;
-        }
-        const auto found = table.find(name);
-        if (found == table.end()) {
-            throw Unreadable{"'" + name + "' is not known; " + advice};
-        }
-        return found->second;
-    }
-
-    uint32_t operand() {
-        if (take_if("(")) {
-            return closed(binary(0));
-        }
-        if (take_if("sizeof") && take_if("(")) {
-            return closed(named(scan_.sizes, "give its size in sizes="));
-        }
-        return !tokens_.empty() && tokens_[0].is_name()
-                   ? named(scan_.known, "define it earlier, or give it in known=")
-                   : literal(take().text);
-    }
-
-    uint32_t binary(int above) {
-        if (++depth_ > kDeepest) {
-            throw Unreadable{"its expression is nested too deeply"};
-        }
-        uint32_t left = operand();
-        while (!tokens_.empty() && precedence(tokens_[0].text) > above) {
-            const std::string& operation = take().text;
-            left = apply(operation[0], left, binary(precedence(operation)));
-        }
-        --depth_;
-        return left;
-    }
-
-    Tokens tokens_;
-    const ConstantScan& scan_;
-    int depth_ = 0;
-};
+using Takes = ConstantScan::Takes;
 
 /// The index of the first of `stops` from `index` on that is not inside brackets.
 size_t find_outer(const TokenizedSource& source, size_t index, std::string_view stops) {
@@ -152,6 +25,7 @@ size_t find_outer(const TokenizedSource& source, size_t index, std::string_view 
     return std::min(index, source.tokens.size());
 }
 
+/// Reads declarations. Those that are not taken are noted too, since they may hide another.
 class Scanner {
 public:
     Scanner(const TokenizedSource& source, ConstantScan& scan) : source_(source), scan_(scan) {}
@@ -165,33 +39,99 @@ public:
             if (index >= source_.tokens.size()) {
                 return std::move(found_);
             }
-            index = read_from(index);
+            index = std::max(index + 1, read_from(index));
         }
     }
 
 private:
-    Tokens between(size_t first, size_t end) const {
+    struct Scope {
+        std::string path;
+        /// It is a struct or a function, or inside one.
+        bool is_inner = false;
+    };
+
+    static constexpr size_t kDeepestScope = 64;
+    static constexpr size_t kLongestName = 64;
+
+    const std::string& at(size_t index) const { return source_.at(index); }
+    bool is_name(size_t index) const {
+        return index < source_.tokens.size() && source_.tokens[index].is_name();
+    }
+    bool takes(Takes kind) const { return scan_.takes == kind; }
+    const std::string& scope() const { return open_.back().path; }
+
+    std::span<const Token> between(size_t first, size_t end) const {
+        end = std::min(end, source_.tokens.size());
         first = std::min(first, end);
-        return Tokens(source_.tokens).subspan(first, end - first);
+        return std::span(source_.tokens).subspan(first, end - first);
+    }
+
+    /// Moves `index` past a name such as `a::b`.
+    std::string take_name(size_t& index) const {
+        std::string name;
+        for (const size_t end = index + kLongestName;
+             index < end &&
+             (at(index) == "::" || (is_name(index) && (name.empty() || name.ends_with(':'))));) {
+            name += at(index++);
+        }
+        return name;
+    }
+
+    size_t past_attributes(size_t index) const {
+        while (at(index) == "[" || at(index) == "__attribute__" || at(index) == "alignas") {
+            index = at(index) == "[" ? find_outer(source_, index, "]") + 2
+                                     : find_outer(source_, index + 2, ")") + 1;
+        }
+        return index;
+    }
+
+    uint32_t value_of(const std::string& name) const {
+        if (const std::optional<std::string> path = scan_.scopes.resolve(scope(), name)) {
+            if (const Scopes::Value value = scan_.scopes.value_at(*path)) {
+                return *value;
+            }
+            if (!scan_.is_lenient) {
+                throw Unreadable{"the value of '" + name + "' cannot be read without a compiler"};
+            }
+        }
+        const abi::Constants& others = scan_.is_lenient ? scan_.known : scan_.given;
+        if (const auto found = others.find(unqualified(name)); found != others.end()) {
+            return found->second;
+        }
+        throw Unreadable{"'" + name + "' is not known; define it earlier, or give it in known="};
+    }
+
+    void require_certain(std::span<const Token> tokens) const {
+        if (!scan_.is_lenient && std::ranges::any_of(tokens, &Token::uncertain)) {
+            throw Unreadable{"it depends on an #if that cannot be decided"};
+        }
+    }
+
+    uint32_t value_of(std::span<const Token> expression) const {
+        require_certain(expression);
+        return evaluate(expression, scan_.sizes,
+                        [this](const std::string& name) { return value_of(name); });
     }
 
     template <class Evaluate>
-    std::optional<uint32_t> define(const Token& name, Evaluate evaluate) {
+    Scopes::Value define(const Token& name, bool is_taken, Evaluate evaluate) {
+        is_taken = takes(Takes::kRequired) ? scan_.is_required(name.text)
+                                           : is_taken || takes(Takes::kEverything);
         try {
-            if (name.uncertain && scan_.is_required(name.text)) {
-                throw Unreadable{"it is under an #if that cannot be decided"};
-            }
+            require_certain({&name, 1});
             const uint32_t value = evaluate();
-            if (found_.try_emplace(name.text, value).first->second != value) {
-                throw Unreadable{"it is defined twice, with different values"};
+            if (is_taken) {
+                if (found_.try_emplace(name.text, value).first->second != value) {
+                    throw Unreadable{"it is defined twice, with different values"};
+                }
+                scan_.known[name.text] = value;
             }
-            return scan_.known[name.text] = value;
+            return value;
         } catch (const Unreadable& unreadable) {
-            if (scan_.is_required(name.text)) {
-                throw HeaderError(fmt::format("{}:{}: cannot read {}: {}", source_.path, name.line,
+            if (is_taken && scan_.is_required(name.text)) {
+                throw HeaderError(fmt::format("{}: cannot read {}: {}", source_.place_of(name),
                                               name.text, unreadable.why));
             }
-            found_.erase(name.text);
             return std::nullopt;
         }
     }
@@ -199,77 +139,202 @@ private:
     void read_macro(const Macro& macro) {
         const std::string& name = macro.name.text;
         const bool ours = name.starts_with("KM") && name.find('_') != std::string::npos;
-        if ((ours || scan_.takes_everything) && !macro.body.empty()) {
-            define(macro.name, [&] { return Expression(macro.body, scan_).value(); });
+        if (!macro.body.empty()) {
+            const Scopes::Value value =
+                define(macro.name, ours, [&] { return value_of(macro.body); });
+            if (ours && takes(Takes::kPlain)) {
+                scan_.scopes.declare("", name, value);  // For the next source, which lacks it.
+            }
         }
+    }
+
+    /// Enters the braces that open at `index`.
+    size_t enter(size_t index, Scope inner) {
+        if (open_.size() > kDeepestScope) {
+            return find_outer(source_, index + 1, "}") + 1;
+        }
+        open_.push_back(std::move(inner));
+        return index + 1;
     }
 
     size_t read_from(size_t index) {
-        const std::string& text = source_.at(index);
-        if (text == "constexpr") {
-            return read_constexpr(index);
+        const std::string& text = at(index);
+        if (text == "constexpr" || text == "const" || text == "constinit") {
+            return read_variables(index);
         }
-        if (text == "enum" && (source_.at(index + 1) == "{" || source_.at(index + 1) == ":")) {
-            return read_enum(find_outer(source_, index, "{;") + 1);
+        if (text == "enum") {
+            return read_enum(index);
         }
-        if (text == "namespace" || (text == "extern" && source_.at(index + 1).starts_with('"'))) {
-            return std::min(find_outer(source_, index, "{;("), index + 16) + 1;
+        if (text == "namespace") {
+            return read_namespace(index);
         }
-        const bool skips_body = text == "{" && !scan_.takes_everything;
-        return (skips_body ? find_outer(source_, index + 1, "}") : index) + 1;
+        if (text == "struct" || text == "class" || text == "union") {
+            return read_struct(index);
+        }
+        if (text == "using") {
+            return read_using(index);
+        }
+        if (text == "extern" && at(index + 1).starts_with('"') && at(index + 2) == "{") {
+            return enter(index + 2, open_.back());
+        }
+        if (text == "}" && open_.size() > 1) {
+            open_.pop_back();
+        } else if (text == "{" && takes(Takes::kEverything)) {
+            return enter(index, {scan_.scopes.open(scope(), fmt::to_string(index)), true});
+        } else if (!takes(Takes::kEverything) && (text == "{" || text == "(")) {
+            return find_outer(source_, index + 1, text == "{" ? "}" : ")") + 1;
+        } else if (text == "template" && !takes(Takes::kEverything)) {
+            return find_outer(source_, index, "{;");
+        }
+        return index + 1;
     }
 
-    size_t read_constexpr(size_t index) {
-        size_t mark = find_outer(source_, index, "={(;[");
+    size_t read_namespace(size_t index) {
+        const bool is_inline = at(index - 1) == "inline";
+        index = past_attributes(index + 1);
+        std::string path = scope();
+        for (const size_t end = index + kLongestName;
+             index < end && (is_name(index) || at(index) == "::"); ++index) {
+            path = is_name(index) ? scan_.scopes.open(path, at(index)) : path;
+        }
+        if (is_inline) {
+            scan_.scopes.share(scope(), path);
+        }
+        if (at(index) == "=") {
+            share(path, take_name(++index));
+        }
+        return at(index) == "{" ? enter(index, {path}) : index;
+    }
+
+    void share(const std::string& path, const std::string& name) {
+        if (const std::optional<std::string> other = scan_.scopes.resolve(scope(), name)) {
+            scan_.scopes.share(path, *other);
+        }
+    }
+
+    size_t read_using(size_t index) {
+        const bool is_certain = !source_.tokens[index++].uncertain;
+        const bool takes_all = at(index) == "namespace" || at(index) == "enum";
+        const std::string name = take_name(index += takes_all ? 1 : 0);
+        if (takes_all && is_certain) {
+            share(scope(), name);
+        } else if (at(index) == "=" && is_certain) {
+            share(scan_.scopes.open(scope(), name), take_name(++index));
+        } else if (const std::optional<std::string> path = scan_.scopes.resolve(scope(), name)) {
+            scan_.scopes.declare(scope(), unqualified(name),
+                                 is_certain ? scan_.scopes.value_at(*path) : std::nullopt);
+        }
+        return index;
+    }
+
+    size_t read_struct(size_t index) {
+        index = past_attributes(index + 1);
+        const std::string name = is_name(index) ? at(index) : fmt::to_string(index);
+        index += is_name(index) ? 1 : 0;
+        index += at(index) == "final" ? 1 : 0;
+        const size_t open = at(index) == ":" ? find_outer(source_, index, "{;") : index;
+        if (at(open) != "{") {
+            return index;
+        }
+        const std::string path = scan_.scopes.open(scope(), name);
+        while (++index < open) {
+            index += at(index) == "public" || at(index) == "protected" ? 1 : 0;
+            share(path, take_name(index));
+        }
+        return enter(open, {path, true});
+    }
+
+    size_t read_variables(size_t index) {
+        size_t mark = find_outer(source_, index, "={(;[),");
+        size_t first = index;
+        while (first > 0 && is_name(first - 1) && index - first < kLongestName) {
+            --first;
+        }
         std::string type;
-        for (const Token& token : between(index + 1, mark - 1)) {
-            type += token.text == "const" || token.text == "static" || token.text == "inline"
-                        ? ""
-                        : token.text;
+        std::set<std::string> specifiers;
+        for (const Token& token : between(first, mark - 1)) {
+            if (token.text == "const" || token.text == "constexpr" || token.text == "static" ||
+                token.text == "inline") {
+                specifiers.insert(token.text);
+            } else {
+                type += token.text;
+            }
         }
-        if (source_.at(mark) == "(" || mark < index + 3) {
-            return index + 1;  // A function, or `if constexpr`.
+        if (type.empty() || !is_name(mark - 1) || mark == index + 1 ||
+            (at(mark) != "=" && at(mark) != "{" && at(mark) != "[" && at(mark) != "(") ||
+            (at(mark) == "(" && !is_initialiser(mark))) {
+            return index + 1;  // A function, a parameter, or `if constexpr`.
         }
-        const bool plain = type == "uint32_t" || type == "std::uint32_t" || scan_.takes_everything;
+        const bool is_plain = unqualified(type) == "uint32_t" || takes(Takes::kEverything);
+        const bool is_offered = specifiers.contains("constexpr") && !open_.back().is_inner;
         for (;;) {
             const Token& name = source_.tokens[mark - 1];
             const size_t end = find_outer(source_, mark, ",;");
-            const size_t start = source_.at(mark) == "=" ? mark + 1 : mark;
-            const size_t braces = source_.at(start) == "{" ? 1 : 0;
-            if (name.text.starts_with('k') || scan_.takes_everything) {
-                define(name, [&] {
-                    if (!plain || source_.at(mark) == "[") {
-                        throw Unreadable{"it is not a plain constexpr uint32_t"};
-                    }
-                    return Expression(between(start + braces, end - braces), scan_).value();
-                });
-            }
+            const size_t start = at(mark) == "=" ? mark + 1 : mark;
+            const size_t braces = at(start) == "{" ? 1 : 0;
+            const bool is_taken = is_offered && name.text.starts_with('k') && at(mark) != "(";
+            scan_.scopes.declare(scope(), name.text, define(name, is_taken, [&] {
+                                     if (!is_plain || at(mark) == "[") {
+                                         throw Unreadable{"it is not a plain constexpr uint32_t"};
+                                     }
+                                     return value_of(between(start + braces, end - braces));
+                                 }));
             mark = end + 2;
-            if (source_.at(end) != "," || mark >= source_.tokens.size()) {
+            if (at(end) != "," || mark >= source_.tokens.size()) {
                 return end + 1;
             }
         }
     }
 
+    /// Whether the parenthesis at `index` holds a variable's value, and not parameters.
+    bool is_initialiser(size_t index) const {
+        const size_t close = find_outer(source_, index + 1, ")");
+        size_t first = index + 1;
+        const std::optional<std::string> path = scan_.scopes.resolve(scope(), take_name(first));
+        return at(close + 1) == ";" && close > index + 1 &&
+               (!is_name(index + 1) || (path && scan_.scopes.value_at(*path)));
+    }
+
     size_t read_enum(size_t index) {
-        for (std::optional<uint32_t> next = 0;
-             index < source_.tokens.size() && source_.tokens[index].is_name();) {
+        const bool is_scoped = at(index + 1) == "class" || at(index + 1) == "struct";
+        index = past_attributes(index + (is_scoped ? 2 : 1));
+        const std::string name = take_name(index);
+        index = at(index) == ":" ? find_outer(source_, index, "{;") : index;
+        if (at(index) != "{") {
+            return index;
+        }
+        const bool is_taken = name.empty() && !open_.back().is_inner;
+        const std::string outer = scope();
+        open_.push_back({name.empty() ? outer : scan_.scopes.open(outer, unqualified(name))});
+        const size_t close = find_outer(source_, index + 1, "}");
+        Scopes::Value next = 0;
+        for (++index; index < close;) {
+            const Token& enumerator = source_.tokens[index];
+            const size_t mark = past_attributes(index + 1);
             const size_t end = find_outer(source_, index, ",}");
-            next = define(source_.tokens[index], [&] {
-                if (end == index + 1 && !next) {
+            next = define(enumerator, is_taken, [&] {
+                if (mark < end && at(mark) != "=") {
+                    throw Unreadable{"it is no plain enumerator, and macros are not called"};
+                }
+                if (mark >= end && !next) {
                     throw Unreadable{"the value before it is not known"};
                 }
-                return end == index + 1 ? *next
-                                        : Expression(between(index + 2, end), scan_).value();
+                return mark >= end ? *next : value_of(between(mark + 1, end));
             });
+            scan_.scopes.declare(scope(), enumerator.text, next);
+            if (!is_scoped) {
+                scan_.scopes.declare(outer, enumerator.text, next);
+            }
             next = next && *next != UINT32_MAX ? std::optional(*next + 1) : std::nullopt;
-            index = source_.at(end) == "," ? end + 1 : end;
+            index = end + 1;
         }
-        return index + 1;
+        open_.pop_back();
+        return close + 1;
     }
 
     const TokenizedSource& source_;
     ConstantScan& scan_;
+    std::vector<Scope> open_{Scope{}};
     abi::Constants found_;
 };
 

@@ -1,10 +1,14 @@
 #include "komorebi/abi/tokens.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "base/os/files.hpp"
+#include "sunfleck/abi.hpp"
 #include "sunfleck/errors.hpp"
 #include "sunfleck/settings.hpp"
 
@@ -52,10 +56,14 @@ private:
     bool skip_blank() {
         const size_t before = text_.size();
         if (text_.starts_with("//")) {
-            take(text_.find('\n'));
+            size_t end = text_.find('\n');
+            while (end != text_.npos && text_[end - 1] == '\\') {
+                end = text_.find('\n', end + 1);
+            }
+            take(end);
         } else if (text_.starts_with("/*")) {
             take(std::min(text_.find("*/", 2), text_.size()) + 2);
-        } else if (text_.starts_with("\\\n") || text_.starts_with("\\\r\n")) {
+        } else if (text_.starts_with("\\\n")) {
             take(text_.find('\n') + 1);
         } else if (std::isspace(static_cast<unsigned char>(text_[0])) != 0) {
             take(1);
@@ -66,6 +74,10 @@ private:
     size_t token_length() const {
         const char first = text_[0];
         size_t length = 1;
+        if (text_.starts_with("R\"")) {
+            const std::string end = fmt::format("){}\"", text_.substr(2, text_.find('(') - 2));
+            return std::min(text_.find(end), text_.size()) + end.size();
+        }
         if (first == '"' || first == '\'') {
             while (length < text_.size() && text_[length] != first && text_[length] != '\n') {
                 length += text_[length] == '\\' ? 2 : 1;
@@ -89,28 +101,35 @@ private:
     unsigned line_ = 1;
 };
 
+/// With one kind of line end.
+std::string text_of_source(const std::filesystem::path& path) {
+    const std::optional<std::string> bytes = os::read_file(path);
+    if (!bytes) {
+        throw SourceNotFound("cannot read " + path.string());
+    }
+    if (bytes->starts_with("\xFF\xFE") || bytes->starts_with("\xFE\xFF") || bytes->find('\0') < 4) {
+        throw abi::HeaderError(path.string() +
+                               " is in UTF-16, or is no text, and no compiler reads it; save it "
+                               "as UTF-8");
+    }
+    std::string text;
+    for (size_t index = 0; index < bytes->size(); ++index) {
+        if ((*bytes)[index] != '\r') {
+            text += (*bytes)[index];
+        } else if ((*bytes)[index + 1] != '\n') {
+            text += '\n';
+        }
+    }
+    return text;
+}
+
 class Preprocessor {
 public:
-    TokenizedSource run(std::string_view text, std::string path) {
-        source_.path = std::move(path);
-        std::vector<Line> lines;
-        for (Lexer lexer(text); !lexer.done();) {
-            if (Line line = lexer.next_line(); !line.tokens.empty()) {
-                lines.push_back(std::move(line));
-            }
-        }
-        lines.emplace_back();
-        for (size_t index = 0; index + 1 < lines.size(); ++index) {
-            Line& line = lines[index];
-            for (Token& token : line.tokens) {
-                token.uncertain = state() == Truth::kUnknown;
-            }
-            if (line.tokens[0].text == "#") {
-                obey(line, lines[index + 1]);
-            } else if (state() != Truth::kFalse) {
-                source_.tokens.insert(source_.tokens.end(), line.tokens.begin(), line.tokens.end());
-            }
-        }
+    explicit Preprocessor(Includes includes) : includes_(includes) {}
+
+    TokenizedSource run(const std::filesystem::path& path) {
+        source_.path = path;
+        read(path, 0);
         return std::move(source_);
     }
 
@@ -122,6 +141,64 @@ private:
         Truth earlier;  ///< Whether an earlier branch of this #if was taken.
     };
 
+    /// A macro that the source has defined or undefined.
+    struct Definition {
+        Truth is_defined;
+        std::vector<Token> body{};
+        bool takes_arguments = false;
+    };
+
+    /// Macros may multiply each other without end.
+    static constexpr size_t kDeepestMacro = 64;
+    static constexpr size_t kMostExpandedTokens = 1 << 18;
+
+    void read(const std::filesystem::path& path, unsigned file) {
+        const std::string text = text_of_source(path);
+        std::error_code error;
+        files_read_.insert(canonical(path, error));
+        std::vector<Line> lines;
+        for (Lexer lexer(text); !lexer.done();) {
+            if (Line line = lexer.next_line(); !line.tokens.empty()) {
+                lines.push_back(std::move(line));
+            }
+        }
+        for (size_t index = 0; index < lines.size(); ++index) {
+            for (Token& token : lines[index].tokens) {
+                token.uncertain = state() == Truth::kUnknown;
+                token.file = file;
+            }
+            if (lines[index].tokens[0].text == "#") {
+                obey(lines, index, path.parent_path());
+            } else if (state() != Truth::kFalse) {
+                expand(lines[index].tokens, nullptr, source_.tokens);
+            }
+        }
+    }
+
+    /// What a macro gives has the place of its `use`.
+    void expand(const std::vector<Token>& tokens, const Token* use, std::vector<Token>& out) {
+        for (Token token : tokens) {
+            if (use != nullptr) {
+                token = {token.text, use->line, use->uncertain, use->file};
+                ++expanded_tokens_;
+            }
+            const auto macro = macros_.find(token.text);
+            if (macro == macros_.end() || macro->second.is_defined == Truth::kFalse ||
+                macro->second.takes_arguments || std::ranges::count(expanding_, token.text) != 0) {
+                out.push_back(std::move(token));
+            } else if (macro->second.is_defined == Truth::kUnknown ||
+                       expanding_.size() > kDeepestMacro ||
+                       expanded_tokens_ > kMostExpandedTokens) {
+                token.uncertain = true;
+                out.push_back(std::move(token));
+            } else {
+                expanding_.push_back(token.text);
+                expand(macro->second.body, &token, out);
+                expanding_.pop_back();
+            }
+        }
+    }
+
     static Truth negated(Truth truth) { return static_cast<Truth>(2 - static_cast<int>(truth)); }
     static std::string word(const Line& line, size_t index) {
         return index < line.tokens.size() ? line.tokens[index].text : "";
@@ -132,7 +209,30 @@ private:
                                  : std::min(branches_.back().outer, branches_.back().own);
     }
 
-    Truth condition(const Line& line, const Line& next) const {
+    /// Whether `lines[index]`, which asks that `name` be undefined, only keeps a second copy out.
+    static bool is_guard(const std::vector<Line>& lines, size_t index, const std::string& name) {
+        if (index + 1 == lines.size() || word(lines[index + 1], 1) != "define" ||
+            word(lines[index + 1], 2) != name) {
+            return false;
+        }
+        int depth = 0;
+        for (size_t end = index; end < lines.size(); ++end) {
+            const std::string directive = word(lines[end], 0) == "#" ? word(lines[end], 1) : "";
+            depth += directive.starts_with("if") ? 1 : directive == "endif" ? -1 : 0;
+            if (depth == 1 && directive.starts_with("el")) {
+                return false;
+            }
+            if (depth == 0) {
+                // With a value it is a default, unless the whole file depends on it.
+                return lines[index + 1].tokens.size() == 3 ||
+                       (index == 0 && end + 1 == lines.size() && end > 2);
+            }
+        }
+        return true;
+    }
+
+    Truth condition(const std::vector<Line>& lines, size_t index) const {
+        const Line& line = lines[index];
         const std::string directive = word(line, 1);
         std::string name = word(line, 2);
         bool wants_defined = directive == "ifdef";
@@ -148,72 +248,102 @@ private:
                 return Truth::kUnknown;
             }
             name = word(line, start + (bracketed ? 2 : 1));
+        } else if (directive != "ifdef" && directive != "ifndef") {
+            return Truth::kUnknown;
         }
-        if (defined_.contains(name)) {
-            return wants_defined ? Truth::kTrue : Truth::kFalse;
+        if (const auto macro = macros_.find(name); macro != macros_.end()) {
+            return wants_defined ? macro->second.is_defined : negated(macro->second.is_defined);
         }
-        // Our own headers test these two. They are read as the host sees them.
-        if (name == "SUNFLECK_KOMOREBI_0_6" || name == "SUNFLECK_HAS_CONTROL_BLOCK") {
-            const bool is_defined = name == "SUNFLECK_KOMOREBI_0_6" && follows_later_release();
+        // Our own headers test the last two. They are read as the host sees them.
+        if (name == "__cplusplus" || name == "SUNFLECK_KOMOREBI_0_6" ||
+            name == "SUNFLECK_HAS_CONTROL_BLOCK") {
+            const bool is_defined = name == "__cplusplus" ||
+                                    (name == "SUNFLECK_KOMOREBI_0_6" && follows_later_release());
             return is_defined == wants_defined ? Truth::kTrue : Truth::kFalse;
         }
-        const bool is_guard = !wants_defined && word(next, 1) == "define" &&
-                              word(next, 2) == name && next.tokens.size() == 3;
-        return is_guard ? Truth::kTrue : Truth::kUnknown;
+        return !wants_defined && is_guard(lines, index, name) ? Truth::kTrue : Truth::kUnknown;
     }
 
-    void obey(const Line& line, const Line& next) {
+    void obey(const std::vector<Line>& lines, size_t index, const std::filesystem::path& folder) {
+        const Line& line = lines[index];
         const std::string directive = word(line, 1);
+        const std::string argument = word(line, 2);
         if (directive.starts_with("if")) {
-            branches_.push_back({state(), condition(line, next), Truth::kFalse});
+            branches_.push_back({state(), condition(lines, index), Truth::kFalse});
         } else if (directive.starts_with("el") && !branches_.empty()) {
             Branch& branch = branches_.back();
             branch.earlier = std::max(branch.earlier, branch.own);
             branch.own = std::min(negated(branch.earlier),
-                                  directive == "else" ? Truth::kTrue : condition(line, next));
+                                  directive == "else" ? Truth::kTrue : condition(lines, index));
         } else if (directive == "endif" && !branches_.empty()) {
             branches_.pop_back();
-        } else if (state() == Truth::kFalse || line.tokens.size() < 3) {
+        } else if (state() == Truth::kFalse || argument.empty()) {
             return;
         } else if (directive == "define") {
-            if (state() == Truth::kTrue) {
-                defined_.insert(word(line, 2));
-            }
-            if (!line.defines_function) {
-                source_.macros.push_back({line.tokens[2],
-                                          {line.tokens.begin() + 3, line.tokens.end()},
-                                          source_.tokens.size()});
-            }
-        } else if (const std::string file = word(line, 2);
-                   directive == "include" && file.size() > 2 && file.starts_with('"')) {
-            source_.includes.push_back(file.substr(1, file.size() - 2));
+            define(line);
+        } else if (directive == "undef") {
+            macros_[argument] = {negated(state())};
+        } else if (const std::string name = word(line, 4);
+                   directive == "pragma" && argument == "pop_macro" && name.size() > 2) {
+            macros_[name.substr(1, name.size() - 2)] = {Truth::kUnknown};
+        } else if (directive == "include" && argument.size() > 2 && argument.starts_with('"')) {
+            include(argument.substr(1, argument.size() - 2), folder);
         }
     }
 
+    void define(const Line& line) {
+        const std::vector<Token> body(line.tokens.begin() + 3, line.tokens.end());
+        macros_[word(line, 2)] = {state(), body, line.defines_function};
+        if (line.defines_function) {
+            std::ranges::copy(body, std::back_inserter(source_.in_macro_functions));
+        } else {
+            source_.macros.push_back({line.tokens[2], {}, source_.tokens.size()});
+            expand(body, nullptr, source_.macros.back().body);
+        }
+    }
+
+    void include(const std::string& name, const std::filesystem::path& folder) {
+        source_.includes.push_back(name);
+        if (includes_ == Includes::kListed) {
+            return;
+        }
+        const std::filesystem::path path = folder / name;
+        if (std::error_code error; !is_regular_file(path, error)) {
+            source_.lacks_an_include |= !exists(os::installation_prefix() / "device" / name, error);
+        } else if (!files_read_.contains(canonical(path, error))) {
+            source_.followed.push_back(path);
+            read(path, source_.followed.size());
+        }
+    }
+
+    const Includes includes_;
     TokenizedSource source_;
     std::vector<Branch> branches_;
-    std::set<std::string> defined_{"__cplusplus"};
+    std::map<std::string, Definition> macros_;
+    std::vector<std::string> expanding_;
+    size_t expanded_tokens_ = 0;
+    std::set<std::filesystem::path> files_read_;
 };
 
 }  // namespace
 
-bool Token::is_name() const { return is_word_letter(text[0]) && std::isdigit(text[0]) == 0; }
+bool Token::is_name() const {
+    return is_word_letter(text[0]) && std::isdigit(text[0]) == 0 && !text.ends_with('"');
+}
 
 const std::string& TokenizedSource::at(size_t index) const {
     static const std::string kNothing;
     return index < tokens.size() ? tokens[index].text : kNothing;
 }
 
-TokenizedSource tokenize(std::string_view text, std::string path) {
-    return Preprocessor().run(text, std::move(path));
+std::string TokenizedSource::place_of(const Token& token) const {
+    return token.file == 0
+               ? fmt::format("{}:{}", path, token.line)
+               : fmt::format("{}, through {}:{}", path, followed[token.file - 1], token.line);
 }
 
-TokenizedSource tokenize_file(const std::filesystem::path& path) {
-    const std::optional<std::string> text = os::read_file(path);
-    if (!text) {
-        throw SourceNotFound("cannot read " + path.string());
-    }
-    return tokenize(*text, path);
+TokenizedSource tokenize_file(const std::filesystem::path& path, Includes includes) {
+    return Preprocessor(includes).run(path);
 }
 
 }  // namespace sunfleck::detail

@@ -12,6 +12,8 @@ struct Token {
     unsigned line = 0;
     /// Under an #if whose condition cannot be decided from this file.
     bool uncertain = false;
+    /// 0 for the source itself, and otherwise one more than its place in `followed`.
+    unsigned file = 0;
 
     bool is_name() const;
 };
@@ -29,14 +31,25 @@ struct TokenizedSource {
     std::vector<Macro> macros;
     /// What `#include "..."` names.
     std::vector<std::string> includes;
+    /// The bodies of the macros that take arguments, which are not expanded.
+    std::vector<Token> in_macro_functions;
+    /// The included files whose tokens are here, and whether any other has been missed.
+    std::vector<std::string> followed;
+    bool lacks_an_include = false;
+
+    /// "file:line"
+    std::string place_of(const Token& token) const;
 
     /// The token's text; empty past the end.
     const std::string& at(size_t index) const;
 };
 
-/// Drops comments, directives and branches that are certainly off. Takes any bytes.
-TokenizedSource tokenize(std::string_view text, std::string path);
-/// Throws SourceNotFound.
-TokenizedSource tokenize_file(const std::filesystem::path& path);
+/// What becomes of an `#include "..."` that names a file beside the one that has it.
+enum class Includes { kListed, kFollowed };
+
+/// Drops comments, directives and branches that are certainly off, and expands the macros that take
+/// no arguments. Throws SourceNotFound, and abi::HeaderError for a file in UTF-16.
+TokenizedSource tokenize_file(const std::filesystem::path& path,
+                              Includes includes = Includes::kListed);
 
 }  // namespace sunfleck::detail
