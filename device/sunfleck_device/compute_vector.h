@@ -21,6 +21,27 @@ constexpr uint32_t exponent_bits(uint32_t exponent) {
                                : exponent;
 }
 
+/// Never defined: the compiler's error names this function.
+void this_call_takes_the_bits_of_a_float_so_use_bit_cast();
+
+/// A parameter for the bits of a float. A float itself, which would be cut to a whole number, does
+/// not compile unless it is the constant 0.
+template <class Word>
+struct FloatBits {
+    template <class Integer>
+    requires requires(Integer given) { static_cast<Word>(given); }
+    __attribute__((always_inline)) constexpr FloatBits(Integer given)
+        : word(static_cast<Word>(given)) {}
+    consteval FloatBits(float given) : FloatBits(static_cast<double>(given)) {}
+    consteval FloatBits(double given) {
+        if (given != 0) {
+            this_call_takes_the_bits_of_a_float_so_use_bit_cast();
+        }
+    }
+
+    Word word = 0;
+};
+
 }  // namespace sunfleck::device
 
 namespace ckernel {
@@ -51,6 +72,7 @@ namespace ckernel {
                         faces.bits,                                          \
                         is_approximate(APPROXIMATE, kFlags...)});            \
     }
+#define SUNFLECK_BITS sunfleck::device::FloatBits<uint32_t>
 #define SUNFLECK_FACES sunfleck::device::Faces faces = VectorMode::RC
 
 // NAME_tile(dst)
@@ -60,8 +82,9 @@ namespace ckernel {
     SUNFLECK_INIT(NAME##_tile_init) SUNFLECK_FLAGGED_OF(NAME, NAME##_tile_init, FUNCTION)
 
 // NAME_tile(dst, value)
-#define SUNFLECK_WITH_VALUE_OF(NAME, INIT, FUNCTION) \
-    SUNFLECK_IN_PLACE(NAME##_tile, INIT, FUNCTION, value, APPROX, uint32_t value, SUNFLECK_FACES)
+#define SUNFLECK_WITH_VALUE_OF(NAME, INIT, FUNCTION)                                        \
+    SUNFLECK_IN_PLACE(NAME##_tile, INIT, FUNCTION, value.word, APPROX, SUNFLECK_BITS value, \
+                      SUNFLECK_FACES)
 #define SUNFLECK_WITH_VALUE(NAME, FUNCTION) \
     SUNFLECK_INIT(NAME##_tile_init) SUNFLECK_WITH_VALUE_OF(NAME, NAME##_tile_init, FUNCTION)
 
@@ -119,8 +142,8 @@ SUNFLECK_FLAGGED(relu, kMax)
 SUNFLECK_WITH_VALUE(relu_min, kMax)
 SUNFLECK_WITH_VALUE(relu_max, kReluMax)
 SUNFLECK_INIT(leaky_relu_tile_init)
-SUNFLECK_IN_PLACE(leaky_relu_tile, leaky_relu_tile_init, kLeakyRelu, slope, false, uint32_t slope = 0,
-                  SUNFLECK_FACES)
+SUNFLECK_IN_PLACE(leaky_relu_tile, leaky_relu_tile_init, kLeakyRelu, slope.word, false,
+                  SUNFLECK_BITS slope = 0, SUNFLECK_FACES)
 
 SUNFLECK_INIT(rounding_op_tile_init)
 SUNFLECK_FLAGGED_OF(floor, rounding_op_tile_init, kFloor)
@@ -172,19 +195,20 @@ ALWI void exp_tile_init() {
 
 /// e^(x * scale), where the scale is the bits of a bfloat16: see ExponentialFlags.
 template <auto... kFlags>
-ALWI void exp_tile(uint32_t dst, SUNFLECK_FACES, uint16_t scale = 0x3F80) {
+ALWI void exp_tile(uint32_t dst, SUNFLECK_FACES,
+                   sunfleck::device::FloatBits<uint16_t> scale = 0x3F80) {
     using namespace sunfleck::device;
     MATH((exponential<kFlags...>("exp_tile", "exp_tile_init", SUNFLECK_ROW(kExp), dst, faces,
-                                 scale)));
+                                 scale.word)));
 }
 
-ALWI void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
+ALWI void fill_tile_bitcast(uint32_t dst, SUNFLECK_BITS bits) {
     using namespace sunfleck::device;
     on_vector_unit({.name = "fill_tile",
                     .init = "fill_tile_init",
                     .function = SUNFLECK_ROW(kFill),
                     .out = dst,
-                    .parameter = bits});
+                    .parameter = bits.word});
 }
 
 ALWI void fill_tile(uint32_t dst, float value) {
@@ -248,6 +272,7 @@ ALWI void typecast_tile(uint32_t dst) {
 #undef SUNFLECK_WITH_VALUE_OF
 #undef SUNFLECK_FLAGGED
 #undef SUNFLECK_FLAGGED_OF
+#undef SUNFLECK_BITS
 #undef SUNFLECK_FACES
 #undef SUNFLECK_IN_PLACE
 #undef SUNFLECK_INIT_OF_VERSION

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from _sunfleck_native import _blackhole
-from _sunfleck_native.coerce import pair, whole
+from _sunfleck_native.coerce import as_span, pair, whole
 from komorebi._release import is_later
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def broadcast_args(
         _pairs(grid_panels, "a panel"),
         dict(noc0),
         dict(noc_xy),
-        pair(group, "group") if isinstance(group, Sequence) else group._span(),
+        pair(as_span(group), "group") if isinstance(group, Sequence) else group._span(),
         _four(rect, _RECT),
         _by_rows(along),
         whole(noc, "noc"),
@@ -137,7 +137,7 @@ def island_broadcast_args(
     """
     if not is_later():
         raise ValueError("a broadcast over islands has the 14 fields of SUNFLECK_KOMOREBI=0.6")
-    first, count = pair(group, "group")
+    first, count = pair(as_span(group), "group")
     fields: dict[int, dict[str, int]] = {}
     before = None
     for island in (*rects, *(other for other in range(graph.islands) if other not in rects)):

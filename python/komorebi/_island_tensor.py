@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from _sunfleck_native import _blackhole
-from _sunfleck_native.coerce import pair, whole
+from _sunfleck_native.coerce import as_span, pair, whole
 from _sunfleck_native.errors import KomorebiError
 from komorebi import layout as layouts
 from komorebi._tensor import Tensor, given_shape
@@ -78,7 +78,7 @@ class IslandsTensor(Tensor):
 
     def _place(self, split: int | None, group: Any, is_sharded: bool) -> Placement:
         graph = self._session.graph
-        first, count = (0, graph.ranks) if group is None else pair(group, "group")
+        first, count = (0, graph.ranks) if group is None else pair(as_span(group), "group")
         if not (count and first + count <= graph.ranks):
             raise ValueError(f"group ({first}, {count}) is not inside {graph.ranks} ranks")
         if not self.shape or 0 in self.shape:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar, overloa
 import numpy as np
 
 from _sunfleck_native import _blackhole
-from _sunfleck_native.coerce import whole, words
+from _sunfleck_native.coerce import as_span, whole, words
 from _sunfleck_native.errors import (
     CommandTimeout,
     KernelFailed,
@@ -43,6 +43,7 @@ def span_of(group: Any, ranks: int) -> tuple[int, int]:
         return 0, ranks
     if isinstance(group, layout.Group):
         group = group.first, group.count
+    group = as_span(group)
     try:
         first, count = map(operator.index, group)
     except (TypeError, ValueError):

@@ -223,7 +223,7 @@ class Session(SessionHolder):
         transposed_tiles: bool = False,
         **placement: Any,
     ) -> Tensor:
-        """A tensor with these values, cast as NumPy does. `placement` is for islands."""
+        """A tensor with these values, which must fit `dtype`. `placement` is for islands."""
         refuse_unmodelled(transposed_tiles=transposed_tiles)
         is_idle = not self._native.has_live_run()
         if not is_idle and not is_later():

@@ -8,6 +8,7 @@ import numpy as np
 from _sunfleck_native import _blackhole
 from _sunfleck_native.coerce import pair, whole
 from _sunfleck_native.descriptions import TensorHolder
+from komorebi._fitting import require_fit
 from komorebi.formats import value_type
 
 if TYPE_CHECKING:
@@ -88,8 +89,7 @@ class Tensor(TensorHolder):
         array = np.asarray(data)
         if array.shape not in (self.shape, self._given_shape):
             raise ValueError(f"data of shape {array.shape} does not fit a tensor of {self.shape}")
-        if array.dtype.kind in "cSUmM":
-            raise ValueError(f"a tensor holds real numbers, not {array.dtype}")
+        require_fit(array, self.dtype)
         return array
 
     def write(self, data: "ArrayLike") -> None:

@@ -59,13 +59,10 @@ class Thread:
         is_one = isinstance(self.sources, str | os.PathLike)
         self.sources = [self.sources] if is_one else list(self.sources)  # type: ignore[list-item]
         self.regions = dict(self.regions)
-        self.words = [int(word) for word in self.words]
+        self.words = words(self.words, "a thread's words")
         self.shared = tuple(self.shared)
         if isinstance(self.handlers, str | os.PathLike):
-            header = Path(self.handlers)
-            self.handlers = _blackhole.handlers(header)
-            if not self.handlers:
-                raise ValueError(f"{header} has no `constexpr uint32_t kHandler...`; give a dict")
+            self.handlers = _blackhole.handlers(Path(self.handlers))
         self.handlers = dict(self.handlers or {})
         self._native().validate()
 

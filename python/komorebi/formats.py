@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from komorebi._fitting import require_fit
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -46,6 +47,7 @@ def to_bytes(
     """The bytes of a tensor's pages, one after the other, and its padded shape."""
     dtype = _blackhole.dtype_name(dtype)
     array = np.asarray(values)
+    require_fit(array, dtype)
     shape = padded_shape(array.shape, layout)
     rows, columns, size = _pages(shape, dtype, layout)
     padded = np.zeros(shape, value_type(dtype))
