@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import heapq
 import html
+import itertools
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from _sunfleck_native import settings
-from sunfleck._profile import analysis, model, page, terminal, trace
+from sunfleck._profile import analysis, blocks, model, page, terminal, trace
 
 __all__ = ["Profile", "profile"]
 
@@ -30,7 +31,7 @@ class Profile:
         self._runs: list[model.Run] = []
         self._count = 0
         if path is not None:
-            self._read(Path(path))
+            self._read([Path(path)])
 
     def __len__(self) -> int:
         """How many runs there were."""
@@ -79,9 +80,9 @@ class Profile:
             "</iframe>"
         )
 
-    def _read(self, path: Path) -> None:
+    def _read(self, paths: Iterable[Path]) -> None:
         longest: list[tuple[float, int, model.Run]] = []
-        for run in model.read(path):
+        for run in itertools.chain.from_iterable(map(model.read, paths)):
             self._count += 1
             if run is not None:
                 keep = heapq.heappush if len(longest) < RUNS_KEPT else heapq.heappushpop
@@ -121,13 +122,17 @@ def _length(run: model.Run) -> float:
     return run.microseconds(run.end)
 
 
+def _timeline(events: int, start: float, spellings: tuple[str, str]) -> dict[str, str]:
+    variables = settings.variable("profile_events", str(events), spellings[0])
+    return variables | settings.variable("profile_from", str(start), spellings[1])
+
+
 @contextlib.contextmanager
 def _recording(
-    events: int, start: float, spellings: tuple[str, str] = ("events", "start")
+    events: int, start: float, spellings: tuple[str, str]
 ) -> Iterator[tuple[Path, dict[str, str]]]:
     """An empty file, and the environment that makes a process record into it."""
-    timeline = settings.variable("profile_events", str(events), spellings[0])
-    timeline |= settings.variable("profile_from", str(start), spellings[1])
+    timeline = _timeline(events, start, spellings)
     with tempfile.NamedTemporaryFile(prefix="sunfleck-profile-") as file:
         yield Path(file.name), timeline | settings.variable("profile", file.name)
 
@@ -139,13 +144,5 @@ def profile(*, events: int = DEFAULT_EVENTS, start: float = 0) -> Iterator[Profi
     A run's timeline has at most `events` spans and transfers, from `start` microseconds on.
     """
     recorded = Profile()
-    with _recording(events, start) as (path, variables):
-        before = {name: os.environ[name] for name in variables if name in os.environ}
-        os.environ.update(variables)
-        try:
-            yield recorded
-        finally:
-            for name in variables:
-                del os.environ[name]
-            os.environ.update(before)
-            recorded._read(path)
+    with blocks.recording(_timeline(events, start, ("events", "start")), recorded._read):
+        yield recorded
