@@ -61,14 +61,15 @@ def sweep(
     if progress is None:
         progress = sys.stderr.isatty() or "ipykernel" in sys.modules
     bar = _Bar(len(points), len(journal.trials), progress)
-    try:
-        with contextlib.closing(outcomes):
-            for index, outcome in outcomes:
-                journal.add(index, Trial(points[index], *outcome))
-                bar.show(len(journal.trials))
-    finally:
-        bar.close()
-        journal.save()
+    with runners.unwinding_when_terminated():
+        try:
+            with contextlib.closing(outcomes):
+                for index, outcome in outcomes:
+                    journal.add(index, Trial(points[index], *outcome))
+                    bar.show(len(journal.trials))
+        finally:
+            bar.close()
+            journal.close()
     return journal.ranking()
 
 

@@ -2,19 +2,61 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Generator, Mapping
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future, as_completed
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any
+from typing import Any, cast
 
 from sunfleck._sweep.trials import Outcome, evaluate, failure
 
 Points = Mapping[int, Mapping[str, Any]]
 Outcomes = Generator[tuple[int, Outcome], None, None]
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+_PR_SET_PDEATHSIG = 1
+
+
+class _Terminated(BaseException):
+    pass
+
+
+def _raise_terminated(number: int, _frame: object) -> None:
+    raise _Terminated(number)
+
+
+@contextlib.contextmanager
+def unwinding_when_terminated() -> Iterator[None]:
+    """A signal that would end the process at once ends it after the block's cleanup instead."""
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [x for x in _ENDING_SIGNALS if is_main and signal.getsignal(x) == signal.SIG_DFL]
+    try:
+        for number in taken:
+            signal.signal(number, _raise_terminated)
+        yield
+    except _Terminated as terminated:
+        _restore_signals()
+        signal.raise_signal(terminated.args[0])
+        raise SystemExit(128 + terminated.args[0]) from None  # A container's first process.
+    finally:
+        if taken:
+            _restore_signals()
+
+
+def _restore_signals() -> None:
+    for number in _ENDING_SIGNALS:
+        if signal.getsignal(number) is _raise_terminated:
+            signal.signal(number, signal.SIG_DFL)
+
+
+# A point's process, or an executor's, must not unwind the sweep's stack.
+os.register_at_fork(after_in_child=_restore_signals)
 
 
 def in_processes(function: Callable[..., Any], points: Points, jobs: int | None) -> Outcomes:
@@ -41,6 +83,8 @@ def in_processes(function: Callable[..., Any], points: Points, jobs: int | None)
     finally:
         for connection, (_, process) in running.items():
             process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(cast(int, process.pid), signal.SIGKILL)
             process.join()
             connection.close()
 
@@ -48,7 +92,13 @@ def in_processes(function: Callable[..., Any], points: Points, jobs: int | None)
 def _serve(
     function: Callable[..., Any], point: Mapping[str, Any], threads: int, sender: Connection
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its children.
+    # The sweep ends this group, with all that the point has started. If the sweep is killed, the
+    # kernel ends at least this process.
+    os.setpgid(0, 0)
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if (parent := multiprocessing.parent_process()) is None or os.getppid() != parent.pid:
+        return
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It may still print to the terminal.
     os.environ.setdefault("SUNFLECK_THREADS", str(threads))
     sender.send(evaluate(function, point))
 
