@@ -65,6 +65,13 @@ def edges_in(tmp_path, data):
         ("id,weight,from_node,to_node\n", "7,0.5,{},{}\n"),
         (",source,target\n", "0,{},{}\n"),
         ('"","u","v"\n', '"9",{},{}\n'),
+        ("Road report\n\nfrom\tto\n", "{}\t{}\n"),
+        ("Roads 2024,,\n,,\nid,a,b\n", "9,{},{}\n,,\n"),
+        ("Roads 2024\n\nu v\n", "{} {} 0,5\n"),
+        ("Roads, by county\n", "{}\t\t{}\n"),
+        ("start,end,note,from,to\n", '8,9,"a ""b"" # c",{},{}\n'),
+        ("weight,source,target\n", ",{},{}\n"),
+        (";Roads\n;From;To\n", ";{};{}\n"),
     ],
 )
 def test_an_edge_list_is_read_as_people_save_it(tmp_path, head, line):
@@ -83,6 +90,12 @@ def test_vertices_may_have_names(tmp_path):
     text = 'São Paulo,"Washington, D.C."\nOslo,São Paulo\n'
     for data in text, "Source,Target\n" + text, text.encode("cp1252"):
         assert edges_in(tmp_path, data) == edges
+
+
+@pytest.mark.parametrize("head", ["", "Road report\n\n", "Town;Neighbour;km\n"])
+def test_names_keep_their_marks(tmp_path, head):
+    edges = [("Hall", "Room #4"), ("Paris, TX", "Hall"), ("start", "end"), ("end", "Hall")]
+    assert edges_in(tmp_path, head + "".join(f"{a};{b};1\n" for a, b in edges)) == edges
 
 
 @pytest.mark.parametrize("symmetry", ["general", "symmetric"])
@@ -129,6 +142,23 @@ def test_matrix_market_is_read_as_people_save_it(tmp_path, kind, line):
     [
         ("# nothing\n", "no edges"),
         ("1 2\n\n3\n", "line 3 has only '3'"),
+        ("source,target,weight\nAnn,,3\nBob,Carl,1\n", "line 2 has only 'Ann'"),
+        ("Ann\t\t3\nBob\tCarl\t1\n", "line 1 has only 'Ann'"),
+        (",Bob,3\nBob,Carl,1\n", "line 1 has only 'Bob'"),
+        ("1,2\n2,NA\n", "line 2 has only '2' and 'NA'"),
+        ("a -> b\n", "needs two vertices"),
+        ("from,to\nParis, TX,Hall\n", "line 2 has 3 cells"),
+        ("Oslo Rome\nNew York Rome\n", "line 2 has 3 cells"),
+        ("1 2 3 4\n2 3\n3 4\n", "line 1 has 4 cells"),
+        ('Ann,"Bob\nCarl",3\n', "line 1 opens a quote"),
+        ("from to\n1 2\nfrom to\n", "line 3 repeats the header"),
+        ("1 2\n2 3\nTotal 2\n", "line 3 has 'Total'"),
+        ("Road report\n\nAnn Bob\nBob Carl\n", "line 1 may be a title"),
+        ("4 2\n1 2\n3 4\n", "line 1 may count vertices and edges"),
+        ("0 1 1\n1 0 0\n1 0 0\n", "adjacency matrix"),
+        ("p sp 2 1\na 1 2 7\n", "DIMACS"),
+        ("007 7\n", "write them alike"),
+        ("1.23457E+11,5\n", "lost digits"),
         (b"PK\3\4\0\0", "not text"),
         (gzip.compress(b"1 2\n" * 99)[:20], "damaged"),
         (BANNER, "rows, columns and entries"),
