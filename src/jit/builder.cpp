@@ -57,7 +57,9 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
             append(flags, clang ? Words{"-fms-extensions", "-Wno-c++11-narrowing"}
                                 : Words{"-fpermissive", "-Wno-narrowing"});
         }
-        append(flags, warning_flags(clang, recipe.metered_as->pointer_bits == 32));
+        if (!recipe.is_c) {
+            append(flags, warning_flags(clang, recipe.metered_as->pointer_bits == 32));
+        }
         if (kHostIsa == HostIsa::kArm) {
             append(flags, {"-ffixed-x27", "-ffixed-x28", "-mno-outline-atomics",
                            "-mbranch-protection=none"});

@@ -1,7 +1,6 @@
 #include "jit/warnings.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 
 namespace sunfleck::jit {
@@ -44,9 +43,8 @@ std::vector<std::string> warnings_in(const std::string& output,
     std::istringstream lines(output);
     for (std::string line; std::getline(lines, line);) {
         const size_t mark = line.find(": warning: ");
-        // The lines that quote the source begin with a space.
-        if (mark == std::string::npos || mark == 0 || line.starts_with(' ') ||
-            std::isdigit(static_cast<unsigned char>(line[mark - 1])) == 0) {
+        // The lines that quote the source begin with a space, and those of "cc1" have no place.
+        if (mark == std::string::npos || line.starts_with(' ') || line.find(':') == mark) {
             continue;
         }
         const auto is_under = [&](const std::filesystem::path& folder) {

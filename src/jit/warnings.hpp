@@ -7,7 +7,7 @@
 
 namespace sunfleck::jit {
 
-/// The compiler's own choice, but for what is sound on the card.
+/// For C++: the compiler's own choice, but for what is sound on the card.
 std::vector<std::string> warning_flags(bool clang, bool pointers_have_32_bits);
 
 /// The "file:line:column: warning: ..." lines of a compiler's output, but for those about the files

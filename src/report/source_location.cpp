@@ -169,11 +169,19 @@ SourceLocation shown_line(const CallChain& chain) {
 std::vector<SourceLocation> callers_in(const CallChain& chain) {
     const SourceLocation shown = shown_line(chain);
     std::vector<SourceLocation> callers;
+    Owner callee = Owner::kUser;
+    bool ends_in_runtime = false;
     for (const SourceLocation& line : chain) {
-        if (line != shown && owner_of(line.file) == Owner::kUser &&
-            std::ranges::count(callers, line) == 0) {
+        const Owner owner = owner_of(line.file);
+        if (line != shown && owner == Owner::kUser && std::ranges::count(callers, line) == 0) {
             callers.push_back(line);
+            ends_in_runtime = callee == Owner::kKernelLibrary;
         }
+        callee = owner;
+    }
+    // Every body is called by its role's `run`, so that line says nothing.
+    if (ends_in_runtime) {
+        callers.pop_back();
     }
     return callers;
 }
