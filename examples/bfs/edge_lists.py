@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from text_rows import SPACE, Row, whole_number
+from text_rows import ERROR_CELL, SPACE, Row, whole_number
 
 _FILLER = r"node|vertex|id|name|[-._ \d]"
 #: For the two ends; the surest first.
@@ -11,9 +11,10 @@ _END_NAMES = [("source|src|from|origin", "target|dst|dest|destination|to"), ("st
 _ANY_END = "|".join(name for names in _END_NAMES for name in names)
 _COLUMN_NAME = re.compile(f"({_ANY_END}|{_FILLER})+", re.IGNORECASE)
 _ROW_NUMBERS = re.compile(r"|no\.?|row|index|(edge[ _]?)?(id)?|unnamed: 0", re.IGNORECASE)
-_NO_VERTEX = re.compile(r"|NA|#?N/A|NaN|nan|NULL|null|None|-+>?|=>|<-+>?|[?{}]")
+_NO_VERTEX = re.compile(ERROR_CELL + r"||NA|N/A|NaN|nan|NULL|null|None|-+>?|=>|<-+>?|[?{}]")
 _OTHER_FORMAT = re.compile(r"\*(vertices|edges|arcs)\b|p \w+ \d+ \d+$|(di)?graph\b.*[{\[]$", re.I)
 _ROUNDED = re.compile(r"\d(\.\d{1,5})?E\+(1[1-9]|[2-9]\d)")  # A long number, by a spreadsheet.
+_GROUPED = re.compile(r"\d{1,3}[.,]\d{3}")
 _MOST_TITLE_ROWS = 20
 _IF_NO_EDGE = "If it is no edge, put a # before it; if it is one, add the header `from to`"
 
@@ -216,5 +217,11 @@ def _with_plain_numbers(body: list[Row], edges: list[tuple[str, str]]) -> list[t
                 raise ValueError(
                     f"line {row.number} has {end}, and another has {digits[value]}; if they are "
                     "one vertex, write them alike, and if not, put a letter in front"
+                )
+    if digits and (grouped_names := set(filter(_GROUPED.fullmatch, names))):
+        for row, edge in zip(body, edges, strict=True):
+            if grouped := grouped_names.intersection(edge):
+                raise ValueError(
+                    f"line {row.number} has {min(grouped)}; write it with no thousands separator"
                 )
     return [(names[first], names[second]) for first, second in edges]

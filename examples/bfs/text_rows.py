@@ -7,9 +7,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 SPACE = " "
+#: What a spreadsheet shows for a formula that has failed.
+ERROR_CELL = r"#N/A|#[A-Z][A-Z/0]+[!?]"
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*(""[^"]*)*"')
 # NetworkX ends a line with a dict of the edge's attributes. "Room #4" is a name.
-_COMMENT = re.compile(r"^\s*(#(?!N/A)|%|//)|\s(#|%|//)(\s|$)|(?<=\d)\s+(#|%|//)|\s\{.*\}\s*$")
+_COMMENT = re.compile(
+    rf"^\s*(?!{ERROR_CELL})(#|%|//)|\s(#|%|//)(\s|$)|(?<=\d)\s+(#|%|//)|\s[{{].*[}}]\s*$"
+)
 _NUMBER = re.compile(r"[-+]?\d{1,40}(\.\d*)?([eE][-+]?\d{1,2})?", re.ASCII)
 # "1 2 0,5" and "Ann Bob 0,5" have a decimal comma, and "1 2<tab>0.5" has three cells.
 _SPACED = re.compile(r"\s*([-+.\d]+ +[-+.\d]+\s|[^\s,;|]+ +[^\s,;|]+ +-?\d+,\d+\s*$)")

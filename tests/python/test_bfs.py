@@ -157,6 +157,8 @@ def test_matrix_market_is_read_as_people_save_it(tmp_path, kind, line):
         ("4 2\n1 2\n3 4\n", "line 1 may count vertices and edges"),
         ("0 1 1\n1 0 0\n1 0 0\n", "adjacency matrix"),
         ("p sp 2 1\na 1 2 7\n", "DIMACS"),
+        ("2;1.000\n", "thousands separator"),
+        ("#REF!,2\n1,2\n", "line 1 has only '#REF!' and '2'"),
         ("007 7\n", "write them alike"),
         ("1.23457E+11,5\n", "lost digits"),
         (b"PK\3\4\0\0", "not text"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import functools
+import math
 import os
 import secrets
 import sys
@@ -166,4 +167,5 @@ class Journal:
         names = {keys.figure_digest(name): name for name in numbers}
         wanted = list(numbers) if key.version == 1 else [names.get(x, "") for x in key.figures]
         figures = {name: number for name in wanted if (number := numbers.get(name)) is not None}
-        return figures if len(figures) == len(wanted) else {}
+        is_whole = len(figures) == len(wanted) and not math.isnan(next(iter(figures.values()), 0))
+        return figures if is_whole else {}
