@@ -175,6 +175,7 @@ def test_small_modules(is_later):
 )
 def test_bytes_are_those_of_a_tensor(session, dtype, form):
     values = np.random.default_rng(0).uniform(0, 99, (2, 40, 34))
+    values = values.round() if "int" in dtype else values
     tensor = session.tensor(values, dtype, form)
     raw, shape = km.formats.to_bytes(values, dtype, form)
     assert shape == tensor.shape and raw.tobytes() == tensor.read_bytes().tobytes()

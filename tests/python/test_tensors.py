@@ -31,7 +31,7 @@ def test_pages_and_values_match_numpy(session, dtype):
         values = (
             random.standard_normal(shape, np.float32)
             if "float" in dtype
-            else random.integers(-5, 250, shape)
+            else random.integers(0 if dtype.startswith("u") else -5, 250, shape)
         )
         expected = stored(values, dtype)
         rows = session.tensor(values, dtype)
