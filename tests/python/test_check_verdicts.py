@@ -104,6 +104,15 @@ def test_a_finding_that_the_journal_has_lost_fails_the_check(tmp_path, loss):
     assert "did not reach the check's journal" in report["gaps"][-1]
 
 
+@pytest.mark.parametrize("checked", [by_command, by_variable])
+def test_an_ascend_kernel_counts_as_checked_and_the_hosts_matmul_does_not(tmp_path, checked):
+    for status, call in enumerate(["time_matmul", "matmul"]):
+        write_script(
+            tmp_path, f"import numpy; a = numpy.ones((64, 64), 'f2'); sunfleck.{call}(a, a)"
+        )
+        assert checked(tmp_path).returncode == status
+
+
 def test_commands_that_run_no_kernel_do_not_fail_the_variable(tmp_path):
     on = TESTS | {"SUNFLECK_CHECK": "1"}
     assert "sunfleck" in sunfleck_command("--version", env=on).stdout

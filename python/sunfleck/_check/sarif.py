@@ -69,7 +69,8 @@ class _Sources:
         self._fingerprints: Counter[str] = Counter()
 
     def is_own(self, step: _Step) -> bool:
-        return step.path.is_relative_to(self.root) and "site-packages" not in step.path.parts
+        is_installed = "site-packages" in step.path.parts
+        return step.path.is_relative_to(self.root) and step.path.is_file() and not is_installed
 
     def location(self, step: _Step) -> _Json:
         return {
