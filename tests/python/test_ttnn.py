@@ -39,6 +39,8 @@ def test_a_users_kernel_runs_and_its_mistakes_are_exceptions():
     for mistake, marker in ("no barrier", "push"), ("hang", "hang"), ("wild store", "wild store"):
         assert line_of(FOLDER / "copy_kernel.cpp", f"// the {marker}") in outcomes[mistake]
         assert call in outcomes[mistake]
+    caller = line_of(FOLDER / "own_kernel.py", "copied = ")
+    assert f"{call}\n    called from {FOLDER}/{caller}" in outcomes["wild store"]
     assert outcomes["ports"] == []
     assert "cannot capture ttnn's traces" in outcomes["trace"]
 
