@@ -24,13 +24,25 @@ struct Words { uint32_t first, second; uint32_t third; };
 }
 )";
 
+/// This one can be read until it is damaged.
+constexpr const char* kSoundHeader = R"(#define KM_WIDTH (2 + 2)
+namespace app::inner { constexpr uint32_t kBase(KM_WIDTH), kHandlerFirst = kBase << 1; }
+#undef KM_WIDTH
+namespace other = app::inner;
+using other::kBase;
+struct Words { uint32_t first, second; };
+struct Base { static const uint32_t kMore{3}; };
+struct [[nodiscard]] Derived final : public Base { enum class Kind : uint8_t { kHandlerSecond = kMore }; };
+enum Handler { kNone = static_cast<uint32_t>(Derived::kMore), kHandlerThird };
+)";
+
 std::string damaged_header(Random& random) {
     constexpr std::array kPieces{"(",    ")",       "{",  "}",        "\n#if ",     "\n#endif\n",
                                  "/*",   "\"",      "'",  "\\\n",     "R\"x(",      "/0",
                                  "<<99", "-",       "?",  "sizeof(",  "enum ",      "\n#else\n",
                                  "%-1",  "\r\n",    "0x", "KM_WIDTH", "\n#define ", ";",
                                  ",",    "struct ", "[",  "=",        "4294967296", "\xEF\xBB\xBF"};
-    std::string text = kHeader;
+    std::string text = random() % 2 == 0 ? kHeader : kSoundHeader;
     for (unsigned edits = 1 + random() % 4; edits > 0; --edits) {
         const size_t place = random() % (text.size() + 1);
         const unsigned kind = random() % 8;
