@@ -64,6 +64,12 @@ def test_another_object_or_argument_is_another_problem(tmp_path, measure_by):
         sunfleck.sweep(measure_by(3), {"n": [1]}, csv=tmp_path / "s.csv")
 
 
+def test_an_argument_that_cannot_be_read_is_never_taken_for_the_same(tmp_path):
+    for by in (2, 3):
+        measure = functools.partial(lambda numbers, n: next(numbers), (x for x in [by]))
+        assert sunfleck.sweep(measure, {"n": [1]}, csv=tmp_path / "s.csv").best.value == by
+
+
 def test_settings_and_named_kernels_count(tmp_path, monkeypatch):
     kernel = tmp_path / "reader.cpp"
 

@@ -7,6 +7,8 @@ import copyreg
 import functools
 import hashlib
 import os
+import re
+import secrets
 import sys
 import sysconfig
 import types
@@ -43,6 +45,9 @@ def of_point(point: Mapping[str, Any]) -> str | None:
 
 def of_context(function: Any) -> str:
     """The user's code that it reaches, the values that this refers to, and the settings."""
+    (arguments := _Walk(reads_code=False)).digest(function)
+    if arguments.met_opaque:
+        return secrets.token_hex(6)  # Nothing shows that the problem is the same.
     settings = sorted(
         (name, value)
         for name, value in os.environ.items()
@@ -168,8 +173,8 @@ class _Walk:
             reduce = copyreg.dispatch_table.get(type(value))
             reduced = reduce(value) if reduce else value.__reduce_ex__(4)
         except Exception:  # Each type refuses in a way of its own.
-            self.met_opaque = True
-            return []
+            self.met_opaque |= " at 0x" in repr(value)
+            return [re.sub(" at 0x[0-9a-f]+", "", repr(value))]
         if isinstance(reduced, str):
             return [reduced]
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
