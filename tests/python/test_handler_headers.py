@@ -20,7 +20,7 @@ READABLE = {
     f"{U} k = 1; namespace a {{ {U} k = 2, kHandlerAdd = 10 * k + ::k; }}": "a::",
     f"{U} k = 1; namespace a {{ {U} k = 2; }} {U} kHandlerAdd = k;": "",
     f"namespace a {{ {U} k = 2; }} namespace z = a; using namespace z; {U} kHandlerAdd = k;": "",
-    f"{U} k = 1; namespace a {{ {U} k(2); }}"
+    f"{U} k = 1; namespace a {{ {U} k(2), j(3); }}"
     f"namespace b {{ using a::k; {U} kHandlerAdd = k; }}": "b::",
     f"namespace a {{ inline namespace b {{ {U} k = 2; }} }} {U} kHandlerAdd = a::k;": "",
     f"{U} k = 1; struct A {{ static {U} k = 2; }};"
@@ -40,6 +40,7 @@ REFUSED = [
     f"{U} kHandlerAdd = 1\n#ifdef OUTSIDE\n+ 1\n#endif\n;",
     "enum { kNone,\n#ifdef OUTSIDE\nkMore,\n#endif\nkHandlerAdd };",
     f"{U} k = 1; namespace a {{ const int k = f(); {U} kHandlerAdd = k; }}",
+    f"{U} k = 1; namespace a {{ {U} k(f()); {U} kHandlerAdd = k; }}",
     f"namespace a {{ {U} k = 1; }} {U} kHandlerAdd = b::k;",
     f"namespace a {{ {U} kHandlerAdd = 1; }} namespace b {{ {U} kHandlerAdd = 2; }}",
     f"{U} kHandlerAdd = 1, kHandlerADD = 2;",

@@ -261,9 +261,12 @@ private:
             }
         }
         if (type.empty() || !is_name(mark - 1) || mark == index + 1 ||
-            (at(mark) != "=" && at(mark) != "{" && at(mark) != "[" && at(mark) != "(") ||
-            (at(mark) == "(" && !is_initialiser(mark))) {
-            return index + 1;  // A function, a parameter, or `if constexpr`.
+            (at(mark) != "=" && at(mark) != "{" && at(mark) != "[" && at(mark) != "(")) {
+            return index + 1;  // A parameter, or `if constexpr`.
+        }
+        if (at(mark) == "(" && !is_initialiser(mark)) {
+            scan_.scopes.declare(scope(), at(mark - 1), std::nullopt);
+            return index + 1;
         }
         const bool is_plain = unqualified(type) == "uint32_t" || takes(Takes::kEverything);
         const bool is_offered = specifiers.contains("constexpr") && !open_.back().is_inner;
@@ -291,7 +294,7 @@ private:
         const size_t close = find_outer(source_, index + 1, ")");
         size_t first = index + 1;
         const std::optional<std::string> path = scan_.scopes.resolve(scope(), take_name(first));
-        return at(close + 1) == ";" && close > index + 1 &&
+        return (at(close + 1) == ";" || at(close + 1) == ",") && close > index + 1 &&
                (!is_name(index + 1) || (path && scan_.scopes.value_at(*path)));
     }
 
