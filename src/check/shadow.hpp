@@ -8,6 +8,7 @@
 #include <new>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "check/arena.hpp"
 
 namespace sunfleck::check {
@@ -29,6 +30,10 @@ public:
             const uint32_t last = std::min(kLineBytes, first + (end - address));
             if (((first | last) & ((1U << line.shift) - 1)) != 0) [[unlikely]] {
                 line.refine(std::countr_zero(first | last), *arena_);
+            }
+            if (line.cells != nullptr) {
+                // Where cells are fine, the next access is mostly to the next bytes.
+                base::prefetch(&line.cell_at(first), kPrefetchedBytes);
             }
             line.start_run(first);
             line.start_run(last);
@@ -57,6 +62,7 @@ private:
     static constexpr unsigned kLineShift = 9;
     static constexpr uint32_t kLineBytes = 1U << kLineShift;
     static constexpr uint32_t kBlockLines = 32;
+    static constexpr size_t kPrefetchedBytes = 512;
 
     static uint64_t bit_of(uint32_t offset) { return uint64_t{1} << offset % 64; }
 

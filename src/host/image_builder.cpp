@@ -39,7 +39,7 @@ void check_size(const ImagePlan& plan, const std::array<jit::Binary, kRoles>& ke
                 "{}: the globals of {} take {} bytes; keep large arrays in a buffer", plan.name,
                 plan.kernels[std::min(role, 2U)].kernel->source.string(), binary.writable_bytes()));
         }
-        const size_t room = Role(role) >= Role::kUnpack ? 4096 : 8192;
+        const size_t room = private_bytes_of(Role(role));
         if (const jit::Binary& binary = kernels[role];
             binary.image != nullptr && binary.writable_bytes() > room) {
             device.sink.add(

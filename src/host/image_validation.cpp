@@ -25,6 +25,12 @@ void validate_buffers(const std::string& name, const std::vector<Buffer>& buffer
         if (buffer.pages == 0 || buffer.page_bytes == 0) {
             throw std::invalid_argument(which + " needs at least 1 page, of at least 1 byte");
         }
+        if (buffer.pages > UINT16_MAX) {
+            throw ProgramError(
+                fmt::format("{} has {} pages, and the card counts them in 16 bits; take at most "
+                            "{}, of a larger size",
+                            which, buffer.pages, UINT16_MAX));
+        }
         formats.insert(buffer.format);
     }
     if (formats.contains(DType::kFloat16) &&

@@ -142,7 +142,8 @@ WARNED = {
     ),
     "other_untilize_width": (
         START
-        + "pack_untilize_init<2>(a, out); pack_untilize_block<1>(a, 1, out); pack_untilize_uninit(out);",
+        + "pack_untilize_init<2>(a, out); pack_untilize_block<1>(a, 1, out);"
+        + "pack_untilize_uninit(out);",
         "blocks of 1 tiles into rows of 1, but its init prepared 2 and 2",
     ),
     "no_untilize_init": (

@@ -1,4 +1,4 @@
-"""Faults that a card would hide, in several shapes each: the right rule and lines, and a clean twin."""
+"""Faults that a card would hide, in several shapes: the right rule and lines, and a clean twin."""
 
 import json
 import re
@@ -131,7 +131,7 @@ GLOBAL_SEMAPHORE = source_file("""
             noc_semaphore_inc(get_noc_addr(2, 2, flag), 1);
             noc_async_full_barrier();
         } else {
-            for (volatile uint32_t turn = 0; turn < get_common_arg_val<uint32_t>(2); turn = turn + 1) {}
+            for (volatile uint32_t n = get_common_arg_val<uint32_t>(2); n != 0; n = n - 1) {}
             auto* semaphore = reinterpret_cast<volatile uint32_t*>(uintptr_t{flag});
             noc_semaphore_wait_min(semaphore, get_common_arg_val<uint32_t>(1));
             words[0] = words[1];
@@ -215,5 +215,5 @@ def test_a_page_that_lacks_its_end_is_reported_and_a_small_result_is_not(size, i
 def test_a_buffer_has_fewer_pages_than_its_counts_can_hold(session):
     kernel = source_file("void kernel_main() {}")
     sunfleck.launch(session, reader=kernel, buffers=[km.Buffer(0, "uint32", 16, 65535)])
-    with pytest.raises(km.ProgramError, match="65536 pages.*16 bits"):
+    with pytest.raises(km.ProgramError, match=r"65536 pages.*16 bits"):
         sunfleck.launch(session, reader=kernel, buffers=[km.Buffer(0, "uint32", 16, 65536)])

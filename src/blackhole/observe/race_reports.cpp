@@ -54,7 +54,7 @@ std::vector<report::Finding> locate_unexcused(std::vector<UnlocatedFinding> find
     for (UnlocatedFinding& found : findings) {
         bool is_excused = false;
         for (report::Site& site : found.finding.sites) {
-            site.location = report::shown_line(*chain);
+            site.place(*chain);
             const auto shown = std::find(chain->begin(), chain->end(), site.location);
             is_excused |= is_marked(site.location) || std::any_of(chain->begin(), shown, is_marked);
             ++chain;

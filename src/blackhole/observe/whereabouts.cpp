@@ -176,7 +176,7 @@ std::string Whereabouts::text() const {
             other.push(entry.other_site);
         }
     }
-    const std::vector<report::SourceLocation> locations = report::locate(backtraces);
+    const std::vector<report::CallChain> chains = report::call_chains(backtraces);
 
     struct Line {
         unsigned rank;
@@ -188,10 +188,14 @@ std::string Whereabouts::text() const {
     for (size_t index = 0; index < entries_.size(); ++index) {
         const Entry& entry = entries_[index];
         const auto at = [&](size_t number) {
-            return locations[number].file.empty() ? "" : ", at " + locations[number].text();
+            const report::SourceLocation location = report::shown_line(chains[number]);
+            return location.file.empty() ? "" : ", at " + location.text();
         };
-        const std::string text = fmt::format("{} {}{}{}{}", entry.title, entry.doing, at(index),
-                                             entry.because, at(entries_.size() + index));
+        std::string text = fmt::format("{} {}{}{}{}", entry.title, entry.doing, at(index),
+                                       entry.because, at(entries_.size() + index));
+        for (const report::SourceLocation& caller : report::callers_in(chains[index])) {
+            text += "; called from " + caller.text();
+        }
         const auto [place, is_new] = line_of.try_emplace(text, lines.size());
         if (is_new) {
             lines.push_back({entry.rank, text});
