@@ -8,7 +8,9 @@ template <class T>
 class Scratchpad : public LocalTensorAccessor<T> {
 public:
     explicit Scratchpad(const ScratchpadBindingToken& token)
-        : LocalTensorAccessor<T>(get_common_arg_val<uint32_t>(token.argument)), token_(token) {}
+        : LocalTensorAccessor<T>(get_common_arg_val<uint32_t>(token.argument)), token_(token) {
+        sunfleck::device::common().name_scratch(get_base_address(), token.bytes);
+    }
 
     T& operator[](uint32_t index) const {
         ASSERT(index < size());

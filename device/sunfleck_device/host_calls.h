@@ -86,6 +86,8 @@ struct CommonCalls {
     bool (*can_reserve)(uint32_t buffer, uint32_t pages);
     bool (*is_available)(uint32_t buffer, uint32_t pages);
     BufferShape (*buffer_shape)(uint32_t buffer);
+    /// For a check: these bytes are the kernel's own, and in no buffer or tensor.
+    void (*name_scratch)(uint32_t local, uint32_t bytes);
 
     /// Stores a word at this CPU's time, and wakes those who wait for it.
     void (*store_word)(uint32_t local, uint32_t value);

@@ -59,6 +59,9 @@ struct VectorCalls {
     /// Clears the flags of the lanes that are not in `lanes`.
     void (*keep_lanes)(uint32_t lanes);
     void (*seed)(uint32_t value);
+    /// What follows is this function of the wheel's API, or its init, from that header. Null ends
+    /// it.
+    void (*enter_function)(const char* name, const char* header);
 };
 
 }  // namespace sunfleck::device

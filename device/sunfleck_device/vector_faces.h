@@ -54,14 +54,32 @@ FORCE_INLINE void _llk_math_eltwise_ternary_sfpu_params_(Function&& function, ui
                                          arguments...);
 }
 
+namespace sunfleck::device {
+
+/// While it lives, the card knows whose constants the vector unit sets or uses.
+struct VectorFunctionScope {
+    FORCE_INLINE VectorFunctionScope(const char* name, const char* header) {
+        kHostCalls.compute.vector.enter_function(name, header);
+    }
+    VectorFunctionScope(const VectorFunctionScope&) = delete;
+    FORCE_INLINE ~VectorFunctionScope() {
+        kHostCalls.compute.vector.enter_function(nullptr, nullptr);
+    }
+};
+
+}  // namespace sunfleck::device
+
+#define SUNFLECK_IN_SCOPE (void)::sunfleck::device::VectorFunctionScope(__func__, __FILE__)
+
 // SFPU_KIND_CALL(sync, width, function, (template arguments), tiles..., mode, arguments...). The
 // first two are for the vendor's test of the tiles' numbers, which each load and store makes here.
 #define SUNFLECK_LIST(...) __VA_ARGS__
 #define SUNFLECK_ON_FACES(KIND, FUNCTION, ...) \
-    _llk_math_eltwise_##KIND##_sfpu_params_(::ckernel::sfpu::FUNCTION, __VA_ARGS__)
-#define SUNFLECK_TEMPLATE_ON_FACES(KIND, FUNCTION, TEMPLATES, ...)                              \
-    _llk_math_eltwise_##KIND##_sfpu_params_(::ckernel::sfpu::FUNCTION<SUNFLECK_LIST TEMPLATES>, \
-                                            __VA_ARGS__)
+    SUNFLECK_IN_SCOPE,                         \
+        _llk_math_eltwise_##KIND##_sfpu_params_(::ckernel::sfpu::FUNCTION, __VA_ARGS__)
+#define SUNFLECK_TEMPLATE_ON_FACES(KIND, FUNCTION, TEMPLATES, ...) \
+    SUNFLECK_IN_SCOPE, _llk_math_eltwise_##KIND##_sfpu_params_(    \
+                           ::ckernel::sfpu::FUNCTION<SUNFLECK_LIST TEMPLATES>, __VA_ARGS__)
 
 // clang-format off
 #define SFPU_UNARY_CALL(SYNC, WIDTH, ...) SUNFLECK_TEMPLATE_ON_FACES(unary, __VA_ARGS__)
@@ -78,7 +96,8 @@ FORCE_INLINE void _llk_math_eltwise_ternary_sfpu_params_(Function&& function, ui
 #include "llk_math_eltwise_ternary_sfpu_init.h"
 #include "llk_math_eltwise_unary_sfpu_init.h"
 
-#define SUNFLECK_INIT_OF(KIND, ...) ::ckernel::llk_math_eltwise_##KIND##_sfpu_init<::SfpuType::__VA_ARGS__>
+#define SUNFLECK_INIT_OF(KIND, ...) \
+    SUNFLECK_IN_SCOPE, ::ckernel::llk_math_eltwise_##KIND##_sfpu_init<::SfpuType::__VA_ARGS__>
 #define SFPU_UNARY_INIT(OP) SUNFLECK_INIT_OF(unary, OP, DST_ACCUM_MODE)()
 #define SFPU_BINARY_INIT(OP) SUNFLECK_INIT_OF(binary, OP)()
 #define SFPU_TERNARY_INIT(OP) SUNFLECK_INIT_OF(ternary, OP)()

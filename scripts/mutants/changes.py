@@ -113,13 +113,14 @@ def _changes_of(text: str, earlier: list[Statement], own: Statement) -> Iterator
     kinds = (_ON_BUFFER, _BARRIER, _INIT, _OTHER_STEP, _RESET, _SIGNAL)
     if any(kind.fullmatch(name) for kind in kinds):
         yield "removed", ";"
-    if _ON_BUFFER.fullmatch(name):
+    if _ON_BUFFER.fullmatch(name) and own.arguments:
         for sign in "+-":
             yield "count", own.changed(last=f"({own.arguments[-1]}) {sign} 1")
         others = [
             _buffer_of(other)
             for other in earlier
             if _ON_BUFFER.fullmatch(other.name)
+            and other.arguments
             and bool(other.object) == bool(own.object)
             and _buffer_of(other) != _buffer_of(own)
             and _is_in_scope(text, other, own)

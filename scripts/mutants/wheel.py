@@ -121,7 +121,10 @@ def verdicts(folder: Path) -> Iterator[tuple[str, str, str]]:
     # As `sunfleck check` does: where junk was read, see whether other junk changes the output.
     doubted = [trial for trial in trials if not rules[trial] and outcomes[trial]["suspicions"]]
     for trial, again in zip(doubted, _run(folder, doubted, poison=True)[0], strict=True):
-        if again["error"] and again["outputs"] != outcomes[trial]["outputs"]:
+        if (
+            again["findings"] != outcomes[trial]["findings"]
+            or again["outputs"] != outcomes[trial]["outputs"]
+        ):
             rules[trial] = "never-written"
     for trial in trials:
         yield (

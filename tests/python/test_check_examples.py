@@ -40,7 +40,9 @@ def test_the_transformer_block_is_clean():
 
 
 @slow
-@pytest.mark.parametrize("name", ["ascendc", "broadcast", "map", "movement", "ports", "reduce"])
+@pytest.mark.parametrize(
+    "name", ["ascendc", "broadcast", "map", "movement", "ports", "reduce", "ttnn"]
+)
 def test_no_mutant_gives_a_wrong_answer_in_silence(name):
     output = python(ROOT / "scripts" / "mutate.py", name).stdout
-    assert re.search(r" [1-9]\d* reported, \d+ harmless, 0 silent", output)
+    assert re.search(r" [1-9]\d* reported, \d+ harmless, \d+ arithmetic, 0 silent", output)

@@ -1,14 +1,18 @@
 """The vector unit's exact functions give the bits of the wheel's own, in a 16-bit Dst too."""
 
+import re
+
 import ml_dtypes
 import numpy as np
+import pytest
 
+import komorebi as km
 import sunfleck
 import test_compute_functions
 import test_compute_vector as older
 from compute_bench import float_bits
 from function_cases import CASES
-from support import source_file
+from support import ROOT, WHEEL, source_file, with_wheel
 
 CALLS = {
     **{
@@ -62,3 +66,32 @@ def run(session, name, **options):
         **options,
     )
     return result.read()[0]
+
+
+def is_called_exact(name):
+    """By docs/compute.md. A call may have several rows, one for each of its flags."""
+    rows = re.findall(
+        r"^\| (`.*`) \| ([^|]*) \| \w", (ROOT / "docs/compute.md").read_text(), re.MULTILINE
+    )
+    call = re.sub(r"_tile\b.*|<.*", "", name)
+    verdicts = {results for calls, results in rows if f"`{call}`" in calls.split(", ")}
+    return verdicts == {"exact"}
+
+
+@with_wheel
+@pytest.mark.slow
+def test_every_function_that_is_called_exact_gives_the_wheels_bits():
+    names = [
+        name
+        for name in CALLS
+        if is_called_exact(name) and not re.search("sfpu_reduce|copy_dest", name)
+    ]
+    assert len(names) > 60
+    with km.Session(kernel_bytes=1 << 20, log=lambda _: None) as session:
+        for name in names:
+            ours, theirs = run(session, name), run(session, name, ttnn=WHEEL)
+            # A NaN is packed as an infinity of either sign, and the remainders make some of their own.
+            compared = np.isfinite(inputs()).all(0) if re.search("fmod|remainder", name) else ...
+            np.testing.assert_array_equal(
+                *(np.where(np.isinf(each), np.inf, each)[compared] for each in (ours, theirs)), name
+            )

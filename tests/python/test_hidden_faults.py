@@ -56,7 +56,9 @@ def test_a_fault_that_a_checked_run_finds_in_any_order(name, schedule):
     if "stale_cache_as_a_poll" in name and schedule != 0:
         pytest.skip("a poll that succeeds at once never uses its cache")
     texts = [
-        text for text in findings_of(name, 1, check=True, schedule=schedule) if "hang" not in text
+        text
+        for text in findings_of(name, 1, check=True, schedule=schedule)
+        if "deadlock" not in text
     ]
     assert texts
     for text in texts:
@@ -117,7 +119,9 @@ def test_an_overwritten_state_reads_what_the_card_would(session):
     values = np.arange(8 * 64).reshape(8, 64)
     for broken in 0, 1:
         run_case(session, "stale_state_as_a_read_between", broken)
-        np.testing.assert_array_equal(session.read_buffer(0, 1).pages[0], values[broken])
+        np.testing.assert_array_equal(
+            session.read_buffer(0, 1).pages.view("uint32")[0], values[broken]
+        )
 
 
 GLOBAL_SEMAPHORE = source_file("""

@@ -44,7 +44,7 @@ with open(os.environ["SUNFLECK_CHECK_JOURNAL"]) as journal:
             "findings": [
                 (
                     each["rule"],
-                    f"{each['rule']} {[(site['file'], site['line']) for site in each['sites']]}",
+                    f"{each['severity']} {each['rule']} {[(site['file'], site['line']) for site in each['sites']]}",
                 )
                 for each in findings
             ],

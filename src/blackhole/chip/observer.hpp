@@ -69,6 +69,8 @@ public:
     virtual void gave_pages(Processor& /*cpu*/, uint32_t /*id*/, bool /*back*/) {}
     /// It has been told where a buffer is.
     virtual void located_buffer(Processor& /*cpu*/, uint32_t /*id*/) {}
+    /// It says that the host has set these bytes of L1 aside for it.
+    virtual void named_scratch(Processor& /*cpu*/, uint32_t /*address*/, uint32_t /*bytes*/) {}
     /// Its wait for a word has passed. `saw_word` is for every other look at one.
     virtual void awaited_word(Processor& /*cpu*/, uint32_t /*address*/, device::Until /*test*/,
                               uint32_t /*value*/) {}

@@ -22,6 +22,16 @@ public:
         : cpu_(Processor::enter_ahead()), state_(engine_of(cpu_).vector_state(cpu_)) {}
 
     Sfpu& unit() { return state_.unit; }
+    /// Register 15 is built in.
+    void note_set(uint32_t number) {
+        state_.owners.note_set(cpu_, number % VectorOwners::kRecording);
+    }
+    void note_use(uint32_t number) {
+        state_.owners.note_use(cpu_, number % VectorOwners::kRecording);
+    }
+    void enter_function(const char* name, const char* header) {
+        state_.owners.enter(cpu_, name, header);
+    }
     Vector& variable(const Vector* pointer) { return const_cast<Vector&>(cpu_.object_at(pointer)); }
     void spend(uint32_t cycles) {
         state_.late_result = nullptr;
@@ -160,6 +170,13 @@ private:
         };
         const bool has_three = (opcode >= Opcode::kMultiplyAdd && opcode <= Opcode::kMultiply) ||
                                opcode == Opcode::kMultiplyIntegers;
+        if (opcode == Opcode::kConfigure) {
+            note_set(instruction.d());
+        } else if (has_three) {
+            for (const uint32_t number : {instruction.a(), instruction.b(), instruction.c()}) {
+                note_use(number);
+            }
+        }
         const bool waits = opcode == Opcode::kStore ? is_awaited(instruction.field(20, 4))
                            : has_three
                                ? is_awaited(instruction.a()) || is_awaited(instruction.b()) ||
@@ -224,6 +241,9 @@ private:
         } else if (number < Sfpu::kWritable) {
             load_from_dst(cpu_, access, *operands.registers[number]);
         }
+        if (instruction.field(13, 3) == VectorOwners::kAddressModeOfStep) {
+            state_.owners.note_use(cpu_, VectorOwners::kStep);
+        }
         const SfpuInstruction mode{own.address_modes[instruction.field(13, 3)]};
         const bool from_mark = mode.field(10, 1) != 0 && mode.field(12, 1) == 0;
         own.counter =
@@ -254,6 +274,9 @@ private:
         } else if (const uint32_t mode = number - device::kFirstAddressModeRegister;
                    mode < thread().address_modes.size()) {
             thread().address_modes[mode] = value;
+            if (mode == VectorOwners::kAddressModeOfStep) {
+                state_.owners.note_set(cpu_, VectorOwners::kStep);
+            }
         } else {
             cpu_.fail("not-modelled", "Sunfleck does not model register {} of SETC16", number);
         }
@@ -263,11 +286,13 @@ private:
         VectorThread& own = thread();
         count = count == 0 ? 64 : count;
         if (mode % 2 != 0) {
+            state_.owners.note_set(cpu_, VectorOwners::kRecording);
             own.next_to_record = first;
             own.left_to_record = count;
             own.runs_while_recording = (mode & 2) != 0;
             return spend(1);
         }
+        state_.owners.note_use(cpu_, VectorOwners::kRecording);
         for (uint32_t index = first; index < first + count; ++index) {
             const uint32_t place = index % own.recorded.size();
             if (const auto& values = own.recorded_values[place]) {
@@ -354,12 +379,14 @@ device::VectorCalls vector_calls() {
             .read_register =
                 [](Vector* out, uint32_t number) {
                     Issuer issuer;
+                    issuer.note_use(number % 16);
                     issuer.variable(out) = issuer.unit().registers[number % 16];
                 },
             .write_register =
                 [](uint32_t number, const Vector* from) {
                     Issuer issuer;
                     (issuer.unit().registers[number % 16] = issuer.variable(from)).product = 0;
+                    issuer.note_set(number % 16);
                     issuer.spend(number < Sfpu::kWritable ? 0 : 1);
                 },
             .compare =
@@ -373,7 +400,9 @@ device::VectorCalls vector_calls() {
                     math::LaneFlags& flags = Issuer().unit().flags;
                     flags = {flags.enabled() & lanes, true};
                 },
-            .seed = [](uint32_t value) { Issuer().unit().seed(value); }};
+            .seed = [](uint32_t value) { Issuer().unit().seed(value); },
+            .enter_function = [](const char* name,
+                                 const char* header) { Issuer().enter_function(name, header); }};
 }
 
 }  // namespace sunfleck::blackhole::compute

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "blackhole/compute/vector_owners.hpp"
 #include "math/sfpu.hpp"
 
 namespace sunfleck::blackhole {
@@ -42,6 +43,7 @@ struct VectorState {
     };
 
     math::Sfpu unit;
+    VectorOwners owners;
     std::array<VectorThread, 2> threads;
     std::array<Product, 4> products;
     uint32_t products_made = 0;

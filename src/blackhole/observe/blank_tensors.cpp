@@ -80,10 +80,7 @@ std::optional<std::pair<uint32_t, uint32_t>> BlankTensors::junk_in(unsigned card
     return junk;
 }
 
-// A result of a few words in a larger page is usual. A page that lacks only its end is a short
-// write.
 std::string BlankTensors::describe_junk(const HostPages& pages) const {
-    constexpr uint32_t kLargestResult = 64;
     constexpr size_t kMostNamed = 6;
     const auto found = tensors_.find(pages.tensor);
     if (found == tensors_.end()) {
@@ -106,9 +103,7 @@ std::string BlankTensors::describe_junk(const HostPages& pages) const {
                                : page == first           ? fmt::to_string(page)
                                                          : fmt::format("{}-{}", first, page));
             }
-        } else if (reach < pages.page_bytes &&
-                   reach > std::max(pages.page_bytes / 2, kLargestResult) && !pages.is_padded &&
-                   short_page.empty()) {
+        } else if (falls_short(reach, pages.page_bytes) && !pages.is_padded && short_page.empty()) {
             short_page = fmt::format("the last {} of the {} bytes of page {} were never written",
                                      pages.page_bytes - reach, pages.page_bytes, page);
         }

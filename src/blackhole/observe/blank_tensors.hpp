@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "blackhole/chip/allocator.hpp"
+#include "blackhole/observe/short_writes.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -22,6 +23,12 @@ struct HostPages {
     /// Whether the host made its pages larger than the user asked for.
     bool is_padded = false;
 };
+
+/// A result of a few words in a larger page is usual. A page that lacks only its end is not.
+constexpr bool falls_short(uint64_t written, uint64_t page_bytes) {
+    constexpr uint64_t kLargestResult = 64;
+    return written < page_bytes && written > std::max(page_bytes / 2, kLargestResult);
+}
 
 class BlankTensors {
 public:
@@ -40,6 +47,9 @@ public:
                                                          uint32_t address, uint32_t bytes);
     /// For a finding: what the host is about to read that nobody wrote. Empty if nothing.
     std::string describe_junk(const HostPages& pages) const;
+
+    /// In place of all that, where tensors are not known.
+    ShortWrites short_writes;
 
 private:
     struct Tensor {

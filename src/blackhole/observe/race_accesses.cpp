@@ -320,7 +320,12 @@ void RaceChecker::judge_front(Processor& cpu, uint32_t id, bool pops) {
 }
 
 bool RaceChecker::in_own_buffer(const Span& span) const {
-    return span.tile < tensix_.size() && tensix_[span.tile]->is_loaded() &&
+    if (span.tile >= tensix_.size() || !tensix_[span.tile]->is_loaded()) {
+        return false;
+    }
+    return std::ranges::any_of(
+               cores_[span.tile].scratch,
+               [&](const auto& each) { return span.address - each.first < each.second; }) ||
            std::ranges::any_of(tensix_[span.tile]->image().buffers, [&](const BufferLayout& each) {
                return !each.is_on_tensor &&
                       span.address - each.address < each.pages * each.page_bytes;

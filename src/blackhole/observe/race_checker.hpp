@@ -58,6 +58,7 @@ public:
     void unit_touching(Processor& cpu, uint32_t address, uint32_t bytes) override;
     void issuing(Processor& cpu, Request& request) override;
     void landing(TileId tile, const Delivery& delivery) override;
+    void named_scratch(Processor& cpu, uint32_t address, uint32_t bytes) override;
     void gathered(Tensix& core) override;
     void dropping_buffers(Tensix& core) override;
 
@@ -100,6 +101,10 @@ private:
     struct CpuState {
         Knowledge knows;
         std::vector<Flight> flights;
+        /// The latest transfers whose barrier came only after another step, each with its
+        /// `issued_at`.
+        std::array<std::pair<Stamp, int32_t>, 16> fenced_late{};
+        uint32_t late_fences = 0;
         int32_t transfers = 0;
         int32_t route_step = 0;
         /// Of the request that it is issuing, and of its latest signal.
@@ -232,6 +237,8 @@ private:
         std::vector<Load> loads;
         std::map<std::pair<uint32_t, bool>, HandOvers> hand_overs;
         std::map<uint32_t, Front> fronts;
+        /// By address: the sizes of its kernels' scratchpads.
+        std::map<uint32_t, uint32_t> scratch;
         /// Those whose data in a buffer a later lap has replaced, and those that copy padding.
         Sites replaced, padding;
         std::array<Knowledge, Mailbox::kDepth> mail;
@@ -299,6 +306,8 @@ private:
 
     void judge_unwritten(Processor& cpu, const Span& span, Stamp stamp, bool is_output);
     void note_written(const Span& span);
+    /// To DRAM, where tensors are not known.
+    void note_unplaced_write(const Processor& cpu, const Span& span);
     /// Marks what has been pushed, and what in it is left from an earlier lap.
     void note_push(const Tensix& core, const CircularBuffer& buffer, uint32_t pages);
     void judge_accumulation(const Span& span, Stamp stamp);
@@ -333,7 +342,7 @@ private:
     void restamp(Flight& flight, unsigned actor, int32_t step);
     void send_signal(Processor& cpu, const Request& request);
 
-    /// Whether it begins in a buffer that has its memory to itself.
+    /// Whether it begins in a scratchpad, or in a buffer that has its memory to itself.
     bool in_own_buffer(const Span& span) const;
     const Region* tensor_at(const Span& span) const;
     std::string name_of(const Span& span) const;

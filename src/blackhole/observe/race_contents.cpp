@@ -11,6 +11,10 @@ namespace {
 /// Large and finite in every float format.
 constexpr int kPoison = 0x47;
 
+bool may_leave_junk(const Tensix& core) {
+    return std::ranges::count(core.image().excused, report::Rule("never-written")) != 0;
+}
+
 }  // namespace
 
 void RaceChecker::note_written(const Span& span) {
@@ -20,6 +24,16 @@ void RaceChecker::note_written(const Span& span) {
     }
 }
 
+void RaceChecker::note_unplaced_write(const Processor& cpu, const Span& span) {
+    const uint64_t address = uint64_t{topology_.name_of(span.tile).index} << 32 | span.address;
+    may_leave_junk(cpu.tensix) ? blanks_.short_writes.forget(address, span.bytes)
+                               : blanks_.short_writes.note_write(address, span.bytes);
+}
+
+void RaceChecker::named_scratch(Processor& cpu, uint32_t address, uint32_t bytes) {
+    cores_[cpu.tile()].scratch[address] = bytes;
+}
+
 void RaceChecker::judge_unwritten(Processor& cpu, const Span& whole, Stamp stamp, bool is_output) {
     const TileName tile = topology_.name_of(whole.tile);
     Span span = whole;
@@ -27,7 +41,7 @@ void RaceChecker::judge_unwritten(Processor& cpu, const Span& whole, Stamp stamp
         (!cpu.tensix.memories.knows_tensors && !in_own_buffer(span))) {
         return;
     }
-    if (std::ranges::count(cpu.tensix.image().excused, report::Rule("never-written")) != 0) {
+    if (may_leave_junk(cpu.tensix)) {
         return;
     }
     if (tensor_at(span) != nullptr) {

@@ -64,7 +64,10 @@ void RaceChecker::start_afresh() {
 }
 
 // Everything after a run follows all of it.
-void RaceChecker::run_ended() { start_afresh(); }
+void RaceChecker::run_ended() {
+    blanks_.short_writes.end_run();
+    start_afresh();
+}
 
 void RaceChecker::loaded(std::span<Tensix* const> cores) {
     for (const Tensix* core : cores) {

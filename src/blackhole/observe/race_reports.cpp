@@ -165,7 +165,15 @@ const char* RaceChecker::fix_for_race(Stamp access, Stamp earlier) {
     const CpuState& state = cores_[access.core()].cpus[static_cast<int>(access.role())];
     const bool same_cpu = access.is_by_cpu_of(earlier);
     const Flight* const flight = earlier.in_flight != 0 ? flight_of(earlier) : nullptr;
-    if (!same_cpu && (flight == nullptr || state.knows.of(earlier.actor) < flight->issued_at)) {
+    int32_t issued_at = flight != nullptr ? flight->issued_at : Stamp::kLastStep;
+    for (const auto& [stamp, step] :
+         cores_[earlier.core()].cpus[static_cast<int>(earlier.role())].fenced_late) {
+        issued_at =
+            stamp.actor == earlier.actor && stamp.step == earlier.step && stamp.site == earlier.site
+                ? step
+                : issued_at;
+    }
+    if (!same_cpu && state.knows.of(earlier.actor) < issued_at) {
         return is_thread(access)
                    ? "wait for the command's event, or the core's message, before using the bytes"
                : access.core() == earlier.core()

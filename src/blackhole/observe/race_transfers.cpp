@@ -79,7 +79,9 @@ void RaceChecker::fly(Processor& cpu, const Request& request, const Span& span, 
     stamp.step = state.transfers = state.transfers % Stamp::kLastStep + 1;
     if (use == Use::kReadTarget || use == Use::kWriteTarget) {
         write(cpu, span, stamp);
-
+        if (in_dram(span) && !cpu.tensix.memories.knows_tensors) {
+            note_unplaced_write(cpu, span);
+        }
     } else if (const uint32_t unwritten = read(cpu, span, stamp); unwritten != 0) {
         const bool is_output = use == Use::kWriteSource && request.is_for_dram();
         judge_unwritten(cpu, span, stamp, is_output && unwritten == span.bytes);
@@ -220,6 +222,11 @@ void RaceChecker::passed_barrier(Processor& cpu, uint32_t flags, uint32_t tag) {
                           (tag == kEveryTag || flight.tag == tag) && covers(flight);
         if (over) {
             restamp(flight, now.actor, now.step);
+            auto& late = state.fenced_late;
+            if (flight.issued_at != static_cast<int32_t>(now.step) &&
+                late[state.late_fences % late.size()].first != flight.stamp) {
+                late[++state.late_fences % late.size()] = {flight.stamp, flight.issued_at};
+            }
         }
         return over;
     });

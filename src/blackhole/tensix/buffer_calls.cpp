@@ -315,6 +315,9 @@ void add_buffer_calls(device::CommonCalls& calls) {
     calls.can_reserve = &test_pages<Back>;
     calls.is_available = &test_pages<Front>;
     calls.buffer_shape = &shape;
+    calls.name_scratch = [](uint32_t local, uint32_t bytes) {
+        Processor::enter_ahead().tell(&Observer::named_scratch, local, bytes);
+    };
 }
 
 }  // namespace sunfleck::blackhole

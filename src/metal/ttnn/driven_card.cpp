@@ -87,6 +87,7 @@ void DrivenCard::read_tile(unsigned x, unsigned y, uint64_t address, std::span<s
     } else if (const std::byte* memory = modelled(x, y, address, bytes.size())) {
         std::memcpy(bytes.data(), memory, bytes.size());
         note_transfer(report::Data::kOutput, bytes);
+        note_page(report::Data::kOutput, bank_at(x, y), address, bytes.size());
     } else {
         unmodelled(x, y).read(address, bytes);
     }
@@ -102,6 +103,7 @@ void DrivenCard::write_tile(unsigned x, unsigned y, uint64_t address,
         std::memcpy(memory, bytes.data(), bytes.size());
         if (!core || address >= device_.system().options().first_data_address) {
             note_transfer(report::Data::kInput, bytes);
+            note_page(report::Data::kInput, bank_at(x, y), address, bytes.size());
         } else if (address == kBankTableAddress) {
             programs_.note_bank_table(bytes);
         }
@@ -128,6 +130,30 @@ void DrivenCard::take_go_byte(unsigned core, SparseMemory& mailbox) {
 void DrivenCard::note_transfer(report::Data direction, std::span<const std::byte> bytes) const {
     if (device_.is_checked()) {
         report::record_data(direction, "a ttnn tensor", bytes);
+    }
+}
+
+// ttnn moves a tensor one page at a time.
+void DrivenCard::note_page(report::Data direction, std::optional<unsigned> bank, uint64_t address,
+                           size_t bytes) {
+    if (!bank || !device_.is_checked()) {
+        return;
+    }
+    blackhole::ShortWrites& writes = device_.system().blank_tensors().short_writes;
+    const uint64_t place = uint64_t{*bank} << 32 | address;
+    if (direction == report::Data::kInput) {
+        writes.forget(place, bytes);
+    } else if (const uint64_t written = writes.written_from(place);
+               blackhole::falls_short(written, bytes)) {
+        device_.sink.set_caller(caller_.site);
+        device_.sink.add({.rule = "never-written",
+                          .message = fmt::format("the host reads a page of {} bytes, of which the "
+                                                 "last kernel to write it left out the last {}",
+                                                 bytes, bytes - written),
+                          .fix = "give the write the whole page's size"});
+        for (const report::Finding& error : device_.sink.take_errors()) {
+            caller_.error = error.text();
+        }
     }
 }
 

@@ -47,6 +47,8 @@ private:
     SparseMemory& unmodelled(unsigned x, unsigned y) { return unmodelled_[{x, y}]; }
     void take_go_byte(unsigned core, SparseMemory& mailbox);
     void note_transfer(report::Data direction, std::span<const std::byte> bytes) const;
+    void note_page(report::Data direction, std::optional<unsigned> bank, uint64_t address,
+                   size_t bytes);
 
     Caller& caller_;
     detail::Device device_;

@@ -132,8 +132,11 @@ void Setting::when_checked() const {
         if (reader) {
             fetch(scratch);
             const uint64_t page = out.get_noc_addr(0);
-            broken ? noc_async_write<kPage, true, true>(scratch, page, kPage)
-                   : store(scratch);  // here
+            if (broken) {
+                noc_async_write<kPage, true, true>(scratch, page, kPage);  // here
+            } else {
+                noc_async_write(scratch, page, kPage);
+            }
             noc_async_full_barrier();
             signal(1);
         } else if (kReads && core == 1) {
