@@ -27,8 +27,16 @@ TILES = 32_768
 class Map:
     """The map of examples/map, loaded on 120 cores."""
 
-    def __init__(self, threads: int, tiles: int = TILES, timing: str = "card") -> None:
-        self.session = km.Session(threads=threads, numerics="card", timing=timing)
+    def __init__(
+        self,
+        threads: int,
+        tiles: int = TILES,
+        timing: str = "card",
+        rules: dict[str, str] | None = None,
+    ) -> None:
+        self.session = km.Session(
+            threads=threads, numerics="card", timing=timing, rules=rules or {}
+        )
         self.tensors = [self.session.empty((32 * tiles, 32), "bfloat16", "tile") for _ in range(3)]
         self.pages = km.formats.bf16_bits(np.random.default_rng(0).standard_normal((3, 1024, 1024)))
         for tensor, pages in zip(self.tensors, self.pages, strict=True):

@@ -35,23 +35,33 @@ def downloaded() -> tuple[Weights, Callable[[str], list[int]], Callable[[list[in
     return weights, lambda text: tokenizer.encode(text).ids, tokenizer.decode
 
 
-def made_up() -> tuple[Weights, Callable[[str], list[int]], Callable[[list[int]], str]]:
-    """One small layer, whose tokens are bytes."""
-    width, random = 2 * HEAD_WIDTH, np.random.default_rng(0)
-    shapes = {"wte.weight": (256, width), "wpe.weight": (4 * TILE, width)}
-    for norm in "h.0.ln_1", "h.0.ln_2", "ln_f":
+def random_weights(count: int, width: int, hidden: int, vocabulary: int) -> Weights:
+    """For so many layers."""
+    random = np.random.default_rng(0)
+    shapes = {"wte.weight": (vocabulary, width), "wpe.weight": (4 * TILE, width)}
+    names = [f"h.{number}" for number in range(count)]
+    for norm in *(f"{layer}.ln_{side}" for layer in names for side in (1, 2)), "ln_f":
         shapes |= {f"{norm}.weight": (width,), f"{norm}.bias": (width,)}
-    for name, rows, columns in [
-        ("attn.c_attn", width, 3 * width),
-        ("attn.c_proj", width, width),
-        ("mlp.c_fc", width, width),
-        ("mlp.c_proj", width, width),
-    ]:
-        shapes |= {f"h.0.{name}.weight": (rows, columns), f"h.0.{name}.bias": (columns,)}
-    weights = {
+    for layer in names:
+        for name, rows, columns in [
+            ("attn.c_attn", width, 3 * width),
+            ("attn.c_proj", width, width),
+            ("mlp.c_fc", width, hidden),
+            ("mlp.c_proj", hidden, width),
+        ]:
+            shapes |= {
+                f"{layer}.{name}.weight": (rows, columns),
+                f"{layer}.{name}.bias": (columns,),
+            }
+    return {
         name: random.normal(float("ln_" in name and "weight" in name), 0.1, shape).astype("f")
         for name, shape in shapes.items()
     }
+
+
+def made_up() -> tuple[Weights, Callable[[str], list[int]], Callable[[list[int]], str]]:
+    """One small layer, whose tokens are bytes."""
+    weights = random_weights(1, 2 * HEAD_WIDTH, 2 * HEAD_WIDTH, 256)
     return weights, lambda text: list(text.encode()), lambda tokens: repr(bytes(tokens))
 
 

@@ -106,6 +106,9 @@ Owner owner_of(const std::string& file) {
     if (is_in_device("")) {
         return is_in_device("komorebi") ? Owner::kKernelLibrary : Owner::kKernelApi;
     }
+    if (file.find("/ttnn-") != std::string::npos && file.find("/borrowed/") != std::string::npos) {
+        return Owner::kKernelApi;  // The wheel's functions for the vector unit.
+    }
     // The last is our own code, where it is linked statically.
     const bool other = is_under("/usr/include") || is_under("/usr/lib/gcc") ||
                        file.find("/include/c++/") != std::string::npos ||

@@ -90,7 +90,7 @@ def test_every_function_that_is_called_exact_gives_the_wheels_bits():
     with km.Session(kernel_bytes=1 << 20, log=lambda _: None) as session:
         for name in names:
             ours, theirs = run(session, name), run(session, name, ttnn=WHEEL)
-            # A NaN is packed as an infinity of either sign, and the remainders make some of their own.
+            # A NaN is packed as either infinity, and the card's remainders make more NaNs.
             compared = np.isfinite(inputs()).all(0) if re.search("fmod|remainder", name) else ...
             np.testing.assert_array_equal(
                 *(np.where(np.isinf(each), np.inf, each)[compared] for each in (ours, theirs)), name

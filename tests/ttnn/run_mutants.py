@@ -23,6 +23,12 @@ EVERY_CORE = ttnn.create_sharded_memory_config(
     SHAPE, ttnn.CoreGrid(x=grid.x, y=grid.y), ttnn.ShardStrategy.HEIGHT
 )
 
+
+def place_of(finding):
+    lines = [f"{site['file']}:{site['line']}" for site in finding["sites"]]
+    return " ".join([finding["severity"], finding["rule"], *lines])
+
+
 with open(os.environ["SUNFLECK_CHECK_JOURNAL"]) as journal:
     for name, number in json.load(sys.stdin):
         # Each has its own inputs, so that no earlier result can pass for its own.
@@ -41,13 +47,7 @@ with open(os.environ["SUNFLECK_CHECK_JOURNAL"]) as journal:
         findings = [entry["finding"] for entry in entries if "finding" in entry]
         outcome = {
             "error": error,
-            "findings": [
-                (
-                    each["rule"],
-                    f"{each['severity']} {each['rule']} {[(site['file'], site['line']) for site in each['sites']]}",
-                )
-                for each in findings
-            ],
+            "findings": [(each["rule"], place_of(each)) for each in findings],
             "suspicions": sum("suspicion" in entry for entry in entries),
             "outputs": [entry["output"][1] for entry in entries if "output" in entry],
         }

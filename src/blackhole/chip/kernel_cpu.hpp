@@ -392,6 +392,7 @@ protected:
         return std::exchange(library_, library);
     }
     AddressSpace& addresses() const { return rare_->addresses; }
+    const report::Severities& severities() const { return rare_->severities; }
     /// After `load`: on the card, its globals and its stack share so many bytes.
     void limit_stack(uint32_t private_bytes);
     /// The kernel has returned.

@@ -66,10 +66,12 @@ template <Kind kKind>
     }
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
     request.tag = kReads ? noc.read_tag : (flags & kFromRegisterBuffer) != 0 ? 0 : noc.write_tag;
-    cpu.interface(request.noc()).issue(cpu, request, bytes, flags, cpu.site());
-    (kReads ? cpu.transfers.read_targets : cpu.transfers.write_sources)
-        .add({request.local, request.local + bytes, cpu.site(), static_cast<uint8_t>(request.noc()),
-              request.tag, (flags & kPosted) != 0});
+    if (cpu.transfers.is_kept) {
+        cpu.interface(request.noc()).issue(cpu, request, bytes, flags, cpu.site());
+        (kReads ? cpu.transfers.read_targets : cpu.transfers.write_sources)
+            .add({request.local, request.local + bytes, cpu.site(),
+                  static_cast<uint8_t>(request.noc()), request.tag, (flags & kPosted) != 0});
+    }
     const Cycles cost = kReads ? (dram ? costs::kIssueDramRead : costs::kIssueL1Read)
                                : (dram ? costs::kIssueDramWrite : costs::kIssueL1Write);
     if (!cpu.ahead.admits(request, bytes)) {
@@ -170,7 +172,9 @@ void issue_word(Processor& cpu, Request& request, uint32_t value) {
     }
     request.bytes = sizeof value;
     request.word = value;
-    cpu.interface(request.noc()).issue(cpu, request, sizeof value, request.flags, cpu.site());
+    if (cpu.transfers.is_kept) {
+        cpu.interface(request.noc()).issue(cpu, request, sizeof value, request.flags, cpu.site());
+    }
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
     uint32_t& outstanding = request.kind == Kind::kAdd ? noc.additions : noc.writes;
     issue(cpu, request, outstanding, costs::kIssueAtomic);
@@ -230,6 +234,8 @@ void barrier(uint32_t flags, uint32_t tag) {
     }
     cpu.ahead.note_barrier();
     TransferLedger& ledger = cpu.transfers;
+    const bool was_busy =
+        std::exchange(ledger.issued_at_barrier, ledger.issued) != ledger.issued && !ledger.is_kept;
     const uint32_t noc = flags & kOnNoc1;
     const NocCounters& counters = ledger.nocs[noc];
     while (!cpu.is_ahead() && !counters.settled(flags, tag)) {
@@ -238,7 +244,9 @@ void barrier(uint32_t flags, uint32_t tag) {
     const auto is_covered = [&](const UnfencedRanges::Range& range) {
         return range.noc == noc && (tag == kEveryTag || range.tag == tag);
     };
-    cpu.interface(noc).pass_barrier(cpu, flags, tag);
+    if (ledger.is_kept) {
+        cpu.interface(noc).pass_barrier(cpu, flags, tag);
+    }
     size_t covered = 0;
     if ((flags & kReadsLanded) != 0) {
         covered += ledger.read_targets.fence(is_covered);
@@ -268,7 +276,7 @@ void barrier(uint32_t flags, uint32_t tag) {
     cpu.note_wait(over_at, {kWaitBarrier, flags});
     cpu.advance_to(std::max(cpu.now, over_at) + costs::kBarrier);
     cpu.tell(&Observer::passed_barrier, flags, tag);
-    if (covered != 0) {
+    if (covered != 0 || was_busy) {
         cpu.note_streaming();
     }
 }

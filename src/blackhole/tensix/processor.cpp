@@ -17,7 +17,13 @@ Processor::Processor(Tensix& core, const Home& home, Role cpu_role)
                                        : nullptr) {}
 
 void Processor::load(KernelCode code, const device::CpuView& facts, const Start& start) {
+    constexpr report::Rule kOfTheLedger[] = {"push-before-barrier", "pop-before-flush",
+                                             "wrong-barrier",       "transfer-outstanding",
+                                             "too-many-requests",   "linked-multicast"};
     transfers = {};
+    transfers.is_kept = std::ranges::any_of(kOfTheLedger, [&](report::Rule rule) {
+        return severities().of(rule) != report::Severity::kOff;
+    });
     ahead = {};
     if (interfaces_ != nullptr) {
         *interfaces_ = {};

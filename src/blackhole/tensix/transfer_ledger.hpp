@@ -141,6 +141,9 @@ struct TransferLedger {
     std::array<NocCounters, 2> nocs;
     /// Requests so far.
     uint32_t issued = 0;
+    uint32_t issued_at_barrier = 0;
+    /// False if every rule that needs the ranges, or the NocInterface's counts, is off.
+    bool is_kept = true;
 };
 
 }  // namespace sunfleck::blackhole
