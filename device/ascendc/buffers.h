@@ -77,12 +77,11 @@ struct Buffer {
     uint32_t address = 0;
     uint32_t bytes = 0;
     State state = State::kFree;
+    uint16_t lease = 0;  ///< see TBuffAddr
     HeldFlag filled;
     HeldFlag used_up;
     Site taken_at;  ///< by AllocTensor or DeQue
 };
-
-constexpr uint64_t in_whole_units(uint64_t bytes) { return (bytes + 31) / 32 * 32; }
 
 /// The records of the buffers that one TPipe or pool has given out.
 template <uint32_t kMost>
@@ -167,8 +166,15 @@ constexpr AscendC::TPosition target_of(AscendC::TPosition position) {
 
 inline AscendC::TBuffAddr address_of(AscendC::TPosition position, uint32_t address, uint32_t bytes,
                                      Buffer* buffer = nullptr) {
-    return {bytes, address, reinterpret_cast<AscendC::TBufHandle>(buffer),
-            static_cast<uint8_t>(position), static_cast<uint32_t>(address + in_whole_units(bytes))};
+    const auto end = static_cast<uint32_t>(address + in_whole_units(bytes));
+    return {bytes,
+            address,
+            reinterpret_cast<AscendC::TBufHandle>(buffer),
+            static_cast<uint8_t>(position),
+            end,
+            address,
+            end,
+            buffer != nullptr ? buffer->lease : uint16_t{0}};
 }
 
 }  // namespace sunfleck::ascend::detail
@@ -192,6 +198,7 @@ public:
     template <class T>
     LocalTensor<T> GetWithOffset(uint32_t count, uint32_t byteOffset) const {
         LocalTensor<T> view = Get<uint8_t>()[byteOffset].template ReinterpretCast<T>();
+        view.address_.tensor_begin = view.address_.bufferAddr;
         view.SetSize(count);
         return view;
     }
@@ -245,6 +252,7 @@ public:
             next_ = (next_ + 1) % count_;
             if (buffer.state == Buffer::State::kFree) {
                 buffer.used_up.wait("AllocTensor", site);
+                buffer.lease = static_cast<uint16_t>(buffer.lease % UINT16_MAX + 1);
                 return hand_out<T>(buffer, site);
             }
         }
@@ -371,7 +379,7 @@ private:
         return LocalTensor<T>(detail::address_of(kPosition, buffer.address, buffer.bytes, &buffer));
     }
 
-    static Buffer& held(TBufHandle handle, const char* name, Site site) {
+    Buffer& held(TBufHandle handle, const char* name, Site site) const {
         auto* buffer = reinterpret_cast<Buffer*>(handle);
         if (buffer == nullptr) {
             misuse(name, "the tensor did not come from a queue's AllocTensor", site);
@@ -382,6 +390,13 @@ private:
                        ? "the tensor was freed before"
                        : "the tensor is still in a queue: call DeQue first",
                    site, "the call that took it", buffer->taken_at);
+        }
+        if (reinterpret_cast<uintptr_t>(buffer) - reinterpret_cast<uintptr_t>(buffers_) >=
+            count_ * sizeof(Buffer)) {
+            detail::issue(
+                detail::op::Rejection{name, "the tensor is from another queue", "queue-misuse",
+                                      "the call that took it", buffer->taken_at, true},
+                site);
         }
         return *buffer;
     }

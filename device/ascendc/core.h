@@ -59,8 +59,10 @@ struct Operand {
     bool cached = true;    ///< GM: passes through L2
     uint64_t address = 0;  ///< bytes; in GM, a host address
     /// In GM, what SetGlobalBuffer was given, which names the allocation. Elsewhere, where the
-    /// buffer that the tensor was taken from ends, or 0 if that is unknown.
+    /// tensor ends, or 0 if that is unknown.
     uint64_t bound = 0;
+    uint32_t tensor_begin = 0;  ///< not in GM
+    uint16_t lease = 0;         ///< see TBuffAddr
 };
 
 struct CoreIdentity {

@@ -29,7 +29,7 @@ struct Rejection {
     /// Another call that has a part in it, if its line is not 0.
     const char* other_name = "";
     Site other_site{};
-    /// Whether the kernel goes on, if its rule allows that.
+    /// Whether the kernel can go on. If it cannot after other cases of the rule, this one is mild.
     bool goes_on = false;
 };
 /// One value of a printf, as it was passed.
@@ -269,8 +269,9 @@ struct Vector {
     Tensor to;
     Tensor from[3] = {};  ///< as many as the operation has
     uint64_t scalar = 0;
-    uint8_t mode = 0;                ///< the call's RoundMode, CMPMODE, SELMODE or the like
-    const uint64_t* list = nullptr;  ///< addresses or sizes, for the few that need more
+    uint8_t mode = 0;                 ///< the call's RoundMode, CMPMODE, SELMODE or the like
+    const uint64_t* list = nullptr;   ///< addresses or sizes, for the few that need more
+    const Operand* listed = nullptr;  ///< the tensors of those addresses, if the call has them
 };
 
 }  // namespace op
@@ -346,8 +347,8 @@ SUNFLECK_ASCEND_DESCRIPTORS(SUNFLECK_ASCEND_ISSUE)
     reject({name, message}, site);
 }
 
-inline void set_register(op::SetRegister::Which which, uint64_t value) {
-    issue(op::SetRegister{which, value}, {});
+inline void set_register(op::SetRegister::Which which, uint64_t value, Site site = {}) {
+    issue(op::SetRegister{which, value}, site);
 }
 
 }  // namespace sunfleck::ascend::detail

@@ -54,7 +54,7 @@ inline int64_t GetSystemCycle(detail::Site site = detail::Site::here()) {
 template <SaturationMode kMode>
 void SetSaturationFlag(bool on, detail::Site site = detail::Site::here()) {
     if (kMode == SaturationMode::FLOAT) {
-        detail::set_register(detail::op::SetRegister::Which::kSaturation, on ? 1 : 0);
+        detail::set_register(detail::op::SetRegister::Which::kSaturation, on ? 1 : 0, site);
     } else if (!on) {
         detail::refuse_unmodelled("SetSaturationFlag<SaturationMode::CAST>(false)", site);
     }
@@ -66,9 +66,9 @@ bool GetSaturationFlag(detail::Site site = detail::Site::here()) {
            detail::issue(Read{"GetSaturationFlag", Read::Which::kSaturation}, site) != 0;
 }
 template <int8_t kFirst, int8_t kLast>
-void SetCtrlSpr(int64_t value) {
+void SetCtrlSpr(int64_t value, detail::Site site = detail::Site::here()) {
     static_assert(kFirst == 48 && kLast == 48, "only bit 48 of CTRL is modelled");
-    SetSaturationFlag<SaturationMode::FLOAT>(value == 0);
+    SetSaturationFlag<SaturationMode::FLOAT>(value == 0, site);
 }
 template <int8_t kFirst, int8_t kLast>
 int64_t GetCtrlSpr() {

@@ -10,6 +10,8 @@ constexpr uint64_t bytes_of(uint64_t elements) {
     return std::is_same_v<T, AscendC::int4b_t> ? elements / 2 : elements * sizeof(T);
 }
 
+constexpr uint64_t in_whole_units(uint64_t bytes) { return (bytes + 31) / 32 * 32; }
+
 constexpr Space space_of(AscendC::TPosition position) {
     using P = AscendC::TPosition;
     switch (position) {
@@ -175,7 +177,14 @@ struct TBuffAddr {
     uint32_t bufferAddr = 0;
     TBufHandle bufferHandle = nullptr;
     uint8_t logicPos = static_cast<uint8_t>(TPosition::MAX);
+
+    // The rest is for the checks.
     uint32_t buffer_end = 0;  ///< 0 if it was not taken from a buffer
+    /// Of the whole tensor, which its views by `[]` share. The end is 0 if it was given no size.
+    uint32_t tensor_begin = 0;
+    uint32_t tensor_end = 0;
+    /// Changes with each AllocTensor of its buffer. 0 if it is not from a queue.
+    uint16_t lease = 0;
 };
 
 template <class T>
@@ -186,9 +195,9 @@ public:
     LocalTensor() = default;
     /// `count` elements at byte `address` of the memory that `position` names.
     LocalTensor(TPosition position, uint32_t address, uint32_t count)
-        : address_{static_cast<uint32_t>(detail::bytes_of<T>(count)), address, nullptr,
-                   static_cast<uint8_t>(position)} {}
-    explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
+        : LocalTensor(TBuffAddr{static_cast<uint32_t>(detail::bytes_of<T>(count)), address, nullptr,
+                                static_cast<uint8_t>(position)}) {}
+    explicit LocalTensor(const TBuffAddr& address) { SetAddr(address); }
 
     LocalTensor operator[](uint32_t offset) const {
         const auto bytes = static_cast<uint32_t>(detail::bytes_of<T>(offset));
@@ -211,11 +220,23 @@ public:
     uint32_t GetSize() const {
         return static_cast<uint32_t>(uint64_t{address_.dataLen} * 2 / detail::bytes_of<T>(2));
     }
-    void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+    void SetBufferLen(uint32_t bytes) {
+        const auto end =
+            static_cast<uint32_t>(detail::in_whole_units(uint64_t{address_.bufferAddr} + bytes));
+        const uint32_t limit = address_.buffer_end;
+        address_.dataLen = bytes;
+        address_.tensor_end = bytes == 0 || (limit != 0 && limit < end) ? limit : end;
+    }
     void SetSize(uint32_t count) {
         SetBufferLen(static_cast<uint32_t>(detail::bytes_of<T>(count)));
     }
-    void SetAddr(const TBuffAddr& address) { address_ = address; }
+    void SetAddr(const TBuffAddr& address) {
+        address_ = address;
+        if (address.tensor_end == 0) {
+            address_.tensor_begin = address.bufferAddr;
+            SetBufferLen(address.dataLen);
+        }
+    }
     template <class U>
     void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t offset) {
         address_ = other[offset].address_;
@@ -233,8 +254,13 @@ public:
     }
 
     operator detail::Operand() const {
-        return {detail::space_of(static_cast<TPosition>(address_.logicPos)), detail::type_of<T>(),
-                true, address_.bufferAddr, address_.buffer_end};
+        return {detail::space_of(static_cast<TPosition>(address_.logicPos)),
+                detail::type_of<T>(),
+                true,
+                address_.bufferAddr,
+                address_.tensor_end,
+                address_.tensor_begin,
+                address_.lease};
     }
 
     TBuffAddr address_;

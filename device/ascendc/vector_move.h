@@ -7,7 +7,8 @@ namespace sunfleck::ascend::detail {
 
 /// `addresses` has the 16 blocks of the target, and then those of the source.
 inline void transpose_blocks(Type type, const uint64_t* addresses,
-                             const AscendC::TransDataTo5HDParams& params, Site site) {
+                             const AscendC::TransDataTo5HDParams& params, Site site,
+                             const Operand* tensors = nullptr) {
     const Operand ub{Space::kUb, type};
     issue(op::Vector{VectorOp::kTransposeBlocks,
                      "TransDataTo5HD",
@@ -18,7 +19,8 @@ inline void transpose_blocks(Type type, const uint64_t* addresses,
                      0,
                      static_cast<uint8_t>((params.dstHighHalf ? 1 : 0) |
                                           (params.srcHighHalf ? 2 : 0)),
-                     addresses},
+                     addresses,
+                     tensors},
           site);
 }
 
@@ -152,11 +154,13 @@ template <class T>
 void TransDataTo5HD(const LocalTensor<T>* dstList, const LocalTensor<T>* srcList,
                     const TransDataTo5HDParams& params, detail::Site site = detail::Site::here()) {
     uint64_t addresses[2 * NCHW_CONV_ADDR_LIST_SIZE];
-    for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
-        addresses[i] = dstList[i].GetPhyAddr();
-        addresses[NCHW_CONV_ADDR_LIST_SIZE + i] = srcList[i].GetPhyAddr();
+    detail::Operand tensors[2 * NCHW_CONV_ADDR_LIST_SIZE];
+    for (int i = 0; i < 2 * NCHW_CONV_ADDR_LIST_SIZE; ++i) {
+        tensors[i] =
+            i < NCHW_CONV_ADDR_LIST_SIZE ? dstList[i] : srcList[i - NCHW_CONV_ADDR_LIST_SIZE];
+        addresses[i] = tensors[i].address;
     }
-    detail::transpose_blocks(detail::type_of<T>(), addresses, params, site);
+    detail::transpose_blocks(detail::type_of<T>(), addresses, params, site, tensors);
 }
 
 template <class T>
@@ -202,10 +206,10 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
     if (params.validBit != 3 && params.validBit != 7 && params.validBit != 15) {
         detail::reject("MrgSort", "validBit must be 3, 7 or 15", site);
     }
-    const LocalTensor<T>* lists[] = {&src.src1, &src.src2, &src.src3, &src.src4};
+    const detail::Operand lists[] = {src.src1, src.src2, src.src3, src.src4};
     uint64_t addresses_and_lengths[2 * MRG_SORT_ELEMENT_LEN] = {};
     for (int i = 0; (params.validBit >> i & 1) != 0; ++i) {
-        addresses_and_lengths[i] = lists[i]->GetPhyAddr();
+        addresses_and_lengths[i] = lists[i].address;
         addresses_and_lengths[MRG_SORT_ELEMENT_LEN + i] = params.elementLengths[i];
     }
     detail::issue(detail::op::Vector{detail::VectorOp::kMrgSort,
@@ -216,7 +220,8 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgS
                                      {{src.src1}},
                                      0,
                                      detail::mode_of(params.ifExhaustedSuspension),
-                                     addresses_and_lengths},
+                                     addresses_and_lengths,
+                                     lists},
                   site);
 }
 

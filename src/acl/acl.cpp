@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 
 #include "acl/device_zero.hpp"
@@ -47,6 +48,32 @@ aclError give_token(const char* call, void** handle) {
 aclError check_context(const char* call, aclrtContext context) {
     return context == &card_memory() ? ACL_SUCCESS
                                      : failure(call, "the context is not from aclrtCreateContext");
+}
+
+/// A look-up is slow, and a copy may be in a loop.
+report::SourceLocation line_of(const sim::Backtrace& calls) {
+    thread_local auto last = std::make_unique<std::pair<sim::Backtrace, report::SourceLocation>>();
+    if (last->first.frames != calls.frames) {
+        *last = {calls, report::locate(calls)};
+    }
+    return last->second;
+}
+
+/// The host has copied from the card to `copy`. Returns whether no finding was an error.
+bool report_output(std::byte* copy, const void* from, size_t bytes) {
+    std::vector<report::Finding> findings =
+        card_memory().note_read(from, bytes, has_queued_a_launch() ? copy : nullptr);
+    if (findings.empty()) {
+        return true;
+    }
+    sim::Backtrace calls;
+    calls.capture();
+    if (const report::SourceLocation line = line_of(calls); line.line != 0) {
+        for (report::Finding& finding : findings) {
+            finding.sites.push_back({"the host", line, "copies it out (aclrtMemcpy)"});
+        }
+    }
+    return device_zero()->report_from_host(settings(), std::move(findings));
 }
 
 HostAllocations& host_allocations() {
@@ -154,18 +181,18 @@ aclError aclrtMemcpy(void* to, size_t capacity, const void* from, size_t bytes,
     if (error != ACL_SUCCESS) {
         return error;
     }
-    std::memmove(to, from, bytes);
     if (within_card) {
-        card_memory().note_copy(to, from, bytes);
-    } else if (kind == ACL_MEMCPY_HOST_TO_DEVICE) {
+        card_memory().copy(to, from, bytes);
+        return ACL_SUCCESS;
+    }
+    if (kind == ACL_MEMCPY_HOST_TO_DEVICE) {
         card_memory().note_write(to, bytes);
-    } else if (kind == ACL_MEMCPY_DEVICE_TO_HOST && has_queued_a_launch()) {
-        std::vector<sunfleck::report::Finding> findings =
-            card_memory().note_read(from, bytes, static_cast<std::byte*>(to));
-        if (!findings.empty() &&
-            !device_zero()->report_from_host(settings(), std::move(findings))) {
-            return failure(__func__, "it has copied data that was never written");
-        }
+    }
+    std::memmove(to, from, bytes);
+    // Without arithmetic, kernels write nothing.
+    if (kind == ACL_MEMCPY_DEVICE_TO_HOST && settings().arithmetic &&
+        !report_output(static_cast<std::byte*>(to), from, bytes)) {
+        return failure(__func__, "it has copied data that was never written");
     }
     return ACL_SUCCESS;
 }
@@ -174,8 +201,8 @@ aclError aclrtMemset(void* to, size_t capacity, int32_t value, size_t bytes) {
     const aclError error =
         check_target(__func__, to, capacity, bytes, !host_allocations().holds(to, bytes));
     if (error == ACL_SUCCESS) {
-        std::memset(to, value, bytes);
         card_memory().note_write(to, bytes);
+        std::memset(to, value, bytes);
     }
     return error;
 }

@@ -41,6 +41,7 @@ void refuse_launch(void* stream, Site site, std::string_view why) {
                             .sites = {{"the launch", {site.file, site.line}}}};
     report::Sink(report::Severities(report::Machine::kAscend))
         .add(finding);  // for `sunfleck check`
+    device_zero()->memory().note_failed_launch();
     fail_launch(stream, finding.text(), ACL_ERROR_INVALID_PARAM);
 }
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <map>
 
+#include "ascend/hang.hpp"
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
@@ -109,6 +110,9 @@ bool Card::run_round() {
         check_leftovers();
     }
     report_zero_divisors();
+    for (Observer* observer : observers_) {
+        observer->on_launch_end(sink_);
+    }
     return false;
 }
 
@@ -228,11 +232,9 @@ void Card::report_zero_divisors() {
 }
 
 void Card::check_leftovers() {
-    for (const auto& core : cores_) {
-        if (core->state() != Core::State::kEnded) {
-            sink_.add_fatal(core->deadlock());
-            has_failed_ = true;
-        }
+    for (report::Finding& finding : explain_hang(cores_, network_)) {
+        sink_.add_fatal(std::move(finding));
+        has_failed_ = true;
     }
     for (const auto& core : cores_) {
         SUNFLECK_ASSERT(has_failed_ || core->trace().issues.empty());
@@ -245,15 +247,32 @@ void Card::check_leftovers() {
              .sites = {site_of("a core", "sets it", signal.label)}});
     };
     network_.for_each_incomplete([&](uint32_t core, uint16_t id, const Signal& signal) {
-        left_set(core, id, signal, "not by all the cores that its mode names");
+        // If a core waits for it, that core's finding has said so.
+        if (std::none_of(cores_.begin(), cores_.end(), [&](const auto& other) {
+                return other->state() == Core::State::kAwaitingFlag && other->awaited_id() == id;
+            })) {
+            left_set(core, id, signal, "not by all the cores that its mode names");
+        }
     });
     for (uint32_t index = 0; index < cores_.size(); ++index) {
         for (uint16_t id = 0; id < kCrossCoreIds; ++id) {
-            if (!cores_[index]->counter(id).empty()) {
+            // A core that is held up might have waited for it later.
+            if (cores_[index]->state() == Core::State::kEnded &&
+                !cores_[index]->counter(id).empty()) {
                 left_set(index, id, cores_[index]->counter(id).front(), "never waited for");
             }
         }
     }
+}
+
+LastStores Card::last_stores() const {
+    LastStores all;
+    for (const auto& core : cores_) {
+        for (const auto& [allocation, label] : core->last_stores()) {
+            all[allocation] = label;
+        }
+    }
+    return all;
 }
 
 std::string Card::whereabouts() const {

@@ -38,6 +38,8 @@ public:
     /// A queued launch may have errors in its sink, and still run to its end.
     bool has_failed() const { return has_failed_; }
     const Timing& timing() const { return timing_; }
+    /// Of two cores' stores, the later core's.
+    LastStores last_stores() const;
     /// Where each kernel is that has not ended, as lines that each begin with a newline.
     std::string whereabouts() const;
 

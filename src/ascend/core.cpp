@@ -169,7 +169,7 @@ void Core::observe(const Instruction& instruction, uint32_t step, const PipeCloc
     const Content content = stores ? datapath_.content_of(instruction) : Content{};
     for (Observer* observer : launch_.observers) {
         observer->on_execution({index_, instruction, step, clock, card_clock_of(clock), findings_,
-                                content, identity_.sub_blocks > 1});
+                                pipes_, content, identity_.sub_blocks > 1});
     }
 }
 
@@ -187,6 +187,9 @@ void Core::execute(const Instruction& instruction, uint32_t step, const PipeCloc
     observe(instruction, step, clock);
     if (instruction.only_cleans()) {
         return;
+    }
+    if (instruction.write.allocation != nullptr) {
+        last_stores_[instruction.write.allocation] = instruction.label;
     }
     const Access& source = instruction.reads[0];
     if (source.allocation != nullptr && source.at.end() > source.allocation->bytes) {

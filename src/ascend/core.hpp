@@ -42,6 +42,9 @@ struct LaunchFacts {
     std::function<bool()> is_abandoned;
 };
 
+/// The latest store to each allocation.
+using LastStores = std::map<const Allocation*, Label>;
+
 class Core final : public sim::Core,
                    public detail::CorePort,
                    private Decoder::Output,
@@ -88,6 +91,7 @@ public:
     Findings& findings() { return findings_; }
     uint32_t block() const { return findings_.block(); }
     Trace& trace() { return trace_; }
+    const LastStores& last_stores() const { return last_stores_; }
 
     void receive(uint16_t id, const Signal& signal);
     const Fifo<Signal>& counter(uint16_t id) const { return counters_[id]; }
@@ -96,6 +100,10 @@ public:
     void tell_time(uint64_t ticks);
     /// For a core that still waits or polls when nothing else can run.
     report::Finding deadlock() const;
+    /// In kAwaitingFlag.
+    uint16_t awaited_id() const { return awaited_id_; }
+    /// Whether a cross-core set of its own is stuck behind a wait of its pipe.
+    bool holds_a_set_back() const { return pipes_.holds_a_cross_core_set(); }
     /// "the cube kernel is in Mmad at file:line", for a kernel that has not ended.
     std::string whereabouts() const;
 
@@ -155,6 +163,7 @@ private:
     Pipes pipes_;
     Datapath datapath_;
     Prefetcher prefetcher_;
+    LastStores last_stores_;
 
     std::array<Fifo<Signal>, kCrossCoreIds> counters_;
     /// What was known after each cross-core wait. Observers keep pointers to them.

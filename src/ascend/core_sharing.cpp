@@ -148,7 +148,7 @@ void Core::submit_to_cache(Instruction instruction) {
         trace_.awaited.push(published->id);
         learn(published->clock);
     }
-    instruction.cache_use = CacheUse::kDirect;
+    instruction.cache_use = is_direct ? CacheUse::kDirect : CacheUse::kRefill;
     pipes_.issue(instruction);
     pause(State::kReady);
 }

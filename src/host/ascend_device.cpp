@@ -133,11 +133,18 @@ public:
                 return Outcome::kSliceOver;
             }
         }
+        for (const auto& [allocation, label] : card_.last_stores()) {
+            device_.store_->memory().note_store(
+                allocation->data, site_of("a kernel", "stores to the allocation", label));
+        }
         return Outcome::kDone;
     }
     // Warnings wait for the end, by when each has all its cores.
     bool has_news() const override { return card_.has_failed(); }
-    void publish() override { throw_failure(device_.sink_); }
+    void publish() override {
+        device_.store_->memory().note_failed_launch();
+        throw_failure(device_.sink_);
+    }
     double card_seconds() const override {
         return 1e-6 * microseconds_of(card_.timing(), device_.chip_, device_.cores_);
     }
@@ -154,8 +161,9 @@ public:
 private:
     std::vector<Observer*> attach_observers() {
         std::vector<Observer*> observers;
-        if (device_.sink_.severity_of("race") != report::Severity::kOff) {
-            observers.push_back(&races_.emplace(memory_, device_.cores_));
+        const bool finds_races = device_.sink_.severity_of("race") != report::Severity::kOff;
+        if (finds_races || device_.sink_.severity_of("data-cache") != report::Severity::kOff) {
+            observers.push_back(&races_.emplace(memory_, device_.cores_, finds_races));
         }
         if (std::optional<profile::Options> options = profile::Options::from_environment()) {
             observers.push_back(

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+
+#include "base/assert.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -12,6 +15,26 @@ namespace {
 std::pair<int64_t, int64_t> range_in(const Allocation& allocation, const void* data, size_t bytes) {
     const int64_t begin = static_cast<const std::byte*>(data) - allocation.data;
     return {begin, begin + static_cast<int64_t>(bytes)};
+}
+
+using Runs = std::vector<std::pair<int64_t, int64_t>>;
+
+/// The runs of bytes in a range that were never written, in order.
+Runs unwritten_within(const Allocation& allocation, int64_t begin, int64_t end) {
+    Runs runs;
+    for_each_unwritten(allocation, begin, end, [&](int64_t word) {
+        if (runs.empty() || runs.back().second != word) {
+            runs.emplace_back(std::max(word, begin), 0);
+        }
+        runs.back().second = std::min(word + kPatternBytes, end);
+    });
+    for (const SpoiltRanges::Range& flaw : flaws_within(allocation, begin, end)) {
+        if (!flaw.finding) {
+            runs.emplace_back(flaw.begin, flaw.end);
+        }
+    }
+    std::sort(runs.begin(), runs.end());
+    return runs;
 }
 
 }  // namespace
@@ -38,13 +61,13 @@ std::byte* DeviceMemory::allocate(size_t bytes, const Chip& chip) {
         const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kHugePageBytes;
         madvise(data + skipped, bytes - skipped, MADV_HUGEPAGE);
     }
-    mark_unwritten(data, bytes);
     used_bytes_ += static_cast<int64_t>(bytes);
     allocations_[data] = {.data = data,
                           .bytes = static_cast<int64_t>(bytes),
                           .name = fmt::format("allocation {}", ++made_),
                           .maybe_unwritten = true,
                           .spoilt = std::make_shared<SpoiltRanges>()};
+    mark_unwritten(allocations_[data], 0, static_cast<int64_t>(bytes));
     return data;
 }
 
@@ -56,6 +79,8 @@ bool DeviceMemory::free(void* data) {
     }
     used_bytes_ -= found->second.bytes;
     allocations_.erase(found);
+    last_stores_.erase(data);
+    excused_.erase(data);
     std::free(data);
     return true;
 }
@@ -83,57 +108,98 @@ std::vector<report::Finding> DeviceMemory::note_read(const void* data, size_t by
     const auto [begin, end] = range_in(*allocation, data, bytes);
     const report::Finding* last = nullptr;
     for (const SpoiltRanges::Range& range : allocation->spoilt->within(begin, end)) {
-        if (range.finding.get() != last) {
+        if (range.finding && range.finding.get() != last) {
             last = range.finding.get();
             report::Finding finding = *range.finding;
             finding.message +=
-                fmt::format(", and the host copies out such data from byte 0x{:x}", range.begin);
+                fmt::format(", and the host copies out such data from byte 0x{:x} of {}",
+                            range.begin, allocation->name);
             report::add_grouped(findings, std::move(finding));
         }
     }
-    int64_t first = -1;
+    const Runs unwritten = unwritten_within(*allocation, begin, end);
     int64_t count = 0;
-    for_each_unwritten(*allocation, begin, end, [&, begin = begin, end = end](int64_t word) {
-        const int64_t from = std::max(word, begin);
-        const int64_t length = std::min(word + kPatternBytes, end) - from;
-        std::fill_n(copy + (from - begin), length, std::byte{0});
-        first = first < 0 ? from : first;
-        count += length;
-    });
-    if (count != 0) {
-        findings.push_back(
-            {.rule = "unwritten-data",
-             .message =
-                 fmt::format("the host copies out {} bytes of {} ({} bytes) that nothing has "
-                             "written, the first at 0x{:x}; they read as 0",
-                             count, allocation->name, allocation->bytes, first),
-             .fix = "have the kernel write all of its output, or copy out only what it wrote"});
+    for (const auto& [from, to] : unwritten) {
+        if (copy != nullptr) {
+            std::memset(copy + (from - begin), 0, to - from);
+        }
+        count += to - from;
+    }
+    const std::lock_guard lock(mutex_);
+    if (count != 0 && !excused_.contains(allocation->data)) {
+        findings.push_back(unwritten_output(*allocation, unwritten.front().first, count));
     }
     return findings;
 }
 
-void DeviceMemory::note_copy(const void* to, const void* from, size_t bytes) {
+report::Finding DeviceMemory::unwritten_output(const Allocation& allocation, int64_t first,
+                                               int64_t count) const {
+    report::Finding finding{
+        .rule = "unwritten-data",
+        .message = fmt::format("the host copies out {} bytes of {} ({} bytes) that nothing has "
+                               "written, the first at 0x{:x}",
+                               count, allocation.name, allocation.bytes, first)};
+    if (const auto store = last_stores_.find(allocation.data); store != last_stores_.end()) {
+        finding.sites = {store->second};
+        finding.fix =
+            "have the kernel's stores cover its output; if those bytes are padding, clear them "
+            "with aclrtMemset first, or leave them out of the copy";
+    } else {
+        finding.fix =
+            "no kernel has stored to this allocation: see that one is given it, and reaches its "
+            "store";
+    }
+    return finding;
+}
+
+void DeviceMemory::note_store(const void* data, report::Site site) {
+    const std::lock_guard lock(mutex_);
+    if (allocations_.contains(data)) {
+        last_stores_[data] = std::move(site);
+    }
+}
+
+void DeviceMemory::note_failed_launch() {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [start, allocation] : allocations_) {
+        excused_.insert(start);
+    }
+}
+
+void DeviceMemory::copy(void* to, const void* from, size_t bytes) {
     const std::optional<Allocation> target = holder_of(to, bytes);
     const std::optional<Allocation> source = holder_of(from, bytes);
     if (!target || !source) {
+        SUNFLECK_ASSERT(!"both ranges are on the card");
         return;
     }
     const auto [begin, end] = range_in(*source, from, bytes);
     const int64_t shift = range_in(*target, to, bytes).first - begin;
     const std::vector<SpoiltRanges::Range> spoilt = source->spoilt->within(begin, end);
-    if (!source->maybe_unwritten) {
-        note_write(to, bytes);
-    }
-    target->spoilt->remove(begin + shift, end + shift);
+    const Runs unwritten = unwritten_within(*source, begin, end);
+    note_write(to, bytes);
+    std::memmove(to, from, bytes);
     for (const SpoiltRanges::Range& range : spoilt) {
-        target->spoilt->add({range.begin + shift, range.end + shift, range.finding});
+        if (range.finding) {
+            target->spoilt->add({range.begin + shift, range.end + shift, range.finding});
+        }
+    }
+    for (const auto& [first, past_last] : unwritten) {
+        mark_unwritten(*target, first + shift, past_last + shift);
+    }
+    const std::lock_guard lock(mutex_);
+    if (const auto found = allocations_.find(target->data); found != allocations_.end()) {
+        found->second.maybe_unwritten = found->second.maybe_unwritten || !unwritten.empty();
+    }
+    if (const auto store = last_stores_.find(source->data); store != last_stores_.end()) {
+        last_stores_[target->data] = store->second;
     }
 }
 
 void DeviceMemory::note_write(const void* data, size_t bytes) {
     if (const std::optional<Allocation> allocation = holder_of(data, bytes)) {
         const auto [begin, end] = range_in(*allocation, data, bytes);
-        allocation->spoilt->remove(begin, end);
+        prepare_store(*allocation, begin, end);
     }
     const std::lock_guard lock(mutex_);
     const auto found = allocations_.find(data);

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "ascend/chip/costs.hpp"
@@ -30,11 +31,16 @@ public:
     /// The host is about to write the range. Once it has written a whole allocation, kernels need
     /// not look for unwritten data in that.
     void note_write(const void* data, size_t bytes);
-    /// The host has copied the range to `copy`. Returns a finding for meaningless data in it, and
-    /// puts zeros in the copy where nothing was ever written, as fresh memory has on the card.
+    /// The host has copied the range. Returns a finding for meaningless data in it. Unless `copy`
+    /// is null, that gets zeros where nothing was ever written, as fresh memory has on the card.
     std::vector<report::Finding> note_read(const void* data, size_t bytes, std::byte* copy) const;
-    /// The host has copied a range within the card, whose findings go with it.
-    void note_copy(const void* to, const void* from, size_t bytes);
+    /// Copies a range within the card. What is meaningless in it stays so.
+    void copy(void* to, const void* from, size_t bytes);
+    /// A launch has stored to the allocation at `data`, and this was the last call to do so.
+    void note_store(const void* data, report::Site site);
+    /// What a failed launch leaves unwritten is a mere symptom, so from now on that is not reported
+    /// in the allocations that there are.
+    void note_failed_launch();
 
     /// The allocation that holds all of the range.
     std::optional<Allocation> holder_of(const void* data, size_t bytes) const;
@@ -42,10 +48,16 @@ public:
     std::vector<Allocation> allocations() const;
 
 private:
+    /// With the mutex held.
+    report::Finding unwritten_output(const Allocation& allocation, int64_t first,
+                                     int64_t count) const;
+
     mutable std::mutex mutex_;
     std::map<const void*, Allocation> allocations_;  // by their start
+    std::map<const void*, report::Site> last_stores_;
     int64_t used_bytes_ = 0;
     uint64_t made_ = 0;
+    std::set<const void*> excused_;
 };
 
 }  // namespace sunfleck::ascend

@@ -21,8 +21,17 @@ inline constexpr RuleRow kAscendRows[] = {
     {.name = "unwritten-data",
      .ascend = error("whatever the memory holds is used"),
      .meaning = "Data that was never written reaches GM or `GetValue`. After a launch by `<<<…>>>` "
-                "it may lie in GM, and is a warning when the host copies it out",
+                "it may lie in GM. It is a warning when the host copies it out, or bytes that "
+                "nothing wrote",
      .fix = "write it first, or store only the rows and columns that were loaded"},
+    {.name = "stale-data",
+     .ascend = warning(),
+     .meaning =
+         "The rest of an earlier tile, which a shorter one has left in L0, L1 or UB, reaches "
+         "GM or `GetValue`. After a launch by `<<<…>>>`, GM counts when the host copies it "
+         "out",
+     .fix = "fill as much as is used, rounding a count of blocks or fractals up, or use only what "
+            "was filled"},
     {.name = "deadlock",
      .ascend = fatal("no pipe can move"),
      .meaning = "A wait can never be satisfied, or 32 instructions are stuck in the queue of M or "
@@ -44,9 +53,11 @@ inline constexpr RuleRow kAscendRows[] = {
      .fix = "copy only what the allocation holds; the card faults if nothing lies behind it"},
     {.name = "beyond-buffer",
      .ascend = warning(),
-     .meaning = "An instruction writes past the end of the buffer that its tensor came from, or in "
-                "UB reads past it",
-     .fix = "give the buffer more room; each row of a copy takes a multiple of 32 bytes"},
+     .meaning =
+         "An instruction leaves its `LocalTensor`, or the buffer that this came from. A read "
+         "that only fills its last fractal counts if those bytes reach a result",
+     .fix = "shorten the call, or give the tensor more room: in UB each row of a copy takes a "
+            "multiple of 32 bytes, and the cube takes whole fractals"},
     {.name = "ragged-count",
      .ascend = warning(),
      .meaning = "A count is rounded down: to 32 bytes by `DataCopy`, and to 256 by `Compare`",
@@ -64,13 +75,17 @@ inline constexpr RuleRow kAscendRows[] = {
     {.name = "data-cache",
      .ascend = warning(),
      .meaning = "`SetValue` or `GetValue` in GM goes through a data cache that may be out of date, "
-                "or two cores store to one of its lines",
-     .fix = "call DataCacheCleanAndInvalid after the store, and before a GetValue of what others "
-            "write"},
+                "or that writes a whole line back over another's store",
+     .fix = in_message("call DataCacheCleanAndInvalid after the store, and before a GetValue of "
+                       "what others write")},
     {.name = "atomic-left-on",
      .ascend = warning(),
      .meaning = "A kernel ends in an atomic mode",
      .fix = "call DisableDmaAtomic after the last atomic store"},
+    {.name = "mode-left-on",
+     .ascend = warning(),
+     .meaning = "A kernel ends with `SetMaskCount` or `SetSaturationFlag` in force",
+     .fix = in_message("turn the mode off after its last use")},
     {.name = "second-tpipe",
      .ascend = warning(),
      .meaning = "A `TPipe` is made while another is in use",
@@ -86,7 +101,8 @@ inline constexpr RuleRow kAscendRows[] = {
     {.name = "queue-misuse",
      .ascend = fatal("the card would hang, or use a buffer that is not there"),
      .meaning = "A queue's calls do not come as `AllocTensor`, `EnQue`, `DeQue` and `FreeTensor`, "
-                "or it runs out of buffers or event ids",
+                "or it runs out of buffers or event ids. For a tensor of another queue the default "
+                "is a warning",
      .fix = in_message("give each tensor those four calls, in that order")},
     {.name = "out-of-range",
      .ascend = kNoMemory,

@@ -16,6 +16,24 @@ report::Finding refusal_of(const Label& label, report::Rule rule, std::string_vi
             .sites = {{label.name, {label.site.file, label.site.line}}}};
 }
 
+report::Finding finding_of(const Label& label, const Overrun& overrun) {
+    const auto& [space, at, writes, tensor, start] = overrun;
+    const std::string edge =
+        at.offset < tensor.begin ? fmt::format("begins {} bytes later", tensor.begin - at.offset)
+        : start == tensor.end    ? "ends at the address given"
+        : start > tensor.end
+            ? fmt::format("ends {} bytes before the address given", start - tensor.end)
+            : fmt::format("ends {} bytes after the address given", tensor.end - start);
+    report::Finding finding = refusal_of(
+        label, "beyond-buffer",
+        fmt::format("it {} {}, but that tensor, of {} bytes, {}", writes ? "writes" : "reads",
+                    describe(space, at), std::max(tensor.end - tensor.begin, 0), edge));
+    if (at.offset < tensor.begin || start >= tensor.end) {
+        finding.fix = "check the index: it counts elements of the tensor's present type";
+    }
+    return finding;
+}
+
 void Findings::raise(report::Finding finding) {
     if (severities_.of(finding.rule) == report::Severity::kError &&
         !(goes_on_ && finding.rule.row().ascend.can_go_on())) {

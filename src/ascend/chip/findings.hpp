@@ -20,6 +20,16 @@ report::Site site_of(const std::string& actor, const std::string& action, const 
 /// "<instruction>: <why>", at its line.
 report::Finding refusal_of(const Label& label, report::Rule rule, std::string_view why);
 
+/// An access that leaves its tensor. `start` is the address that the call was given for it.
+struct Overrun {
+    Space space;
+    check::Footprint at;
+    bool writes;
+    Extent tensor;
+    int64_t start;
+};
+report::Finding finding_of(const Label& label, const Overrun& overrun);
+
 class Findings {
 public:
     /// Thrown after an error, to leave the machine's own frames. `Core` catches it and parks the

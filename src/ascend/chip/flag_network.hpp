@@ -23,13 +23,7 @@ public:
     [[gnu::noinline]] void set(uint32_t core, uint8_t mode, uint16_t id, const Token& token,
                                Deliver deliver) {
         pending_[{core, mode, id}].push(token);
-        const auto near = [&](uint32_t other) {
-            return takes_part_[other] &&
-                   (mode == 0 || other / kCoresPerBlock == core / kCoresPerBlock);
-        };
-        const auto sends = [&](uint32_t other) {
-            return near(other) && is_cube(other) == is_cube(core);
-        };
+        const auto sends = [&](uint32_t other) { return sends_with(other, core, mode); };
         for (uint32_t other = 0; other < cores_; ++other) {
             if (sends(other) && pending_[{other, mode, id}].empty()) {
                 return;
@@ -42,7 +36,7 @@ public:
             }
         }
         for (uint32_t other = 0; other < cores_; ++other) {
-            if (near(other) && sends(other) != (mode == 2)) {
+            if (hears(other, core, mode)) {
                 deliver(other, joined);
             }
         }
@@ -58,7 +52,37 @@ public:
         }
     }
 
+    /// The cores that have yet to set a flag which others have already set for `receiver`.
+    std::vector<uint32_t> missing_senders(uint32_t receiver, uint16_t id) const {
+        std::vector<uint32_t> missing;
+        for (const auto& [key, tokens] : pending_) {
+            const auto [core, mode, set_id] = key;
+            if (tokens.empty() || set_id != id || !hears(receiver, core, mode)) {
+                continue;
+            }
+            for (uint32_t other = 0; other < cores_; ++other) {
+                const auto own = pending_.find({other, mode, id});
+                if (sends_with(other, core, mode) &&
+                    (own == pending_.end() || own->second.empty())) {
+                    missing.push_back(other);
+                }
+            }
+            break;
+        }
+        return missing;
+    }
+
 private:
+    bool is_near(uint32_t other, uint32_t core, uint8_t mode) const {
+        return takes_part_[other] && (mode == 0 || other / kCoresPerBlock == core / kCoresPerBlock);
+    }
+    bool sends_with(uint32_t other, uint32_t core, uint8_t mode) const {
+        return is_near(other, core, mode) && is_cube(other) == is_cube(core);
+    }
+    bool hears(uint32_t other, uint32_t core, uint8_t mode) const {
+        return is_near(other, core, mode) && sends_with(other, core, mode) != (mode == 2);
+    }
+
     uint32_t cores_;
     std::vector<bool> takes_part_;
     std::map<std::tuple<uint32_t, uint8_t, uint16_t>, Fifo<Token>> pending_;

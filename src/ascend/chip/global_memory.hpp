@@ -51,6 +51,18 @@ void for_each_unwritten(const Allocation& allocation, int64_t begin, int64_t end
     }
 }
 
+// Memory from aclrtMalloc is followed to the byte. What a store leaves of a word is a gap: it is
+// listed among the spoilt ranges, and holds a second pattern, so that a write through a pointer
+// still counts.
+
+/// Any range of such an allocation becomes unwritten.
+void mark_unwritten(const Allocation& allocation, int64_t begin, int64_t end);
+/// Good data is about to be stored there.
+void prepare_store(const Allocation& allocation, int64_t begin, int64_t end);
+/// The spoilt ranges and the gaps, cut to the given range and in order.
+std::vector<SpoiltRanges::Range> flaws_within(const Allocation& allocation, int64_t begin,
+                                              int64_t end);
+
 /// The allocations of one launch. They may overlap, as two views of one array do.
 class GlobalMemory {
 public:

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 #include "ascendc/core.h"
@@ -18,6 +19,11 @@ using detail::Type;
 struct Label {
     const char* name = "";
     Site site;
+
+    bool is_at_line_of(const Label& other) const {
+        return site.line == other.site.line &&
+               (site.file == other.site.file || std::strcmp(site.file, other.site.file) == 0);
+    }
 };
 
 inline constexpr uint32_t kMaxBlocks = 24;
@@ -97,6 +103,15 @@ inline constexpr std::array<SpaceFacts, kSpaces + 1> kSpaceFacts{{
 constexpr const SpaceFacts& facts(Space space) { return kSpaceFacts[static_cast<size_t>(space)]; }
 /// "L1 bytes 0x0 to 0xffff"
 std::string describe(Space space, const check::Footprint& at);
+/// Where a LocalTensor lies in its memory.
+struct Extent {
+    int32_t begin = 0;
+    int32_t end = 0;  ///< 0 if unknown
+
+    bool is_left_by(int64_t first, int64_t past_last) const {
+        return end != 0 && (first < begin || past_last > end);
+    }
+};
 /// Libraries reserve this much of the Fixpipe buffer, though only its real size can be used.
 inline constexpr int64_t kReservableFixBytes = 7 << 10;
 

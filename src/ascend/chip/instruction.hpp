@@ -16,6 +16,9 @@ namespace sunfleck::ascend {
 struct Access {
     Space space = Space::kNone;
     bool cached = true;
+    uint16_t lease = 0;  ///< see TBuffAddr
+    /// Where its tensor ends, if it is a read that goes a little further to fill its last fractal.
+    int32_t overhang_from = 0;
     const Allocation* allocation = nullptr;  ///< in GM
     /// Exact, except that under a Strided effect it runs from the first byte to the last.
     check::Footprint at;
@@ -190,7 +193,6 @@ struct Routine {
     Type type;  ///< of the first source, or else of the target
     uint8_t mode;
     bool saturates = false;  ///< as an Instruction does, but at each step of a sum
-    int32_t buffer_end = 0;  ///< of its target, if that is known and it writes nothing else
     /// The descriptor's list. Addresses in it count blocks.
     std::array<uint16_t, 32> list{};
     std::span<const Part> parts{};
@@ -202,7 +204,8 @@ using Effect = std::variant<Fill, CopyRows, PadRows, TransposeSquares, LoadWindo
 /// How an instruction of the scalar unit goes through its data cache, if it reaches GM.
 enum class CacheUse : uint8_t {
     kCached,
-    kDirect,  ///< past the cache, or a read of a line that was dropped on purpose
+    kDirect,  ///< past the cache
+    kRefill,  ///< a read that misses in a cache that was cleaned, and so may be a poll
     kClean,   ///< It only writes back and drops the line that it reads.
     kCleanAll,
 };

@@ -47,6 +47,7 @@ struct Strides {
     int32_t element_bytes = 0;
     int32_t block_pitch = 0;
     int32_t repeat_pitch = 0;
+    Extent tensor{};
 
     explicit operator bool() const { return element_bytes != 0; }
     int64_t address(int64_t repeat, int64_t lane) const {

@@ -2,6 +2,7 @@
 // report findings. It changes no result and no time, so a launch runs the same without it.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "ascend/chip/findings.hpp"
@@ -17,6 +18,21 @@ struct Content {
         false;  ///< All its bytes are alike, so the digest is the same for any extent.
 };
 
+/// What a core's flags have done so far, so that a finding need not ask for one that is there.
+class FlagHistory {
+public:
+    struct Set {
+        Label label;
+        uint32_t after_step;  ///< of the pipe that sets it
+        bool is_waited_for;
+    };
+    /// The latest that the kernel has issued from the one pipe to the other, if any.
+    virtual std::optional<Set> last_set(pipe_t source, pipe_t target) const = 0;
+
+protected:
+    ~FlagHistory() = default;
+};
+
 /// An instruction that is about to have its effect, or a Routine that has just had it.
 struct Execution {
     uint32_t core;
@@ -28,6 +44,7 @@ struct Execution {
     /// The same for the other cores, or null if nothing. It lasts as long as the launch.
     const CardClock* card_clock;
     Findings& findings;
+    const FlagHistory& flags;
     Content content{};
     /// Whether its block has two cores of its kind.
     bool has_sister = false;
@@ -51,6 +68,8 @@ public:
     virtual void on_execution(const Execution& /*execution*/) {}
     /// On the host's thread, when no core runs.
     virtual void on_round_end(report::Sink& /*sink*/) {}
+    /// After the last round, even of a launch that has failed.
+    virtual void on_launch_end(report::Sink& /*sink*/) {}
     /// A launch is faster if no observer does.
     virtual bool follows_spans() const { return true; }
     /// On the host's thread too. The spans of each pipe come in order of time.

@@ -11,6 +11,22 @@ void SpoiltRanges::add(const Range& range) {
     any_ = true;
 }
 
+void SpoiltRanges::open_gap(uint64_t& word, int64_t offset, uint64_t whole, uint64_t gap) {
+    const std::atomic_ref shared(word);
+    if (shared.load() != whole) {
+        return;
+    }
+    const std::lock_guard lock(mutex_);
+    if (shared.load() == whole) {
+        const int64_t end = offset + static_cast<int64_t>(sizeof word);
+        remove_locked(offset, end);
+        by_end_[end] = {offset, end, nullptr};
+        any_ = true;
+        // Last, so that whoever sees the word changed also finds the range.
+        shared.store(gap);
+    }
+}
+
 void SpoiltRanges::remove(int64_t begin, int64_t end) {
     if (!empty()) {
         const std::lock_guard lock(mutex_);

@@ -1,4 +1,5 @@
-// The parts of an allocation into which a kernel has stored meaningless data.
+// The parts of an allocation into which a kernel has stored meaningless data, and the gaps:
+// unwritten bytes too few to hold the pattern of global_memory.hpp.
 //
 // Kernels pad their workspaces with whatever lies in UB, which does no harm until it reaches a
 // result. So the finding is kept here, and is only reported if the host reads those bytes. It lasts
@@ -20,11 +21,14 @@ public:
     struct Range {
         int64_t begin;
         int64_t end;
-        std::shared_ptr<const report::Finding> finding;
+        std::shared_ptr<const report::Finding> finding;  ///< null for a gap
     };
 
     bool empty() const { return !any_.load(std::memory_order_relaxed); }
     void add(const Range& range);
+    /// If `word`, at `offset`, still holds `whole`, it becomes a gap that holds `gap`. Two cores
+    /// may both be about to store to parts of it.
+    void open_gap(uint64_t& word, int64_t offset, uint64_t whole, uint64_t gap);
     /// Good data is being stored there.
     void remove(int64_t begin, int64_t end);
     /// Cut to the given range, in order.

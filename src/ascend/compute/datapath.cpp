@@ -39,62 +39,51 @@ std::byte* Datapath::origins(const Instruction& instruction, const Access& acces
     if (!access) {
         return nullptr;
     }
-    memory(access.space).expose(access.at, origin_of(Cause::kUnwritten, instruction, access));
+    memory(access.space).expose(access.at, table_.of(Cause::kUnwritten, instruction, access));
     return memory(access.space).origins();
 }
 
-// One origin for each line of the kernel and memory. Beyond 254 of those, the last is shared.
-Origin Datapath::origin_of(Cause cause, const Instruction& instruction, const Access& access) {
-    const auto same = std::find_if(sources_.begin(), sources_.end(), [&](const Source& source) {
-        return source.cause == cause && source.label.site.line == instruction.label.site.line &&
-               source.label.site.file == instruction.label.site.file &&
-               source.access.space == access.space && source.access.allocation == access.allocation;
-    });
-    const auto index = std::min<size_t>(same - sources_.begin(), UINT8_MAX - kFirstSource);
-    if (index == sources_.size()) {
-        sources_.push_back({cause, instruction.pipe, instruction.label, access});
-    }
-    return kFirstSource + index;
-}
-
-void Datapath::expect_good(const Instruction& instruction, const std::byte* origins,
-                           int64_t bytes) {
-    // If a kernel may go on after one origin, another here may still be an error.
-    for (std::byte origin = worst(origins, bytes); origin != std::byte{kGood};) {
-        SUNFLECK_ASSERT(origin >= std::byte{kFirstSource});
-        const Source& source = sources_.at(static_cast<Origin>(origin) - kFirstSource);
-        if (source.cause == Cause::kPastTheEnd || findings_.wants("unwritten-data")) {
-            findings_.raise(finding_of_use(instruction, source));
-        }
-        std::byte next{kGood};
-        for (int64_t at = 0; at < bytes; ++at) {
-            next = origins[at] < origin ? std::max(next, origins[at]) : next;
-        }
-        origin = next;
-    }
-}
-
-report::Finding Datapath::finding_of_use(const Instruction& instruction, const Source& source) {
-    const bool overrun = source.cause == Cause::kPastTheEnd;
-    const report::Rule rule =
-        overrun ? report::Rule("out-of-range") : report::Rule("unwritten-data");
-    const std::string place = source.access.allocation != nullptr
-                                  ? source.access.allocation->name + " in GM"
-                                  : facts(source.access.space).name;
-    const std::string what = overrun ? "data from past the end of " + place
-                             : source.cause == Cause::kPadding
-                                 ? "unwritten padding that a copy left in " + place
-                                 : "unwritten data from " + place;
-    return {.rule = rule,
-            .message = what + " reaches " +
-                       (instruction.write ? instruction.write.describe() : "the scalar unit"),
-            .fix = overrun ? "copy only what the allocation holds" : "",
-            .sites = {site_of(kPipeNames[source.pipe], "picks it up", source.label),
-                      site_of(kPipeNames[instruction.pipe],
-                              instruction.write ? "stores it" : "uses it", instruction.label)}};
-}
-
 void Datapath::execute(const Instruction& instruction) {
+    note_reads(instruction);
+    if (std::any_of(instruction.reads.begin(), instruction.reads.end(),
+                    [](const Access& read) { return read.overhang_from != 0; })) [[unlikely]] {
+        run_with_overhangs(instruction);
+    } else {
+        run_effect(instruction);
+    }
+    note_write(instruction);
+}
+
+void Datapath::run_with_overhangs(const Instruction& instruction) {
+    struct Saved {
+        Space space;
+        check::Footprint at;
+        std::vector<std::byte> origins;
+    };
+    std::vector<Saved> saved;
+    for (const Access& read : instruction.reads) {
+        if (read.overhang_from != 0 && findings_.wants("beyond-buffer")) {
+            LocalMemory& source = memory(read.space);
+            const check::Footprint at{read.overhang_from, read.at.end() - read.overhang_from};
+            source.expose(at, kUnwritten);
+            const std::byte* marks = source.origins() + at.offset;
+            saved.push_back({read.space, at, {marks, marks + at.bytes}});
+            const Origin origin = table_.of(Cause::kOverhang, instruction, read);
+            std::memset(source.origins() + at.offset, origin, at.bytes);
+            source.settle(at);
+        }
+    }
+    run_effect(instruction);
+    for (const Saved& old : saved) {
+        if (instruction.write.space != old.space || !instruction.write.at.overlaps(old.at)) {
+            std::copy(old.origins.begin(), old.origins.end(),
+                      memory(old.space).origins() + old.at.offset);
+            memory(old.space).settle(old.at);
+        }
+    }
+}
+
+void Datapath::run_effect(const Instruction& instruction) {
     std::visit(
         [&]<class Kind>(const Kind& effect) {
             if constexpr (!std::is_same_v<Kind, Routine>) {
@@ -117,19 +106,19 @@ void Datapath::execute(const Instruction& instruction) {
 
 uint64_t Datapath::read_element(const Instruction& instruction) {
     const Access& from = instruction.reads[0];
-    if (!reads_are_good(instruction)) {
-        if (from.allocation == nullptr) {
-            expect_good(instruction, origins(instruction, from) + from.at.offset, from.at.bytes);
-        } else {
-            const std::byte origin{origin_of(Cause::kUnwritten, instruction, from)};
-            expect_good(instruction, &origin, 1);
-        }
-    }
+    note_reads(instruction);
     uint64_t bits = 0;
     std::memcpy(&bits, start(from), from.at.bytes);
-    if (defers_ && from.allocation != nullptr) {
-        for_each_unwritten(*from.allocation, from.at.offset, from.at.end(),
-                           [&](int64_t) { bits = 0; });
+    if (reads_are_good(instruction)) {
+        return bits;
+    }
+    if (from.allocation == nullptr) {
+        table_.expect_good(instruction, origins(instruction, from) + from.at.offset, from.at.bytes);
+    } else {
+        std::byte marks[sizeof bits];
+        stage(instruction, from.at.offset, from.at.bytes, reinterpret_cast<std::byte*>(&bits),
+              marks);
+        table_.expect_good(instruction, marks, from.at.bytes);
     }
     return bits;
 }
@@ -147,7 +136,7 @@ void Datapath::run(const Instruction& instruction, const LoadWindow& window) {
     const bool fills_fractals = size_of(window.type, window.rows * window.columns) == to.at.bytes;
     move(window, data(to), data(from));
     track(instruction, fills_fractals && reads_are_good(instruction), [&](std::byte* marks) {
-        std::memset(marks + window.to, origin_of(Cause::kPadding, instruction, to), to.at.bytes);
+        std::memset(marks + window.to, table_.of(Cause::kPadding, instruction, to), to.at.bytes);
         move(window, marks, origins(instruction, from));
     });
 }
@@ -159,7 +148,7 @@ void Datapath::run(const Instruction& instruction, const ImageToColumns& load) {
     const bool fills_fractals = size_of(window.type, window.rows * window.columns) == to.at.bytes;
     move(load, data(to), data(from), load.pattern, scratch_);
     track(instruction, fills_fractals && reads_are_good(instruction), [&](std::byte* marks) {
-        std::memset(marks + window.to, origin_of(Cause::kPadding, instruction, to), to.at.bytes);
+        std::memset(marks + window.to, table_.of(Cause::kPadding, instruction, to), to.at.bytes);
         move(load, marks, origins(instruction, from), kGood, scratch_);
     });
 }
@@ -196,7 +185,7 @@ void Datapath::trace_product(const Instruction& instruction, const Multiply& mul
     std::byte* of_column = of_row + rows;
 
     if (multiply.m == 1) {
-        std::memset(of_row, origin_of(Cause::kPadding, instruction, instruction.write), rows);
+        std::memset(of_row, table_.of(Cause::kPadding, instruction, instruction.write), rows);
         of_row[0] = worst(a, a_bytes);
     }
     for (int64_t i = 0; multiply.m != 1 && i < rows; ++i) {

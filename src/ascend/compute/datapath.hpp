@@ -4,7 +4,7 @@
 //
 // An instruction whose reads are all good only moves data. Any other also moves origins, in three
 // steps that must keep their order: `expose` spells them out, they are moved, and `settle`
-// summarises them again. Every origin above kUnwritten has its entry in `sources_`.
+// summarises them again. Every origin above kUnwritten has its entry in `table_`.
 #pragma once
 
 #include <array>
@@ -13,7 +13,9 @@
 #include "ascend/chip/findings.hpp"
 #include "ascend/chip/instruction.hpp"
 #include "ascend/chip/observer.hpp"
+#include "ascend/compute/fillings.hpp"
 #include "ascend/compute/local_memory.hpp"
+#include "ascend/compute/origin_table.hpp"
 #include "ascend/compute/routine.hpp"
 
 namespace sunfleck::ascend {
@@ -23,7 +25,11 @@ public:
     /// With `defers`, meaningless data may be stored to GM, and GM that was never written reads as
     /// zeros, as it usually does on the card.
     Datapath(Findings& findings, Arena& arena, bool defers)
-        : findings_(findings), arena_(arena), defers_(defers) {}
+        : findings_(findings),
+          arena_(arena),
+          defers_(defers),
+          follows_fillings_(findings.wants("stale-data")),
+          table_(findings) {}
 
     /// Any but a Routine.
     void execute(const Instruction& instruction);
@@ -39,20 +45,10 @@ public:
     uint64_t read_element(const Instruction& instruction);
 
 private:
-    static constexpr Origin kFirstSource = kUnwritten + 1;
-
-    enum class Cause : uint8_t { kUnwritten, kPastTheEnd, kPadding };
-    struct Source {
-        Cause cause;
-        pipe_t pipe;
-        Label label;
-        Access access;
-        /// What was last left in GM for it, and by which line.
-        std::shared_ptr<const report::Finding> deferred{};
-        Site stored_at{};
-    };
-
     // datapath.cpp
+    void run_effect(const Instruction& instruction);
+    /// The same, with the bytes that its reads take from past their tensors meaningless meanwhile.
+    void run_with_overhangs(const Instruction& instruction);
     void run(const Instruction& instruction, const TransposeSquares& squares);
     void run(const Instruction& instruction, const LoadWindow& window);
     void run(const Instruction& instruction, const ImageToColumns& load);
@@ -64,6 +60,9 @@ private:
     void run(const Instruction& instruction, const Fill& fill);
     void run(const Instruction& instruction, const CopyRows& copy);
     void run(const Instruction& instruction, const PadRows& pad);
+    /// Takes bytes from GM, and makes an origin for each.
+    void stage(const Instruction& instruction, int64_t at, int64_t bytes, std::byte* values,
+               std::byte* marks);
     /// Calls `place(row, target, source, pattern)` for the values of each row, and for its origins.
     template <class Place>
     void load_doubtful_rows(const Instruction& instruction, const CopyRows& copy,
@@ -76,7 +75,19 @@ private:
                  int64_t bytes);
     void leave_findings(const Instruction& instruction, int64_t offset, const std::byte* origins,
                         int64_t bytes);
-    static bool is_all_there(const Access& access);
+    bool is_all_there(const Access& access) const;
+    std::vector<SpoiltRanges::Range> flaws_of(const Access& access, int64_t begin,
+                                              int64_t end) const;
+
+    // datapath_stale.cpp
+    /// Before an instruction has its effect, and after it.
+    void note_reads(const Instruction& instruction);
+    void note_write(const Instruction& instruction);
+    /// The same for a routine.
+    void watch_reads(const Instruction& instruction, RoutineMemory& ub);
+    void note_parts(std::span<const Routine::Part> parts);
+    Fillings& fillings(Space space);
+    void spoil_stale(Cause cause, const Instruction& instruction, const Access& access);
 
     // datapath_vector.cpp
     void run(const Instruction& instruction, const Elementwise& operation);
@@ -105,17 +116,16 @@ private:
         }
     }
 
-    Origin origin_of(Cause cause, const Instruction& instruction, const Access& access);
-    void expect_good(const Instruction& instruction, const std::byte* origins, int64_t bytes);
-    static report::Finding finding_of_use(const Instruction& instruction, const Source& source);
-
     Findings& findings_;
     Arena& arena_;
     const bool defers_;
+    const bool follows_fillings_;
+    OriginTable table_;
     VectorRegisters registers_;
     RoutineMemory::Scratch touched_;
     std::array<LocalMemory, kSpaces> memories_;
-    std::vector<Source> sources_;  // by origin, from the first after kUnwritten
+    std::array<Fillings, kSpaces> fillings_;
+    std::vector<Fillings::Stale> stale_;
     std::vector<std::byte> scratch_;
 };
 

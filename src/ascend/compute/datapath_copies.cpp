@@ -1,6 +1,5 @@
 // Copies and fills, and all that crosses between a core and GM.
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
 #include "ascend/compute/datapath.hpp"
@@ -12,38 +11,26 @@ namespace {
 
 uint64_t pattern_of(Origin origin) { return 0x0101010101010101ULL * origin; }
 
-SpoiltRanges* spoilt_of(const Access& access) {
-    const Allocation* allocation = access.allocation;
-    return allocation != nullptr && allocation->spoilt && !allocation->spoilt->empty()
-               ? allocation->spoilt.get()
-               : nullptr;
-}
-
-/// A store is about to cover only part of the words at its ends. If they are fresh, the rest
-/// becomes zeros. Another core may be doing the same for the other part.
-void clear_fresh_ends(const Allocation& allocation, int64_t begin, int64_t end) {
-    for (const int64_t edge : {begin, end}) {
-        const int64_t word = edge - edge % kPatternBytes;
-        if (allocation.maybe_unwritten && word != edge &&
-            word + kPatternBytes <= allocation.bytes) {
-            uint64_t expected = kUnwrittenPattern;
-            std::atomic_ref(*reinterpret_cast<uint64_t*>(allocation.data + word))
-                .compare_exchange_strong(expected, 0);
-        }
-    }
-}
-
 }  // namespace
 
-bool Datapath::is_all_there(const Access& access) {
-    bool there = access.at.end() <= access.allocation->bytes;
-    const SpoiltRanges* spoilt = spoilt_of(access);
-    if (there && (access.allocation->maybe_unwritten || spoilt != nullptr)) {
+// Without `defers_` the host may write through its pointers, and a byte may equal a gap's by
+// chance.
+std::vector<SpoiltRanges::Range> Datapath::flaws_of(const Access& access, int64_t begin,
+                                                    int64_t end) const {
+    std::vector<SpoiltRanges::Range> flaws = flaws_within(*access.allocation, begin, end);
+    std::erase_if(flaws, [&](const auto& flaw) { return !flaw.finding && !defers_; });
+    return flaws;
+}
+
+bool Datapath::is_all_there(const Access& access) const {
+    const Allocation& allocation = *access.allocation;
+    bool there = access.at.end() <= allocation.bytes;
+    const bool has_flaws = allocation.spoilt && !allocation.spoilt->empty();
+    if (there && (allocation.maybe_unwritten || has_flaws)) {
         access.at.for_each_run([&](int64_t at) {
-            for_each_unwritten(*access.allocation, at, at + access.at.bytes,
+            for_each_unwritten(allocation, at, at + access.at.bytes,
                                [&](int64_t) { there = false; });
-            there =
-                there && (spoilt == nullptr || spoilt->within(at, at + access.at.bytes).empty());
+            there = there && (!has_flaws || flaws_of(access, at, at + access.at.bytes).empty());
         });
     }
     return there;
@@ -78,18 +65,15 @@ void Datapath::store(const Instruction& instruction, int64_t offset, const std::
     const Access& to = instruction.write;
     const bool defers = defers_ && to.allocation != nullptr && to.allocation->spoilt;
     if (origins != nullptr && !defers) {
-        expect_good(instruction, origins, bytes);
+        table_.expect_good(instruction, origins, bytes);
     }
     if (instruction.atomic != nullptr) {
         combine(instruction, offset, from, bytes);
     } else {
-        if (defers) {
-            clear_fresh_ends(*to.allocation, offset, offset + bytes);
+        if (to.allocation != nullptr) {
+            prepare_store(*to.allocation, offset, offset + bytes);
         }
         active_vector_kernels().stream(data(to) + offset, from, bytes, data(to) + offset);
-        if (SpoiltRanges* spoilt = spoilt_of(to)) {
-            spoilt->remove(offset, offset + bytes);
-        }
     }
     if (origins != nullptr && defers) {
         leave_findings(instruction, offset, origins, bytes);
@@ -103,10 +87,18 @@ void Datapath::combine(const Instruction& instruction, int64_t offset, const std
     bool is_fresh = false;
     for_each_unwritten(*to.allocation, offset, offset + bytes, [&](int64_t) { is_fresh = true; });
     if (is_fresh) {
-        const std::byte origin{origin_of(Cause::kUnwritten, instruction, to)};
-        expect_good(instruction, &origin, 1);
+        const std::byte origin{table_.of(Cause::kUnwritten, instruction, to)};
+        table_.expect_good(instruction, &origin, 1);
         for_each_unwritten(*to.allocation, offset, offset + bytes,
                            [&](int64_t word) { std::memset(data(to) + word, 0, kPatternBytes); });
+    }
+    for (const SpoiltRanges::Range& flaw : flaws_of(to, offset, offset + bytes)) {
+        if (!flaw.finding) {
+            const std::byte origin{table_.of(Cause::kGap, instruction, to)};
+            table_.expect_good(instruction, &origin, 1);
+            std::memset(data(to) + flaw.begin, 0, flaw.end - flaw.begin);
+            to.allocation->spoilt->remove(flaw.begin, flaw.end);
+        }
     }
     std::byte* target = data(to) + offset;
     instruction.atomic({target, target, from, 0, bytes / size_of(instruction.result_type)});
@@ -119,37 +111,51 @@ void Datapath::leave_findings(const Instruction& instruction, int64_t offset,
         end = std::find_if(origins + begin, origins + bytes,
                            [&](std::byte other) { return other != origin; }) -
               origins;
-        if (origin == std::byte{kGood}) {
-            continue;
+        if (origin != std::byte{kGood}) {
+            instruction.write.allocation->spoilt->add(
+                {offset + begin, offset + end,
+                 table_.deferred(instruction, static_cast<Origin>(origin))});
         }
-        Source& source = sources_.at(static_cast<Origin>(origin) - kFirstSource);
-        const Site& site = instruction.label.site;
-        if (!source.deferred || source.stored_at.line != site.line ||
-            source.stored_at.file != site.file) {
-            report::Finding finding = finding_of_use(instruction, source);
-            finding.rule =
-                "unwritten-data";  // Bytes from past an end are no worse, once they are here.
-            finding.cores = {findings_.block()};
-            source.deferred = std::make_shared<report::Finding>(std::move(finding));
-            source.stored_at = site;
-        }
-        instruction.write.allocation->spoilt->add({offset + begin, offset + end, source.deferred});
     }
 }
 
 void Datapath::run(const Instruction& instruction, const Fill& effect) {
     const Access& to = instruction.write;
     to.at.for_each_run([&](int64_t at) {
-        if (defers_ && to.allocation != nullptr) {
-            clear_fresh_ends(*to.allocation, at, at + to.at.bytes);
+        if (to.allocation != nullptr) {
+            prepare_store(*to.allocation, at, at + to.at.bytes);
         }
         fill(data(to) + at, to.at.bytes, effect.pattern);
-        if (SpoiltRanges* spoilt = spoilt_of(to)) {
-            spoilt->remove(at, at + to.at.bytes);
-        }
     });
     if (to.allocation == nullptr && !memory(to.space).is_good(to.at)) {
         memory(to.space).make_good(to.at);
+    }
+}
+
+void Datapath::stage(const Instruction& instruction, int64_t at, int64_t bytes, std::byte* values,
+                     std::byte* marks) {
+    const Access& from = instruction.reads[0];
+    const Allocation& allocation = *from.allocation;
+    const int64_t there = std::clamp<int64_t>(allocation.bytes - at, 0, bytes);
+    std::copy_n(allocation.data + std::min(at, allocation.bytes), there, values);
+    std::memset(marks, kGood, there);
+    const auto mark = [&](int64_t begin, int64_t end, Origin origin, bool reads_as_zero) {
+        std::memset(marks + (begin - at), origin, end - begin);
+        std::memset(values + (begin - at), 0, reads_as_zero ? end - begin : 0);
+    };
+    if (there < bytes) {
+        mark(at + there, at + bytes, table_.of(Cause::kPastTheEnd, instruction, from), true);
+    }
+    Origin unwritten = kGood;
+    for_each_unwritten(allocation, at, at + there, [&](int64_t word) {
+        unwritten =
+            unwritten != kGood ? unwritten : table_.of(Cause::kUnwritten, instruction, from);
+        mark(std::max(word, at), std::min(word + kPatternBytes, at + there), unwritten, defers_);
+    });
+    for (const SpoiltRanges::Range& flaw : flaws_of(from, at, at + there)) {
+        mark(flaw.begin, flaw.end,
+             flaw.finding ? table_.of(flaw.finding) : table_.of(Cause::kGap, instruction, from),
+             !flaw.finding);
     }
 }
 
@@ -157,33 +163,14 @@ void Datapath::run(const Instruction& instruction, const Fill& effect) {
 template <class Place>
 void Datapath::load_doubtful_rows(const Instruction& instruction, const CopyRows& copy,
                                   bool is_padding_meaningless, Place place) {
-    const Access& from = instruction.reads[0];
-    const Allocation& allocation = *from.allocation;
     const Origin padding =
-        is_padding_meaningless ? origin_of(Cause::kPadding, instruction, instruction.write) : kGood;
-    const std::byte past_the_end{origin_of(Cause::kPastTheEnd, instruction, from)};
-    const std::byte unwritten{origin_of(Cause::kUnwritten, instruction, from)};
+        is_padding_meaningless ? table_.of(Cause::kPadding, instruction, instruction.write) : kGood;
     scratch_.resize(2 * copy.bytes);
     std::byte* values = scratch_.data();
     std::byte* marks = values + copy.bytes;
     track(instruction, false, [&](std::byte* target_origins) {
         for (int64_t row = 0; row < copy.rows; ++row) {
-            const int64_t at = copy.from + row * copy.from_pitch;
-            const int64_t there = std::clamp<int64_t>(allocation.bytes - at, 0, copy.bytes);
-            std::fill(values, marks + there, std::byte{0});
-            std::fill(marks + there, marks + copy.bytes, past_the_end);
-            std::copy_n(allocation.data + std::min(at, allocation.bytes), there, values);
-            for_each_unwritten(allocation, at, at + there, [&](int64_t word) {
-                const int64_t begin = std::max<int64_t>(word - at, 0);
-                const int64_t end = std::min(word + kPatternBytes - at, there);
-                std::fill(marks + begin, marks + end, unwritten);
-                std::fill(values + begin, values + (defers_ ? end : begin), std::byte{0});
-            });
-            if (const SpoiltRanges* spoilt = spoilt_of(from)) {
-                for (const SpoiltRanges::Range& range : spoilt->within(at, at + there)) {
-                    std::fill(marks + range.begin - at, marks + range.end - at, unwritten);
-                }
-            }
+            stage(instruction, copy.from + row * copy.from_pitch, copy.bytes, values, marks);
             CopyRows one = copy;
             one.to += row * copy.to_pitch;
             one.from = 0;

@@ -1,6 +1,4 @@
 // What the vector unit's instructions do.
-#include <fmt/format.h>
-
 #include "ascend/compute/datapath.hpp"
 #include "ascend/compute/moves.hpp"
 #include "base/assert.hpp"
@@ -47,7 +45,7 @@ void Datapath::run(const Instruction& instruction, const Strided& strided) {
     for_parts(false, [&](const auto& part) { good = good && ub.is_good(part); });
     if (!good) {
         // The target first: where it shares a unit with a source, the source's origins must stay.
-        const Origin fresh = origin_of(Cause::kUnwritten, instruction, instruction.reads[0]);
+        const Origin fresh = table_.of(Cause::kUnwritten, instruction, instruction.reads[0]);
         for_parts(true, [&](const auto& part) { ub.expose(part, kUnwritten); });
         for_parts(false, [&](const auto& part) { ub.expose(part, fresh); });
     }
@@ -98,17 +96,11 @@ void Datapath::trace_repeat(const Instruction& instruction, const Strided& strid
 std::span<const Routine::Part> Datapath::execute_routine(const Instruction& instruction) {
     const auto& routine = std::get<Routine>(instruction.effect);
     RoutineMemory ub(memory(Space::kUb), registers_, touched_, instruction.label, findings_,
-                     [&] { return origin_of(Cause::kUnwritten, instruction, instruction.write); });
+                     [&] { return table_.of(Cause::kUnwritten, instruction, instruction.write); });
+    watch_reads(instruction, ub);
     routine.run(routine, ub);
     const std::span<const Routine::Part> parts = ub.finish();
-    if (routine.buffer_end != 0 && !parts.empty() && parts.back().writes &&
-        parts.back().at.end() > routine.buffer_end) {
-        findings_.raise(refusal_of(
-            instruction.label, "beyond-buffer",
-            fmt::format("it writes {}, but the tensor's buffer ends {} bytes after its start",
-                        describe(Space::kUb, parts.back().at),
-                        routine.buffer_end - routine.to.offset)));
-    }
+    note_parts(parts);
     return parts;
 }
 

@@ -8,15 +8,6 @@
 namespace sunfleck::ascend {
 namespace {
 
-/// Calls `visit(first, count)` with the units of each run.
-template <class Visit>
-void for_each_span(const check::Footprint& at, Visit visit) {
-    at.for_each_run([&](int64_t offset) {
-        const int64_t first = offset / kUnitBytes;
-        visit(first, divide_up(offset + at.bytes, kUnitBytes) - first);
-    });
-}
-
 /// Compares the bytes with themselves, one further on, because memcmp is vectorised.
 bool all_equal(const void* bytes, int64_t count, uint8_t value) {
     const auto* first = static_cast<const uint8_t*>(bytes);
@@ -73,6 +64,17 @@ void LocalMemory::expose(const check::Footprint& at, Origin fresh) {
             }
         }
     });
+}
+
+void LocalMemory::spoil(const check::Footprint& at, Origin origin) {
+    expose(at, kUnwritten);
+    at.for_each_run([&](int64_t offset) {
+        auto* marks = reinterpret_cast<Origin*>(origins() + offset);
+        std::transform(marks, marks + at.bytes, marks,
+                       [origin](Origin old) { return old == kGood ? origin : old; });
+    });
+    for_each_span(
+        at, [&](int64_t first, int64_t count) { std::memset(summaries() + first, kMixed, count); });
 }
 
 void LocalMemory::settle(const check::Footprint& at) {

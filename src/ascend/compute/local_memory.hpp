@@ -22,6 +22,15 @@ inline constexpr Origin kUnwritten = 1;
 /// The largest of some origins: good only if all are.
 std::byte worst(const std::byte* origins, int64_t count);
 
+/// Calls `visit(first, count)` with the units of each run.
+template <class Visit>
+void for_each_span(const check::Footprint& at, Visit visit) {
+    at.for_each_run([&](int64_t offset) {
+        const int64_t first = offset / kUnitBytes;
+        visit(first, divide_up(offset + at.bytes, kUnitBytes) - first);
+    });
+}
+
 class LocalMemory {
 public:
     LocalMemory() = default;
@@ -38,6 +47,8 @@ public:
     void make_good(const check::Footprint& at);
     /// Spells out the origins of the units that `at` touches, giving unwritten bytes `fresh`.
     void expose(const check::Footprint& at, Origin fresh);
+    /// Gives that origin to the bytes that are good.
+    void spoil(const check::Footprint& at, Origin origin);
     /// Summarises those units again, after their origins were changed.
     void settle(const check::Footprint& at);
 

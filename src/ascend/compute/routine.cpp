@@ -19,12 +19,25 @@ RoutineMemory::RoutineMemory(LocalMemory& ub, VectorRegisters& registers, Scratc
     }
 }
 
-void RoutineMemory::touch(int64_t address, int64_t bytes, bool writes) {
+void RoutineMemory::touch(const Strides& operand, int64_t address, int64_t bytes, bool writes) {
     const int64_t size = facts(Space::kUb).bytes;
     if (address < 0 || address + bytes > size) {
         findings_.fail(refusal_of(label_, "out-of-range",
                                   fmt::format("{} are out of range: UB has 0x{:x} bytes",
                                               describe(Space::kUb, {address, bytes}), size)));
+    }
+    if (operand.tensor.is_left_by(address, address + bytes)) [[unlikely]] {
+        if (!overrun_) {
+            overrun_ = {Space::kUb,
+                        {std::min<int64_t>(address, operand.offset), 0},
+                        writes,
+                        operand.tensor,
+                        operand.offset};
+        }
+        if (overrun_->writes == writes && overrun_->tensor.end == operand.tensor.end) {
+            check::Footprint& at = overrun_->at;
+            at.bytes = std::max(at.bytes, address + bytes - at.offset);
+        }
     }
     auto& ranges = scratch_.by_writing[writes ? 1 : 0];
     const auto end = static_cast<int32_t>(address + bytes);
@@ -44,8 +57,12 @@ void RoutineMemory::expect_aligned(int64_t address, int64_t alignment) const {
     }
 }
 
-void RoutineMemory::read(Cells& to, int64_t at, int64_t address, int64_t bytes) {
-    touch(address, bytes, false);
+void RoutineMemory::read(const Strides& operand, Cells& to, int64_t at, int64_t address,
+                         int64_t bytes) {
+    touch(operand, address, bytes, false);
+    if (watcher_ && operand) {
+        watcher_(operand, {address, bytes});
+    }
     std::memcpy(to.values + at, ub_.data() + address, bytes);
     if (ub_.is_good({address, bytes})) {
         std::memset(to.origins + at, kGood, bytes);
@@ -55,8 +72,9 @@ void RoutineMemory::read(Cells& to, int64_t at, int64_t address, int64_t bytes) 
     }
 }
 
-void RoutineMemory::write(int64_t address, const Cells& from, int64_t at, int64_t bytes) {
-    touch(address, bytes, true);
+void RoutineMemory::write(const Strides& operand, int64_t address, const Cells& from, int64_t at,
+                          int64_t bytes) {
+    touch(operand, address, bytes, true);
     std::memcpy(ub_.data() + address, from.values + at, bytes);
     const check::Footprint written{address, bytes};
     if (!from.is_good(at, bytes)) {
@@ -71,7 +89,7 @@ void RoutineMemory::write(int64_t address, const Cells& from, int64_t at, int64_
 Cells RoutineMemory::read(const Strides& operand, int64_t repeat, LaneMask lanes) {
     Cells cells;
     for_each_piece(operand, repeat, lanes, [&](int64_t address, int64_t at, int64_t bytes) {
-        read(cells, at, address, bytes);
+        read(operand, cells, at, address, bytes);
     });
     return cells;
 }
@@ -79,12 +97,15 @@ Cells RoutineMemory::read(const Strides& operand, int64_t repeat, LaneMask lanes
 void RoutineMemory::write(const Strides& operand, int64_t repeat, LaneMask lanes,
                           const Cells& from) {
     for_each_piece(operand, repeat, lanes, [&](int64_t address, int64_t at, int64_t bytes) {
-        write(address, from, at, bytes);
+        write(operand, address, from, at, bytes);
     });
 }
 
 // Ranges that touch are joined, and then those of one size at equal steps, to keep the logs short.
 std::span<const Routine::Part> RoutineMemory::finish() {
+    if (overrun_) {
+        findings_.raise(finding_of(label_, *overrun_));
+    }
     std::vector<Routine::Part>& parts = scratch_.parts;
     parts.clear();
     for (const bool writes : {false, true}) {

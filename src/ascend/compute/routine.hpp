@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ascend/chip/findings.hpp"
@@ -67,8 +68,14 @@ public:
     RoutineMemory(LocalMemory& ub, VectorRegisters& registers, Scratch& scratch, const Label& label,
                   Findings& findings, std::function<Origin()> fresh);
 
-    void read(Cells& to, int64_t at, int64_t address, int64_t bytes);
-    void write(int64_t address, const Cells& from, int64_t at, int64_t bytes);
+    /// `watcher` hears of each read before it is made.
+    using Watcher = std::function<void(const Strides& operand, const check::Footprint& at)>;
+    void watch_reads(Watcher watcher) { watcher_ = std::move(watcher); }
+
+    /// The address should lie in the tensor of `operand`. An absent operand allows any.
+    void read(const Strides& operand, Cells& to, int64_t at, int64_t address, int64_t bytes);
+    void write(const Strides& operand, int64_t address, const Cells& from, int64_t at,
+               int64_t bytes);
     /// Lane i is element i of the cells. The others are 0, and are not touched.
     Cells read(const Strides& operand, int64_t repeat, LaneMask lanes);
     void write(const Strides& operand, int64_t repeat, LaneMask lanes, const Cells& from);
@@ -76,11 +83,11 @@ public:
     /// For an address that came from the data.
     void expect_aligned(int64_t address, int64_t alignment) const;
     VectorRegisters& registers() { return registers_; }
-    /// All that was touched, reads first.
+    /// Reports an operand that left its tensor. Returns all that was touched, reads first.
     std::span<const Routine::Part> finish();
 
 private:
-    void touch(int64_t address, int64_t bytes, bool writes);
+    void touch(const Strides& operand, int64_t address, int64_t bytes, bool writes);
 
     LocalMemory& ub_;
     VectorRegisters& registers_;
@@ -88,6 +95,8 @@ private:
     const Label& label_;
     Findings& findings_;
     std::function<Origin()> fresh_;
+    Watcher watcher_;
+    std::optional<Overrun> overrun_;
 };
 
 /// The first `count` elements of half or float.

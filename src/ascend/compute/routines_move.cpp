@@ -12,6 +12,8 @@ constexpr int64_t kBlocksPerRepeat = kRepeatBytes / kUnitBytes;
 constexpr int64_t kOffsetBytes = sizeof(uint32_t);
 /// A score, and from its middle an index.
 constexpr int64_t kRecordBytes = 8;
+/// For the operands of a list, whose tensors the decoder has checked.
+constexpr Strides kListed{};
 
 float score_at(const Cells& cells, int64_t byte, Type type) {
     return type == Type::kF32 ? cells.get<float>(byte / 4)
@@ -24,11 +26,11 @@ bool sorts_before(float a, float b) { return a > b || (std::isnan(a) && !std::is
 /// Copies `bytes` from the offset that is stored at `offset_address`.
 void read_indirectly(const Routine& call, RoutineMemory& memory, Cells& to, int64_t at,
                      int64_t offset_address, int64_t bytes, Cells& offset) {
-    memory.read(offset, 0, offset_address, kOffsetBytes);
+    memory.read(call.from[1], offset, 0, offset_address, kOffsetBytes);
     const int64_t address =
         call.from[0].offset + static_cast<int64_t>(call.scalar) + offset.get<uint32_t>(0);
     memory.expect_aligned(address, bytes);
-    memory.read(to, at, address, bytes);
+    memory.read(call.from[0], to, at, address, bytes);
     to.origins[at] = std::max(to.origins[at], offset.origin(0, kOffsetBytes));
 }
 
@@ -66,7 +68,8 @@ void broadcast_blocks(const Routine& call, RoutineMemory& memory) {
     Cells elements;
     Cells blocks;
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
-        memory.read(elements, 0, call.from[0].offset + repeat * kBlocksPerRepeat * size,
+        memory.read(call.from[0], elements, 0,
+                    call.from[0].offset + repeat * kBlocksPerRepeat * size,
                     kBlocksPerRepeat * size);
         for (int64_t block = 0; block < kBlocksPerRepeat; ++block) {
             const uint64_t bits =
@@ -119,8 +122,8 @@ void transpose(const Routine& call, RoutineMemory& memory) {
     for (int64_t matrix = 0; matrix < call.lanes.repeats; ++matrix) {
         std::vector<Cells> source;
         for (int64_t at = 0; at < bytes; at += kRepeatBytes) {
-            memory.read(source.emplace_back(), 0, call.from[0].offset + matrix * bytes + at,
-                        length(at));
+            memory.read(call.from[0], source.emplace_back(), 0,
+                        call.from[0].offset + matrix * bytes + at, length(at));
         }
         for (int64_t at = 0; at < bytes; at += kRepeatBytes) {
             Cells cells;
@@ -129,7 +132,7 @@ void transpose(const Routine& call, RoutineMemory& memory) {
                 const int64_t from = (element % rows * columns + element / rows) * size;
                 cells.copy(byte, source[from / kRepeatBytes], from % kRepeatBytes, size);
             }
-            memory.write(call.to.offset + matrix * bytes + at, cells, 0, length(at));
+            memory.write(call.to, call.to.offset + matrix * bytes + at, cells, 0, length(at));
         }
     }
 }
@@ -149,7 +152,7 @@ void transpose_blocks(const Routine& call, RoutineMemory& memory) {
         // The card takes a single repeat one stride further on.
         const int64_t steps = call.lanes.repeats == 1 ? 1 : repeat;
         for (int64_t block = 0; block < kBlocks; ++block) {
-            memory.read(source[block], 0,
+            memory.read(kListed, source[block], 0,
                         call.list[kBlocks + block] * kUnitBytes +
                             steps * call.from[0].repeat_pitch + from_half,
                         bytes);
@@ -159,7 +162,8 @@ void transpose_blocks(const Routine& call, RoutineMemory& memory) {
                 const int64_t element = (block * bytes + at) / size;
                 cells.copy(at, source[element % kBlocks], element / kBlocks * size, size);
             }
-            memory.write(call.list[block] * kUnitBytes + steps * call.to.repeat_pitch + to_half,
+            memory.write(kListed,
+                         call.list[block] * kUnitBytes + steps * call.to.repeat_pitch + to_half,
                          cells, 0, bytes);
         }
     }
@@ -172,8 +176,9 @@ void sort_32(const Routine& call, RoutineMemory& memory) {
     Cells scores;
     Cells indices;
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
-        memory.read(scores, 0, call.from[0].offset + repeat * kCount * size, kCount * size);
-        memory.read(indices, 0, call.from[1].offset + repeat * kCount * kOffsetBytes,
+        memory.read(call.from[0], scores, 0, call.from[0].offset + repeat * kCount * size,
+                    kCount * size);
+        memory.read(call.from[1], indices, 0, call.from[1].offset + repeat * kCount * kOffsetBytes,
                     kCount * kOffsetBytes);
         float values[kCount];
         widen(values, scores, call.type, kCount);
@@ -187,7 +192,7 @@ void sort_32(const Routine& call, RoutineMemory& memory) {
             records.copy(i * kRecordBytes + kOffsetBytes, indices, order[i] * kOffsetBytes,
                          kOffsetBytes);
         }
-        memory.write(call.to.offset + repeat * kRepeatBytes, records, 0, kRepeatBytes);
+        memory.write(call.to, call.to.offset + repeat * kRepeatBytes, records, 0, kRepeatBytes);
     }
 }
 
@@ -202,7 +207,7 @@ void merge(const Routine& call, RoutineMemory& memory) {
         std::array<int64_t, kLists> taken{};
         const auto read_head = [&](int64_t list) {
             if (taken[list] < lengths[list]) {
-                memory.read(heads, list * kRecordBytes,
+                memory.read(kListed, heads, list * kRecordBytes,
                             (call.list[list] + repeat * total + taken[list]) * kRecordBytes,
                             kRecordBytes);
             }
@@ -221,7 +226,7 @@ void merge(const Routine& call, RoutineMemory& memory) {
                     best = list;
                 }
             }
-            memory.write(call.to.offset + (repeat * total + done) * kRecordBytes, heads,
+            memory.write(call.to, call.to.offset + (repeat * total + done) * kRecordBytes, heads,
                          best * kRecordBytes, kRecordBytes);
             if (++taken[best] == lengths[best] && call.mode != 0) {
                 break;

@@ -71,8 +71,8 @@ public:
         return type_ == Type::kF32 ? detail::bits_of(value) : detail::bits_of(to_half(value));
     }
 
-    void write(RoutineMemory& memory, int64_t address, const Reduced& result,
-               ReduceOrder order) const {
+    void write(RoutineMemory& memory, const Strides& operand, int64_t address,
+               const Reduced& result, ReduceOrder order) const {
         Cells cells;
         const int64_t bytes = result_bytes(order);
         const bool index_first =
@@ -80,7 +80,7 @@ public:
         cells.set(index_first ? size_ : 0, size_, bits_of(result.value), result.origin);
         cells.set(index_first ? 0 : size_, order == ReduceOrder::ORDER_ONLY_INDEX ? bytes : size_,
                   result.index, result.origin);
-        memory.write(address, cells, 0, bytes);
+        memory.write(operand, address, cells, 0, bytes);
     }
 
     int64_t result_bytes(ReduceOrder order) const {
@@ -132,7 +132,7 @@ void reduce_groups(const Routine& call, RoutineMemory& memory, int64_t width) {
         });
         const int64_t address = result_address(call, memory, repeat, kRepeatBytes / width);
         Lanes::for_each_run(written, [&](int64_t first, int64_t count) {
-            memory.write(address + first * size, results, first * size, count * size);
+            memory.write(call.to, address + first * size, results, first * size, count * size);
         });
     }
 }
@@ -154,8 +154,9 @@ void reduce_repeats(const Routine& call, RoutineMemory& memory) {
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         const LaneMask lanes = call.lanes.of(repeat);
         Reduced result = reducer.whole(memory.read(call.from[0], repeat, lanes), lanes);
-        reducer.write(memory, result_address(call, memory, repeat, reducer.result_bytes(order)),
-                      result, order);
+        reducer.write(memory, call.to,
+                      result_address(call, memory, repeat, reducer.result_bytes(order)), result,
+                      order);
         result.index += repeat * reducer.lanes_per_repeat();
         reducer.accumulate(total, result);
     }
@@ -177,8 +178,8 @@ void reduce_all(const Routine& call, RoutineMemory& memory) {
         const LaneMask lanes = call.lanes.of(repeat);
         Reduced result = reducer.whole(memory.read(call.from[0], repeat, lanes), lanes);
         if (scratch) {
-            reducer.write(memory, scratch.offset + repeat * reducer.result_bytes(staged), result,
-                          staged);
+            reducer.write(memory, scratch, scratch.offset + repeat * reducer.result_bytes(staged),
+                          result, staged);
         }
         if (scratch && reducer.sums()) {
             sums.set(repeat % per_repeat * size, size, reducer.bits_of(result.value),
@@ -194,7 +195,7 @@ void reduce_all(const Routine& call, RoutineMemory& memory) {
     }
     const auto order =
         call.scalar != 0 ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
-    reducer.write(memory, call.to.offset, total.value_or(Reduced{}), order);
+    reducer.write(memory, call.to, call.to.offset, total.value_or(Reduced{}), order);
     reducer.remember(memory, total.value_or(Reduced{}));
 }
 

@@ -64,7 +64,7 @@ void compare(const Routine& call, RoutineMemory& memory) {
             trace_comparison(bits, a, b, size);
         }
         if (call.to) {
-            memory.write(call.to.offset + repeat * bytes, bits, 0, bytes);
+            memory.write(call.to, call.to.offset + repeat * bytes, bits, 0, bytes);
         } else {
             memory.registers().compared = bits;
         }
@@ -72,11 +72,12 @@ void compare(const Routine& call, RoutineMemory& memory) {
 }
 
 void get_compare_mask(const Routine& call, RoutineMemory& memory) {
-    memory.write(call.to.offset, memory.registers().compared, 0, VectorRegisters::kCompareBytes);
+    memory.write(call.to, call.to.offset, memory.registers().compared, 0,
+                 VectorRegisters::kCompareBytes);
 }
 
 void set_compare_mask(const Routine& call, RoutineMemory& memory) {
-    memory.read(memory.registers().compared, 0, call.from[0].offset,
+    memory.read(call.from[0], memory.registers().compared, 0, call.from[0].offset,
                 VectorRegisters::kCompareBytes);
 }
 
@@ -94,7 +95,7 @@ void select(const Routine& call, RoutineMemory& memory) {
     for (int64_t repeat = 0; repeat < call.lanes.repeats; ++repeat) {
         const LaneMask lanes = call.lanes.of(repeat);
         if (bits_advance || call.from[2]) {
-            memory.read(bits, 0, bits_at + (bits_advance ? repeat * bytes : 0),
+            memory.read(call.from[2], bits, 0, bits_at + (bits_advance ? repeat * bytes : 0),
                         divide_up(highest_lane(lanes) + 1, 8));
         }
         Cells chosen = memory.read(call.from[0], repeat, lanes);
@@ -125,7 +126,7 @@ void gather_mask(const Routine& call, RoutineMemory& memory) {
                 static_cast<int32_t>(std::min<int64_t>(piece.address(repeat, first), INT32_MAX));
             const Cells values = memory.read(piece, 0, first_lanes(lanes));
             if (call.from[1]) {
-                memory.read(bits, 0, call.from[1].address(repeat, 0) + first / 8,
+                memory.read(call.from[1], bits, 0, call.from[1].address(repeat, 0) + first / 8,
                             divide_up(lanes, 8));
             }
             Cells packed;
@@ -138,7 +139,7 @@ void gather_mask(const Routine& call, RoutineMemory& memory) {
                 }
             }
             if (bytes != 0) {
-                memory.write(call.to.offset + kept * size, packed, 0, bytes);
+                memory.write(call.to, call.to.offset + kept * size, packed, 0, bytes);
             }
             kept += bytes / size;
         }

@@ -130,7 +130,8 @@ void Decoder::decode(const op::LoadTransposed& call) {
         .write = write(target, Footprint::of(squares.to, kFractalBytes, squares.repeats,
                                              squares.to_pitch, fractals, squares.fractal_pitch)),
         .reads = {read(source,
-                       Footprint::of(squares.from, square, squares.repeats, squares.from_pitch))},
+                       Footprint::of(squares.from, square, squares.repeats, squares.from_pitch),
+                       square)},
         .effect = squares};
     emit(instruction);
 }

@@ -13,6 +13,13 @@ using check::Footprint;
 /// No chip has so much memory. Offsets below it cannot overflow.
 constexpr int64_t kFarBytes = int64_t{128} << 30;
 
+/// The cube's instructions take whole fractals or rows of sums, however few elements they use.
+constexpr int64_t granule_of(Space space) {
+    return is_any(space, Space::kL1, Space::kL0A, Space::kL0B) ? kFractalBytes
+           : is_any(space, Space::kL0C, Space::kBias)          ? kSumRowBytes
+                                                               : 0;
+}
+
 }  // namespace
 
 void Decoder::decode(const detail::Descriptor& descriptor) {
@@ -75,11 +82,13 @@ Decoder::Place Decoder::place(In operand, const char* role, int64_t alignment) c
         refuse("misaligned", "the {} is misaligned: byte 0x{:x} of {} is not a multiple of {}",
                role, offset, space.name, alignment);
     }
-    return {operand.space, true, nullptr, offset, static_cast<int64_t>(operand.bound)};
+    const Extent tensor{static_cast<int32_t>(operand.tensor_begin),
+                        static_cast<int32_t>(std::min<uint64_t>(operand.bound, INT32_MAX))};
+    return {operand.space, true, nullptr, offset, tensor, operand.lease};
 }
 
 inline Access Decoder::access_to(const Place& place, const Footprint& at) const {
-    const Access access{place.space, place.cached, place.allocation, at};
+    const Access access{place.space, place.cached, place.lease, 0, place.allocation, at};
     // A read past the end of GM is judged by where its bytes go.
     if (at.offset < 0) {
         refuse("out-of-range", "it starts {} bytes before the start of {}", -at.offset,
@@ -92,13 +101,20 @@ inline Access Decoder::access_to(const Place& place, const Footprint& at) const 
     return access;
 }
 
-// The cube's loads take whole fractals, and so usually more than their buffer holds.
-Access Decoder::read(const Place& place, const Footprint& at) const {
-    const Access access = access_to(place, at);
-    if (place.space == Space::kUb && place.buffer_end != 0 && at.end() > place.buffer_end) {
-        complain("beyond-buffer",
-                 "it reads {}, but the tensor's buffer ends {} bytes after its start",
-                 access.describe(), place.buffer_end - place.offset);
+void Decoder::complain_of(const Place& place, const Footprint& at, bool writes) const {
+    findings_.raise(finding_of(label_, {place.space, at, writes, place.tensor, place.offset}));
+}
+
+// What only fills the last granule is judged by where its bytes go.
+Access Decoder::read(const Place& place, const Footprint& at, int64_t granule) const {
+    Access access = access_to(place, at);
+    if (place.tensor.is_left_by(at.offset, at.end())) [[unlikely]] {
+        granule = granule != 0 ? granule : granule_of(place.space);
+        if (at.offset >= place.tensor.begin && at.end() - place.tensor.end < granule) {
+            access.overhang_from = place.tensor.end;
+        } else {
+            complain_of(place, at, false);
+        }
     }
     return access;
 }
@@ -111,10 +127,8 @@ Access Decoder::write(const Place& place, const Footprint& at) const {
     if (place.allocation != nullptr && place.allocation->read_only) {
         refuse("read-only", "it writes {}, an input", access.describe());
     }
-    if (place.buffer_end != 0 && at.end() > place.buffer_end) {
-        complain("beyond-buffer",
-                 "it writes {}, but the tensor's buffer ends {} bytes after its start",
-                 access.describe(), place.buffer_end - place.offset);
+    if (place.tensor.is_left_by(at.offset, at.end())) [[unlikely]] {
+        complain_of(place, at, true);
     }
     return access;
 }
@@ -152,6 +166,23 @@ void Decoder::finish() {
             refusal_of({registers_.atomic.name, registers_.atomic_site}, "atomic-left-on",
                        "the mode is still on when the kernel ends, so the next kernel's "
                        "stores would be combined with what is in GM"));
+    }
+    const auto left_on = [&](const Label& label, const char* consequence, const char* fix) {
+        report::Finding finding = refusal_of(
+            label, "mode-left-on",
+            fmt::format("the mode is still on when the kernel ends, so {}", consequence));
+        finding.fix = fix;
+        findings_.raise(std::move(finding));
+    };
+    if (!cube_ && registers_.mask_mode == AscendC::MaskMode::COUNTER) {
+        left_on({"SetMaskCount", registers_.mask_mode_site},
+                "the next kernel's masks would be taken for counts",
+                "call SetMaskNorm after the last vector call that counts");
+    }
+    if (registers_.saturates) {
+        left_on({"SetSaturationFlag", registers_.saturation_site},
+                "the next kernel's infinities and NaN would be lost",
+                "turn it off after the last call that needs it; InitSocState does not");
     }
     registers_ = {};
 }

@@ -54,7 +54,8 @@ public:
           output_(output),
           findings_(findings) {}
 
-    /// At the end of a kernel: checks that it leaves no mode on, and resets the registers.
+    /// At the end of a kernel: checks that it leaves no mode on, and resets the registers. The card
+    /// keeps them for the next kernel.
     void finish();
     void decode(const detail::Descriptor& descriptor);
     /// Of the descriptor that is being decoded, or else of the last one.
@@ -69,7 +70,8 @@ private:
         bool cached;
         const Allocation* allocation;
         int64_t offset;
-        int64_t buffer_end = 0;  ///< 0 if unknown
+        Extent tensor{};
+        uint16_t lease = 0;
     };
     struct Fmatrix {
         int32_t height = 0;
@@ -81,6 +83,9 @@ private:
         detail::Operand scales;
         op::SetAtomic atomic{"", op::SetAtomic::How::kOff, Type::kF32};
         Site atomic_site;
+        /// The calls that last set the mask's mode and saturation.
+        Site mask_mode_site;
+        Site saturation_site;
         LaneMask mask = first_lanes(kMaskBits);
         AscendC::MaskMode mask_mode = AscendC::MaskMode::NORMAL;
         std::optional<uint64_t> copy_padding;
@@ -136,8 +141,11 @@ private:
     [[noreturn]] void refuse_route(In to, In from) const;
     Place place(In operand, const char* role, int64_t alignment = 0) const;
     Access access_to(const Place& place, const check::Footprint& at) const;
-    Access read(const Place& place, const check::Footprint& at) const;
+    /// `granule` is the least that the instruction can take, if that is not its memory's usual.
+    Access read(const Place& place, const check::Footprint& at, int64_t granule = 0) const;
     Access write(const Place& place, const check::Footprint& at) const;
+    [[gnu::cold, gnu::noinline]] void complain_of(const Place& place, const check::Footprint& at,
+                                                  bool writes) const;
     void expect_space(In operand, const char* role, Space space) const;
     void expect_range(const char* field, int64_t value, int64_t least, int64_t most) const;
     void expect_same_type(In to, In from) const;
@@ -174,7 +182,6 @@ private:
     [[gnu::noinline]] void expect_same_or_apart(const Strided& strided, size_t source) const;
     [[gnu::noinline]] void expect_independent_repeats(const op::Vector& call,
                                                       const Strided& strided, size_t source) const;
-    void expect_room(const op::Vector& call, const Routine& routine) const;
     void decode_routine(const op::Vector& call, const VectorRow& row);
     /// Returns its repeats' worth of work.
     int64_t take_list(const op::Vector& call, Routine& routine) const;

@@ -16,7 +16,13 @@ void Decoder::decode(const op::Rejection& call) {
     if (call.other_site.line != 0) {
         finding.sites.push_back({call.other_name, {call.other_site.file, call.other_site.line}});
     }
-    call.goes_on ? findings_.raise(std::move(finding)) : findings_.fail(std::move(finding));
+    if (!call.goes_on) {
+        findings_.fail(std::move(finding));
+    } else if (finding.rule.row().ascend.can_go_on()) {
+        findings_.raise(std::move(finding));
+    } else {
+        findings_.raise_mild(std::move(finding));
+    }
 }
 
 void Decoder::decode(const op::Reserve& call) {
@@ -213,6 +219,7 @@ void Decoder::decode(const op::SetRegister& call) {
             break;
         case kSaturation:
             registers_.saturates = call.value != 0;
+            registers_.saturation_site = label_.site;
             break;
     }
 }

@@ -60,7 +60,10 @@ void Decoder::decode(const op::SetMask& call) {
     }
 }
 
-void Decoder::decode(const op::SetMaskMode& call) { registers_.mask_mode = call.mode; }
+void Decoder::decode(const op::SetMaskMode& call) {
+    registers_.mask_mode = call.mode;
+    registers_.mask_mode_site = label_.site;
+}
 
 Lanes Decoder::take_lanes(const op::Vector& call, int64_t lanes_per_repeat) {
     const LaneMask all = first_lanes(lanes_per_repeat);
@@ -112,7 +115,7 @@ Strides Decoder::strides_of(const op::Vector::Tensor& tensor, const char* role, 
     }
     return {static_cast<int32_t>(where.offset), static_cast<int32_t>(lane_bytes),
             static_cast<int32_t>(tensor.block_stride * kUnitBytes),
-            static_cast<int32_t>(tensor.repeat_stride * kUnitBytes)};
+            static_cast<int32_t>(tensor.repeat_stride * kUnitBytes), where.tensor};
 }
 
 Access Decoder::extent_of(In operand, const Strides& strides, const Lanes& lanes,
@@ -329,16 +332,6 @@ void Decoder::expect_independent_repeats(const op::Vector& call, const Strided& 
     }
 }
 
-// Where else a routine writes is known only once it has run.
-void Decoder::expect_room(const op::Vector& call, const Routine& routine) const {
-    extent_of(call.from[0].operand, routine.from[0], routine.lanes, false);
-    if (const Strides& scratch = routine.from[1]; call.op == VectorOp::kReduceAll && scratch) {
-        const bool sums = call.mode == detail::mode_of(AscendC::ReduceType::SUM);
-        write(place(call.from[1].operand, "scratch"),
-              {scratch.offset, routine.lanes.repeats * scratch.element_bytes * (sums ? 1 : 2)});
-    }
-}
-
 void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
     using enum VectorOp;
     const bool has_source = !is_any(call.op, kCreateVecIndex, kGetCmpMask);
@@ -388,12 +381,6 @@ void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
             routine.from[index] = strides_of(call.from[index], kSourceRoles[index], size);
         }
     }
-    if (reduces) {
-        expect_room(call, routine);
-    }
-    if (routine.to && !is_any(call.op, kReduceAll, kTransposeBlocks)) {
-        routine.buffer_end = static_cast<int32_t>(call.to.operand.bound);
-    }
     const int64_t work = take_list(call, routine);
     Instruction instruction{
         .pipe = PIPE_V,
@@ -412,6 +399,16 @@ int64_t Decoder::take_list(const op::Vector& call, Routine& routine) const {
         routine.list[index] = static_cast<uint16_t>(
             strides_of({operand}, "listed operand", size, unit).offset / unit);
     };
+    // The routine knows these operands only by their addresses.
+    const auto expect_room = [&](size_t index, int64_t skipped, int64_t bytes, bool writes) {
+        if (call.listed == nullptr || bytes == 0) {
+            return;
+        }
+        const Place where = place(call.listed[index], "listed operand", 1);
+        if (where.tensor.is_left_by(where.offset, where.offset + skipped + bytes)) {
+            complain_of(where, {where.offset, skipped + bytes}, writes);
+        }
+    };
     switch (call.op) {
         case VectorOp::kTranspose:
             for (size_t index = 0; index < 2; ++index) {
@@ -423,6 +420,12 @@ int64_t Decoder::take_list(const op::Vector& call, Routine& routine) const {
         case VectorOp::kTransposeBlocks:
             for (size_t index = 0; index < routine.list.size(); ++index) {
                 take_address(index, kUnitBytes);
+                const bool writes = index < routine.list.size() / 2;
+                // The card takes a single repeat one stride further on.
+                expect_room(index,
+                            std::max<int64_t>(repeats - 1, 1) *
+                                (writes ? routine.to : routine.from[0]).repeat_pitch,
+                            kUnitBytes, writes);
             }
             return repeats;
         case VectorOp::kMrgSort: {
@@ -434,6 +437,10 @@ int64_t Decoder::take_list(const op::Vector& call, Routine& routine) const {
                 take_address(index, kRecordBytes);
                 routine.list[kLists + index] = static_cast<uint16_t>(length);
                 records += length;
+            }
+            for (size_t index = 0; index < kLists; ++index) {
+                expect_room(index, (repeats - 1) * records * kRecordBytes,
+                            routine.list[kLists + index] * kRecordBytes, false);
             }
             return repeats * divide_up(records * kRecordBytes, kRepeatBytes);
         }

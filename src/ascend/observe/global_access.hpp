@@ -23,6 +23,12 @@ struct GlobalAccess {
     uint32_t block;
     bool has_sister;
 
+    bool is_poll() const {
+        return use == Use::kRead && is_any(cache_use, CacheUse::kDirect, CacheUse::kRefill);
+    }
+    bool is_cached() const {
+        return pipe == PIPE_S && is_any(cache_use, CacheUse::kCached, CacheUse::kRefill);
+    }
     /// "MTE2", or "MTE2 of vector core 1".
     std::string actor() const;
     report::Site site(const std::string& action) const { return site_of(actor(), action, label); }

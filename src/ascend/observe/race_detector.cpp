@@ -37,7 +37,7 @@ bool may_be_unordered(const GlobalAccess& a, const GlobalAccess& b) {
     }
     return (a.use == Use::kAdd && b.use == Use::kAdd) ||
            (a.pipe == PIPE_S && b.pipe == PIPE_S &&
-            is_any(CacheUse::kDirect, a.cache_use, b.cache_use));
+            (a.cache_use != CacheUse::kCached || b.cache_use != CacheUse::kCached));
 }
 
 const char* verb(bool writes) { return writes ? "writes" : "reads"; }
@@ -46,7 +46,31 @@ struct EarlierAccess {
     size_t pipe;
     bool wrote;
     Label label;
+    uint32_t step;
 };
+
+/// Where the kernel has a flag between the two pipes, this says what is wrong with that one.
+std::string local_advice(const Execution& execution, const EarlierAccess& earlier) {
+    const pipe_t second = execution.instruction.pipe;
+    const std::optional<FlagHistory::Set> set =
+        execution.flags.last_set(static_cast<pipe_t>(earlier.pipe), second);
+    if (!set) {
+        return ordering_advice(earlier.pipe, second);
+    }
+    const std::string flag = fmt::format(
+        "the {} from {} to {} at {}", set->label.name, kPipeNames[earlier.pipe], kPipeNames[second],
+        report::SourceLocation{set->label.site.file, set->label.site.line}.text());
+    if (set->after_step < earlier.step) {
+        return fmt::format("{} comes before the first: move it after that, or else {}", flag,
+                           ordering_advice(earlier.pipe, second));
+    }
+    return set->is_waited_for
+               ? ordering_advice(earlier.pipe, second)
+               : fmt::format(
+                     "{} follows the first, but is not waited for before the second: move "
+                     "its wait there, or check the id",
+                     flag);
+}
 
 [[gnu::cold, gnu::noinline]] void report_local_race(const Execution& execution, Space space,
                                                     const check::Footprint& at, bool writes,
@@ -59,7 +83,7 @@ struct EarlierAccess {
          .message =
              fmt::format("race on {}: {} {} it and {} {} it, with nothing to order them",
                          describe(space, at), first, verb(earlier.wrote), second, verb(writes)),
-         .fix = ordering_advice(earlier.pipe, instruction.pipe),
+         .fix = local_advice(execution, earlier),
          .sites = {site_of(first, fmt::format("{} it", verb(earlier.wrote)), earlier.label),
                    site_of(second, fmt::format("{} it", verb(writes)), instruction.label)}});
 }
@@ -79,9 +103,13 @@ report::Finding global_race(const GlobalAccess& first, const GlobalAccess& secon
             "race on {}: {} of core {} {} it and {} of core {} {} it, with nothing to order them",
             second.allocation->describe(second.at), first.actor(), first.block, verb_of(first),
             second.actor(), second.block, verb_of(second)),
-        .fix = first.core == second.core ? ordering_advice(first.pipe, second.pipe)
-                                         : "give each core its own part, or order them with "
-                                           "CrossCoreSetFlag and CrossCoreWaitFlag",
+        .fix =
+            first.core == second.core
+                ? ordering_advice(first.pipe, second.pipe)
+                : fmt::format("unless each core is to have its own part, a CrossCoreSetFlag must "
+                              "follow the earlier access on its own pipe (PIPE_{} for the first "
+                              "here), and its CrossCoreWaitFlag must come before the later one",
+                              kPipeNames[first.pipe]),
         .cores = {std::min(first.block, second.block), std::max(first.block, second.block)},
         .sites = {site(first), site(second)}};
     finding.cores.resize(finding.cores[0] == finding.cores[1] ? 1 : 2);
@@ -107,7 +135,8 @@ inline void LocalRaces::check(const Execution& execution, Space space, const che
             const Log::Entry* earlier =
                 logs.by_writing[wrote][pipe].find_unordered(execution.clock[pipe], at);
             if (earlier != nullptr) {
-                report_local_race(execution, space, at, writes, {pipe, wrote != 0, earlier->label});
+                report_local_race(execution, space, at, writes,
+                                  {pipe, wrote != 0, earlier->label, earlier->step});
             }
         }
     }
@@ -180,6 +209,22 @@ std::optional<report::Finding> GlobalRaces::check(const GlobalAccess& access,
     return rival != nullptr ? std::optional(global_race(*rival, access)) : std::nullopt;
 }
 
+std::vector<const GlobalAccess*> GlobalRaces::writes_to(const Allocation& allocation,
+                                                        const check::Footprint& at) const {
+    const History& history = histories_[memory_.index_of(allocation)];
+    std::vector<const GlobalAccess*> writes;
+    for (size_t range =
+             history.ranges.empty() ? 0 : std::max<int64_t>(at.offset, 0) / history.range_bytes;
+         range < history.ranges.size() &&
+         static_cast<int64_t>(range) * history.range_bytes < at.end();
+         ++range) {
+        std::copy_if(history.ranges[range][1].begin(), history.ranges[range][1].end(),
+                     std::back_inserter(writes),
+                     [&](const GlobalAccess* write) { return write->at.overlaps(at); });
+    }
+    return writes;
+}
+
 bool RaceDetector::Pending::follows(const GlobalAccess& earlier) const {
     if (earlier.core == access.core) {
         return clock[earlier.pipe] >= earlier.step;
@@ -192,7 +237,9 @@ void RaceDetector::on_execution(const Execution& execution) {
     using Use = GlobalAccess::Use;
     const Instruction& instruction = execution.instruction;
     OfCore& core = cores_[execution.core];
-    core.local.check(execution);
+    if (finds_races_) {
+        core.local.check(execution);
+    }
     const auto list = [&](const Access& access, Use use) {
         const bool cleans_all = instruction.cache_use == CacheUse::kCleanAll && use == Use::kRead;
         if (cleans_all || (access.allocation != nullptr && !access.allocation->read_only)) {
@@ -210,28 +257,39 @@ void RaceDetector::on_execution(const Execution& execution) {
     list(instruction.write, instruction.atomic != nullptr ? Use::kAdd : Use::kWrite);
 }
 
+bool RaceDetector::check(const Pending& pending, report::Sink& sink) {
+    const GlobalAccess& access = pending.access;
+    const Follows follows = [&](const GlobalAccess& earlier) { return pending.follows(earlier); };
+    std::optional<report::Finding> race;
+    if (!is_any(access.cache_use, CacheUse::kClean, CacheUse::kCleanAll)) {
+        race = global_.check(access, follows);
+    }
+    caches_.check(access, follows, race && finds_races_);
+    return !race || sink.add(std::move(*race)) != report::Severity::kError;
+}
+
 void RaceDetector::on_round_end(report::Sink& sink) {
+    // A poll takes its turn when the round is over, so it sees all of the round's stores.
+    std::vector<Pending> polls;
     for (OfCore& core : cores_) {
         for (const Pending& pending : core.pending) {
-            const GlobalAccess& access = pending.access;
-            const Follows follows = [&](const GlobalAccess& earlier) {
-                return pending.follows(earlier);
-            };
-            std::optional<report::Finding> race;
-            if (!is_any(access.cache_use, CacheUse::kClean, CacheUse::kCleanAll)) {
-                race = global_.check(access, follows);
-            }
-            if (std::optional<report::Finding> stale = caches_.check(access, follows);
-                stale && !race) {
-                sink.add(std::move(*stale));
-            }
-            // After an error, a core's later races are most likely the same mistake.
-            if (race && sink.add(std::move(*race)) == report::Severity::kError) {
-                break;
+            if (pending.access.is_poll() && &pending == &core.pending.back()) {
+                polls.push_back(pending);
+            } else if (!check(pending, sink)) {
+                break;  // After an error, a core's later races are most likely the same mistake.
             }
         }
         core.pending.clear();
     }
+    for (const Pending& poll : polls) {
+        check(poll, sink);
+    }
+    caches_.hand_over(sink);
+}
+
+void RaceDetector::on_launch_end(report::Sink& sink) {
+    caches_.write_all_back();
+    caches_.hand_over(sink);
 }
 
 }  // namespace sunfleck::ascend

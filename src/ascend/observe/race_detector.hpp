@@ -44,6 +44,9 @@ public:
 
     /// Accesses must come in an order that they could have happened in.
     std::optional<report::Finding> check(const GlobalAccess& access, const Follows& follows);
+    /// The writes so far that overlap `at`, but for those that a later one stands in for.
+    std::vector<const GlobalAccess*> writes_to(const Allocation& allocation,
+                                               const check::Footprint& at) const;
 
 private:
     /// An allocation is cut into ranges once it is written; until then its reads are only listed.
@@ -64,11 +67,18 @@ private:
 
 class RaceDetector final : public Observer {
 public:
-    RaceDetector(const GlobalMemory& memory, uint32_t blocks)
-        : cores_(size_t{blocks} * kCoresPerBlock), global_(memory) {}
+    /// It checks the data caches even if not `finds_races`.
+    RaceDetector(const GlobalMemory& memory, uint32_t blocks, bool finds_races)
+        : finds_races_(finds_races),
+          cores_(size_t{blocks} * kCoresPerBlock),
+          global_(memory),
+          caches_([this](const Allocation& allocation, const check::Footprint& at) {
+              return global_.writes_to(allocation, at);
+          }) {}
 
     void on_execution(const Execution& execution) override;
     void on_round_end(report::Sink& sink) override;
+    void on_launch_end(report::Sink& sink) override;
     bool follows_spans() const override { return false; }
 
 private:
@@ -85,6 +95,10 @@ private:
         std::vector<Pending> pending;
     };
 
+    /// Returns false after an error.
+    bool check(const Pending& pending, report::Sink& sink);
+
+    const bool finds_races_;
     std::vector<OfCore> cores_;
     GlobalRaces global_;
     DataCaches caches_;

@@ -18,21 +18,6 @@ bool has_transfer(const Instruction& instruction) {
            is_any(Space::kGm, instruction.write.space, instruction.reads[0].space);
 }
 
-bool can_touch(pipe_t pipe, Space space) {
-    switch (pipe) {
-        case PIPE_M:
-            return is_any(space, Space::kL0A, Space::kL0B, Space::kL0C, Space::kBias);
-        case PIPE_MTE1:
-            return is_any(space, Space::kL1, Space::kL0A, Space::kL0B, Space::kBias);
-        case PIPE_FIX:
-            return is_any(space, Space::kL0C, Space::kL1, Space::kGm);
-        case PIPE_V:
-            return space == Space::kUb;
-        default:
-            return is_any(space, Space::kL1, Space::kUb, Space::kGm);
-    }
-}
-
 template <class Visit>
 void for_each_fractal(const check::Footprint& at, Visit visit) {
     at.for_each_run([&](int64_t offset) {
@@ -165,12 +150,15 @@ void Pipes::issue(const Sync& sync) {
 // the last, and then waits its turn.
 void Pipes::count_set(const Sync& set) {
     Flag& state = open_flag(set.flag);
-    state.before_set = pipes_[event_of(set.flag).source].last_touched;
+    const Pipe& source = pipes_[event_of(set.flag).source];
+    state.before_set = source.last_touched;
     if (state.sets > state.waits) {
-        flag_left_set(state, &set.label.site);
+        flag_left_set(state, &set.label);
     }
     ++state.sets;
-    state.last_set = set.label.site;
+    state.last_set = set.label;
+    state.set_number = ++sets_;
+    state.set_after_step = source.steps + source.work.size();
 }
 
 void Pipes::hold(pipe_t pipe, Step step, const Label& label, const Instruction* instruction) {
@@ -181,6 +169,7 @@ void Pipes::hold(pipe_t pipe, Step step, const Label& label, const Instruction* 
     state.queue.push(
         {step, label, scalar_clock(), step.kind == Kind::kWait ? flag_state(step.flag).waits : 0});
     ++queued_;
+    held_cross_core_sets_ += step.kind == Kind::kCrossCoreSet ? 1 : 0;
     if (instruction != nullptr) {
         state.work.push(*instruction);
     }
@@ -200,6 +189,7 @@ void Pipes::run_unblocked() {
                              work ? &state.work.front() : nullptr)) {
                     break;
                 }
+                held_cross_core_sets_ -= head.step.kind == Kind::kCrossCoreSet ? 1 : 0;
                 state.queue.pop();
                 if (work) {
                     state.work.pop();
@@ -291,86 +281,6 @@ void Pipes::finish() {
                      site_of("M", "raises them", flips_[unit_flags_[fractal].flip - 1].label)}});
         }
     }
-}
-
-std::string Pipes::guarded_memory(const Touched& touched, pipe_t other_pipe) {
-    std::string memory;
-    for (const Access& access : touched) {
-        if (access && can_touch(other_pipe, access.space) &&
-            (memory.empty() || access.space != Space::kGm) &&
-            !memory.ends_with(access.describe())) {
-            memory += (memory.empty() ? "" : " and ") + access.describe();
-        }
-    }
-    return memory.empty() ? memory : " (guarding " + memory + ")";
-}
-
-void Pipes::flag_left_set(const Flag& flag, const Site* set_again) const {
-    const Event& event = event_of(flag.number);
-    const char* source = kPipeNames[event.source];
-    report::Finding finding{
-        .rule = "flag-left-set",
-        .message = fmt::format("flag left set: {}{} {}", describe_flag(flag.number),
-                               guarded_memory(flag.before_set, event.target),
-                               set_again != nullptr
-                                   ? "is set again with no wait between, which is undefined"
-                                   : "is up when the kernel ends, and would disturb the next one"),
-        .fix = fmt::format("give each SetFlag<HardEvent::{}> one WaitFlag, which holds {} back",
-                           event.name, kPipeNames[event.target]),
-        .sites = {site_of(source, "sets it", {"SetFlag", flag.last_set})}};
-    if (set_again != nullptr) {
-        finding.sites.push_back(site_of(source, "sets it again", {"SetFlag", *set_again}));
-    }
-    findings_.raise(std::move(finding));
-}
-
-std::string Pipes::explain_blocked(report::Finding& finding) const {
-    std::string cause;
-    int cause_rank = -1;
-    for (size_t pipe = 0; pipe < kPipes; ++pipe) {
-        const Pipe& state = pipes_[pipe];
-        if (state.queue.empty()) {
-            continue;
-        }
-        const Queued& head = state.queue.front();
-        std::string awaited;
-        std::string detail;
-        int rank = 0;  // A wait whose set is only held up is a consequence, not a cause.
-        if (head.step.kind == Kind::kWork) {
-            awaited = pipe == PIPE_M ? "unit flags that only a Fixpipe with unitFlag 3 lowers"
-                                     : "unit flags that only an Mmad with unitFlag 3 raises";
-            detail = ", in " + state.work.front().sums().describe();
-            rank = 1;
-        } else {
-            const pipe_t source = event_of(head.step.flag).source;
-            awaited = describe_flag(head.step.flag);
-            detail = guarded_memory(
-                state.work.empty() ? state.last_touched : touched_by(state.work.front()), source);
-            if (flag_state(head.step.flag).sets < head.ordinal) {
-                detail += fmt::format(", which {} never sets", kPipeNames[source]);
-                rank = 2;
-            } else {
-                detail += fmt::format(", whose SetFlag is held up in {}", kPipeNames[source]);
-            }
-        }
-        const report::Site site = site_of(kPipeNames[pipe], "waits for " + awaited, head.label);
-        finding.sites.insert(rank > cause_rank ? finding.sites.begin() : finding.sites.end(), site);
-        if (rank > cause_rank) {
-            cause = fmt::format("{} waits for {}{}", kPipeNames[pipe], awaited, detail);
-            cause_rank = rank;
-        }
-    }
-    return cause;
-}
-
-void Pipes::deadlock(const Label& label, const std::string& scalar_action) const {
-    SUNFLECK_ASSERT(queued_ != 0);
-    report::Finding finding{.rule = "deadlock"};
-    finding.message = "deadlock: " + explain_blocked(finding);
-    if (label.site.line != 0) {
-        finding.sites.push_back(site_of("the scalar unit", scalar_action, label));
-    }
-    findings_.fail(std::move(finding));
 }
 
 }  // namespace sunfleck::ascend

@@ -13,12 +13,13 @@
 #include <vector>
 
 #include "ascend/chip/findings.hpp"
+#include "ascend/chip/observer.hpp"
 #include "ascend/pipes/auto_sync.hpp"
 #include "ascend/pipes/trace.hpp"
 
 namespace sunfleck::ascend {
 
-class Pipes {
+class Pipes final : public FlagHistory {
 public:
     /// The rest of the core.
     class Owner {
@@ -55,6 +56,8 @@ public:
     /// Adds a site for each blocked pipe, and returns the likeliest cause; empty if none is
     /// blocked.
     std::string explain_blocked(report::Finding& finding) const;
+    bool holds_a_cross_core_set() const { return held_cross_core_sets_ != 0; }
+    std::optional<Set> last_set(pipe_t source, pipe_t target) const override;
 
 private:
     /// The memory that an instruction writes, and the first two that it reads.
@@ -78,7 +81,9 @@ private:
         int64_t sets = 0;  // both as issued
         int64_t waits = 0;
         Fifo<PipeClock> raised;
-        Site last_set;
+        Label last_set;
+        uint64_t set_number = 0;  // of that one, among all flags' sets
+        uint32_t set_after_step = 0;
         Touched before_set;
     };
     struct UnitFlag {
@@ -106,7 +111,9 @@ private:
     bool try_work(const Instruction& instruction);
 
     [[noreturn]] void deadlock(const Label& label, const std::string& scalar_action) const;
-    void flag_left_set(const Flag& flag, const Site* set_again) const;
+    void flag_left_set(const Flag& flag, const Label* set_again) const;
+    /// For a wait whose flag was never set: points to one that is up, and may have been meant.
+    void suggest_mix_up(uint16_t awaited, report::Finding& finding) const;
     static std::string guarded_memory(const Touched& touched, pipe_t other_pipe);
     static Touched touched_by(const Instruction& instruction);
 
@@ -116,6 +123,8 @@ private:
     std::optional<AutoSync> auto_sync_;
     std::array<Pipe, kPipes> pipes_;
     size_t queued_ = 0;
+    size_t held_cross_core_sets_ = 0;
+    uint64_t sets_ = 0;
     std::array<uint16_t, kFlags> flag_slots_{};  // 0, or one more than the index in flags_
     std::vector<Flag> flags_;
     std::array<UnitFlag, facts(Space::kL0C).bytes / kSumFractalBytes> unit_flags_;

@@ -25,7 +25,9 @@ void add_tile(Trace& trace, uint32_t core, int tile, bool signals, const Allocat
         const sunfleck::check::Footprint at{512 * static_cast<int64_t>(random() % 64),
                                             32 << random() % 10};
         queue(pipe, {.transfers = true});
-        trace.transfers[pipe].push({{Space::kGm, true, &gm, at}, pipe == PIPE_MTE3});
+        trace.transfers[pipe].push(
+            {{.space = Space::kGm, .cached = true, .allocation = &gm, .at = at},
+             pipe == PIPE_MTE3});
     };
     const auto order = [&](HardEvent event) {
         const uint16_t flag = flag_of(event, 0);

@@ -185,6 +185,8 @@ public:
                 DataCopy(at<uint8_t>(TPosition::VECIN), gm.tensor(), kBytes);
                 drain();
                 calls();
+                SetMaskNorm();
+                SetSaturationFlag<SaturationMode::FLOAT>(false);
                 drain();
                 DataCopy(gm.tensor(), at<uint8_t>(TPosition::VECOUT), kBytes);
             }

@@ -48,6 +48,17 @@ const std::map<std::string_view, Kernel> kKernels{
          copy_in(at<half>(A1), gm.written.tensor());
      }},
     {"unwritten-data", [](const Memory& gm) { store_sums(gm.sums.tensor()); }},
+    {"stale-data",
+     [](const Memory& gm) {
+         for (const uint32_t count : {32, 16}) {
+             copy_in(at<half>(A1), gm.written.tensor(), count);
+             drain();
+             GlobalTensor<half> out;
+             out.SetGlobalBuffer(reinterpret_cast<half*>(gm.sums.address()));
+             DataCopy(out, at<half>(A1), 32);
+             drain();
+         }
+     }},
     {"deadlock", [](const Memory&) { WaitFlag<HardEvent::M_FIX>(0); }},
     {"flag-left-set",
      [](const Memory&) {
@@ -81,6 +92,7 @@ const std::map<std::string_view, Kernel> kKernels{
          DataCopy(at<float>(A1), gm.sums.tensor(), 8);
      }},
     {"atomic-left-on", [](const Memory&) { SetAtomicAdd<float>(); }},
+    {"mode-left-on", [](const Memory&) { SetSaturationFlag<SaturationMode::FLOAT>(true); }},
     {"second-tpipe", [](const Memory&) { const TPipe pipes[2]; }},
     {"sync-workspace",
      [](const Memory& gm) {
