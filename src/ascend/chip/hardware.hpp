@@ -143,6 +143,11 @@ constexpr int64_t size_of(Type type, int64_t elements = 1) {
 /// Elements in one row of a fractal.
 constexpr int64_t c0_of(Type type) { return kUnitBytes * 8 / facts(type).bits; }
 
+/// The fractals that are transposed together.
+constexpr int64_t fractals_per_square(Type type) {
+    return facts(type).bits == 16 ? 1 : facts(type).bits == 4 ? 4 : 2;
+}
+
 template <class T, class... Choices>
 constexpr bool is_any(const T& value, Choices... choices) {
     return ((value == choices) || ...);

@@ -49,12 +49,17 @@ private:
     void run_effect(const Instruction& instruction);
     /// The same, with the bytes that its reads take from past their tensors meaningless meanwhile.
     void run_with_overhangs(const Instruction& instruction);
+
+    // datapath_cube.cpp
     void run(const Instruction& instruction, const TransposeSquares& squares);
     void run(const Instruction& instruction, const LoadWindow& window);
     void run(const Instruction& instruction, const ImageToColumns& load);
     void run(const Instruction& instruction, const Multiply& multiply);
     void run(const Instruction& instruction, const StoreSums& store);
+    bool stores_only_good_sums(const Instruction& instruction, const StoreSums& store);
     void trace_product(const Instruction& instruction, const Multiply& multiply);
+    void mark_sums(const Instruction& instruction, const Multiply& multiply,
+                   std::span<const std::byte> of_row, std::span<const std::byte> of_column);
 
     // datapath_copies.cpp
     void run(const Instruction& instruction, const Fill& fill);
@@ -113,6 +118,22 @@ private:
             target.expose(instruction.write.at, kUnwritten);
             trace(target.origins());
             target.settle(instruction.write.at);
+        }
+    }
+    /// The same for a part of a move, since padding is usually in few of its parts. `trace` also
+    /// gets the origins of the source.
+    template <class Trace>
+    void track_part(const Instruction& instruction, const check::Footprint& to,
+                    const check::Footprint& from, Trace trace) {
+        LocalMemory& target = memory(instruction.write.space);
+        LocalMemory& source = memory(instruction.reads[0].space);
+        if (source.is_good(from)) {
+            target.make_good(to);
+        } else {
+            target.expose(to, kUnwritten);
+            source.expose(from, table_.of(Cause::kUnwritten, instruction, instruction.reads[0]));
+            trace(target.origins(), source.origins());
+            target.settle(to);
         }
     }
 

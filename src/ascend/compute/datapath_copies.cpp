@@ -203,8 +203,17 @@ void Datapath::run(const Instruction& instruction, const CopyRows& copy) {
         } else {
             move(copy, data(instruction.write), data(from), copy.pattern);
         }
-        track(instruction, good,
-              [&](std::byte* to) { move(copy, to, origins(instruction, from), 0); });
+        if (good || copy.tail != CopyRows::Tail::kKept || from.space == instruction.write.space) {
+            track(instruction, good,
+                  [&](std::byte* to) { move(copy, to, origins(instruction, from), 0); });
+            return;
+        }
+        for (int64_t row = 0; row < copy.rows; ++row) {
+            const CopyRows one{copy.to + row * copy.to_pitch, copy.from + row * copy.from_pitch,
+                               copy.bytes};
+            track_part(instruction, {one.to, one.bytes}, {one.from, one.bytes},
+                       [&](std::byte* to, const std::byte* marks) { move(one, to, marks, 0); });
+        }
     }
 }
 

@@ -29,7 +29,7 @@ Fillings& Datapath::fillings(Space space) {
 void Datapath::spoil_stale(Cause cause, const Instruction& instruction, const Access& access) {
     const Origin origin = table_.of(cause, instruction, access, stale_.front().filled_by);
     for (const Fillings::Stale& stale : stale_) {
-        memory(access.space).spoil({stale.begin, stale.end - stale.begin}, origin);
+        memory(access.space).spoil(stale.begin, stale.end, origin);
     }
     stale_.clear();
 }

@@ -18,7 +18,8 @@ bool all_equal(const void* bytes, int64_t count, uint8_t value) {
 
 std::byte worst(const std::byte* origins, int64_t count) {
     static constexpr std::byte kGoodUnit[kUnitBytes] = {};
-    if (count <= 0 || (count == kUnitBytes && std::memcmp(origins, kGoodUnit, kUnitBytes) == 0)) {
+    if (count <= 0 || (count == kUnitBytes && std::memcmp(origins, kGoodUnit, kUnitBytes) == 0) ||
+        (count > kUnitBytes && all_equal(origins, count, kGood))) {
         return std::byte{kGood};
     }
     return *std::max_element(origins, origins + count);
@@ -34,6 +35,14 @@ bool LocalMemory::is_good(const check::Footprint& at) const {
         good = good && all_equal(summaries() + first, count, kAllGood);
     });
     return good;
+}
+
+bool LocalMemory::has_fresh_unit(const check::Footprint& at) const {
+    bool has_one = false;
+    for_each_span(at, [&](int64_t first, int64_t count) {
+        has_one = has_one || std::memchr(summaries() + first, kNeverWritten, count) != nullptr;
+    });
+    return has_one;
 }
 
 void LocalMemory::make_good(const check::Footprint& at) {
@@ -56,8 +65,12 @@ void LocalMemory::expose(const check::Footprint& at, Origin fresh) {
     for_each_span(at, [&](int64_t first, int64_t count) {
         for (int64_t unit = first; unit < first + count; ++unit) {
             std::byte* bytes = origins() + unit * kUnitBytes;
-            if (summaries()[unit] != kMixed) {
-                std::memset(bytes, summaries()[unit] == kAllGood ? kGood : fresh, kUnitBytes);
+            if (const uint8_t summary = summaries()[unit]; summary != kMixed) {
+                std::memset(bytes,
+                            summary == kAllGood        ? kGood
+                            : summary == kNeverWritten ? fresh
+                                                       : summary - kMixed,
+                            kUnitBytes);
             } else if (fresh != kUnwritten &&
                        std::memchr(bytes, kUnwritten, kUnitBytes) != nullptr) {
                 std::replace(bytes, bytes + kUnitBytes, std::byte{kUnwritten}, std::byte{fresh});
@@ -66,15 +79,25 @@ void LocalMemory::expose(const check::Footprint& at, Origin fresh) {
     });
 }
 
-void LocalMemory::spoil(const check::Footprint& at, Origin origin) {
+void LocalMemory::spoil_bytes(int64_t begin, int64_t end, Origin origin) {
+    const check::Footprint at{begin, end - begin};
     expose(at, kUnwritten);
-    at.for_each_run([&](int64_t offset) {
-        auto* marks = reinterpret_cast<Origin*>(origins() + offset);
-        std::transform(marks, marks + at.bytes, marks,
-                       [origin](Origin old) { return old == kGood ? origin : old; });
-    });
-    for_each_span(
-        at, [&](int64_t first, int64_t count) { std::memset(summaries() + first, kMixed, count); });
+    std::replace(origins() + begin, origins() + end, std::byte{kGood}, std::byte{origin});
+    settle(at);
+}
+
+// Most such bytes are never read, so whole units only get a summary.
+void LocalMemory::spoil(int64_t begin, int64_t end, Origin origin) {
+    uint8_t* const of_units = summaries();
+    for (int64_t at = begin, next = 0; at < end; at = next) {
+        next = std::min((at / kUnitBytes + 1) * kUnitBytes, end);
+        uint8_t& summary = of_units[at / kUnitBytes];
+        if (summary == kAllGood && next - at == kUnitBytes && origin <= UINT8_MAX - kMixed) {
+            summary = origin + kMixed;
+        } else if (is_any(summary, kAllGood, kMixed)) {
+            spoil_bytes(at, next, origin);
+        }
+    }
 }
 
 void LocalMemory::settle(const check::Footprint& at) {

@@ -43,18 +43,22 @@ public:
 
     /// Whether every unit that `at` touches is wholly good.
     bool is_good(const check::Footprint& at) const;
+    /// Whether one of them was never written at all.
+    bool has_fresh_unit(const check::Footprint& at) const;
     /// Records that `at` now holds good data.
     void make_good(const check::Footprint& at);
     /// Spells out the origins of the units that `at` touches, giving unwritten bytes `fresh`.
     void expose(const check::Footprint& at, Origin fresh);
     /// Gives that origin to the bytes that are good.
-    void spoil(const check::Footprint& at, Origin origin);
+    void spoil(int64_t begin, int64_t end, Origin origin);
     /// Summarises those units again, after their origins were changed.
     void settle(const check::Footprint& at);
 
 private:
+    /// A greater one is an origin that all the unit's bytes have, plus kMixed.
     enum Summary : uint8_t { kNeverWritten = 0, kAllGood, kMixed };
 
+    void spoil_bytes(int64_t begin, int64_t end, Origin origin);
     uint8_t* summaries() const { return reinterpret_cast<uint8_t*>(data_ + bytes_); }
 
     int64_t bytes_ = 0;

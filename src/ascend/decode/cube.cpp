@@ -113,7 +113,7 @@ void Decoder::decode(const op::LoadTransposed& call) {
                facts(to.space).name);
     }
     expect_range("addrMode", params.addrMode, 0, 1);
-    const int64_t fractals = bits == 16 ? 1 : bits == 4 ? 4 : 2;
+    const int64_t fractals = fractals_per_square(to.type);
     const int64_t square = fractals * kFractalBytes;
     const Place target = place(to, "target");
     const Place source = place(from, "source");
