@@ -93,6 +93,7 @@ def check_findings(program):
     assert (
         done.stderr.startswith("warning [unwritten-data]")
         and at("stores the padding") in done.stderr
+        and at("memory, 4 * count, ACL_MEMCPY_DEVICE_TO_HOST") in done.stderr
     )
     assert (
         at("needs auto-sync")

@@ -12,7 +12,8 @@ bool works_in_place(const Instruction& instruction) {
     }
     const Access& to = instruction.write;
     return std::any_of(instruction.reads.begin(), instruction.reads.end(), [&](const Access& read) {
-        return read.space == to.space && read.at.offset == to.at.offset;
+        return instruction.pipe == PIPE_V && read && read.at.offset == to.at.offset &&
+               read.at.covers(to.at);
     });
 }
 

@@ -154,6 +154,29 @@ TEST_F(Stale, OldDataThatIsMeantIsClean) {
         << "a sliding window";
 }
 
+TEST_F(Stale, FixpipeMayFillTheBufferThatHeldItsScales) {
+    const Gm<uint64_t> scales(32, 1);
+    const Gm<int8_t> bytes(512);
+    EXPECT_EQ(findings_on(On::kCube,
+                          [&] {
+                              load_all();
+                              drain();
+                              LoadData(a, l1, fractals(1));
+                              LoadData(b, l1, fractals(2));
+                              drain();
+                              Mmad(c, a, b, MmadParams(16, 32, 16, 0, false, true));
+                              DataCopy(at<uint64_t>(C1), scales.tensor(), 32);
+                              drain();
+                              FixpipeParamsV220 params(32, 16, 16, 16, false);
+                              params.quantPre = VQF322B8_PRE;
+                              Fixpipe<int8_t, float, CFG_NZ>(at<int8_t>(C1), c, at<uint64_t>(C1),
+                                                             params);
+                              drain();
+                              DataCopy(bytes.tensor(), at<int8_t>(C1), 512);
+                          }),
+              "");
+}
+
 TEST_F(Stale, TheRestOfALoadMayStillBeReadByItself) {
     const Gm<float> other(32, 3);
     for (const bool reduces : {false, true}) {
