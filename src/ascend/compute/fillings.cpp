@@ -47,13 +47,44 @@ Fillings::Fillings(int64_t bytes, Arena& arena) {
     is_used_ = reinterpret_cast<uint8_t*>(beginning_at_ + units);
 }
 
+inline Fillings::Whole* Fillings::whole_at(const check::Footprint& at) {
+    for (Whole& whole : wholes()) {
+        if (whole.begin == at.offset && whole.end == at.offset + at.bytes && at.runs() == 1) {
+            return &whole;
+        }
+    }
+    return nullptr;
+}
+
+void Fillings::drop(Whole& whole) {
+    std::memset(is_used_ + whole.begin / kUnitBytes, whole.is_used ? 1 : 0,
+                (whole.end - whole.begin) / kUnitBytes);
+    whole = {};
+}
+
+void Fillings::drop_wholes_in(const check::Footprint& at) {
+    const int64_t end = at.end();
+    for (Whole& whole : wholes()) {
+        if (whole.begin < end && at.offset < whole.end) {
+            drop(whole);
+        }
+    }
+}
+
 void Fillings::note_lasting(const check::Footprint& at) {
+    drop_wholes_in(at);
     for_each_span(at,
                   [&](int64_t first, int64_t count) { fill_words(fillers_ + first, count, 0); });
 }
 
 void Fillings::note_read(const Access& access, const check::Footprint& at,
                          std::vector<Stale>& stale) {
+    if (Whole* whole = at.offset == access.at.offset ? whole_at(at) : nullptr) {
+        whole->is_used = true;
+        ++reads_;
+        return;
+    }
+    drop_wholes_in(at);
     if (has_rests_) {
         find_rest(access.at.offset, at, stale);
     }
@@ -66,6 +97,7 @@ void Fillings::note_read(const Access& access, const check::Footprint& at,
 }
 
 void Fillings::note_use(const check::Footprint& at) {
+    drop_wholes_in(at);
     for_each_span(at,
                   [&](int64_t first, int64_t count) { std::memset(is_used_ + first, 1, count); });
     ++reads_;
@@ -124,6 +156,26 @@ void Fillings::note_filling(const Instruction& instruction, std::vector<Stale>& 
     const Access& to = instruction.write;
     const Access& from = instruction.reads[0];
     Filling next{to.at, instruction.label, from.space, from.allocation, to.lease, reads_};
+    const bool is_dense = to.at.runs() == 1 && !std::holds_alternative<Strided>(instruction.effect);
+    if (Whole* whole = is_dense ? whole_at(to.at) : nullptr) {
+        Filling& last = fillings_[whole->filler - 1];
+        next.longer_load = last.longer_load;
+        last = next;
+        whole->is_used = false;
+        return;
+    }
+    drop_wholes_in(to.at);
+    refill(instruction, next, stale);
+    if (to.space == Space::kUb && is_dense && (to.at.offset | to.at.bytes) % kUnitBytes == 0) {
+        Whole& oldest = wholes_[wholes_made_++ % wholes_.size()];
+        drop(oldest);
+        oldest = {static_cast<int32_t>(to.at.offset), static_cast<int32_t>(to.at.end()),
+                  beginning_at_[to.at.offset / kUnitBytes]};
+    }
+}
+
+void Fillings::refill(const Instruction& instruction, Filling next, std::vector<Stale>& stale) {
+    const Access& to = instruction.write;
     Filler& filler = beginning_at_[to.at.offset / kUnitBytes];
     if (filler == 0) {
         fillings_.push_back(next);

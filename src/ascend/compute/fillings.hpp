@@ -12,7 +12,10 @@
 // Constants never go stale, since kernels clear their padding once. Work in place fills nothing.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ascend/chip/arena.hpp"
@@ -64,6 +67,21 @@ private:
     /// One more than an index into `fillings_`, or 0 for data that cannot go stale.
     using Filler = uint16_t;
 
+    /// Whole units that one filling still holds. Most buffers in UB are filled and read whole,
+    /// again and again, and then only this changes: `is_used_` is out of date there until it is
+    /// dropped.
+    struct Whole {
+        int32_t begin = 0;
+        int32_t end = 0;
+        Filler filler = 0;
+        bool is_used = false;
+    };
+
+    std::span<Whole> wholes() { return {wholes_.data(), std::min(wholes_made_, wholes_.size())}; }
+    Whole* whole_at(const check::Footprint& at);
+    void drop(Whole& whole);
+    void drop_wholes_in(const check::Footprint& at);
+    void refill(const Instruction& instruction, Filling next, std::vector<Stale>& stale);
     static bool repeats(const Filling& next, const Filling& last, Space target);
     void find_skipped(const Access& access, const check::Footprint& at, std::vector<Stale>& stale);
 
@@ -73,6 +91,8 @@ private:
     uint8_t* is_used_ = nullptr;
 
     std::vector<Filling> fillings_;
+    std::array<Whole, 8> wholes_{};
+    size_t wholes_made_ = 0;
     uint64_t reads_ = 0;
     bool has_rests_ = false;
 };
