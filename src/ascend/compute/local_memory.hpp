@@ -22,6 +22,15 @@ inline constexpr Origin kUnwritten = 1;
 /// The largest of some origins: good only if all are.
 std::byte worst(const std::byte* origins, int64_t count);
 
+/// Calls `visit(first, count)` with the units of each run.
+template <class Visit>
+void for_each_span(const check::Footprint& at, Visit visit) {
+    at.for_each_run([&](int64_t offset) {
+        const int64_t first = offset / kUnitBytes;
+        visit(first, divide_up(offset + at.bytes, kUnitBytes) - first);
+    });
+}
+
 class LocalMemory {
 public:
     LocalMemory() = default;
@@ -34,16 +43,22 @@ public:
 
     /// Whether every unit that `at` touches is wholly good.
     bool is_good(const check::Footprint& at) const;
+    /// Whether one of them was never written at all.
+    bool has_fresh_unit(const check::Footprint& at) const;
     /// Records that `at` now holds good data.
     void make_good(const check::Footprint& at);
     /// Spells out the origins of the units that `at` touches, giving unwritten bytes `fresh`.
     void expose(const check::Footprint& at, Origin fresh);
+    /// Gives that origin to the bytes that are good.
+    void spoil(int64_t begin, int64_t end, Origin origin);
     /// Summarises those units again, after their origins were changed.
     void settle(const check::Footprint& at);
 
 private:
+    /// A greater one is an origin that all the unit's bytes have, plus kMixed.
     enum Summary : uint8_t { kNeverWritten = 0, kAllGood, kMixed };
 
+    void spoil_bytes(int64_t begin, int64_t end, Origin origin);
     uint8_t* summaries() const { return reinterpret_cast<uint8_t*>(data_ + bytes_); }
 
     int64_t bytes_ = 0;
