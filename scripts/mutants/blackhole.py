@@ -42,7 +42,7 @@ def _changes_in_example(text: str) -> Iterator[Change]:
 
 def verdicts(folder: Path, name: str) -> Iterator[tuple[str, str, str]]:
     """The place, the change and the verdict of each."""
-copy = Path(shutil.copytree(EXAMPLES / name, folder / name))
+    copy = Path(shutil.copytree(EXAMPLES / name, folder / name))
     for source in sorted(path for path in (copy / "kernels").rglob("*") if path.is_file()):
         text = source.read_text()
         for change in _changes_in_example(text):

@@ -227,7 +227,7 @@ void Card::report_zero_divisors() {
         sink_.add({.rule = kZeroDivisorRule,
                    .message = kZeroDivisorMessage,
                    .cores = cores,
-                   .sites = {{"the kernel", report::locate(trace)}}});
+                   .sites = {report::site_at("the kernel", trace)}});
     }
 }
 

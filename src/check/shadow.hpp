@@ -52,6 +52,11 @@ public:
         }
     }
 
+    /// Before other work, so that the wait for this byte's cell overlaps with it.
+    void prefetch(uint32_t address) {
+        __builtin_prefetch(&line_at(address).cell_at(address % kLineBytes));
+    }
+
     /// That of one byte. Unlike `for_each`, this splits no run.
     Cell at(uint32_t address) {
         Line& line = line_at(address);

@@ -279,3 +279,28 @@ def test_a_kernel_in_plain_cpp_cannot_end_the_process(tmp_path):
     done = run(tmp_path / "main")
     assert done.returncode == 7
     assert "exit: a kernel cannot call it" in done.stdout and "[stack-overflow]" in done.stdout
+
+
+def test_a_finding_in_a_helper_names_the_call_that_was_wrong(tmp_path):
+    source = tmp_path / "helper.cpp"
+    source.write_text("""
+        #include "kernel_operator.h"
+        #include "sunfleck/ascend.hpp"
+        using namespace AscendC;
+        void fill(const LocalTensor<float>& tensor, int count) {
+            Duplicate(tensor, 1.0f, count);  // The fill.
+        }
+        int main() {
+            sunfleck::ascend::launch(1, {}, [] {
+                const LocalTensor<float> small(TPosition::VECCALC, 0, 64);
+                fill(small, 64);
+                fill(small, 128);  // The call.
+                PipeBarrier<PIPE_ALL>();
+            });
+        }
+    """)
+    sunfleck_command("c++", source, "-o", tmp_path / "helper")
+    done = sunfleck_command("check", "--json", tmp_path / "helper", check=False)
+    site = json.loads(done.stdout)["findings"][0]["sites"][0]
+    lines = [f"{source.name}:{each['line']}" for each in (site, *site["callers"])]
+    assert lines[:2] == [line_of(source, "The fill."), line_of(source, "The call.")]

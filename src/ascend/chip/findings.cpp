@@ -2,9 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+#include <map>
+#include <mutex>
+
 #include "base/assert.hpp"
 
 namespace sunfleck::ascend {
+namespace {
+
+/// Every core of every launch may find the same, and a look-up takes a process.
+report::CallChain chain_of(const sim::Backtrace& backtrace) {
+    static std::mutex mutex;
+    // A launch's thread may still run while the program exits.
+    static auto& known = *new std::map<decltype(backtrace.frames), report::CallChain>;
+    const std::lock_guard lock(mutex);
+    const auto [entry, is_new] = known.try_emplace(backtrace.frames);
+    if (is_new) {
+        entry->second = report::call_chains({&backtrace, 1})[0];
+    }
+    return entry->second;
+}
+
+}  // namespace
 
 report::Site site_of(const std::string& actor, const std::string& action, const Label& label) {
     return {actor, {label.site.file, label.site.line}, fmt::format("{} ({})", action, label.name)};
@@ -59,7 +79,27 @@ void Findings::fail(report::Finding finding) {
 
 void Findings::keep(report::Finding finding) {
     finding.cores = {block_};
-    report::add_grouped(kept_, std::move(finding));
+    if (report::add_grouped(kept_, std::move(finding))) {
+        backtraces_.emplace_back().capture();
+    }
+}
+
+std::vector<report::Finding> Findings::take() {
+    for (size_t index = 0; index < kept_.size(); ++index) {
+        const report::CallChain chain = chain_of(backtraces_[index]);
+        // A pipe may run an instruction during a later call, whose stack says nothing of it.
+        const report::SourceLocation shown = report::shown_line(chain);
+        const auto site = std::ranges::find_if(kept_[index].sites, [&](const report::Site& each) {
+            return each.location.line == shown.line &&
+                   std::filesystem::path(each.location.file).filename() ==
+                       std::filesystem::path(shown.file).filename();
+        });
+        if (site != kept_[index].sites.end()) {
+            site->callers = report::callers_in(chain);
+        }
+    }
+    backtraces_.clear();
+    return std::exchange(kept_, {});
 }
 
 }  // namespace sunfleck::ascend

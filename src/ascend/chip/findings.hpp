@@ -56,13 +56,16 @@ public:
     /// From between rounds, when there is no instruction to leave.
     void keep(report::Finding finding);
 
-    std::vector<report::Finding> take() { return std::exchange(kept_, {}); }
+    /// With the calls that led to the instruction which raised each.
+    std::vector<report::Finding> take();
 
 private:
     const report::Severities& severities_;
     uint32_t block_;
     const bool goes_on_;
     std::vector<report::Finding> kept_;
+    /// For each: the stack on which it was found.
+    std::vector<sim::Backtrace> backtraces_;
 };
 
 }  // namespace sunfleck::ascend

@@ -22,6 +22,10 @@ void RaceChecker::issuing(Processor& cpu, Request& request) {
     const TileId core = cpu.tile();
     const Span local{core, request.local, request.bytes};
     state_of(cpu).lane = request.lane();
+    if (request.is_for_dram()) {
+        shadows_[request.target].prefetch(request.remote);
+        shadows_[core].prefetch(request.local);
+    }
     if (request.kind == Kind::kRead) {
         const Span source{request.target, request.remote, request.bytes};
         if (request.bytes <= kSignalBytes && !in_dram(source)) {
