@@ -31,6 +31,14 @@ def with_global(by):
     return names["measure"]
 
 
+def with_attribute(by):
+    def measure(n):
+        return measure.by * n
+
+    measure.by = by
+    return measure
+
+
 def in_the_middle(by):
     table = np.zeros(5000)
     table[2500] = by
@@ -45,6 +53,7 @@ def in_the_middle(by):
         lambda by: eval(f"lambda n: {by} * n"),
         lambda by: Scale(by).__call__,
         with_global,
+        with_attribute,
     ],
 )
 def test_other_code_or_data_runs_again_and_loses_nothing(tmp_path, measure_by, capsys):

@@ -165,7 +165,7 @@ class _Walk:
         for module in [each for each in used if isinstance(each, types.ModuleType)]:
             if _is_users(module.__name__):
                 used += [vars(module)[name] for name in names if name in vars(module)]
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, used]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), used]
 
     def _state_of(self, value: Any) -> list[Any]:
         """What a pickle would keep of it."""
