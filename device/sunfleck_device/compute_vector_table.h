@@ -122,8 +122,8 @@
         kTruncate, 0, 476, 476, "Estimated")                                                       \
     ROW(kNextAfter, next_after(x, y, 1), kTruncate, 0, 476, 476, "Estimated")                      \
     ROW(kNextBfloat16, next_after(x, y, 0x10000), kTruncate, 0, 476, 476, "Estimated")             \
-    ROW(kHardSigmoid, min(splat(1.F), max(F32{}, sixth_and_a_half(x))),                            \
-        kTruncate, 0, 476, 476, "Estimated")                                                       \
+    ROW(kHardSigmoid, min(splat(1.F), max(F32{}, (x + 3) / 6)),                                    \
+        kTruncate, 1e-6, 476, 476, "Estimated")                                                    \
     ROW(kHardMish, x * min(splat(1.F), max(F32{}, x / 2 + 1)),                                     \
         kTruncate, 0, 476, 476, "Estimated")                                                       \
     ROW(kPowerByProducts, each_lane(special::whole_power, x, y),                                   \

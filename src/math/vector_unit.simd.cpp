@@ -71,10 +71,6 @@ F32 quantised(F32 x) {
     return F32(to_int(with_sign(magnitude + 0.5F, U32(x))));
 }
 
-F32 sixth_and_a_half(F32 x) {
-    return each_lane(special::multiply_add, x, splat(1.F / 6), splat(0.5F));
-}
-
 F32 soft_plus(F32 x) { return max(F32{}, x) + logarithm_of_one_plus(exponential(-abs(x))); }
 
 // The card has the limits of these two gates built in.

@@ -91,7 +91,8 @@ std::array<const char*, 2> init_for(Mode mode) {
     }
     const auto [operation, variant] = init_for(mode);
     const bool none = unpacker.mode.operation == Operation::kNone;
-    const bool templated = mode.reduction != 0 || mode.reuse != 0;
+    const bool templated = mode.reduction != 0 || mode.reuse != 0 ||
+                           (mode.operation == Operation::kCopy && mode.broadcast != 0);
     cpu.fail("missing-init",
              "{} runs while {}{} is in force, so the card would compute garbage or hang. Call "
              "{}{}_init{} before it, and again after any other kind of operation",

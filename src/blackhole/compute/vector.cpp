@@ -108,7 +108,7 @@ private:
         } else if (init.ends_with(request.approximate ? "<false>" : "<true>")) {
             cpu.report(
                 "vector-flags", {.earlier_cpu = &cpu, .earlier_site = set_up.init_site},
-                "{}<{}> follows {}, so on the card it gives garbage; give both the same flag",
+                "{}<{}> follows {}, so on the card it may give garbage; give both the same flag",
                 request.name, request.approximate, init);
         }
     }

@@ -24,10 +24,10 @@ public:
     Sfpu& unit() { return state_.unit; }
     /// Register 15 is built in.
     void note_set(uint32_t number) {
-        state_.owners.note_set(cpu_, number % VectorOwners::kRecording);
+        state_.owners.note_set(cpu_, number == 15 ? Sfpu::kZero : number);
     }
     void note_use(uint32_t number) {
-        state_.owners.note_use(cpu_, number % VectorOwners::kRecording);
+        state_.owners.note_use(cpu_, number == 15 ? Sfpu::kZero : number);
     }
     void enter_function(const char* name, const char* header) {
         state_.owners.enter(cpu_, name, header);
@@ -171,8 +171,11 @@ private:
         const bool has_three = (opcode >= Opcode::kMultiplyAdd && opcode <= Opcode::kMultiply) ||
                                opcode == Opcode::kMultiplyIntegers;
         if (opcode == Opcode::kConfigure) {
-            note_set(instruction.d());
-        } else if (has_three) {
+            note_set(instruction.d() < Sfpu::kWritable ? Sfpu::kZero : instruction.d());
+        } else if (opcode >= Opcode::kLoad && opcode <= Opcode::kApproximate) {
+            note_set(0);
+        }
+        if (has_three) {
             for (const uint32_t number : {instruction.a(), instruction.b(), instruction.c()}) {
                 note_use(number);
             }

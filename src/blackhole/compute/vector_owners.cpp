@@ -30,10 +30,9 @@ void VectorOwners::enter(Processor& cpu, const char* name, const char* header) {
 }
 
 void VectorOwners::note_set(const Processor& cpu, uint32_t number) {
-    if (number >= kFirstConstant) {
-        owners_[number - kFirstConstant] = running_[driver_of(cpu)];
-        owners_[number - kFirstConstant].cpu = &cpu;
-    }
+    Function& owner = owners_[number < kWritable ? 0 : number];
+    owner = running_[driver_of(cpu)];
+    owner.cpu = &cpu;
 }
 
 void VectorOwners::judge_use(Processor& cpu, uint32_t number) {
@@ -42,7 +41,7 @@ void VectorOwners::judge_use(Processor& cpu, uint32_t number) {
     if (user.name == nullptr || (std::exchange(judged, judged | 1U << number) >> number & 1) != 0) {
         return;
     }
-    const Function& owner = owners_[number - kFirstConstant];
+    const Function& owner = owners_[number < kWritable ? 0 : number];
     const bool is_unset = owner.cpu == nullptr;
     if (is_unset ||
         (owner.name != nullptr && !are_related(user.name, user.header, owner.name, owner.header))) {

@@ -11,6 +11,8 @@ class Processor;
 
 class VectorOwners {
 public:
+    /// An init may leave a table in these registers.
+    static constexpr uint32_t kWritable = 8;
     static constexpr uint32_t kFirstConstant = 12;
     /// Stands for the recorded instructions, as a register's number stands for its constant.
     static constexpr uint32_t kRecording = 15;
@@ -22,7 +24,7 @@ public:
     void enter(Processor& cpu, const char* name, const char* header);
     void note_set(const Processor& cpu, uint32_t number);
     void note_use(Processor& cpu, uint32_t number) {
-        if (number >= kFirstConstant) [[unlikely]] {
+        if (number >= kFirstConstant || number < kWritable) {
             judge_use(cpu, number);
         }
     }
@@ -41,7 +43,8 @@ private:
     /// For math and for pack: the one that it is in, and a bit for each thing judged there.
     std::array<Function, 2> running_;
     std::array<uint32_t, 2> judged_{};
-    std::array<Function, kStep + 1 - kFirstConstant> owners_;
+    /// The first stands for all the writable registers.
+    std::array<Function, kStep + 1> owners_;
 };
 
 }  // namespace sunfleck::blackhole
