@@ -16,10 +16,10 @@ public:
     FORCE_INLINE void wait(uint32_t number) const { noc_semaphore_wait(word(), number); }
     FORCE_INLINE void wait_min(uint32_t number) const { noc_semaphore_wait_min(word(), number); }
     /// This and `down` are a load and a store: an addition that lands between the two is lost.
-    FORCE_INLINE void up(uint32_t amount) const { set(value() + amount); }
+    FORCE_INLINE void up(uint32_t amount) const { set(*word() + amount); }
     FORCE_INLINE void down(uint32_t amount) const {
         wait_min(amount);
-        set(value() - amount);
+        set(*word() - amount);
     }
 
     // The rest act on other cores.

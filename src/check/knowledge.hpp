@@ -15,7 +15,7 @@ namespace sunfleck::check {
 /// For each actor, the last of its steps that is certain to be over. For one thread at a time.
 class Knowledge {
 public:
-    static constexpr unsigned kActorsPerCore = 7;
+    static constexpr unsigned kActorsPerCore = 8;
     /// The long part of a clock is a whole number of these, so that vectors of the host cover it.
     static constexpr unsigned kActorsPerChunk = 16;
 

@@ -43,8 +43,8 @@ inline constexpr RuleRow kBlackholeAndSharedRows[] = {
             "told of the set"},
     {.name = "semaphore-overshoot",
      .blackhole = warning(),
-     .meaning =
-         "In a checked run, a semaphore may move on before a wait for an exact value has looked",
+     .meaning = "In a checked run, a semaphore may count on, or be cleared, before a wait has seen "
+                "its value",
      .fix = "use noc_semaphore_wait_min, or let the sender wait for an answer first"},
 
     // Blackhole: X280 threads.

@@ -204,16 +204,18 @@ def test_the_host_is_told_exactly_which_pages_nobody_wrote(seed, shards):
     assert named == set(blank)
 
 
-@pytest.mark.parametrize(("size", "is_reported"), [(4, False), (240, True), (256, False)])
+@pytest.mark.parametrize(
+    ("size", "is_reported"), [(4, False), (128, True), (240, True), (256, False)]
+)
 def test_a_page_that_lacks_its_end_is_reported_and_a_small_result_is_not(size, is_reported):
     texts = []
     with km.Session(check=True, log=texts.append) as session:
         out = session.empty((2, 64), "uint32")
         write_pages(session, out, [0, 1], size)
         out.read()
-    assert ["the last 16 of the 256 bytes of page 0" in text for text in texts] == [
-        True
-    ] * is_reported
+    assert [
+        f"{256 - size} of the 256 bytes were never written, in 2" in text for text in texts
+    ] == [True] * is_reported
 
 
 def test_a_buffer_has_fewer_pages_than_its_counts_can_hold(session):

@@ -67,6 +67,8 @@ public:
     }
     /// A push at the back, or a pop.
     virtual void gave_pages(Processor& /*cpu*/, uint32_t /*id*/, bool /*back*/) {}
+    /// Its kernel has returned.
+    virtual void finishing(Processor& /*cpu*/) {}
     /// It has been told where a buffer is.
     virtual void located_buffer(Processor& /*cpu*/, uint32_t /*id*/) {}
     /// It says that the host has set these bytes of L1 aside for it.

@@ -3,9 +3,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <bit>
+
 #include "sunfleck_device/l1_map.h"
 
 namespace sunfleck::blackhole {
+
+uint32_t BlankTensors::Tensor::written_of(uint64_t page) const {
+    const auto [parts, reach] = pages[page];
+    const uint32_t holes = std::bit_width(parts) - std::popcount(parts);
+    return reach - holes * part_bytes();
+}
 
 void BlankTensors::add(unsigned card, const Region& region, bool is_sharded) {
     // Those that lay here have been freed.
@@ -42,11 +50,14 @@ void BlankTensors::for_each_page(unsigned card, unsigned bank, uint32_t address,
 
 void BlankTensors::note_write(unsigned card, unsigned bank, uint32_t address, uint32_t bytes) {
     for_each_page(card, bank, address, bytes,
-                  [](Tensor& tensor, uint64_t page, uint32_t /*start*/, uint32_t reach) {
-                      if (page >= tensor.reach.size()) {
-                          tensor.reach.resize(page + 1);
-                      }
-                      tensor.reach[page] = std::max(tensor.reach[page], reach);
+                  [&](Tensor& tensor, uint64_t number, uint32_t start, uint32_t reach) {
+                      tensor.pages.resize(std::max<size_t>(tensor.pages.size(), number + 1));
+                      Page& page = tensor.pages[number];
+                      const uint32_t first =
+                          (std::max(address, start) - start) / tensor.part_bytes();
+                      const uint32_t last = (reach - 1) / tensor.part_bytes();
+                      page.parts |= (uint64_t{2} << last) - (uint64_t{1} << first);
+                      page.reach = std::max(page.reach, reach);
                       return false;
                   });
 }
@@ -61,8 +72,9 @@ void BlankTensors::note_write(const HostPages& pages) {
         tensors_.erase(found);
         return;
     }
-    tensor.reach.resize(std::max<size_t>(tensor.reach.size(), pages.first + pages.count));
-    std::fill_n(tensor.reach.begin() + pages.first, pages.count, tensor.region.page_stride);
+    tensor.pages.resize(std::max<size_t>(tensor.pages.size(), pages.first + pages.count));
+    std::fill_n(tensor.pages.begin() + pages.first, pages.count,
+                Page{~uint64_t{0}, tensor.region.page_stride});
 }
 
 std::optional<std::pair<uint32_t, uint32_t>> BlankTensors::junk_in(unsigned card, unsigned bank,
@@ -89,10 +101,11 @@ std::string BlankTensors::describe_junk(const HostPages& pages) const {
     const Tensor& tensor = found->second;
     const uint64_t end = pages.first + pages.count;
     std::vector<std::string> runs;
-    std::string short_page;
+    // A ragged share leaves one page short, and a wrong size most of them, by the same amount.
+    std::map<uint32_t, uint64_t> short_pages;
     uint64_t blank = 0;
     for (uint64_t page = pages.first; page < end; ++page) {
-        if (const uint32_t reach = tensor.reach_of(page); reach == 0) {
+        if (tensor.reach_of(page) == 0) {
             const uint64_t first = page;
             while (page + 1 < end && tensor.reach_of(page + 1) == 0) {
                 ++page;
@@ -103,9 +116,16 @@ std::string BlankTensors::describe_junk(const HostPages& pages) const {
                                : page == first           ? fmt::to_string(page)
                                                          : fmt::format("{}-{}", first, page));
             }
-        } else if (falls_short(reach, pages.page_bytes) && !pages.is_padded && short_page.empty()) {
-            short_page = fmt::format("the last {} of the {} bytes of page {} were never written",
-                                     pages.page_bytes - reach, pages.page_bytes, page);
+        } else if (const uint32_t written = tensor.written_of(page);
+                   falls_short(written, pages.page_bytes) && !pages.is_padded) {
+            ++short_pages[pages.page_bytes - written];
+        }
+    }
+    std::string short_page;
+    for (const auto& [missing, count] : short_pages) {
+        if (count > pages.count / 2) {
+            short_page = fmt::format("{} of the {} bytes were never written, in {} of its {} pages",
+                                     missing, pages.page_bytes, count, tensor.region.pages);
         }
     }
     return blank == 0 ? short_page

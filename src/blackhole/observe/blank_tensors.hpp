@@ -24,10 +24,10 @@ struct HostPages {
     bool is_padded = false;
 };
 
-/// A result of a few words in a larger page is usual. A page that lacks only its end is not.
+/// A small result in a larger page is usual. A page that is half written, or more, is not.
 constexpr bool falls_short(uint64_t written, uint64_t page_bytes) {
     constexpr uint64_t kLargestResult = 64;
-    return written < page_bytes && written > std::max(page_bytes / 2, kLargestResult);
+    return written < page_bytes && written >= page_bytes / 2 && written > kLargestResult;
 }
 
 class BlankTensors {
@@ -52,13 +52,26 @@ public:
     ShortWrites short_writes;
 
 private:
+    /// What has been written of a page.
+    struct Page {
+        /// A bit for each part of it that a write has touched.
+        uint64_t parts = 0;
+        /// Where the last written byte ends.
+        uint32_t reach = 0;
+    };
+
     struct Tensor {
         Region region;
         bool is_sharded = false;
-        /// By page: where its last written byte ends. Empty until the first write.
-        std::vector<uint32_t> reach;
+        /// As far as the last that has been written.
+        std::vector<Page> pages;
 
-        uint32_t reach_of(uint64_t page) const { return page < reach.size() ? reach[page] : 0; }
+        uint32_t part_bytes() const { return (region.page_stride + 63) / 64; }
+        uint32_t reach_of(uint64_t page) const {
+            return page < pages.size() ? pages[page].reach : 0;
+        }
+        /// At most, for a page that has been written to.
+        uint32_t written_of(uint64_t page) const;
     };
 
     /// Calls `visit(tensor, page, its address, the end of the bytes in it)` until that is true.

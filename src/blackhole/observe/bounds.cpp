@@ -5,7 +5,8 @@
 namespace sunfleck::blackhole {
 namespace {
 
-constexpr std::array kAccessNames{"a load", "a store", "a write", "a read", "a read"};
+constexpr std::array kAccessNames{"a load", "a store", "a write", "a read",
+                                  "a read", "a read",  "a write"};
 
 uint32_t end_of(const BufferLayout& buffer) {
     return buffer.address + buffer.pages * buffer.page_bytes;
@@ -44,6 +45,14 @@ const BufferLayout* buffer_near(const Tensix& core, uint32_t address, uint64_t a
         }
     }
     return nearest;
+}
+
+bool holds_page_at(const Processor& cpu, uint32_t id, uint32_t address) {
+    const CircularBuffer& buffer = *cpu.tensix.find_buffer(id);
+    return std::ranges::any_of(std::array{&buffer.back, &buffer.front}, [&](const auto* end) {
+        return end->holder == &cpu &&
+               address - buffer.address_at(*end) < end->granted * buffer.page_bytes;
+    });
 }
 
 void report_outside(Processor& cpu, report::Rule rule, uintptr_t site, const char* what,
@@ -109,17 +118,68 @@ void Bounds::loaded(std::span<Tensix* const> cores) {
 void Bounds::dropping_buffers(Tensix& core) { cores_[core.id] = {}; }
 
 void Bounds::located_buffer(Processor& cpu, uint32_t id) {
-    CoreState& core = cores_[cpu.tile()];
-    core.located[kernel_of(cpu)] |= id < device::kBuffers ? uint64_t{1} << id : 0;
-    for (Trail& trail : core.trails[cpu.number()]) {
-        trail.edge = 0;
+    if (id < device::kBuffers) {
+        cores_[cpu.tile()].located[kernel_of(cpu)] |= uint64_t{1} << id;
+        walks_of(cpu).note_located(id);
+    }
+}
+
+Walks& Bounds::walks_of(const Processor& cpu) {
+    std::unique_ptr<Walks>& walks = cores_[cpu.tile()].walks[cpu.number()];
+    return walks != nullptr ? *walks : *(walks = std::make_unique<Walks>());
+}
+
+inline void Bounds::walk(Processor& cpu, const Walks::Step& step) {
+    Walks& walks = walks_of(cpu);
+    if (walks.goes_on(step)) {
+        return;
+    }
+    const Tensix& core = *tensix_[step.tile];
+    const BufferLayout* buffer =
+        buffer_at(core, step.address, 1, cores_[cpu.tile()].located[kernel_of(cpu)]);
+    buffer = buffer != nullptr ? buffer : buffer_at(core, step.address, 1);
+    Walks::Place place;
+    if (buffer != nullptr) {
+        place = {buffer->address, end_of(*buffer), buffer->page_bytes,
+                 static_cast<uint8_t>(buffer->index),
+                 step.tile == cpu.tile() && holds_page_at(cpu, buffer->index, step.address)};
+    } else if (const Region* tensor = core.memories.l1_tensors.find(step.address)) {
+        place = {tensor->address, tensor->end()};
+    }
+    if (const std::optional<Walks::Overrun> overrun = walks.turn(step, place)) {
+        report_overrun(cpu, *overrun);
+    }
+}
+
+void Bounds::report_overrun(Processor& cpu, const Walks::Overrun& overrun) const {
+    const auto& [step, left] = overrun;
+    const bool lands = step.kind == kReadingData || step.kind == kReadingZeros;
+    const report::Rule rule =
+        lands ? report::Rule("read-overruns-buffer") : report::Rule("outside-buffer");
+    const uintptr_t site = step.site;
+    if (left.buffer == Walks::kTensor) {
+        cpu.report(rule, {.site = site}, "{} of {} bytes walks out of the sharded tensor at {:#x}",
+                   kAccessNames[step.kind], step.bytes, left.first);
+    } else {
+        const BufferLayout layout{.index = left.buffer,
+                                  .address = left.first,
+                                  .page_bytes = left.end - left.first,
+                                  .pages = 1};
+        report_outside(cpu, rule, site, kAccessNames[step.kind], *tensix_[step.tile], layout,
+                       step.address, step.bytes);
+    }
+}
+
+void Bounds::finishing(Processor& cpu) {
+    while (const std::optional<Walks::Overrun> overrun = walks_of(cpu).end_one()) {
+        report_overrun(cpu, *overrun);
     }
 }
 
 void Bounds::forget_allowed(const Processor& cpu, uint32_t id) {
     const CircularBuffer& buffer = *cpu.tensix.find_buffer(id);
-    for (Trail& trail : cores_[cpu.tile()].trails[cpu.number()]) {
-        for (Range& range : trail.allowed) {
+    for (Allowed& ranges : cores_[cpu.tile()].allowed[cpu.number()]) {
+        for (Range& range : ranges) {
             range.end =
                 range.first - buffer.address < buffer.pages * buffer.page_bytes ? 0 : range.end;
         }
@@ -150,8 +210,9 @@ void Bounds::touching(Processor& cpu, uint32_t address, uint32_t bytes, jit::Pro
 
 void Bounds::issuing(Processor& cpu, Request& request) {
     if (request.kind == Request::Kind::kRead) {
-        follow(cpu, request.is_for_dram() ? kReadingDram : kReadingL1, request.local, request.bytes,
-               0);
+        follow(cpu,
+               request.is_for_dram() || request.remote >= code_end_ ? kReadingData : kReadingZeros,
+               request.local, request.bytes, 0);
     } else if (request.kind == Request::Kind::kWrite) {
         follow(cpu, kSending, request.local, request.bytes, 0);
     }
@@ -159,23 +220,22 @@ void Bounds::issuing(Processor& cpu, Request& request) {
         request.remote + request.bytes > device::kFirmwareBytes) {
         request.for_each_target(cpu.tensix.map,
                                 [&](TileId target) { judge_far_end(cpu, request, target); });
+        TileId last = 0;
+        request.for_each_target(cpu.tensix.map, [&](TileId target) { last = target; });
+        if (const Tensix& core = *tensix_[last];
+            core.is_loaded() && request.remote >= std::max(code_end_, core.image().runtime_end)) {
+            walk(cpu, {cpu.site(), request.remote, request.bytes, last,
+                       request.kind == Request::Kind::kRead ? kFarSource : kFarTarget});
+        }
     }
 }
 
 inline void Bounds::follow(Processor& cpu, Access access, uint32_t address, uint32_t bytes,
                            uintptr_t site) {
-    Trail& trail = cores_[cpu.tile()].trails[cpu.number()][access];
-    const uintptr_t place = site != 0 ? site : cpu.site();
-    if (address == trail.edge && place == trail.site) [[unlikely]] {
-        if (const BufferLayout* left = buffer_at(cpu.tensix, address - 1, 2);
-            left != nullptr && end_of(*left) == address) {
-            report_outside(cpu,
-                           access >= kReadingDram ? report::Rule("read-overruns-buffer")
-                                                  : report::Rule("outside-buffer"),
-                           site, kAccessNames[access], cpu.tensix, *left, address, bytes);
-        }
+    if (address >= code_end_) {
+        walk(cpu, {site != 0 ? site : cpu.site(), address, bytes, cpu.tile(), access});
     }
-    auto& allowed = trail.allowed;
+    Allowed& allowed = cores_[cpu.tile()].allowed[cpu.number()][access];
     if (!allowed[0].holds(address, bytes)) {
         const bool is_second = allowed[1].holds(address, bytes);
         const Range found = is_second ? allowed[1]
@@ -184,8 +244,6 @@ inline void Bounds::follow(Processor& cpu, Access access, uint32_t address, uint
                                 : judge(cpu, access, address, bytes, site);
         allowed = {found, allowed[0], is_second ? allowed[2] : allowed[1]};
     }
-    trail.edge = address + bytes == allowed[0].end ? allowed[0].end : 0;
-    trail.site = place;
 }
 
 Bounds::Range Bounds::judge(Processor& cpu, Access access, uint32_t address, uint32_t bytes,
@@ -194,7 +252,7 @@ Bounds::Range Bounds::judge(Processor& cpu, Access access, uint32_t address, uin
     if (address < std::max(code_end_, core.image().runtime_end)) {
         return judge_below_buffers(cpu, access, address, bytes, site);
     }
-    const report::Rule rule = access >= kReadingDram ? report::Rule("read-overruns-buffer")
+    const report::Rule rule = access >= kReadingData ? report::Rule("read-overruns-buffer")
                                                      : report::Rule("outside-buffer");
     const uint64_t located = cores_[core.id].located[kernel_of(cpu)];
     const BufferLayout* const any = buffer_at(core, address, bytes);
@@ -227,6 +285,7 @@ Bounds::Range Bounds::judge_below_buffers(Processor& cpu, Access access, uint32_
     if (address >= code_end_) {
         return {code_end_, cpu.tensix.image().runtime_end};
     }
+    constexpr uint32_t kFewWords = 8;
     // ttnn puts the lists among the code, and some kernels count in them.
     const PlacedArguments& lists = cpu.arguments();
     const std::array<Range, 2> ranges{
@@ -237,12 +296,18 @@ Bounds::Range Bounds::judge_below_buffers(Processor& cpu, Access access, uint32_
         if (list.holds(address, bytes)) {
             return list;
         }
+        if (access <= kSending && list.first - address - 1 < kFewWords * 4 &&
+            !cpu.tensix.image().placed_arguments) {
+            cpu.report("no-such-argument", {.fix = "count arguments from 0", .site = site},
+                       "{} reaches before the first runtime argument", kAccessNames[access]);
+            return {};
+        }
         if (address - list.first < kArgumentListBytes &&
             (nearest == nullptr || list.first > nearest->first)) {
             nearest = &list;
         }
     }
-    if (nearest != nullptr && access <= kStore) {
+    if (nearest != nullptr && access <= kSending) {
         cpu.report(
             "no-such-argument",
             {.fix = "stay within the list, or give every core all the words that the kernel reads",
@@ -298,7 +363,7 @@ Bounds::Range Bounds::judge_pages(Processor& cpu, Access access, uint32_t id, ui
                    "{} fills page {} of buffer {}, which lies beyond the reserve of {} from page "
                    "{} on, and may still be in the consumer's hands",
                    kAccessNames[access], page, id, buffer.back.granted, buffer.back.page);
-    } else if (access == kReadingDram) {
+    } else if (access == kReadingData) {
         state.early_read = cpu.site();
         state.early_reserve = state.reserve;
     }

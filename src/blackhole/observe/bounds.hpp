@@ -2,14 +2,16 @@
 // were meant for.
 //
 // An address does not say which buffer it came from. So an access has left its buffer if it begins
-// inside and ends outside; if one instruction walks over the end; or if it lies close to a buffer
+// inside and ends outside; if its loop walks over the end; or if it lies close to a buffer
 // whose address the kernel has asked for, and in none of those.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "blackhole/chip/core_image.hpp"
 #include "blackhole/chip/observer.hpp"
+#include "blackhole/observe/walks.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -25,8 +27,17 @@ public:
     bool explains(TileId core, uint32_t address) const;
 
 private:
-    /// The first two are a CPU's own, and the rest the local end of its transfers.
-    enum Access : uint8_t { kLoad, kStore, kSending, kReadingDram, kReadingL1, kAccesses };
+    /// The first two are a CPU's own, and the next three the local end of its transfers.
+    enum Access : uint8_t {
+        kLoad,
+        kStore,
+        kSending,
+        kReadingData,
+        kReadingZeros,
+        kAccesses,
+        kFarSource = kAccesses,
+        kFarTarget
+    };
 
     struct Range {
         uint32_t first = 0;
@@ -37,14 +48,9 @@ private:
         }
     };
 
-    /// The latest accesses of one kind.
-    struct Trail {
-        /// Where they have needed no finding, and need none until the CPU's pages change.
-        std::array<Range, 3> allowed;
-        /// The site that has just reached the end of such a range, and that end.
-        uintptr_t site = 0;
-        uint32_t edge = 0;
-    };
+    /// Where the latest accesses of one kind have needed no finding, and need none until the CPU's
+    /// pages change.
+    using Allowed = std::array<Range, 3>;
 
     struct BufferState {
         /// The latest reserve, and the latest wait.
@@ -57,7 +63,9 @@ private:
     };
 
     struct CoreState {
-        std::array<std::array<Trail, kAccesses>, kRoles> trails;
+        std::array<std::array<Allowed, kAccesses>, kRoles> allowed;
+        /// Made at their first use.
+        std::array<std::unique_ptr<Walks>, kRoles> walks;
         /// For the reader, the writer and compute: a bit for each buffer whose address it has.
         std::array<uint64_t, 3> located{};
         uint64_t overrun = 0;
@@ -66,6 +74,7 @@ private:
 
     void loaded(std::span<Tensix* const> cores) override;
     void dropping_buffers(Tensix& core) override;
+    void finishing(Processor& cpu) override;
     void located_buffer(Processor& cpu, uint32_t id) override;
     void got_pages(Processor& cpu, uint32_t id, bool back, uint32_t pages) override;
     void gave_pages(Processor& cpu, uint32_t id, bool back) override;
@@ -82,6 +91,9 @@ private:
     Range judge_pages(Processor& cpu, Access access, uint32_t id, uint32_t address, uint32_t bytes,
                       uintptr_t site);
     void judge_far_end(Processor& cpu, const Request& request, TileId target) const;
+    Walks& walks_of(const Processor& cpu);
+    void walk(Processor& cpu, const Walks::Step& step);
+    void report_overrun(Processor& cpu, const Walks::Overrun& overrun) const;
     void forget_allowed(const Processor& cpu, uint32_t id);
 
     const std::span<Tensix* const> tensix_;

@@ -46,6 +46,7 @@ Stamp RaceChecker::stamp_of(const KernelCpu& cpu, Use use, uintptr_t site) {
     stamp.step = cores_[home].cpus[cpu.number()].knows.at(cpu.number());
     stamp.actor = home * Knowledge::kActorsPerCore + cpu.number();
     stamp.use = static_cast<unsigned>(use);
+    stamp.is_writers = cpu.number() == static_cast<unsigned>(Role::kWriter) ? 1 : 0;
     stamp.site = distance < Stamp::kFirstListedSite ? distance
                  : site == 0                        ? Stamp::kLastSite
                                                     : listed_site(site);
@@ -157,6 +158,11 @@ void RaceChecker::touching(Processor& cpu, uint32_t address, uint32_t bytes, jit
         store_to_semaphore(cpu, address & -kWordBytes, std::nullopt, site);
     } else if (is_in_semaphores(address) || kind == jit::Probed::kTest) {
         // Semaphores only signal. The control block is the runtime's, which signals by calls.
+        CpuState& state = state_of(cpu);
+        const bool is_a_poll = kind == jit::Probed::kTest ||
+                               (state.before_load && state.before_load->first == address);
+        state.before_load =
+            is_a_poll ? std::nullopt : std::optional(std::pair(address, state.knows));
         saw_word(cpu, address);
     }
 }

@@ -98,6 +98,19 @@ private:
         uint32_t carried = 0;
     };
 
+    /// The latest steps of a route that each kind of barrier vouches for.
+    struct Confirmable {
+        int32_t addition = 0;
+        int32_t write = 0;
+        std::array<int32_t, NocCounters::kTags> write_by_tag{};
+    };
+
+    struct Route {
+        int32_t step = 0;
+        /// Of its latest signal.
+        uint8_t lane = 0;
+    };
+
     struct CpuState {
         Knowledge knows;
         std::vector<Flight> flights;
@@ -106,15 +119,18 @@ private:
         std::array<std::pair<Stamp, int32_t>, 16> fenced_late{};
         uint32_t late_fences = 0;
         int32_t transfers = 0;
-        int32_t route_step = 0;
-        /// Of the request that it is issuing, and of its latest signal.
+        /// Of the request that it is issuing, and of its first signal.
         uint8_t lane = 0;
-        uint8_t signal_lane = 0;
+        std::optional<uint8_t> usual_lane;
+        /// For its own route and for the shared one, by NoC.
+        std::array<std::array<Confirmable, 2>, 2> confirmable{};
         /// By NoC: what its small reads and the answers to its additions bring.
         std::array<std::vector<Span>, 2> polled;
         std::vector<Knowledge> answers;
         /// If its latest wait was one.
         DoubtfulWait doubtful_wait;
+        /// If its latest access was a plain load of a semaphore: that, and what it knew before.
+        std::optional<std::pair<uint32_t, Knowledge>> before_load;
     };
 
     /// A store or a write to a semaphore, or an addition to it.
@@ -128,6 +144,11 @@ private:
 
     /// A word that is added to, set or waited for as a semaphore: see race_semaphores.cpp.
     struct Semaphore {
+        struct Wait {
+            Stamp stamp;
+            device::Until test = device::Until::kEqual;
+            uint32_t value = 0;
+        };
         struct Level {
             uint32_t value;
             uint32_t version;
@@ -136,9 +157,8 @@ private:
 
         /// The latest set, if any, and then each CPU's latest addition since, as they were issued.
         std::vector<Change> changes;
-        /// The latest wait for exactly `awaited`.
-        Stamp exact_wait;
-        uint32_t awaited = 0;
+        /// The latest of each CPU of its core.
+        std::array<Wait, kRoles> waits;
         /// The rising values that it has held, from the one that met the latest wait on.
         std::vector<Level> levels;
         /// Counts the changes that have taken effect; and for each CPU, how many it has had.
@@ -156,6 +176,8 @@ private:
         uint32_t old_value;
         /// A write that may not yet have taken the old value.
         Stamp sending;
+        /// If the new value may be computed from the old: what was known before that was loaded.
+        std::optional<Knowledge> before_load{};
     };
 
     /// A word that may carry a signal, with what was known when it was written.
@@ -233,6 +255,7 @@ private:
 
     struct CoreState {
         std::array<CpuState, kRoles> cpus;
+        std::array<Route, Knowledge::kActorsPerCore - kRoles> routes;
         /// The latest few, the present one last.
         std::vector<Load> loads;
         std::map<std::pair<uint32_t, bool>, HandOvers> hand_overs;
@@ -324,8 +347,11 @@ private:
     void signal_to_semaphores(Processor& cpu, const Request& request);
     Setting begin_set(const KernelCpu& cpu, const Span& word, Change change);
     void judge_set(const Setting& setting, bool is_current);
-    void judge_addition(Semaphore& semaphore, const Span& word, Change change,
-                        const Knowledge& knows);
+    void judge_addition(Semaphore& semaphore, const Setting& addition);
+    void judge_sending(const Setting& setting, bool is_current);
+    void judge_waits(const Semaphore& semaphore, const Setting& setting, bool is_current);
+    /// Whether the wait could miss its value if this change came before it looked.
+    static bool spoils(const Change& change, const Semaphore::Wait& wait);
     /// A probe comes before its store and lacks the value, so a plain store is judged at the next
     /// event.
     void settle_store() {
@@ -340,6 +366,8 @@ private:
 
     void fly(Processor& cpu, const Request& request, const Span& span, Use use, TileId target);
     void restamp(Flight& flight, unsigned actor, int32_t step);
+    /// The place among its core's actors of the route for the request that it is issuing.
+    unsigned route_of(const KernelCpu& cpu);
     void send_signal(Processor& cpu, const Request& request);
 
     /// Whether it begins in a scratchpad, or in a buffer that has its memory to itself.

@@ -86,9 +86,9 @@ void RaceChecker::loaded(std::span<Tensix* const> cores) {
             cpu.doubtful_wait = {};
             load.code[role] = core->cpus()[role].code();
             load.first_steps[role] = cpu.knows.at(role);
-            if (kRoles + role < Knowledge::kActorsPerCore) {
-                load.first_steps[kRoles + role] = cpu.route_step + 1;
-            }
+        }
+        for (size_t route = 0; route < state.routes.size(); ++route) {
+            load.first_steps[kRoles + route] = state.routes[route].step + 1;
         }
         state.mail.fill(host_);
         state.dst.fill(host_);
@@ -116,8 +116,8 @@ void RaceChecker::collect(const Tensix& core) {
         for (Flight& flight : std::exchange(own.flights, {})) {
             restamp(flight, now.actor, now.step);
         }
-        if (cpu.role < Role::kUnpack) {
-            own.knows.at(kRoles + cpu.number()) = own.route_step;
+        for (size_t route = 0; route < cores_[core.id].routes.size(); ++route) {
+            own.knows.at(kRoles + route) = cores_[core.id].routes[route].step;
         }
         own.polled = {};
         own.answers.clear();

@@ -20,6 +20,13 @@ const char* action_of_change(Stamp stamp, bool adds) {
     return adds ? "increments it" : stamp.is(Use::kStore) ? "sets it" : "sets it over the NoC";
 }
 
+/// Empty for the rule's own, which suits a count that goes past its value.
+const char* fix_for_spoilt(bool adds, uint32_t value, uint32_t awaited) {
+    return adds || value > awaited
+               ? ""
+               : "clear it only once every kernel that waits for it has said that it is through";
+}
+
 }  // namespace
 
 RaceChecker::Semaphore* RaceChecker::semaphore_at(TileId tile, uint32_t address, bool is_certain) {
@@ -73,7 +80,8 @@ RaceChecker::Setting RaceChecker::begin_set(const KernelCpu& cpu, const Span& wo
     Setting setting{word, change, state_of(cpu).knows, tensix_[word.tile]->word(word.address), {}};
     for (const Stamp read : shadows_[word.tile].at(word.address).reads) {
         // A multicast with loopback writes its own source.
-        const bool is_itself = change.stamp.on_route() && read.is_by_cpu_of(change.stamp);
+        const bool is_itself =
+            change.stamp.on_route() && !change.adds && read.is_by_cpu_of(change.stamp);
         if (read.is(Use::kWriteSource) && read.is_unknown_to(setting.knows) && !is_itself) {
             setting.sending = read;
         }
@@ -89,6 +97,10 @@ void RaceChecker::store_to_semaphore(Processor& cpu, uint32_t address,
     if (semaphore != nullptr) {
         Setting setting = begin_set(cpu, {cpu.tile(), address, sizeof(uint32_t)},
                                     {stamp_of(cpu, Use::kStore, site), value.value_or(0)});
+        if (auto loaded = std::exchange(state_of(cpu).before_load, std::nullopt);
+            loaded && loaded->first == address) {
+            setting.before_load = std::move(loaded->second);
+        }
         note_old_level(word, setting.old_value, value.value_or(0));
         if (value) {
             judge_set(setting, true);
@@ -116,7 +128,12 @@ void RaceChecker::judge_unsettled_store() {
 }
 
 void RaceChecker::judge_set(const Setting& setting, bool is_current) {
-    const auto& [word, change, knows, old_value, sending] = setting;
+    const Span& word = setting.word;
+    const Change& change = setting.change;
+    // A load and then a store of another count is an update, and the load does not order that.
+    const bool updates =
+        setting.before_load && change.value != 0 && change.value != setting.old_value;
+    const Knowledge& knows = updates ? *setting.before_load : setting.knows;
     Semaphore& semaphore = *semaphore_at(word.tile, word.address, true);
     const Stamp stamp = change.stamp;
     const char* const action = action_of_change(stamp, false);
@@ -135,31 +152,55 @@ void RaceChecker::judge_set(const Setting& setting, bool is_current) {
                 stamp, other.stamp, is_current);
         }
     }
-    if (sending.step != 0 && change.value != old_value &&
-        is_new("semaphore-race", stamp, sending)) {
-        report({"semaphore-race",
-                fmt::format("{} is set to {} while its {} may not have left: the NoC reads the "
-                            "word some time after the call",
-                            name_of(word), change.value, old_value),
-                "call noc_async_writes_flushed() after sending it, or send another word", action},
-               stamp, sending, is_current);
-    }
-    if (const Stamp wait = semaphore.exact_wait; wait.is_unknown_to(knows) &&
-                                                 change.value != semaphore.awaited &&
-                                                 is_new("semaphore-overshoot", stamp, wait)) {
-        report({"semaphore-overshoot",
-                fmt::format("nothing holds a set of {} to {} back until the wait for exactly {} is "
-                            "over; if it comes first, that wait never ends",
-                            name_of(word), change.value, semaphore.awaited),
-                "", action, "waits for it"},
-               stamp, wait, is_current);
-    }
+    judge_sending(setting, is_current);
+    judge_waits(semaphore, setting, is_current);
     semaphore.changes.assign(1, change);
     semaphore.carried = 0;
 }
 
-void RaceChecker::judge_addition(Semaphore& semaphore, const Span& word, Change change,
-                                 const Knowledge& knows) {
+void RaceChecker::judge_sending(const Setting& setting, bool is_current) {
+    const Change& change = setting.change;
+    if (setting.sending.step != 0 && change.value != (change.adds ? 0 : setting.old_value) &&
+        is_new("semaphore-race", change.stamp, setting.sending)) {
+        report({"semaphore-race",
+                fmt::format("{} changes while its {} may not have left: the NoC reads the word "
+                            "some time after the call",
+                            name_of(setting.word), setting.old_value),
+                "call noc_async_writes_flushed() after sending it and before it can change, or "
+                "send another word",
+                action_of_change(change.stamp, change.adds)},
+               change.stamp, setting.sending, is_current);
+    }
+}
+
+bool RaceChecker::spoils(const Change& change, const Semaphore::Wait& wait) {
+    return change.adds ? wait.test == device::Until::kEqual && change.value != 0
+                       : !passes(change.value, wait.test, wait.value);
+}
+
+void RaceChecker::judge_waits(const Semaphore& semaphore, const Setting& setting, bool is_current) {
+    const Change& change = setting.change;
+    for (const Semaphore::Wait& wait : semaphore.waits) {
+        if (wait.stamp.is_unknown_to(setting.knows) && spoils(change, wait) &&
+            is_new("semaphore-overshoot", change.stamp, wait.stamp)) {
+            report({"semaphore-overshoot",
+                    fmt::format(
+                        "nothing holds {} of {} back until the wait for {}{} is over; if it comes "
+                        "first, that wait never ends",
+                        change.adds ? "an increment" : fmt::format("a set to {}", change.value),
+                        name_of(setting.word), wait.test == device::Until::kEqual ? "exactly " : "",
+                        wait.value),
+                    fix_for_spoilt(change.adds, change.value, wait.value),
+                    action_of_change(change.stamp, change.adds), "waits for it"},
+                   change.stamp, wait.stamp, is_current);
+        }
+    }
+}
+
+void RaceChecker::judge_addition(Semaphore& semaphore, const Setting& addition) {
+    const Span& word = addition.word;
+    const Change& change = addition.change;
+    const Knowledge& knows = addition.knows;
     const Stamp stamp = change.stamp;
     auto& changes = semaphore.changes;
     if (!changes.empty() && !changes.front().adds) {
@@ -176,15 +217,8 @@ void RaceChecker::judge_addition(Semaphore& semaphore, const Span& word, Change 
                    stamp, set.stamp);
         }
     }
-    if (const Stamp wait = semaphore.exact_wait; wait.is_unknown_to(knows) && change.value != 0 &&
-                                                 is_new("semaphore-overshoot", stamp, wait)) {
-        report({"semaphore-overshoot",
-                fmt::format("nothing holds an increment of {} back until the wait for exactly {} "
-                            "is over; if it lands first, that wait never ends",
-                            name_of(word), semaphore.awaited),
-                "", "increments it", "waits for it"},
-               stamp, wait);
-    }
+    judge_sending(addition, true);
+    judge_waits(semaphore, addition, true);
     const auto own = std::ranges::find_if(
         changes, [&](const Change& each) { return each.adds && each.stamp.actor == stamp.actor; });
     (own != changes.end() ? *own : changes.emplace_back()) = change;
@@ -194,14 +228,15 @@ void RaceChecker::signal_to_semaphores(Processor& cpu, const Request& request) {
     const CpuState& state = state_of(cpu);
     Change change{stamp_of(cpu, Use::kWriteTarget, cpu.site()), request.word,
                   request.kind == Request::Kind::kAdd, state.lane};
-    change.stamp.actor += kRoles;
-    change.stamp.step = state.route_step + 1;
+    const unsigned route = route_of(cpu);
+    change.stamp.actor = cpu.tile() * Knowledge::kActorsPerCore + route;
+    change.stamp.step = cores_[cpu.tile()].routes[route - kRoles].step + 2;  // See send_signal.
     for (const TileId target : targets_) {
         for (uint32_t offset = -request.remote % 4; offset + 4 <= request.bytes; offset += 4) {
             const Span word{target, request.remote + offset, sizeof(uint32_t)};
             Semaphore* const semaphore = semaphore_at(target, word.address, change.adds);
             if (semaphore != nullptr && change.adds) {
-                judge_addition(*semaphore, word, change, state.knows);
+                judge_addition(*semaphore, begin_set(cpu, word, change));
             } else if (semaphore != nullptr) {
                 if (request.kind == Request::Kind::kWrite) {
                     std::memcpy(&change.value, cpu.tensix.l1(request.local + offset),
@@ -222,6 +257,7 @@ void RaceChecker::awaited_word(Processor& cpu, uint32_t address, device::Until t
         return saw_word(cpu, address);
     }
     CpuState& state = state_of(cpu);
+    state.before_load.reset();
     auto& levels = semaphore->levels;
     uint32_t version = semaphore->version;
     if (levels.empty() || levels.back().value != cpu.tensix.word(address)) {
@@ -238,19 +274,17 @@ void RaceChecker::awaited_word(Processor& cpu, uint32_t address, device::Until t
     const bool is_doubtful = value != 0 && (!has_news || semaphore->carried != 0);
     state.doubtful_wait =
         is_doubtful ? DoubtfulWait{cpu.site(), semaphore->carried} : DoubtfulWait{};
-    if (test != device::Until::kEqual) {
-        return;
-    }
-    const Stamp stamp = semaphore->exact_wait = stamp_of(cpu, Use::kTest, cpu.site());
-    semaphore->awaited = value;
+    const Stamp stamp = stamp_of(cpu, Use::kTest, cpu.site());
+    const Semaphore::Wait& wait = semaphore->waits[cpu.number()] = {stamp, test, value};
     for (const Change& change : semaphore->changes) {
-        if (change.stamp.is_unknown_to(state.knows) && change.value != (change.adds ? 0 : value) &&
+        if (change.stamp.is_unknown_to(state.knows) && spoils(change, wait) &&
             is_new("semaphore-overshoot", stamp, change.stamp)) {
             report({"semaphore-overshoot",
-                    fmt::format("a change of {} is on its way while a kernel waits for exactly {}; "
-                                "if it lands first, that wait never ends",
+                    fmt::format("a change of {} is on its way while a kernel waits for {}; if it "
+                                "lands first, that wait never ends",
                                 name_of({cpu.tile(), address, sizeof value}), value),
-                    "", "waits for it", action_of_change(change.stamp, change.adds)},
+                    fix_for_spoilt(change.adds, change.value, value), "waits for it",
+                    action_of_change(change.stamp, change.adds)},
                    stamp, change.stamp);
         }
     }

@@ -16,6 +16,7 @@ constexpr size_t kMostFlights = 4096;
 
 void RaceChecker::issuing(Processor& cpu, Request& request) {
     settle_store();
+    state_of(cpu).before_load.reset();
     if (request.target_kind == TileKind::kX280) {
         return clusters_.at(request.target).join(share(cpu));
     }
@@ -112,8 +113,13 @@ bool RaceChecker::follows_in_lane(const KernelCpu& cpu, Stamp stamp, Stamp earli
     Flight* const flight = earlier.in_flight != 0 ? flight_of(earlier) : nullptr;
     if (flight == nullptr) {
         // A signal has taken it over, and its lane is known only if that was the latest.
-        return static_cast<int32_t>(earlier.step) != state.route_step ||
-               state.signal_lane == state.lane;
+        const unsigned place = earlier.actor % Knowledge::kActorsPerCore;
+        if (place < kRoles) {
+            return true;
+        }
+        const Route& route = cores_[earlier.core()].routes[place - kRoles];
+        return place == route_of(cpu) &&
+               (static_cast<int32_t>(earlier.step) < route.step - 1 || route.lane == state.lane);
     }
     flight->is_read_back |= flight->lane == state.lane && stamp.is(Use::kReadSource);
     return flight->lane == state.lane;
@@ -136,13 +142,33 @@ void RaceChecker::restamp(Flight& flight, unsigned actor, int32_t step) {
         });
 }
 
+unsigned RaceChecker::route_of(const KernelCpu& cpu) {
+    const CpuState& state = state_of(cpu);
+    return state.usual_lane.value_or(state.lane) == state.lane ? kRoles + cpu.number()
+                                                               : Stamp::kSharedRoute;
+}
+
 // Whoever sees the signal knows that the earlier writes to its tile in its lane, and its own,
 // have landed.
 void RaceChecker::send_signal(Processor& cpu, const Request& request) {
     CpuState& state = state_of(cpu);
-    const unsigned route = kRoles + static_cast<unsigned>(cpu.role);
-    advance(state.route_step);
-    state.signal_lane = state.lane;
+    const unsigned place = route_of(cpu);
+    state.usual_lane = state.usual_lane.value_or(state.lane);
+    Route& route = cores_[cpu.tile()].routes[place - kRoles];
+    // The writes ahead get a step of their own, since another barrier may cover them than the
+    // signal.
+    advance(route.step);
+    const int32_t ahead = route.step;
+    advance(route.step);
+    route.lane = state.lane;
+    Confirmable& confirmable =
+        state.confirmable[place == Stamp::kSharedRoute ? 1 : 0][request.noc()];
+    const bool adds = request.kind == Kind::kAdd;
+    if (adds) {
+        confirmable.addition = route.step;
+    } else if ((request.flags & kPosted) == 0) {
+        confirmable.write = confirmable.write_by_tag[request.tag] = route.step;
+    }
     std::erase_if(state.flights, [&](Flight& flight) {
         const bool lands = flight.stamp.is(Use::kWriteTarget);
         if (flight.stamp.in_flight == 0 || (!lands && !flight.stamp.is(Use::kWriteSource)) ||
@@ -150,11 +176,19 @@ void RaceChecker::send_signal(Processor& cpu, const Request& request) {
             std::find(targets_.begin(), targets_.end(), flight.target) == targets_.end()) {
             return false;
         }
-        restamp(flight, cpu.tile() * Knowledge::kActorsPerCore + route, state.route_step);
+        const bool is_the_signal =
+            lands && flight.span.address == request.remote && flight.span.bytes == request.bytes;
+        if (lands && !is_the_signal && !flight.is_posted) {
+            for (int32_t* step : {&confirmable.write, &confirmable.write_by_tag[flight.tag]}) {
+                *step = std::max(*step, ahead);
+            }
+        }
+        restamp(flight, cpu.tile() * Knowledge::kActorsPerCore + place,
+                is_the_signal ? route.step : ahead);
         return lands;  // A source stays, since a flush frees it too.
     });
     Knowledge knows = share(cpu);
-    knows.at(route) = state.route_step;
+    knows.at(place) = route.step;
     for (const TileId target : targets_) {
         for (uint32_t offset = 0; offset < request.bytes; offset += 4) {
             word_at(target, request.remote + offset);
@@ -234,8 +268,13 @@ void RaceChecker::passed_barrier(Processor& cpu, uint32_t flags, uint32_t tag) {
         }
         return over;
     });
-    if ((flags & (kWritesAcknowledged | kAtomicsAcknowledged)) != 0) {
-        state.knows.at(kRoles + static_cast<unsigned>(cpu.role)) = state.route_step;
+    for (const bool is_shared : {false, true}) {
+        const Confirmable& steps = state.confirmable[is_shared ? 1 : 0][noc];
+        int32_t& known = state.knows.at(is_shared ? Stamp::kSharedRoute : kRoles + cpu.number());
+        known = std::max({known, (flags & kAtomicsAcknowledged) != 0 ? steps.addition : 0,
+                          (flags & kWritesAcknowledged) == 0 ? 0
+                          : tag == kEveryTag                 ? steps.write
+                                                             : steps.write_by_tag[tag]});
     }
     if ((flags & kAtomicsAcknowledged) != 0) {
         for (const Knowledge& answer : state.answers) {

@@ -25,12 +25,14 @@ enum class Use : uint8_t {
 
 /// An access: who made it, at which of its steps, and where in its code.
 ///
-/// A core's actors are its five CPUs and then a route for each mover. A route takes a step with
-/// each signal, and that step is over when the signal lands: with it, the writes that went ahead.
+/// A core's actors are its five CPUs and three routes: one for the lane of each mover's first
+/// signal, and one for all their other lanes. A route takes a step with each signal, and that step
+/// is over when the signal lands: with it, the writes that went ahead.
 struct Stamp {
     static constexpr int32_t kLastStep = (1 << 28) - 1;
-    static constexpr uint32_t kLastSite = (1 << 19) - 1;
-    static constexpr uint32_t kFirstListedSite = 1 << 18;
+    static constexpr uint32_t kLastSite = (1 << 18) - 1;
+    static constexpr uint32_t kFirstListedSite = 1 << 17;
+    static constexpr unsigned kSharedRoute = kRoles + 2;
     static constexpr unsigned kMostCores = (1 << 12) / Knowledge::kActorsPerCore;
 
     uint64_t step : 28 = 0;  ///< 0 for no access. While in flight, the transfer's number.
@@ -41,7 +43,9 @@ struct Stamp {
     uint64_t use : 3 = 0;
     /// Half the distance from the start of the kernel: no call is shorter than two bytes. From
     /// kFirstListedSite on, a place in RaceChecker::listed_sites_, as for code in an overlay.
-    uint64_t site : 19 = 0;
+    uint64_t site : 18 = 0;
+    /// Tells the movers apart on the route that they share.
+    uint64_t is_writers : 1 = 0;
 
     bool operator==(const Stamp& other) const {
         return std::bit_cast<uint64_t>(*this) == std::bit_cast<uint64_t>(other);
@@ -49,7 +53,9 @@ struct Stamp {
     bool is(Use kind) const { return use == static_cast<unsigned>(kind); }
     unsigned core() const { return actor / Knowledge::kActorsPerCore; }
     bool on_route() const { return actor % Knowledge::kActorsPerCore >= kRoles; }
-    Role role() const { return static_cast<Role>(actor % Knowledge::kActorsPerCore % kRoles); }
+    Role role() const {
+        return static_cast<Role>(on_route() ? is_writers : actor % Knowledge::kActorsPerCore);
+    }
     bool is_by_cpu_of(Stamp other) const {
         return core() == other.core() && role() == other.role();
     }

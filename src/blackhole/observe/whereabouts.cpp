@@ -68,6 +68,20 @@ const Processor* awaited_by(const Processor& cpu) {
                                                                   : Role::kUnpack);
 }
 
+/// Whether it waits on a buffer, and every other kernel of its core has finished.
+bool is_left_alone(const Processor& cpu) {
+    return waits_on_buffer(cpu) &&
+           std::ranges::all_of(cpu.tensix.cpus(), [&](const Processor& other) {
+               return &other == &cpu || is_idle(other);
+           });
+}
+
+/// A count that has begun and stopped short is likelier to be the cause than one that never began.
+unsigned rank_on_other_core(const Processor& cpu) {
+    const bool has_begun = cpu.wait().kind == kWaitWord && cpu.tensix.word(cpu.wait().object) != 0;
+    return has_begun ? kOnOtherCore - kRoles : kOnOtherCore;
+}
+
 unsigned rank_of(const Processor& first) {
     if (is_idle(first)) {
         return kIdleRank;
@@ -84,13 +98,13 @@ unsigned rank_of(const Processor& first) {
             return kRunning + length;
         }
         const Processor* const next = awaited_by(*cpu);
-        if ((next != nullptr && is_idle(*next)) || is_second_waiter(*cpu) || is_overshot(*cpu) ||
-            cpu->give_up() != nullptr ||
+        if ((next != nullptr && is_idle(*next)) || is_second_waiter(*cpu) || is_left_alone(*cpu) ||
+            is_overshot(*cpu) || cpu->give_up() != nullptr ||
             (waits_on_buffer(*cpu) && cpu->wait().amount > awaited_buffer(*cpu).pages)) {
             return kCause + length;
         }
         if (next == nullptr) {
-            return (!waits_on_buffer(*cpu) ? kOnOtherCore
+            return (!waits_on_buffer(*cpu) ? rank_on_other_core(*cpu)
                     : cpu->wait().kind == kWaitSpace
                         ? kOnUnknown - kRoles
                         : kOnUnknown + (cpu->role == Role::kWriter ? kRoles : 0)) +

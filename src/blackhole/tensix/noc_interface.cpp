@@ -9,6 +9,8 @@ using namespace device;
 
 constexpr uint32_t kFlagsOfState = kPosted | 7 * kFirstChannel;
 
+constexpr TileId kEveryCore = UINT16_MAX;
+
 constexpr uint64_t tile_in(uint64_t address) { return address >> 36 << 36; }
 
 }  // namespace
@@ -59,6 +61,28 @@ NocInterface::Registers NocInterface::use_state(Processor& cpu, bool writes,
     return {tile | call.address, call.site, held.bytes, call.flags | (held.flags & kFlagsOfState)};
 }
 
+// Data for a core's buffer is in safe hands once a signal has followed it, since that core will
+// wait.
+void NocInterface::note_change(const Processor& cpu, const Request& request, uint32_t bytes,
+                               uintptr_t site) {
+    const bool signals = bytes <= kLargestSignal;
+    const TileId target = request.is_multicast ? kEveryCore : request.target;
+    if (signals && (target == data_.target || target == kEveryCore || data_.target == kEveryCore)) {
+        data_.site = 0;
+    }
+    word_site_ = request.kind == Request::Kind::kWriteWord ? site : word_site_;
+    if ((request.flags & kPosted) != 0) {
+        return;
+    }
+    if (request.kind == Request::Kind::kAdd) {
+        addition_site_ = site;
+    } else if (cpu.tensix.memories.l1_tensors.find(request.remote) != nullptr) {
+        note_result(request, site);
+    } else if (!signals) {
+        data_ = {site, target, request.tag};
+    }
+}
+
 void NocInterface::follow_chain(Processor& cpu, const Request& request, uintptr_t site) {
     if (chain_.site != 0 &&
         (request.lane() != chain_.lane || request.rectangle != chain_.rectangle)) {
@@ -101,12 +125,13 @@ void NocInterface::finish(Processor& cpu, bool has_flushed) const {
                     .site = addition_site_},
                    "the kernel returned before this increment was acknowledged");
     }
-    const bool word_is_kept = cpu.tensix.memories.l1_tensors.find(word_.address) != nullptr;
-    if (const uintptr_t site = result_.site != 0 ? result_.site
-                               : data_.site != 0 ? data_.site
-                               : word_is_kept    ? word_.site
-                                                 : 0;
-        site != 0 && has_flushed) {
+    if (word_site_ != 0) {
+        cpu.report("transfer-outstanding",
+                   {.fix = "end with noc_async_write_barrier()", .site = word_site_},
+                   "the kernel returned with no barrier after this inline write");
+    } else if (const uintptr_t site =
+                   results_ != 0 ? result_sites_[std::countr_zero(results_)] : data_.site;
+               site != 0 && has_flushed) {
         cpu.report("transfer-outstanding",
                    {.fix = "end with noc_async_write_barrier(), on the write's NoC: a flush does "
                            "not wait for it to land",

@@ -30,7 +30,11 @@ public:
         const bool reads = request.kind == Request::Kind::kRead;
         const bool is_answered = (flags & device::kPosted) == 0;
         if (!reads) {
-            note_change(request, bytes, is_answered, site);
+            if (request.is_for_dram() && is_answered) {
+                note_result(request, site);
+            } else {
+                note_change(cpu, request, bytes, site);
+            }
         }
         if (request.kind != Request::Kind::kAdd && is_answered &&
             (flags & device::kThrottled) == 0) {
@@ -55,12 +59,15 @@ public:
             requests_[1][0] = (flags & device::kReadsLanded) != 0 ? 0 : requests_[1][0];
             requests_[0][0] = (flags & device::kWritesAcknowledged) != 0 ? 0 : requests_[0][0];
         }
-        for (Unanswered* write : {&result_, &data_, &word_}) {
-            if ((flags & device::kWritesAcknowledged) != 0 &&
-                (tag == device::kEveryTag || tag == write->tag)) {
-                write->site = 0;
-            }
+        if ((flags & device::kWritesAcknowledged) != 0) {
+            const uint32_t others = tag == device::kEveryTag ? 0 : ~(1U << tag);
+            results_ &= others;
+            data_.site = (others >> data_.tag & 1) != 0 ? data_.site : 0;
         }
+        word_site_ = (flags & (device::kWritesLeft | device::kWritesAcknowledged |
+                               device::kPostedWritesLeft)) != 0
+                         ? 0
+                         : word_site_;
         addition_site_ = (flags & device::kAtomicsAcknowledged) != 0 ? 0 : addition_site_;
     }
 
@@ -72,11 +79,11 @@ private:
     static constexpr uint32_t kMostOfOneTag = 255;
     static constexpr uint32_t kLargestSignal = 64;
 
-    /// The latest write of some kind, while no barrier has waited for its acknowledgement.
+    /// A write of data to a core, while no barrier has waited for its acknowledgement.
     struct Unanswered {
         uintptr_t site = 0;
-        uint32_t address = 0;
-        uint32_t tag = 0;
+        TileId target = 0;
+        uint8_t tag = 0;
     };
 
     /// A multicast with `linked`, whose path stays reserved for the next request.
@@ -86,17 +93,10 @@ private:
         unsigned lane = 0;
     };
 
-    // Data for a core is in safe hands once a signal has followed it, since that core will wait.
-    void note_change(const Request& request, uint32_t bytes, bool is_answered, uintptr_t site) {
-        const bool signals = !request.is_for_dram() && bytes <= kLargestSignal;
-        data_.site = signals ? 0 : data_.site;
-        if (is_answered && request.kind == Request::Kind::kAdd) {
-            addition_site_ = site;
-        } else if (is_answered) {
-            (request.is_for_dram() ? result_
-             : signals             ? word_
-                                   : data_) = {site, request.remote, request.tag};
-        }
+    void note_change(const Processor& cpu, const Request& request, uint32_t bytes, uintptr_t site);
+    void note_result(const Request& request, uintptr_t site) {
+        results_ |= 1U << request.tag;
+        result_sites_[request.tag] = site;
     }
     void follow_chain(Processor& cpu, const Request& request, uintptr_t site);
     void pass_tagged(Processor& cpu, uint32_t flags, uint32_t tag);
@@ -104,8 +104,12 @@ private:
     Chain chain_;
     /// For reads, and then for writes: what the command buffer holds.
     std::array<Registers, 2> held_;
-    /// To DRAM; to a core; and a few bytes to a core.
-    Unanswered result_, data_, word_;
+    /// A bit for each id that has an unacknowledged write to a tensor; and the latest of each.
+    uint32_t results_ = 0;
+    std::array<uintptr_t, kTags> result_sites_{};
+    Unanswered data_;
+    /// An inline write that no flush has followed.
+    uintptr_t word_site_ = 0;
     uintptr_t addition_site_ = 0;
     bool uses_tags_ = false;
     /// For writes and then for reads, by id: how many have been issued since their barrier.

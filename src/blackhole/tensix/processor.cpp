@@ -62,6 +62,7 @@ uint32_t Processor::call_overlay(uint32_t overlay, bool is_fresh, uint32_t first
 }
 
 void Processor::finish() {
+    tell(&Observer::finishing);
     if (interfaces_ == nullptr || tensix.is_cancelled()) {
         return;
     }

@@ -34,6 +34,36 @@ void Setting::when_checked() const {
             words[index] = 0;  // here
         }
     }
+    CASE(read_overruns_buffer_as_a_loop_that_asks_again) {
+        for (uint32_t page = 0; page < 2U + broken; ++page) {
+            noc_async_read_page(page, in, get_write_ptr(kQueue) + page * kPage);  // here
+        }
+    }
+    CASE(outside_buffer_as_a_loop_downwards_with_a_stride) {
+        get_write_ptr(kQueue);
+#pragma GCC unroll 1
+        for (uint32_t page = 1; page <= 4U + broken; ++page) {
+            *at(end - page * kPage) = 0;  // here
+        }
+    }
+    CASE(outside_buffer_as_a_loop_that_should_serve_both) {
+        const uint32_t first = get_write_ptr(kQueue);
+        const uint32_t pages = broken ? 3 : 6;
+#pragma GCC unroll 1
+        for (uint32_t page = 0; page < pages; ++page) {
+            noc_async_write(scratch, on(1, first + page * kPage), kPage);  // here
+        }
+    }
+    CASE(read_overruns_buffer_as_a_page_of_the_next_that_is_not_reserved) {
+        const uint32_t first = get_write_ptr(kQueue);
+        if (!broken) {
+            cb_reserve_back(kScratch, 1);
+        }
+#pragma GCC unroll 1
+        for (uint32_t page = 0; page < 3; ++page) {
+            noc_async_read_page(page, in, first + page * kPage);  // here
+        }
+    }
     CASE(outside_buffer_as_the_source_of_a_write) {
         fetch(end - kPage);
         noc_async_write(end - kPage + 16 * broken, out.get_noc_addr(0), kPage);  // here

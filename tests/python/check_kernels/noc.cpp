@@ -32,6 +32,17 @@ void Setting::of_every_run() const {
         broken ? void() : noc_semaphore_set_remote(semaphore, on(1, semaphore));
         noc_async_writes_flushed();
     }
+    CASE(transfer_outstanding_as_one_id_of_two) {
+        noc_async_write_one_packet_with_trid(scratch, out.get_noc_addr(0), kPage, 1);  // here
+        noc_async_write_one_packet_with_trid(scratch, out.get_noc_addr(1), kPage, 2);
+        noc_async_writes_flushed();
+        noc_async_write_barrier_with_trid(2 - !broken);
+        noc_async_write_barrier_with_trid(2);
+    }
+    CASE(transfer_outstanding_as_an_inline_write) {
+        noc_inline_dw_write(on(1, semaphore), 1);  // here
+        broken ? noc_async_atomic_barrier() : noc_async_write_barrier();
+    }
     CASE(transfer_outstanding_as_a_posted_write) {
         noc_async_write_one_packet<true, true>(scratch, on(1, scratch), kPage);  // here
         broken ? noc_async_write_barrier() : noc_async_posted_writes_flushed();
@@ -143,6 +154,28 @@ void Setting::when_checked() const {
             await();
             noc_async_read_page(0, out, scratch);  // here
             noc_async_read_barrier();
+        }
+    }
+    CASE(race_as_a_small_multicast_and_an_increment) {
+        if (reader) {
+            fetch(scratch);
+            const uint64_t both = get_noc_multicast_addr(2, 2, 3, 2, scratch);
+            noc_async_write_multicast(scratch, both, 64, 2);  // here
+            broken ? noc_async_writes_flushed() : noc_async_write_barrier();
+            signal(1);
+        } else if (kReads && core == 1) {
+            await();
+            *at(scratch + kPage) = at(scratch)[3];  // here
+        }
+        noc_async_full_barrier();
+    }
+    CASE(race_as_a_small_write_behind_the_atomic_barrier) {
+        if (reader) {
+            fetch(scratch);
+            noc_async_write(scratch, on(0, scratch + kPage), 64);  // here
+            broken ? noc_async_atomic_barrier() : noc_async_write_barrier();
+            *at(scratch + 2 * kPage) = *at(scratch + kPage);  // here
+            noc_async_write_barrier();
         }
     }
     CASE(stale_cache_as_a_poll) {

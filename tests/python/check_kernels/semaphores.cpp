@@ -106,6 +106,29 @@ void Setting::when_checked() const {
             noc_semaphore_set(at(answer), 1);
         }
     }
+    CASE(semaphore_overshoot_as_a_reset_under_a_second_waiter) {
+        if (sender) {
+            signal(0);
+        } else if (writer) {
+            noc_semaphore_wait_min(at(semaphore), 1);  // here
+            noc_semaphore_set(at(answer), 1);
+        } else if (reader) {
+            await();
+            pause();
+            noc_semaphore_wait_min(at(answer), broken ? 0 : 1);
+            noc_semaphore_set(at(semaphore), 0);  // here
+        }
+    }
+    CASE(semaphore_race_as_two_movers_that_count) {
+        if (reader) {
+            pause();
+            noc_semaphore_wait_min(at(answer), broken ? 0 : 1);
+        }
+        if (core == 0) {
+            *at(semaphore) = *at(semaphore) + 1;  // here
+            writer ? noc_semaphore_set(at(answer), 1) : void();
+        }
+    }
     CASE(race_as_a_wait_that_saw_more_than_it_needed) {
         if (reader) {
             pause();
