@@ -28,7 +28,7 @@
     ROW(kAdd, x + y, kTruncate, 0, 170, 170, "Fitted to KM, with kInit")                           \
     ROW(kSub, x - y, kTruncate, 0, 170, 170, "Estimated: as add")                                  \
     ROW(kRsub, y - x, kTruncate, 0, 170, 170, "Estimated: as add")                                 \
-    ROW(kMul, is_wide ? x * y : (x == 0) | (y == 0) ? F32{} : x * y,                               \
+    ROW(kMul, is_wide ? x * y : ((x == 0) | (y == 0)) ? F32{} : x * y,                             \
         kRound, 0, 170, 170, "Estimated: as add")                                                  \
     ROW(kScale, x * y, kTruncate, 0, 146, 146, "Estimated: as abs")                                \
     ROW(kDiv, x / y, kRound, 1e-6, 1475, 1475, "TM 48925 (WH)")                                    \
