@@ -29,7 +29,7 @@ public:
         if (actor / kActorsPerCore == home_) {
             return near_[actor % kActorsPerCore];
         }
-        return far_ ? far_->steps[actor] : 0;
+        return far_ ? far_->of(actor / kActorsPerCore, actor % kActorsPerCore) : 0;
     }
     /// The same for an actor of the own core.
     int32_t& at(unsigned place) { return near_[place]; }
@@ -38,21 +38,36 @@ public:
     void join(const Knowledge& other);
 
 private:
+    /// A row for each core, with a column only for those places that have taken a step on some
+    /// core.
     struct Far {
         /// Its own version first, then some that it is known to include.
         std::array<uint64_t, 6> versions{};
         std::unique_ptr<int32_t[]> steps;
+        /// A bit for each place that has a column.
+        uint8_t places = 0;
+        uint8_t width = 0;
+        std::array<uint8_t, kActorsPerCore> columns{};
 
+        bool has(unsigned place) const { return (places >> place & 1) != 0; }
+        int32_t of(unsigned core, unsigned place) const {
+            return has(place) ? steps[core * width + columns[place]] : 0;
+        }
+        /// Unless the step is 0, its place must have a column.
+        void raise(unsigned core, unsigned place, int32_t step);
+        void raise_to(const Far& other, unsigned cores);
         bool includes(const Far& other) const;
     };
 
     void join_far(const Shared<Far>& other);
-    unsigned chunks() const {
-        return (cores_ * kActorsPerCore + kActorsPerChunk - 1) / kActorsPerChunk;
+    unsigned chunks(const Far& far) const {
+        return (cores_ * far.width + kActorsPerChunk - 1) / kActorsPerChunk;
     }
-    /// Makes `far_` a new version that nobody shares. If its steps had to move, the caller must
-    /// fill them in; the old version is then returned.
-    Shared<Far> begin_change();
+    void widen(unsigned places);
+    /// Makes `far_` a new version that nobody shares, with columns for `places`. If it returns the
+    /// old version, the caller must fill in the steps from that.
+    Shared<Far> begin_change(unsigned places);
+    void begin_change_in_place(unsigned places);
 
     std::array<int32_t, kActorsPerCore> near_{};
     Shared<Far> far_;

@@ -9,15 +9,14 @@
 namespace sunfleck::check {
 namespace {
 
-TEST(Knowledge, AgreesWithAPlainVectorClock) {
+void compare_with_plain_clocks(fuzz::Random& random, int turns) {
     constexpr unsigned kActors = 3 * Knowledge::kActorsPerCore;
-    fuzz::Random random(1);
     std::vector<Knowledge> clocks;
     std::vector<std::vector<int32_t>> plain(kActors, std::vector<int32_t>(kActors));
     for (unsigned actor = 0; actor < kActors; ++actor) {
         clocks.emplace_back(actor / Knowledge::kActorsPerCore, kActors / Knowledge::kActorsPerCore);
     }
-    for (int turn = 0; turn < 3000; ++turn) {
+    for (int turn = 0; turn < turns; ++turn) {
         const unsigned from = random() % kActors;
         const unsigned to = random() % kActors;
         plain[from][from] = ++clocks[from].at(from % Knowledge::kActorsPerCore);
@@ -27,6 +26,15 @@ TEST(Knowledge, AgreesWithAPlainVectorClock) {
             ASSERT_EQ(clocks[to].of(actor), plain[to][actor]);
             ASSERT_EQ(clocks[from].of(actor), plain[from][actor]);
         }
+    }
+}
+
+TEST(Knowledge, AgreesWithAPlainVectorClock) {
+    fuzz::Random random(1);
+    compare_with_plain_clocks(random, 3000);
+    // Young clocks differ in which places they have columns for.
+    for (int round = 0; round < 50; ++round) {
+        compare_with_plain_clocks(random, 100);
     }
 }
 
