@@ -129,11 +129,14 @@ Walks& Bounds::walks_of(const Processor& cpu) {
     return walks != nullptr ? *walks : *(walks = std::make_unique<Walks>());
 }
 
-inline void Bounds::walk(Processor& cpu, const Walks::Step& step) {
-    Walks& walks = walks_of(cpu);
-    if (walks.goes_on(step)) {
-        return;
+[[gnu::always_inline]] inline void Bounds::walk(Processor& cpu, const Walks::Step& step) {
+    Walks* const walks = cores_[cpu.tile()].walks[cpu.number()].get();
+    if (walks == nullptr || !walks->goes_on(step)) {
+        turn(cpu, step);
     }
+}
+
+[[gnu::noinline]] void Bounds::turn(Processor& cpu, Walks::Step step) {
     const Tensix& core = *tensix_[step.tile];
     const BufferLayout* buffer =
         buffer_at(core, step.address, 1, cores_[cpu.tile()].located[kernel_of(cpu)]);
@@ -146,7 +149,7 @@ inline void Bounds::walk(Processor& cpu, const Walks::Step& step) {
     } else if (const Region* tensor = core.memories.l1_tensors.find(step.address)) {
         place = {tensor->address, tensor->end()};
     }
-    if (const std::optional<Walks::Overrun> overrun = walks.turn(step, place)) {
+    if (const std::optional<Walks::Overrun> overrun = walks_of(cpu).turn(step, place)) {
         report_overrun(cpu, *overrun);
     }
 }
@@ -232,7 +235,7 @@ void Bounds::issuing(Processor& cpu, Request& request) {
 
 inline void Bounds::follow(Processor& cpu, Access access, uint32_t address, uint32_t bytes,
                            uintptr_t site) {
-    if (address >= code_end_) {
+    if (address >= code_end_ && address >= cpu.tensix.image().runtime_end) {
         walk(cpu, {site != 0 ? site : cpu.site(), address, bytes, cpu.tile(), access});
     }
     Allowed& allowed = cores_[cpu.tile()].allowed[cpu.number()][access];

@@ -93,6 +93,7 @@ private:
     void judge_far_end(Processor& cpu, const Request& request, TileId target) const;
     Walks& walks_of(const Processor& cpu);
     void walk(Processor& cpu, const Walks::Step& step);
+    void turn(Processor& cpu, Walks::Step step);
     void report_overrun(Processor& cpu, const Walks::Overrun& overrun) const;
     void forget_allowed(const Processor& cpu, uint32_t id);
 

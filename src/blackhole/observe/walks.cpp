@@ -6,8 +6,8 @@ namespace sunfleck::blackhole {
 
 std::optional<Walks::Overrun> Walks::Walk::end() {
     const bool is_cut_short = steps < steps_before && place.holds(last.address + stride);
-    const std::optional<Overrun> overrun = std::exchange(doubt, std::nullopt);
-    return is_cut_short ? overrun : std::nullopt;
+    return std::exchange(is_in_doubt, false) && is_cut_short ? std::optional(crossing)
+                                                             : std::nullopt;
 }
 
 std::optional<Walks::Overrun> Walks::turn(const Step& step, const Place& place) {
@@ -30,9 +30,11 @@ std::optional<Walks::Overrun> Walks::turn(const Step& step, const Place& place) 
                             (place.buffer != kTensor && located_at_[place.buffer] == 0 &&
                              located_at_[left.buffer] != 0);
     const uint32_t steps_before = keeps_stride ? walk.steps : 1;
-    walk = {step, place, crosses ? stride : 0, 1, clock_, std::nullopt, steps_before};
+    walk = {step, place, crosses ? stride : 0, 1, clock_, steps_before};
     if (crosses && !is_new_target && place.end != 0) {
-        (is_certain ? overrun : walk.doubt) = Overrun{step, left};
+        walk.crossing = {step, left};
+        walk.is_in_doubt = !is_certain;
+        overrun = is_certain ? walk.crossing : overrun;
     }
     return overrun;
 }

@@ -50,7 +50,7 @@ public:
     /// True if the step stays in its walk's place, and nothing is in doubt. Otherwise call `turn`.
     bool goes_on(const Step& step) {
         Walk& walk = walk_of(step);
-        if (!walk.is_of(step) || !walk.place.holds(step.address) || walk.doubt) {
+        if (!walk.is_of(step) || !walk.place.holds(step.address) || walk.is_in_doubt) {
             return false;
         }
         advance(walk, step);
@@ -62,16 +62,18 @@ public:
     std::optional<Overrun> end_one();
 
 private:
-    struct Walk {
+    /// What every step needs lies in one line of the host's cache.
+    struct alignas(64) Walk {
         Step last;
         Place place;
         int32_t stride = 0;
         /// In `place`, at that stride.
         uint32_t steps = 0;
         uint32_t clock = 0;
-        /// Its step over a border, and how many it had taken before.
-        std::optional<Overrun> doubt;
+        /// If in doubt: its step over a border, and how many it had taken before.
         uint32_t steps_before = 0;
+        bool is_in_doubt = false;
+        Overrun crossing{};
 
         bool is_of(const Step& step) const {
             return last.site == step.site && last.kind == step.kind && last.tile == step.tile;
@@ -86,7 +88,7 @@ private:
         const auto stride = static_cast<int32_t>(step.address - walk.last.address);
         walk.steps = stride == walk.stride ? walk.steps + 1 : 2;
         walk.stride = stride;
-        walk.last = step;
+        walk.last.address = step.address;
         walk.clock = clock_;
     }
 
