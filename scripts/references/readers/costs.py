@@ -4,6 +4,7 @@ import re
 
 from . import ROOT
 
+_FITTED = re.compile(r"SUNFLECK_FITTED\((\w+), (\w+),\s+([^;]+)\);")
 _ITEM = re.compile(
     r"^(?P<comment>(?://(?!/).*\n)+)"
     r"|^(?P<meaning>(?:///.*\n)*)(?:inline )?constexpr [\w:]+ (?P<name>\w+) =\s+(?P<value>[^;]+);"
@@ -22,7 +23,7 @@ def cost_table(header: str) -> str:
     A `//` comment on lines of its own heads the rows after it. A `///` comment before a constant
     and any comment after it are its note.
     """
-    text = (ROOT / header).read_text()
+    text = _FITTED.sub(r"constexpr \1 \2 = \3;", (ROOT / header).read_text())
     lines = ["| Constant | Value | Meaning and source |", "|---|--:|---|"]
     for item in _ITEM.finditer(text, text.index("\nnamespace ")):
         if item["comment"]:
