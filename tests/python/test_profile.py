@@ -300,8 +300,8 @@ def test_a_full_file_only_counts_runs(session, tmp_path, monkeypatch):
             added = file.read()
         assert added == ending or added.count(ending) == 10
 
-    path.write_text('{"version": 2}\n')
-    with pytest.raises(ValueError, match="version 2"):
+    path.write_text('{"version": 99}\n')
+    with pytest.raises(ValueError, match="version 99"):
         sunfleck.Profile(path)
     monkeypatch.setenv("SUNFLECK_PROFILE", str(tmp_path))
     with pytest.raises(ValueError, match="cannot be written"):

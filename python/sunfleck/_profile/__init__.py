@@ -3,53 +3,85 @@
 from __future__ import annotations
 
 import contextlib
-import heapq
 import html
-import itertools
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from _sunfleck_native import settings
-from sunfleck._profile import analysis, blocks, model, page, terminal, trace
+from sunfleck._profile import analysis, blocks, model, overview, page, trace
+from sunfleck._profile.runs import Runs
 
 __all__ = ["Profile", "profile"]
 
 DEFAULT_EVENTS = int(settings.TABLE["profile_events"].otherwise)
 #: Of a program with more runs than these, the longest are taken.
-RUNS_KEPT = 200
+RUNS_IN_TRACE = 200
 RUNS_ON_PAGE = 20
-RUNS_IN_TEXT = 5
 
 
 class Profile:
-    """The runs that were recorded. It prints as a report, and a notebook shows it as a page."""
+    """The runs that were recorded. It prints as a report, and a notebook shows it as a page.
+
+    Its parts are profiles too: each run, by number or by iterating, and the runs of each kernel or
+    operation, by name.
+    """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        """Read a file that was recorded with SUNFLECK_PROFILE."""
-        self._runs: list[model.Run] = []
-        self._count = 0
+        """Read a file that was saved, or recorded with SUNFLECK_PROFILE."""
+        self._runs = Runs([])
         if path is not None:
             self._read([Path(path)])
 
     def __len__(self) -> int:
         """How many runs there were."""
-        return self._count
+        return len(self._runs)
+
+    def __iter__(self) -> Iterator[Profile]:
+        """Each run, in the order in which they ended."""
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, key: int | str) -> Profile:
+        """One run, or all the runs of that name."""
+        return self._part(self._runs.named(key) if isinstance(key, str) else self._runs.at(key))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._runs.by_name
+
+    @property
+    def operations(self) -> dict[str, Profile]:
+        """Each kernel or ttnn operation by its name, the one with the most time first."""
+        return {name: self._part(runs) for name, runs in self._runs.by_name.items()}
+
+    @property
+    def name(self) -> str:
+        """The name of the longest run."""
+        return self._runs.longest.name
 
     @property
     def limit(self) -> str:
         """The sentence that names the limit of the longest run."""
-        return analysis.limit(self._longest_run())
+        return analysis.limit(self._runs.longest_run())
 
     @property
     def microseconds(self) -> float:
         """The modelled time of the longest run."""
-        return _length(self._longest_run())
+        return self._runs.longest.microseconds
+
+    @property
+    def total_microseconds(self) -> float:
+        """The modelled times of all its runs, added up."""
+        return self._runs.microseconds
+
+    @property
+    def share(self) -> float:
+        """Its part of the whole recording's time, from 0 to 1."""
+        return self._runs.share
 
     def times(self) -> dict[str, dict[str, float]]:
         """For each CPU or pipe of the longest run, the microseconds in each row of its report."""
-        run = self._longest_run()
+        run = self._runs.longest_run()
         times: dict[str, dict[str, float]] = {}
         for name, totals in analysis.mean_totals(run).items():
             row = times[name] = {}
@@ -58,18 +90,22 @@ class Profile:
                 row[title] = row.get(title, 0) + run.microseconds(cycles)
         return times
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a recording, for `Profile(path)` and `sunfleck profile`."""
+        with open(path, "wb") as file:
+            file.writelines(entry.line for entry in self._runs.entries)
+
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Write a timeline that Perfetto opens."""
         with open(path, "w", encoding="utf-8") as file:
-            trace.write(self._runs, file)
+            trace.write((entry.run for entry in self._runs.detailed(RUNS_IN_TRACE)), file)
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained page."""
         Path(path).write_text(self._page(), "utf-8")
 
     def __str__(self) -> str:
-        parts = [terminal.text(run) for run in self._longest(RUNS_IN_TEXT)]
-        return "\n\n".join(filter(None, [*parts, self._note(RUNS_IN_TEXT)]))
+        return overview.report(self._runs)
 
     __repr__ = __str__
 
@@ -81,45 +117,22 @@ class Profile:
         )
 
     def _read(self, paths: Iterable[Path]) -> None:
-        longest: list[tuple[float, int, model.Run]] = []
-        for run in itertools.chain.from_iterable(map(model.read, paths)):
-            self._count += 1
-            if run is not None:
-                keep = heapq.heappush if len(longest) < RUNS_KEPT else heapq.heappushpop
-                keep(longest, (_length(run), -self._count, run))
-        self._runs = [run for _, _, run in sorted(longest, key=lambda entry: -entry[1])]
+        self._runs = Runs([entry for path in paths for entry in model.entries(path)])
 
-    def _longest_run(self) -> model.Run:
-        if not self._runs:
-            raise RuntimeError(self._note(1))
-        return max(self._runs, key=_length)
-
-    def _longest(self, count: int) -> list[model.Run]:
-        """In the order in which they ran."""
-        chosen = heapq.nlargest(count, self._runs, key=_length)
-        return [run for run in self._runs if run in chosen]
-
-    def _note(self, most_shown: int) -> str:
-        shown = min(most_shown, len(self._runs))
-        if self._count == 0:
-            return (
-                "No run was recorded. A run counts if it starts and ends, with run.stop() or with "
-                "its session, while it is profiled; the host's own matmul has no modelled time."
-            )
-        return "" if shown == self._count else f"These are the longest {shown} of {len(self)} runs."
+    @staticmethod
+    def _part(runs: Runs) -> Profile:
+        part = Profile()
+        part._runs = runs
+        return part
 
     def _timeline_notes(self) -> list[str]:
-        notes = [analysis.left_out(run) for run in self._longest(RUNS_IN_TEXT)]
-        if len(self._runs) < self._count:
-            notes.append(f"A trace has the longest {len(self._runs)} of {self._count} runs.")
+        notes = [analysis.left_out(entry.run) for entry in self._runs.detailed(1)]
+        if (traced := len(self._runs.detailed(RUNS_IN_TRACE))) < len(self):
+            notes.append(f"A trace has the longest {traced} of {len(self)} runs.")
         return [note for note in notes if note]
 
     def _page(self) -> str:
-        return page.page(self._longest(RUNS_ON_PAGE), self._note(RUNS_ON_PAGE))
-
-
-def _length(run: model.Run) -> float:
-    return run.microseconds(run.end)
+        return page.page([entry.run for entry in self._runs.detailed(RUNS_ON_PAGE)], "")
 
 
 def _timeline(events: int, start: float, spellings: tuple[str, str]) -> dict[str, str]:

@@ -135,6 +135,10 @@ def limit(run: Run) -> str:
     return _limit(run)
 
 
+def brief_limit(run: Run) -> str:
+    return limit(run).rpartition("; ")[2]
+
+
 def _limit(run: Run) -> str:
     if not run.tracks:
         return "the kernel does nothing"

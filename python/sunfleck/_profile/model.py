@@ -5,12 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from _sunfleck_native import _blackhole
 
-VERSION = 1
+#: This Sunfleck reads every version up to it.
+VERSION = 2
+#: How each line of a recording begins.
+MARK = b'{"version"'
 #: What a transfer does, by its number in the file.
 WAYS = _blackhole.transfer_ways()
 
@@ -159,19 +163,65 @@ def rows(flat: list[int], width: int) -> Iterator[tuple[int, ...]]:
     return zip(*[iter(flat)] * width, strict=True)
 
 
-def read(path: Path) -> Iterator[Run | None]:
-    """Each run in turn, or None for one that the file had no room for."""
+@dataclass(eq=False)
+class Entry:
+    """A line of a recording. A model has thousands, so all but its head is read on demand."""
+
+    name: str
+    microseconds: float
+    line: bytes
+    #: For messages.
+    where: str
+    #: False if the recording had room only for its name and time.
+    has_details: bool = True
+    #: False if not even those are known.
+    is_timed: bool = True
+
+    @cached_property
+    def run(self) -> Run:
+        return self.parse()
+
+    def parse(self) -> Run:
+        try:
+            return Run(_decoded(self.line))
+        except (ValueError, TypeError, LookupError):
+            raise ValueError(f"{self.where} is not a run of a profile") from None
+
+
+def _decoded(text: bytes) -> Any:
+    return json.loads(text.decode("utf-8-sig", errors="replace"))
+
+
+def _entry(line: bytes, where: str) -> Entry:
+    # Version 1 wrote an empty line once the file was full. The second is a process that was ended
+    # as it wrote.
+    if line.isspace() or (line.startswith(MARK) and not line.endswith(b"\n")):
+        return Entry("(not recorded)", 0, b"\n", where, has_details=False, is_timed=False)
+    # Inside a name the quotes would be escaped, so this finds the key.
+    details = line.find(b',"causes":')
+    try:
+        head = _decoded(line if details < 0 else line[:details] + b"}")
+        if (version := head["version"]) in range(1, VERSION + 1):
+            microseconds = max(head["end"], 1) / head["cycles_per_microsecond"]
+            return Entry(str(head["name"]), microseconds, line, where, details >= 0)
+    except (ValueError, TypeError, LookupError, ZeroDivisionError):
+        raise ValueError(f"{where} is not a run of a profile") from None
+    raise ValueError(f"{where} is of version {version}; this Sunfleck reads up to {VERSION}")
+
+
+def entries(path: Path) -> Iterator[Entry]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            if line.isspace() or (line.startswith(b'{"version"') and not line.endswith(b"\n")):
-                yield None  # The second is a process that was ended as it wrote.
-                continue
-            try:
-                record = json.loads(line.decode("utf-8-sig", errors="replace"))
-                version = record["version"]
-                run = Run(record) if version == VERSION else None
-            except (ValueError, TypeError, LookupError):
-                raise ValueError(f"line {number} of {path} is not a run of a profile") from None
-            if run is None:
-                raise ValueError(f"{path} is of version {version}; this Sunfleck reads {VERSION}")
-            yield run
+            yield _entry(line, f"line {number} of {path}")
+
+
+def read(path: Path) -> Iterator[Run | None]:
+    """Each run in turn, or None for one whose details the file had no room for."""
+    return (entry.parse() if entry.has_details else None for entry in entries(path))
+
+
+def is_recording(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(MARK)) == MARK

@@ -14,8 +14,9 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from sunfleck._profile import analysis
-from sunfleck._profile.model import VERSION, WAYS, Cause, Run, Span, rows
+from sunfleck._profile.model import WAYS, Cause, Run, Span, rows
 
+VERSION = 1
 _RUNS = "card"
 # The format's times are microseconds. Looking the decimals up is quicker than printing a float.
 _DECIMALS = [f".{nanoseconds:03}" for nanoseconds in range(1000)]
