@@ -189,7 +189,7 @@ void Network::depart(uint32_t slot, Port& port, Fine now) {
 
 inline Fine Network::send_reply(const Request& request, Fine now) {
     const bool is_read = request.kind == Kind::kRead;
-    const Tile& source = tiles_[is_read ? request.target : request.sender];
+    const Tile& source = tiles_[is_read ? request.holder() : request.sender];
     const TileId asker = is_read ? request.sender : request.target;
     const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
@@ -216,7 +216,7 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
 
 inline Fine Network::send_write(const Request& request, Fine now) {
     const Tile& sender = tiles_[request.sender];
-    const Tile& target = tiles_[request.target];
+    const Tile& target = tiles_[request.holder()];
     const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
     const Cycles arrival = arrival_of(packet, passage);

@@ -58,7 +58,11 @@ struct Request {
     uint8_t tag = 0;
 
     Crossing crossing = Crossing::kNone;
+    /// Not 0 only where a what-if times a packet for DRAM as if another bank had its bytes.
+    int8_t holder_offset = 0;
 
+    /// The tile whose memory `remote` is in. For all that concerns time, that is `target`.
+    TileId holder() const { return static_cast<TileId>(target + holder_offset); }
     unsigned noc() const { return flags & device::kOnNoc1; }
     /// Two packets to one tile keep their order only if this agrees: the NoC, the virtual channel,
     /// and whether they take a multicast's tree.
