@@ -77,6 +77,8 @@ struct Launch {
     /// What `sunfleck.ttnn.kernel_root()` gives, to build with the ttnn wheel's kernel library and
     /// its functions for the vector unit.
     std::filesystem::path ttnn_root{};
+    /// What a profile calls it. By default, the names of the kernels' files.
+    std::string name{};
 };
 
 struct LaunchReport {

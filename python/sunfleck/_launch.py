@@ -195,6 +195,7 @@ def launch(
     compute_config: Mapping[str, Any] | None = None,
     deadline: float = 1.0,
     ttnn: bool | StrPath | None = None,
+    name: str | None = None,
 ) -> LaunchReport:
     """Runs the kernels once on `cores`, given as numbers or (x, y), and returns the time.
 
@@ -205,8 +206,12 @@ def launch(
     With `ttnn`, kernels get the wheel's kernel library and its functions for the vector unit. It is
     True for the installed wheel, or a wheel's folder; by default, True if a source lies in it.
 
+    `name` is what a profile calls the launch; by default, the names of the kernels' files.
+
     Raises KernelFailed for a crash, a hang, or a run longer than `deadline` seconds of card time.
     """
+    if name is not None and not isinstance(name, str):
+        raise TypeError(f"name is a text, not {name!r}")
     kinds = {"readers": _listed(reader), "computes": _listed(compute), "writers": _listed(writer)}
     every = [kernel for kernels in kinds.values() for kernel in kernels]
     own = {id(each): _cores(each.cores, session.grid) for each in every if each.cores is not None}
@@ -229,5 +234,6 @@ def launch(
     native.semaphores = words(semaphores, "semaphores")
     native.common_args = words(common_args)
     native.compute_options = descriptions.compute_options("launch", compute_config or {})
+    native.name = (name or "").encode(errors="backslashreplace").decode()
     native.deadline = float(deadline)
     return LaunchReport(*descriptions.session_of(session).launch(native))

@@ -4,6 +4,8 @@
 #include <stdexcept>
 
 #include "acl/device_zero.hpp"
+#include "acl/kernel_name.hpp"
+#include "report/run_naming.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -24,6 +26,7 @@ ThreadState& thread_state() {
 void detail::launch_kernel(const KernelEntry& entry, uint32_t blocks) {
     ThreadState& state = thread_state();
     state.last_report.reset();
+    const profile::RunNaming naming([&] { return kernel_name(entry); });
     state.last_report = Device(state.settings, blocks, device_zero()).launch(entry);
 }
 

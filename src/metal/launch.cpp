@@ -5,6 +5,7 @@
 #include "metal/kernel_names.hpp"
 #include "metal/run_to_end.hpp"
 #include "metal/wheel_build.hpp"
+#include "report/run_naming.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -135,6 +136,16 @@ std::vector<ImagePlan> groups_of(const Assignment& cores, const Launch& launch,
     return groups;
 }
 
+std::string name_of(const std::array<std::vector<KernelPlan>, kKinds>& kernels) {
+    std::vector<std::filesystem::path> files;
+    for (const Kind kind : {kReader, kCompute, kWriter}) {
+        for (const KernelPlan& plan : kernels[kind]) {
+            files.push_back(plan.kernel->source);
+        }
+    }
+    return profile::name_from_files(files);
+}
+
 LaunchReport launch_on(Device& device, const Launch& launch) {
     device.require_idle("a launch");
     validate(launch, device.topology.cores());
@@ -152,6 +163,8 @@ LaunchReport launch_on(Device& device, const Launch& launch) {
             kernels[kind].push_back(plan_of(kernel, kind, launch, buffers));
         }
     }
+    const profile::RunNaming naming(
+        [&] { return launch.name.empty() ? name_of(kernels) : launch.name; });
     Load load(device, kName,
               build_images(groups_of(assign(kernels, launch), launch, buffers), device));
     const Cycles cycles = run_to_end(device, load, kName, launch.deadline);

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
+#include <mutex>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <stdexcept>
 #include <system_error>
 
@@ -19,7 +21,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr uint64_t kMostBytesWithTimelines = uint64_t{32} << 20;
-constexpr uint64_t kMostBytes = uint64_t{128} << 20;
+constexpr uint64_t kMostBytesWithDetails = uint64_t{128} << 20;
+/// Up to here a run still gets its details if it is the first of its name, so each has a limit.
+constexpr uint64_t kMostBytesWithSamples = uint64_t{160} << 20;
 
 /// Tables are stored as one flat list, which is quicker to read.
 template <size_t kWidth>
@@ -60,7 +64,9 @@ void append_timeline(std::string& line, std::string_view key, const Items& items
 void append_track(std::string& line, const Track& track, uint64_t end) {
     std::vector<uint64_t> totals;
     for (const Track::Total& total : track.totals) {
-        totals.insert(totals.end(), {total.cause, total.cycles});
+        if (total.cycles != 0) {
+            totals.insert(totals.end(), {total.cause, total.cycles});
+        }
     }
     line +=
         '{' +
@@ -73,6 +79,14 @@ void append_track(std::string& line, const Track& track, uint64_t end) {
         ',' + members_of({{"left_out", track.left_out}, {"cut", track.cut.value_or(end)}}) + '}';
 }
 
+Json summary_of(const Record& record) {
+    return {{"version", kFormatVersion},
+            {"machine", record.machine},
+            {"name", record.name},
+            {"cycles_per_microsecond", record.cycles_per_microsecond},
+            {"end", record.end}};
+}
+
 Json heading_of(const Record& record, double from_microseconds) {
     Json causes = Json::array();
     for (const Cause& cause : record.causes) {
@@ -82,14 +96,35 @@ Json heading_of(const Record& record, double from_microseconds) {
                           {"file", cause.location.file},
                           {"line", cause.location.line}});
     }
-    return {{"version", kFormatVersion},
-            {"machine", record.machine},
-            {"name", record.name},
-            {"cycles_per_microsecond", record.cycles_per_microsecond},
-            {"start", static_cast<uint64_t>(from_microseconds * record.cycles_per_microsecond)},
-            {"end", record.end},
-            {"cut_short", int{record.cut_short}},
-            {"causes", std::move(causes)}};
+    Json heading = summary_of(record);
+    heading.update(
+        {{"causes", std::move(causes)},
+         {"start", static_cast<uint64_t>(from_microseconds * record.cycles_per_microsecond)},
+         {"cut_short", int{record.cut_short}},
+         {"caller", record.caller.file.empty() ? "" : record.caller.text()}});
+    return heading;
+}
+
+/// The track, the cause or -1 for the track's rest, and cycles.
+std::vector<int64_t> path_of(const Record& record) {
+    std::vector<int64_t> numbers;
+    for (const PathShare& share : record.path) {
+        const int64_t cause = share.cause == PathShare::kRest
+                                  ? int64_t{-1}
+                                  : record.tracks[share.track].totals[share.cause].cause;
+        numbers.insert(numbers.end(), {share.track, cause, static_cast<int64_t>(share.cycles)});
+    }
+    return numbers;
+}
+
+Json json_of(const Windows& windows) {
+    return {{"step", windows.step},
+            {"busy", flat(windows.busy)},
+            {"some_bank_full", windows.some_bank_full},
+            {"banks_busy_meanwhile", windows.banks_busy_meanwhile},
+            {"banks_full", windows.banks_full},
+            {"some_link_full", windows.some_link_full},
+            {"links_full", flat(windows.links_full)}};
 }
 
 Json totals_of(const Record& record) {
@@ -108,7 +143,12 @@ Json totals_of(const Record& record) {
             {"operations", record.operations},
             {"memory_bytes", record.memory_bytes},
             {"peak_operations", record.peak_operations},
-            {"peak_bytes", record.peak_bytes}};
+            {"peak_bytes", record.peak_bytes},
+            {"card_cores", record.card_cores},
+            {"path", path_of(record)},
+            {"windows", record.windows ? json_of(*record.windows) : Json()},
+            {"hbm_read_bytes", record.hbm_read_bytes},
+            {"reading", record.reading}};
 }
 
 std::string line_of(const Record& record, double from_microseconds) {
@@ -131,6 +171,13 @@ void drop_timeline(Record& record) {
     }
     record.transfers_left_out += record.transfers.size();
     record.transfers.clear();
+}
+
+bool is_first_of_its_name(const Options& options, const Record& record) {
+    static std::mutex mutex;
+    static auto& seen = *new std::set<std::pair<std::string, std::string>>;
+    const std::lock_guard lock(mutex);
+    return seen.emplace(options.path, record.name).second;
 }
 
 }  // namespace
@@ -164,7 +211,11 @@ void append(const Options& options, Record record) {
         if (size >= kMostBytesWithTimelines) {
             drop_timeline(record);
         }
-        file.append(size < kMostBytes ? line_of(record, options.from_microseconds) : "\n");
+        const bool has_room =
+            size < kMostBytesWithDetails ||
+            (size < kMostBytesWithSamples && is_first_of_its_name(options, record));
+        file.append(has_room ? line_of(record, options.from_microseconds)
+                             : '{' + members_of(summary_of(record)) + "}\n");
     } catch (const std::system_error& error) {
         // Not fmt::print, which throws if stderr is as full as the file.
         std::fputs(fmt::format("sunfleck: cannot write the profile to {}: {}\n", options.path,

@@ -1,7 +1,7 @@
 // What a profile holds of one run, on either machine, and the file that it goes to.
 //
-// The file has a line of JSON for each run; python/sunfleck/_profile/model.py reads it. An empty
-// line stands for a run that no longer fitted. Times are cycles.
+// The file has a line of JSON for each run; python/sunfleck/_profile/model.py reads it. A line
+// that ends before "causes" is a run whose details no longer fitted. Times are cycles.
 #pragma once
 
 #include <array>
@@ -10,11 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "report/critical_path.hpp"
 #include "report/source_location.hpp"
 
 namespace sunfleck::profile {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 struct Options {
     /// From SUNFLECK_PROFILE and its companions; nothing if that is not set. Throws
@@ -99,6 +100,25 @@ struct Noc {
     std::vector<std::array<uint64_t, 4>> banks;
 };
 
+/// The load on Blackhole's banks and links, judged in short windows of time.
+struct Windows {
+    /// The fullest bank, the mean bank, and the fullest link of each NoC.
+    static constexpr size_t kSeries = 4;
+
+    /// For each `step` of the run, the busy cycles of each series.
+    uint64_t step = 0;
+    std::vector<std::array<uint64_t, kSeries>> busy;
+    uint64_t some_bank_full = 0;
+    /// The busy cycles of all banks together in that time.
+    uint64_t banks_busy_meanwhile = 0;
+    /// For how long each was full.
+    std::vector<uint64_t> banks_full;
+    /// By NoC.
+    std::array<uint64_t, 2> some_link_full{};
+    /// NoC, x, y, way, and for how long it was full.
+    std::vector<std::array<uint64_t, 5>> links_full;
+};
+
 struct Record {
     const char* machine = "";
     std::string name;
@@ -125,10 +145,21 @@ struct Record {
     uint64_t memory_bytes = 0;
     double peak_operations = 0;
     double peak_bytes = 0;
+
+    /// The line of the host's program that asked for the run, if that is known.
+    report::SourceLocation caller;
+    /// How many cores the card has.
+    uint64_t card_cores = 0;
+    /// A share's cause is an index into its track's `totals`.
+    std::vector<PathShare> path;
+    std::optional<Windows> windows;
+    /// On the Atlas A2: what was read from HBM, and for how long any core was reading GM.
+    uint64_t hbm_read_bytes = 0;
+    uint64_t reading = 0;
 };
 
 /// Several processes may append at once. As the file nears its limit it takes no more timelines,
-/// and then no more runs. A failure is printed, since the run itself has succeeded.
+/// and then only names and times. A failure is printed, since the run itself has succeeded.
 void append(const Options& options, Record record);
 
 }  // namespace sunfleck::profile

@@ -107,6 +107,7 @@ void bind_launches(nb::module_& module) {
         .def_rw("computes", &Launch::computes)
         .def_rw("writers", &Launch::writers)
         .def_rw("ttnn_root", &Launch::ttnn_root)
+        .def_rw("name", &Launch::name)
         .def_rw("cores", &Launch::cores)
         .def_rw("placed_buffers", &Launch::placed_buffers)
         .def_rw("semaphores", &Launch::semaphores)

@@ -1,5 +1,6 @@
 #include "ascend/compute/vector_table.hpp"
 #include "bindings.hpp"
+#include "report/run_naming.hpp"
 #include "sunfleck/ascend_matmul.hpp"
 
 namespace sunfleck::python {
@@ -18,6 +19,7 @@ Report on_atlas(const Inputs& inputs, nb::handle out, const Tuning& tuning,
     };
     const ArrayView view = output_view(out).value();
     const nb::gil_scoped_release unlocked;
+    const profile::RunNaming naming([] { return "matmul"; });
     return ascend::matmul(inputs.a, inputs.b, view, inputs.options, tuning, settings);
 }
 

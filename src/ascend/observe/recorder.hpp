@@ -1,8 +1,10 @@
 // Records where a launch's time goes. It exists only while SUNFLECK_PROFILE is set.
 #pragma once
 
+#include <bitset>
 #include <map>
 
+#include "ascend/observe/pipe_paths.hpp"
 #include "ascend/timing/timing.hpp"
 #include "report/profile_record.hpp"
 
@@ -26,6 +28,7 @@ private:
     };
 
     uint32_t total_for(Pipe& pipe, const PipeSpan& span);
+    void note_reading(uint64_t start, uint64_t end);
 
     const profile::Options options_;
     const uint64_t from_;
@@ -33,6 +36,10 @@ private:
     std::vector<Pipe> pipes_;
     std::vector<size_t> rooms_;  ///< For each block.
     std::map<Key, uint32_t> cause_numbers_;
+    PipePaths paths_;
+    /// The windows of time in which some core reads GM. They widen as the launch goes on.
+    std::bitset<4096> reading_;
+    uint64_t window_ = 16;
 };
 
 }  // namespace sunfleck::ascend

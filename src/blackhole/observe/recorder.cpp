@@ -5,6 +5,7 @@
 
 #include "blackhole/compute/compute_engine.hpp"
 #include "blackhole/compute/costs.hpp"
+#include "report/run_naming.hpp"
 
 namespace sunfleck::blackhole {
 namespace {
@@ -14,6 +15,9 @@ constexpr uint16_t kZone = 100;
 constexpr uint16_t kIdle = 101;
 constexpr uint16_t kReturned = 102;
 constexpr uint16_t kUnloaded = 103;
+// These two only ever have time on a path.
+constexpr uint16_t kBusyUpToCall = 104;
+constexpr uint16_t kSignalInFlight = 105;
 
 /// A label with no particular numbers in it.
 std::string general_text(const char* label) {
@@ -37,6 +41,10 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
             return {"idle", "after its end"};
         case kUnloaded:
             return {"idle", "with no kernel"};
+        case kBusyUpToCall:
+            return {"busy"};
+        case kSignalInFlight:
+            return {"wait", "a signal to cross the NoC"};
         case kWaitPages:
             return {"buffer", fmt::format("pages in buffer {}", object)};
         case kWaitSpace:
@@ -59,6 +67,28 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
     }
 }
 
+/// The CPU of the same core that has ended a wait for pages, or one within compute; or null.
+const KernelCpu* sibling_that_ended(Processor& cpu, const sim::Wait& wait, const char* label) {
+    if (wait.kind == kWaitPages || wait.kind == kWaitSpace) {
+        const CircularBuffer& buffer = *cpu.tensix.find_buffer(wait.object);
+        const bool wants_pages = wait.kind == kWaitPages;
+        const uint32_t offered = wants_pages ? buffer.filled() : buffer.pages - buffer.filled();
+        return offered < wait.amount ? nullptr : (wants_pages ? buffer.back : buffer.front).cpu;
+    }
+    if (wait.kind == kWaitMailbox) {
+        return &cpu.tensix.cpu(Role::kUnpack);
+    }
+    // Compute's labels begin with the CPU that they wait for.
+    if (wait.kind == kWaitLabelled && label != nullptr && cpu.role >= Role::kUnpack) {
+        for (const Role role : {Role::kUnpack, Role::kMath, Role::kPack}) {
+            if (std::string_view(label).starts_with(kRoleNames[static_cast<unsigned>(role)])) {
+                return &cpu.tensix.cpu(role);
+            }
+        }
+    }
+    return nullptr;
+}
+
 bool is_at_rest(const KernelCpu& cpu) {
     if (cpu.state() != sim::Cpu::State::kParked) {
         return cpu.state() == sim::Cpu::State::kFinished;
@@ -79,8 +109,8 @@ KnownLines& known_lines() {
 
 }  // namespace
 
-WaitLog::WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, size_t& room)
-    : recorder_(recorder), cpu_(cpu), room_(room), track_{core, cpu.name()} {}
+WaitLog::WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, uint32_t track, size_t& room)
+    : recorder_(recorder), cpu_(cpu), room_(room), track_{core, cpu.name()}, path_(track) {}
 
 void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
     if (end <= start) {
@@ -94,7 +124,11 @@ void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cy
     } else if (wait.kind == kWaitSpin) {
         key.site = cpu_.spin_site() - 1;
     }
+    if (start > path_.reached()) {
+        path_.spend(total_for({key.site, nullptr, kBusyUpToCall, 0}), start);
+    }
     const uint32_t total = total_for(key);
+    follow(wait, key, total, start, end);
     // A wait may come in parts: asleep, and then up to a time stamp.
     if (total == latest_total_ && start == latest_end_ && !track_.cut && !track_.spans.empty() &&
         track_.spans.back().total == total) {
@@ -105,6 +139,37 @@ void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cy
     }
     latest_total_ = total;
     latest_end_ = end;
+}
+
+void WaitLog::follow(const sim::Wait& wait, const Key& key, uint32_t total, Cycles start,
+                     Cycles end) {
+    const bool is_for_word =
+        wait.kind == kWaitWord || wait.kind == kWaitLabelled || wait.kind == kWaitSpin;
+    const KernelCpu* sibling = cpu_.kind() == TileKind::kTensix
+                                   ? sibling_that_ended(Processor::of(cpu_), wait, key.text)
+                                   : nullptr;
+    std::optional<profile::Path> ender;
+    if (sibling != nullptr) {
+        if (const WaitLog* log = recorder_.cores_[track_.core].logs[sibling->number()]) {
+            ender = log->path_.up_to(end);
+        }
+    } else if (is_for_word) {
+        const auto address = wait.kind == kWaitWord ? std::optional(wait.object) : std::nullopt;
+        if (const auto* signal = recorder_.signals_.ending(track_.core, start, end, address)) {
+            ender =
+                signal->sibling != nullptr ? signal->sibling->up_to(signal->time) : signal->path;
+            if (signal->path && !signal->is_from_dispatcher) {
+                total = total_for({key.site, nullptr, kSignalInFlight, 0});
+            }
+        }
+    }
+    path_.follow(std::move(ender), total, end);
+}
+
+void WaitLog::add_call(Cycles time) {
+    if (time > path_.reached()) {
+        path_.spend(total_for({cpu_.site(), nullptr, kBusyUpToCall, 0}), time);
+    }
 }
 
 void WaitLog::add_zone(const char* name) {
@@ -144,7 +209,10 @@ void WaitLog::pause(Cycles end) {
     if (cpu_.state() == sim::Cpu::State::kParked) {
         add_wait(cpu_.wait(), nullptr, cpu_.effect_time(), end);
     } else if (cpu_.state() == sim::Cpu::State::kFinished && cpu_.effect_time() < end) {
-        add(total_for({0, nullptr, kReturned, 0}), cpu_.effect_time(), end);
+        const uint32_t total = total_for({0, nullptr, kReturned, 0});
+        add(total, cpu_.effect_time(), end);
+        path_.spend(profile::PathShare::kRest, cpu_.effect_time());
+        path_.spend(total, end);
     }
     for (; !open_zones_.empty(); open_zones_.pop_back()) {
         add(open_zones_.back().first, open_zones_.back().second, end);
@@ -156,7 +224,12 @@ void WaitLog::pause(Cycles end) {
 
 void WaitLog::resume(Cycles time) {
     if (paused_at_ < time) {
-        add(total_for({0, nullptr, kUnloaded, 0}), paused_at_, time);
+        const uint32_t total = total_for({0, nullptr, kUnloaded, 0});
+        add(total, paused_at_, time);
+        path_.spend(profile::PathShare::kRest, paused_at_);
+        // Whatever has been halted last has made room for this load.
+        const profile::Path& before = recorder_.critical_path_;
+        path_.follow(before.end() != 0 ? std::optional(before) : std::nullopt, total, time);
     }
 }
 
@@ -170,7 +243,9 @@ Recorder::Recorder(profile::Options options, const CardMap& card, const Topology
       process_(getpid()),
       record_{"Blackhole", "", costs::kCyclesPerMicrosecond},
       cores_(card.grid.cores() + card.tiles(TileKind::kX280)),
-      traffic_(record_, card, from_) {
+      traffic_(record_, card, from_),
+      signals_(card) {
+    record_.card_cores = card.grid.cores();
     record_.peak_bytes = device::kDramBanks * costs::kBankBytesPerCycle;
 }
 
@@ -178,7 +253,9 @@ void Recorder::loaded(std::span<Tensix* const> cores) {
     // The first load cannot know of later ones, which so get no more than an even share.
     const size_t sharers = logs_.empty() ? cores.size() : card_.grid.cores();
     if (logs_.empty()) {
-        record_.name = cores.front()->image().name + island_;
+        const std::string name = profile::RunNaming::name();
+        record_.name = (name.empty() ? cores.front()->image().name : name) + island_;
+        record_.caller = profile::RunNaming::caller();
     }
 
     for (Tensix* core : cores) {
@@ -200,7 +277,7 @@ void Recorder::loaded(std::span<Tensix* const> cores) {
             }
             if (own.logs[role] == nullptr) {
                 traffic_.name_track(index, role, logs_.size());
-                own.logs[role] = &logs_.emplace_back(*this, cpu, index, *own.room);
+                own.logs[role] = &logs_.emplace_back(*this, cpu, index, logs_.size(), *own.room);
             }
             own.logs[role]->resume(cpu.loaded_at());
         }
@@ -213,7 +290,8 @@ void Recorder::started(Cluster& cluster) {
     own.room = options_.events_for(true, card_.grid.cores());
     traffic_.show_clusters();
     for (unsigned number = 0; number < Cluster::kCores; ++number) {
-        own.logs[number] = &logs_.emplace_back(*this, cluster.cpu(number), index, *own.room);
+        own.logs[number] =
+            &logs_.emplace_back(*this, cluster.cpu(number), index, logs_.size(), *own.room);
         own.logs[number]->resume(cluster.cpu(number).loaded_at());
     }
 }
@@ -227,6 +305,29 @@ void Recorder::stopping(Cluster& cluster) {
 void Recorder::waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
                       Cycles end) {
     log_of(cpu).add_wait(wait, what, start, end);
+}
+
+void Recorder::gave_pages(Processor& cpu, uint32_t /*id*/, bool /*back*/) {
+    WaitLog& log = log_of(cpu);
+    log.add_call(cpu.effect_time());
+    signals_.add_store(index_of(cpu), log.path(), cpu.effect_time(), 0, 0);
+}
+
+void Recorder::storing_word(Processor& cpu, uint32_t address, uint32_t /*value*/) {
+    WaitLog& log = log_of(cpu);
+    log.add_call(cpu.now);
+    signals_.add_store(index_of(cpu), log.path(), cpu.now, address, sizeof(uint32_t));
+}
+
+void Recorder::departed(const Request& request, Cycles departure, Cycles arrival) {
+    traffic_.add_packet(request, departure, arrival);
+    const unsigned sender = card_.index_of(TileKind::kTensix, request.sender);
+    if (request.kind != Request::Kind::kRead && request.kind != Request::Kind::kOldValue &&
+        !request.is_for_dram() && sender < card_.grid.cores()) {
+        if (const WaitLog* log = cores_[sender].logs[request.cpu]) {
+            signals_.add_departure(request, log->path().up_to(request.time), arrival);
+        }
+    }
 }
 
 uint32_t Recorder::cause_for(KernelCpu& cpu, const WaitLog::Key& key) {
@@ -305,6 +406,10 @@ void Recorder::pause(std::span<KernelCpu* const> cpus) {
     for (const KernelCpu* cpu : cpus) {
         end = std::max(end, cpu->effect_time());
     }
+    if (end > critical_path_.end()) {
+        KernelCpu* last = *std::ranges::find(cpus, end, &KernelCpu::effect_time);
+        critical_path_ = log_of(*last).path().up_to(end).value_or(critical_path_);
+    }
     for (KernelCpu* cpu : cpus) {
         record_.cut_short |= !is_at_rest(*cpu);
         log_of(*cpu).pause(end);
@@ -321,6 +426,7 @@ void Recorder::run_ended() {
         log.resume(record_.end);
         record_.tracks.push_back(std::move(log.track()));
     }
+    record_.path = critical_path_.shares();
     traffic_.finish();
     profile::append(options_, std::move(record_));
 }

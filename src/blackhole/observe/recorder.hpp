@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 
+#include "blackhole/observe/signals.hpp"
 #include "blackhole/observe/traffic.hpp"
 #include "blackhole/tensix/tensix.hpp"
 #include "blackhole/x280/cluster.hpp"
@@ -18,13 +19,16 @@ namespace sunfleck::blackhole {
 
 class Recorder;
 
-/// One CPU's waits and zones. The rest of its time, it or its unit is busy.
+/// One CPU's waits and zones, and the critical path that leads to it. The rest of its time, it or
+/// its unit is busy.
 class WaitLog {
 public:
-    WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, size_t& room);
+    WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, uint32_t track, size_t& room);
 
     /// `what` is the label of a wait that has one.
     void add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end);
+    /// On a path, the busy time up to `time` is put down to the call that the CPU is in.
+    void add_call(Cycles time);
     /// Opens a zone, or with null closes the innermost.
     void add_zone(const char* name);
     /// The CPU is halted: what is open ends at `end`.
@@ -33,6 +37,7 @@ public:
     void resume(Cycles time);
 
     profile::Track& track() { return track_; }
+    const profile::PathTracker& path() const { return path_; }
 
     /// What tells one cause from another, within one load.
     struct Key {
@@ -47,11 +52,14 @@ public:
 private:
     uint32_t total_for(const Key& key);
     void add(uint32_t total, Cycles start, Cycles end);
+    /// Takes over the path of whoever has ended the wait, if that is known.
+    void follow(const sim::Wait& wait, const Key& key, uint32_t total, Cycles start, Cycles end);
 
     Recorder& recorder_;
     KernelCpu& cpu_;
     size_t& room_;
     profile::Track track_;
+    profile::PathTracker path_;
     /// Those of the present load, each with the number of its total.
     std::vector<std::pair<Key, uint32_t>> keys_;
     size_t latest_key_ = 0;
@@ -96,13 +104,20 @@ private:
     }
     void waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, Cycles start,
                 Cycles end) override;
+    void gave_pages(Processor& cpu, uint32_t id, bool back) override;
+    void passed_dst(Processor& cpu, uint32_t /*section*/) override {
+        log_of(cpu).add_call(cpu.effect_time());
+    }
+    void storing_word(Processor& cpu, uint32_t address, uint32_t value) override;
+    void issuing(Processor& cpu, Request& request) override { log_of(cpu).add_call(request.time); }
+    void landing(TileId tile, const Delivery& delivery) override {
+        signals_.add_landing(tile, delivery);
+    }
     void entered_zone(KernelCpu& cpu, const char* name) override { log_of(cpu).add_zone(name); }
     void routed(unsigned noc, std::span<const uint16_t> links, uint64_t length) override {
         traffic_.add_route(noc, links, length);
     }
-    void departed(const Request& request, Cycles departure, Cycles arrival) override {
-        traffic_.add_packet(request, departure, arrival);
-    }
+    void departed(const Request& request, Cycles departure, Cycles arrival) override;
 
     /// In the record, the clusters come after the cores.
     unsigned index_of(const KernelCpu& cpu) const {
@@ -126,6 +141,9 @@ private:
     std::vector<CoreWaitLogs> cores_;
     std::deque<WaitLog> logs_;
     Traffic traffic_;
+    Signals signals_;
+    /// That of the CPU which has been at work latest.
+    profile::Path critical_path_;
     std::mutex mutex_;
     /// By role, kernel, offset and text.
     std::map<std::tuple<unsigned, size_t, uintptr_t, std::string>, uint32_t> cause_numbers_;

@@ -34,8 +34,12 @@ void Traffic::add_packet(const Request& request, Cycles departure, Cycles arriva
         load.active += arrival - std::max(departure, load.active_until);
         load.active_until = arrival;
     }
+    crowding_.advance(departure);
     if (request.is_for_dram()) {
-        load.bank_bytes[card_.index_of(TileKind::kDram, request.target)] += request.bytes;
+        const unsigned bank = card_.index_of(TileKind::kDram, request.target);
+        load.bank_bytes[bank] += request.bytes;
+        crowding_.demand().banks[bank] += fine(request.bytes / costs::kBankBytesPerCycle);
+        crowding_.demand().endpoints[request.noc()][bank] += fine(costs::kEndpointLeastCycles);
     }
     if (arrival <= from_ || request.kind == Request::Kind::kOldValue ||
         (request.target_kind != TileKind::kTensix && !request.is_for_dram())) {
@@ -65,6 +69,7 @@ void Traffic::show_clusters() {
 }
 
 void Traffic::finish() {
+    crowding_.finish(record_);
     for (const auto& [way, load] : crossings_) {
         record_.ethernet.push_back({way.first, way.second, load.first, whole_cycles(load.second)});
     }

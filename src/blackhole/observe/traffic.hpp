@@ -7,6 +7,7 @@
 #include "blackhole/chip/core_image.hpp"
 #include "blackhole/noc/links.hpp"
 #include "blackhole/noc/transfer.hpp"
+#include "blackhole/observe/crowding.hpp"
 #include "report/profile_record.hpp"
 
 namespace sunfleck::blackhole {
@@ -26,6 +27,7 @@ public:
     void add_route(unsigned noc, std::span<const uint16_t> route, Fine length) {
         for (const uint16_t link : route) {
             nocs_[noc].links[link] += length;
+            crowding_.demand().links[noc][link] += length;
         }
     }
     /// Packets come in the order of their departure.
@@ -60,6 +62,7 @@ private:
     const Cycles from_;
     std::vector<Issuer> cores_;
     std::array<Load, 2> nocs_;
+    Crowding crowding_;
     /// By card and link: bytes, and time.
     std::map<std::pair<unsigned, unsigned>, std::pair<uint64_t, Fine>> crossings_;
 };

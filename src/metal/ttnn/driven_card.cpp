@@ -6,6 +6,7 @@
 
 #include "metal/run_to_end.hpp"
 #include "metal/wheel_build.hpp"
+#include "report/run_naming.hpp"
 
 namespace sunfleck::ttnn {
 namespace {
@@ -168,6 +169,14 @@ void DrivenCard::run_program() {
     try {
         const detail::Device::Access access(device_);
         device_.sink.set_caller(site);
+        // The operation that runs a user's own kernels says nothing about them.
+        const profile::RunNaming naming(
+            [&] {
+                return site && site->actor != "ttnn.generic_op"
+                           ? site->actor
+                           : profile::name_from_files(programs_.sources_of(cores));
+            },
+            site ? site->location : report::SourceLocation{});
         detail::Load load(device_, name, programs_.images_of(name, cores));
         caller_.cycles += detail::run_to_end(device_, load, name, kDeadline);
     } catch (const std::exception& error) {

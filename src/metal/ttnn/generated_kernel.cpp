@@ -103,6 +103,16 @@ bool is_of_the_platform(const fs::path& folder, const fs::path& root) {
     return (folder.lexically_normal() / "").string().starts_with((root / "tt_metal" / "").string());
 }
 
+/// ttnn includes a kernel's file by its absolute path, and everything else by a relative one.
+std::optional<fs::path> file_included_by(const std::string& text) {
+    const size_t line = text.find("#include \"/");
+    if (line == std::string::npos) {
+        return std::nullopt;
+    }
+    const size_t start = text.find('/', line);
+    return text.substr(start, text.find('"', start) - start);
+}
+
 }  // namespace
 
 GeneratedKernel read_kernel(const fs::path& folder, Role role) {
@@ -119,8 +129,9 @@ GeneratedKernel read_kernel(const fs::path& folder, Role role) {
     while (std::getline(saved, arguments.emplace_back(), '\0')) {
     }
     const fs::path root = arguments.front();
-    kernel.is_the_wheels =
-        contents_of(plan.kernel->source).find('"' + (root / "ttnn/").string()) != std::string::npos;
+    const std::string text = contents_of(plan.kernel->source);
+    kernel.is_the_wheels = text.find('"' + (root / "ttnn/").string()) != std::string::npos;
+    kernel.source = file_included_by(text).value_or(plan.kernel->source);
     plan.first_lines = "#define SUNFLECK_NAMES_FROM_TTNN\n";
     for (size_t index = 1; index < arguments.size(); ++index) {
         const std::string& argument = arguments[index];

@@ -11,6 +11,8 @@ struct GeneratedKernel {
     detail::BufferFacts buffers;
     ComputeOptions compute;
     bool is_the_wheels = false;
+    /// The file that the generated one includes; for a kernel that was given as text, that itself.
+    std::filesystem::path source{};
 };
 
 /// `folder` is where ttnn ran the stand-in. Throws an Error if its files are gone.

@@ -194,4 +194,19 @@ std::vector<blackhole::CoreImage> Programs::images_of(
     return images;
 }
 
+std::vector<std::filesystem::path> Programs::sources_of(
+    const std::map<unsigned, LaunchMessage>& cores) const {
+    std::vector<std::filesystem::path> sources;
+    for (const Role role : {Role::kReader, Role::kMath, Role::kWriter}) {
+        for (const auto& [core, message] : cores) {
+            const Configuration configuration(device_, core, message);
+            if (const auto number = static_cast<unsigned>(role); configuration.runs(number)) {
+                sources.push_back(
+                    kernels_.find(configuration.folder_of(number))->second.generated.source);
+            }
+        }
+    }
+    return sources;
+}
+
 }  // namespace sunfleck::ttnn

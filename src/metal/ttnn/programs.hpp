@@ -18,6 +18,9 @@ public:
     /// Builds the kernels that it has not met before. Throws ProgramError, with `name` in front.
     std::vector<blackhole::CoreImage> images_of(const std::string& name,
                                                 const std::map<unsigned, LaunchMessage>& cores);
+    /// The files of those kernels, which must have been built.
+    std::vector<std::filesystem::path> sources_of(
+        const std::map<unsigned, LaunchMessage>& cores) const;
 
 private:
     struct Built {
