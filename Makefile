@@ -55,7 +55,7 @@ test-python: build .venv-ttnn/.ready
 	$(BIN)/pytest -n $(JOBS)
 
 test-slow: build .venv-ttnn/.ready
-	scripts/need git
+	scripts/need git chromium chromium-driver
 	$(BIN)/pytest -n $(JOBS) -m slow
 
 test-sanitized: .venv/.ready

@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "report/source_location.hpp"
+#include "sunfleck/export.hpp"
 
 namespace sunfleck::profile {
 
 /// While it lives, it names the runs that its thread begins. Of several, the outermost counts.
-class RunNaming {
+class SUNFLECK_API RunNaming {
 public:
     /// `name` is called only for a run that is recorded. `caller` is the line that asked for it.
     explicit RunNaming(std::function<std::string()> name, report::SourceLocation caller = {});

@@ -12,7 +12,7 @@ import pytest
 import komorebi as km
 import sunfleck
 from sunfleck import _examples
-from support import EXAMPLES, ROOT, line_of, program, source_file, sunfleck_command, time_of
+from support import EXAMPLES, line_of, program, source_file, sunfleck_command, time_of
 
 ODD_ZONE = '=1+"</script><script>document.title="run"</script><img src=x>\\'
 ODD_NAME = "=\"<script>'é"
@@ -62,7 +62,7 @@ COMPUTE = kernel(
 WRITER = kernel("writer.cpp", "cb_wait_front(16, 1);", "cb_pop_front(16, 1);")
 
 
-def pipeline(session, reader=0, compute=0, writer=0):
+def pipeline(session, reader=0, compute=0, writer=0, **options):
     return sunfleck.launch(
         session,
         reader=sunfleck.Kernel(READER, args=[reader]),
@@ -70,6 +70,7 @@ def pipeline(session, reader=0, compute=0, writer=0):
         writer=sunfleck.Kernel(WRITER, args=[writer]),
         buffers=[km.Buffer(index, "bfloat16", 2048, 2) for index in (0, 16)],
         cores=[0, 13],
+        **options,
     )
 
 
@@ -131,6 +132,21 @@ def test_the_sentence_names_the_slow_kernel_and_times_stay_the_same(session, slo
     assert report == pipeline(session, **{slow: 1000})
     assert profile.microseconds == pytest.approx(report.microseconds)
     assert_adds_up(profile)
+    path = profile.critical_path()
+    own = ("unpack", "math", "pack") if slow == "compute" else (slow,)
+    in_it = sum(sum(rows.values()) for name, rows in path.items() if name.endswith(own))
+    assert 0.9 * profile.microseconds < in_it < profile.microseconds
+
+
+def test_launches_are_named_by_their_files_or_by_the_user(session):
+    with sunfleck.profile() as profile:
+        reports = [pipeline(session, name=name) for name in (None, "norm", "norm", "\udcff")]
+    default = f"{ODD_NAME}+compute+writer"
+    assert [run.name for run in profile] == [default, "norm", "norm", r"\udcff"]
+    assert profile["norm"].total_microseconds == pytest.approx(2 * reports[1].microseconds)
+    assert profiled(matmul, 1)[0].name == "matmul"
+    with pytest.raises(TypeError, match="name is a text"):
+        pipeline(session, name=3)
 
 
 def test_empty_commands_are_limited_by_their_issue(session):
@@ -240,28 +256,6 @@ def test_names_stay_text_in_the_page_and_the_notebook(session, tmp_path):
     assert html.unescape(re.search(r'srcdoc="([^"]*)"', profile._repr_html_())[1]) == page
 
 
-@pytest.mark.soak
-def test_chromium_draws_the_page(session, tmp_path):
-    def drawn(profile):
-        profile.save_html(tmp_path / "page.html")
-        flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
-        flags += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}/browser"]
-        command = ["chromium", *flags, (tmp_path / "page.html").as_uri()]
-        page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-        assert "<title>Sunfleck profile</title>" in page
-        return re.search(r"<main>(.*)</main>", page, re.DOTALL)[1]
-
-    subprocess.run([ROOT / "scripts" / "need", "chromium"], check=True)
-    page = drawn(profiled(pipeline, session, reader=100)[0])
-    assert html.escape(ODD_ZONE, quote=False) in page
-    assert not re.search("<img|<script", re.sub(r'title="[^"]*"', "", page))
-    page = drawn(movement_profile()[0])
-    assert (page.count('class="core"'), page.count('class="bank"')) == (240, 16)
-    assert 'id="comparison"' in page and re.search(r'<canvas width="\d{3}', page)
-    page = drawn(profiled(matmul, 2)[0])
-    assert "operations for each byte</title>" in page and "NaN" not in page
-
-
 def test_the_command_reports_and_writes_both_files(tmp_path):
     script = EXAMPLES / "map" / "map.py"
     done = sunfleck_command("profile", "--trace=t.json", "--html=p.html", script, cwd=tmp_path)
@@ -287,18 +281,24 @@ def test_the_command_explains_what_went_wrong(tmp_path, flags, status, message):
     assert (done.returncode, message in done.stderr) == (status, True)
 
 
-def test_a_full_file_only_counts_runs(session, tmp_path, monkeypatch):
+def test_a_full_file_still_has_every_name_and_time(session, tmp_path, monkeypatch):
     path = tmp_path / "profile"
     monkeypatch.setenv("SUNFLECK_PROFILE", str(path))
-    pipeline(session)
-    assert "the reader is the limit" in sunfleck.Profile(path).limit
-    for size, ending in ((32 << 20, b'"spans":[],'), (128 << 20, b"\n")):
+    time = pipeline(session).microseconds
+    lines = [path.read_bytes()]
+    for mebibytes, name in ((32, "a"), (128, "b"), (128, "b"), (160, "c")):
         with path.open("r+b") as file:
-            file.truncate(size)
-            pipeline(session)
-            file.seek(size)
-            added = file.read()
-        assert added == ending or added.count(ending) == 10
+            file.truncate(mebibytes << 20)
+            pipeline(session, name=name)
+            file.seek(mebibytes << 20)
+            lines.append(file.read())
+    assert [line.count(b'"spans":[],') for line in lines[1:]] == [10, 10, 0, 0]
+    assert len(lines[-1]) < 120
+    path.write_bytes(b"".join(lines))
+    profile = sunfleck.Profile(path)
+    assert profile.total_microseconds == pytest.approx(5 * time)
+    assert (len(profile["b"]), profile["b"].limit) == (2, profile[0].limit)
+    assert re.search(r"\nc +1 .* 20.0% +the recording was full", str(profile))
 
     path.write_text('{"version": 99}\n')
     with pytest.raises(ValueError, match="version 99"):

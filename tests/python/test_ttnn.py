@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+import sunfleck
 from support import ROOT, line_of, python, sunfleck_command, with_wheel
 
 FOLDER = ROOT / "tests/ttnn"
@@ -32,8 +33,11 @@ def test_a_seeded_part_of_the_operations_agrees_with_numpy(tmp_path):
 
 
 @with_wheel
-def test_a_users_kernel_runs_and_its_mistakes_are_exceptions():
-    [outcomes], _ = run("own_kernel.py", env={"SUNFLECK_RULES": "push-before-barrier=error"})
+def test_a_users_kernel_runs_and_its_mistakes_are_exceptions(tmp_path):
+    recording = str(tmp_path / "recording")
+    variables = {"SUNFLECK_RULES": "push-before-barrier=error", "SUNFLECK_PROFILE": recording}
+    [outcomes], _ = run("own_kernel.py", env=variables)
+    assert "copy_kernel" in sunfleck.Profile(recording)
     assert outcomes["none"] is True and outcomes["afterwards"] is True
     call = f"ttnn.generic_op at {FOLDER}/" + line_of(FOLDER / "own_kernel.py", "# the call")
     for mistake, marker in ("no barrier", "push"), ("hang", "hang"), ("wild store", "wild store"):

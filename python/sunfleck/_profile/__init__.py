@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from _sunfleck_native import settings
-from sunfleck._profile import analysis, blocks, model, overview, page, trace
+from sunfleck._profile import analysis, blocks, critical_path, model, overview, page, trace, verdict
 from sunfleck._profile.runs import Runs
 
 __all__ = ["Profile", "profile"]
@@ -18,7 +18,6 @@ __all__ = ["Profile", "profile"]
 DEFAULT_EVENTS = int(settings.TABLE["profile_events"].otherwise)
 #: Of a program with more runs than these, the longest are taken.
 RUNS_IN_TRACE = 200
-RUNS_ON_PAGE = 20
 
 
 class Profile:
@@ -62,7 +61,7 @@ class Profile:
     @property
     def limit(self) -> str:
         """The sentence that names the limit of the longest run."""
-        return analysis.limit(self._runs.longest_run())
+        return verdict.limit(self._runs.longest_run())
 
     @property
     def microseconds(self) -> float:
@@ -89,6 +88,16 @@ class Profile:
                 title = f"{cause.title} at {cause.place}" if cause.place else cause.title
                 row[title] = row.get(title, 0) + run.microseconds(cycles)
         return times
+
+    def critical_path(self) -> dict[str, dict[str, float]]:
+        """The same for the longest run's critical path, with keys such as "core 3 reader"."""
+        run = self._runs.longest_run()
+        path: dict[str, dict[str, float]] = {}
+        for track, cause, cycles in run.path:
+            row = path.setdefault(f"{run.core_name(track.core)} {track.name}", {})
+            title = critical_path.title(cause) + (cause.place and f" at {cause.place}")
+            row[title] = row.get(title, 0) + run.microseconds(cycles)
+        return path
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a recording, for `Profile(path)` and `sunfleck profile`."""
@@ -132,7 +141,7 @@ class Profile:
         return [note for note in notes if note]
 
     def _page(self) -> str:
-        return page.page([entry.run for entry in self._runs.detailed(RUNS_ON_PAGE)], "")
+        return page.page(self._runs)
 
 
 def _timeline(events: int, start: float, spellings: tuple[str, str]) -> dict[str, str]:

@@ -69,6 +69,11 @@ class Track:
     #: Where its timeline ends.
     cut: int
 
+    @property
+    def unit(self) -> tuple[int, str]:
+        """Its core. The Atlas A2's two vector cores share their number with a cube core."""
+        return self.core, self.name.rpartition(" ")[0] if self.name.startswith("vector") else ""
+
     def time(self, *kinds: str) -> int:
         return sum(cycles for cause, cycles in self.totals.items() if cause.kind in kinds)
 
@@ -82,6 +87,32 @@ class Noc:
     links: list[tuple[int, ...]]
     #: x, y, bytes, busy cycles.
     banks: list[tuple[int, ...]]
+
+
+@dataclass
+class Windows:
+    """The load on Blackhole's banks and links, judged in short windows of time."""
+
+    step: int
+    #: For each `step`, the busy cycles of the fullest bank, the mean bank, and each NoC's fullest
+    #: link.
+    busy: list[tuple[int, ...]]
+    some_bank_full: int
+    #: The busy cycles of all banks together in that time.
+    banks_busy_meanwhile: int
+    banks_full: list[int]
+    #: By NoC.
+    some_link_full: list[int]
+    #: NoC, x, y, way, and for how long it was full.
+    links_full: list[tuple[int, ...]]
+
+
+class PathStep(NamedTuple):
+    """The time that the critical path spends on one track, for one cause."""
+
+    track: Track
+    cause: Cause
+    cycles: int
 
 
 class Run:
@@ -113,6 +144,20 @@ class Run:
         self.memory_bytes: int = record["memory_bytes"]
         self.peak_operations: float = record["peak_operations"]
         self.peak_bytes: float = record["peak_bytes"]
+
+        # Version 1 has none of these.
+        self.caller: str = record.get("caller", "")
+        self.card_cores: int = record.get("card_cores", 0)
+        self.path = [self._path_step(*row) for row in rows(record.get("path", []), 3)]
+        self.windows = _windows(record["windows"]) if record.get("windows") else None
+        #: On the Atlas A2: what was read from HBM, and for how long any core was reading GM.
+        self.hbm_read_bytes: int = record.get("hbm_read_bytes", 0)
+        self.reading: int = record.get("reading", 0)
+
+    def _path_step(self, index: int, cause: int, cycles: int) -> PathStep:
+        track = self.tracks[index]
+        rest = track.rest if track.rest.kind == "busy" else Cause("wait", "its next instruction")
+        return PathStep(track, self.causes[cause] if cause >= 0 else rest, cycles)
 
     def _track(self, record: dict[str, Any]) -> Track:
         track = Track(
@@ -157,6 +202,11 @@ class Run:
         spans = [(self.causes[index], start, end) for index, start, end in rows(track.spans, 3)]
         zones = [span for span in reversed(spans) if span[0].kind == "zone"]
         return sorted(zones, key=lambda span: (span[1], -span[2]))
+
+
+def _windows(record: dict[str, Any]) -> Windows:
+    tables = {"busy": [*rows(record["busy"], 4)], "links_full": [*rows(record["links_full"], 5)]}
+    return Windows(**record | tables)
 
 
 def rows(flat: list[int], width: int) -> Iterator[tuple[int, ...]]:

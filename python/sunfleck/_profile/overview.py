@@ -2,7 +2,7 @@
 
 import heapq
 
-from sunfleck._profile import analysis, terminal
+from sunfleck._profile import terminal, verdict
 from sunfleck._profile.model import Entry
 from sunfleck._profile.runs import NO_DETAILS, NONE_RECORDED, Runs
 from sunfleck._text import printable, table
@@ -25,7 +25,7 @@ def report(runs: Runs) -> str:
 
 def brief_limit(runs: Runs) -> str:
     """That of the longest."""
-    return next((analysis.brief_limit(entry.run) for entry in runs.detailed(1)), NO_DETAILS)
+    return next((verdict.brief_limit(entry.run) for entry in runs.detailed(1)), NO_DETAILS)
 
 
 def heading(runs: Runs) -> str:

@@ -10,6 +10,12 @@ const KINDS = {
   zone: ["#8e6bbf", "zone"],
   other: ["#b9bec3", "other"],
 };
+const LOADS = [
+  ["#8c102c", "fullest bank"],
+  ["#f0a830", "mean bank"],
+  ["#3f7fd0", "fullest link of NoC 0"],
+  ["#2a9d6f", "of NoC 1"],
+];
 const HEAT = [[255, 244, 214], [253, 190, 92], [232, 98, 43], [140, 16, 44]];
 const TORUS = { width: 17, height: 12, step: 32, margin: 30 };
 
@@ -34,6 +40,13 @@ const swatch = (kind) => html("span", { class: "swatch", style: `background:${KI
 const percent = (share) => `${(100 * Math.min(share, 1)).toFixed(share < 0.1 ? 1 : 0)}%`;
 const figure = (value) => String(Number(value.toPrecision(3)));
 const described = (cause) => cause.title + (cause.place ? ` at ${cause.place}` : "");
+
+const link = (text, click) => html("button", click ? { class: "name", click } : { class: "name" }, text);
+const microseconds = (run, cycles) => `${(cycles / run.cyclesPerMicrosecond).toFixed(2)} µs`;
+
+function choose(nodes, ...chosen) {
+  for (const node of nodes) node.classList.toggle("chosen", chosen.includes(node));
+}
 
 function heat(share) {
   const at = Math.min(share, 0.9999) * (HEAT.length - 1);
@@ -70,7 +83,7 @@ function coreBox(core, load, x, y, size, showCore) {
   if (!load) return svg("rect", { ...box, fill: "#fff", stroke: "#ddd" }, tip(`core ${core}`));
   return svg(
     "rect",
-    { ...box, class: "core", fill: heat(load.share), stroke: "#0003", click: () => showCore(core) },
+    { ...box, class: "core", "data-core": core, fill: heat(load.share), stroke: "#0003", click: () => showCore(core) },
     tip(`core ${core}: ${load.name} is at work for ${percent(load.share)} of the run`),
   );
 }
@@ -142,7 +155,7 @@ function breakdown(run) {
     const lines = rows.map((cause) => html("tr", {}, [
       [swatch(cause.kind), cause.title],
       cause.place,
-      `${(cause.cycles / run.cyclesPerMicrosecond).toFixed(2)} µs`,
+      microseconds(run, cause.cycles),
       percent(cause.cycles / run.end),
     ].map((cell) => html("td", {}, cell))));
     const summary = html("summary", {}, html("b", {}, name), html("span", { class: "bar" }, parts));
@@ -152,6 +165,38 @@ function breakdown(run) {
   if (limiting >= 0) tracks[limiting].open = true;
   const kinds = run.breakdown.flatMap((track) => track.rows.map((cause) => cause.kind));
   return section("totals", `Where the time goes (${run.whoseMean})`, kindLegend(kinds), tracks);
+}
+
+function criticalPath(run, showCore) {
+  const lines = run.path.rows.map((step) => html("tr", {}, [
+    [swatch(step.kind), step.name && html("b", {}, `${step.name} `), step.title],
+    [step.place, " ", step.cores && link(step.cores, () => showCore(step.core))],
+    microseconds(run, step.cycles),
+    percent(step.cycles / run.end),
+  ].map((cell) => html("td", {}, cell))));
+  return section("path", `The critical path ${run.path.extent}`, html("table", {}, lines));
+}
+
+function loadOverTime(run) {
+  const { step, busy } = run.windows;
+  const x = (time) => 40 + (Math.min(time, run.end) / run.end) * 520;
+  const y = (share) => 118 - 108 * Math.min(share, 1);
+  const plot = svg("svg", { viewBox: "0 0 570 136" });
+  for (const share of [0, 0.5, 1]) {
+    plot.append(svg("line", { x1: x(0), y1: y(share), x2: x(run.end), y2: y(share), stroke: "#e7e7e7" }),
+      label(34, y(share) + 4, `${100 * share}%`, "end"));
+  }
+  plot.append(label(x(0), 133, "0", "start"), label(x(run.end), 133, microseconds(run, run.end), "end"));
+  const legend = LOADS.map(([colour, name], series) => {
+    const points = [];
+    for (let index = 0; index * step < run.end; index++) {
+      const level = y((busy[index]?.[series] ?? 0) / step);
+      points.push(`${x(index * step)},${level} ${x((index + 1) * step)},${level}`);
+    }
+    plot.append(svg("polyline", { points: points.join(" "), fill: "none", stroke: colour, "stroke-width": 1.5 }));
+    return html("span", {}, html("span", { class: "swatch", style: `background:${colour}` }), name);
+  });
+  return section("load", "Banks and links over time", plot, html("p", { class: "note legend" }, legend));
 }
 
 function roofline(run) {
@@ -254,7 +299,7 @@ class Timeline {
       button("zoom out", () => this.zoom(2, middle())),
       button("all", () => this.look(run.start, this.last)),
       this.canvas, this.readout, note(run.leftOut));
-    this.show(cores[0]);
+    this.firstCore = cores[0];
     window.onresize = () => this.draw();
   }
 
@@ -262,6 +307,7 @@ class Timeline {
   show(core) {
     const { start } = this.run;
     this.chooser.value = core;
+    choose(document.querySelectorAll(".core"), ...document.querySelectorAll(`[data-core="${core}"]`));
     this.lanes = lanesOf(this.run, core);
     const ends = (index) => this.lanes.flatMap(({ spans }) => spans.at(index)?.end ?? []);
     this.last = Math.max(start + 1, ...ends(-1));
@@ -356,24 +402,53 @@ function report(run, body) {
     html("h1", {}, run.name, html("span", {}, run.heading.replace(" us ", " µs "))),
     html("div", { class: "limit" }, html("p", { id: "limit" }, html("b", {}, run.limit)),
       run.comparison && html("p", { id: "comparison" }, run.comparison)),
+    run.path ? row(criticalPath(run, showCore), run.windows && loadOverTime(run)) : "",
     row(maps.length > 0 ? maps : coreMap(run, showCore)),
     row(timeline.node),
     row(breakdown(run), roofline(run)),
   );
-  timeline.draw();
+  timeline.show(timeline.firstCore);
 }
 
-function start({ runs, note: remark }) {
-  const body = html("div", {});
-  const options = runs.map((run, index) => html("option", {}, `${index + 1}. ${run.name}: ${run.heading}`));
-  const show = () => report(runs[chooser.selectedIndex], body);
-  const chooser = html("select", { "aria-label": "run", change: show }, options);
-  fill(document.querySelector("main"), {}, [runs.length > 1 && chooser, remark && note(remark), body]);
-  if (runs.length > 0) {
+/** A row for each kernel or operation. `open` gets the runs of it that the page has. */
+function operationTable({ heading, operations, runs }, open) {
+  const head = ["", "runs", "µs", "share", "", "limit of the longest run"];
+  const rows = operations.map((operation) => {
+    const own = runs.filter((run) => run.name === operation.name);
+    const bar = html("span", { class: "share", style: `width:${100 * operation.share}%` });
+    const line = html("tr", {}, [
+      own.length > 0 ? link(operation.name) : operation.name,
+      operation.count.toLocaleString("en"),
+      operation.microseconds.toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 }),
+      `${(100 * operation.share).toFixed(1)}%`,
+      bar,
+      operation.limit,
+    ].map((cell) => html("td", {}, cell)));
+    const click = () => {
+      choose(rows, line);
+      open(own, operation.count);
+    };
+    return own.length > 0 ? fill(line, { class: "opens", click }, []) : line;
+  });
+  return section("operations", heading.replace(" us ", " µs "), html("div", { class: "scrolls" },
+    html("table", {}, html("tr", {}, head.map((text) => html("th", {}, text))), rows)));
+}
+
+function start(data) {
+  const [main, picker, body] = [document.querySelector("main"), html("div", {}), html("div", {})];
+  const open = (runs, count) => {
     const lengths = runs.map((run) => run.end / run.cyclesPerMicrosecond);
+    const show = () => report(runs[chooser.selectedIndex], body);
+    const chooser = html("select", { "aria-label": "run", change: show },
+      runs.map((run, index) => html("option", {}, `run ${run.number}: ${lengths[index].toFixed(2)} µs`)));
     chooser.selectedIndex = lengths.indexOf(Math.max(...lengths));
+    const remark = runs.length < count ? `The page has the longest ${runs.length} of its ${count} runs.` : "";
+    picker.replaceChildren(data.count > 1 ? fill(note(chooser, remark), { id: "picker" }, []) : "");
     show();
-  }
+  };
+  const table = operationTable(data, open);
+  main.append(data.count === 1 && data.runs.length === 1 ? "" : table, picker, body);
+  table.querySelector(".opens")?.click();
 }
 
 start(JSON.parse(document.getElementById("data").textContent));

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sunfleck._profile import analysis, terminal
-from sunfleck._profile.model import Cause, Run
+from sunfleck._profile import analysis, critical_path, overview, terminal, verdict
+from sunfleck._profile.model import Cause, Entry, Run
+from sunfleck._profile.runs import NONE_RECORDED, Runs
 
 _FOLDER = Path(__file__).parent
+#: The page has the longest runs, and the longest of each of the names with the most time.
+LONGEST_RUNS = 20
+NAMES_THAT_OPEN = 100
 
 
-def page(runs: Sequence[Run], note: str) -> str:
-    data = json.dumps({"runs": [_data(run) for run in runs], "note": note}, separators=(",", ":"))
+def page(runs: Runs) -> str:
+    data = json.dumps(_contents(runs), separators=(",", ":"))
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
     # With no < in it, the data cannot end its element.
     data = data.replace("<", "\\u003c")
@@ -27,7 +30,41 @@ def page(runs: Sequence[Run], note: str) -> str:
     )
 
 
-def _cause(cause: Cause) -> dict[str, str]:
+def _shown(runs: Runs) -> list[Entry]:
+    names = [*runs.by_name.values()][:NAMES_THAT_OPEN]
+    entries = {*runs.detailed(LONGEST_RUNS), *(each for own in names for each in own.detailed(1))}
+    return sorted(entries, key=runs.number_of)
+
+
+def _contents(runs: Runs) -> dict[str, Any]:
+    return {
+        "heading": overview.heading(runs) if runs else NONE_RECORDED,
+        "count": len(runs),
+        "operations": [
+            {
+                "name": name,
+                "count": len(own),
+                "microseconds": own.microseconds,
+                "share": own.share,
+                "limit": overview.brief_limit(own),
+            }
+            for name, own in runs.by_name.items()
+        ],
+        "runs": [_data(each.run) | {"number": runs.number_of(each)} for each in _shown(runs)],
+    }
+
+
+def _path(run: Run) -> dict[str, Any]:
+    rows = [
+        _cause(cause)
+        | {"name": name, "title": critical_path.title(cause), "cycles": cycles}
+        | ({"core": cores[0], "cores": critical_path.cores_text(run, cores)} if cores else {})
+        for name, cause, cycles, cores in terminal.path_rows(run)
+    ]
+    return {"extent": critical_path.extent(run), "rows": rows}
+
+
+def _cause(cause: Cause) -> dict[str, Any]:
     return {"kind": cause.kind, "title": cause.title, "place": cause.place}
 
 
@@ -35,7 +72,9 @@ def _data(run: Run) -> dict[str, Any]:
     return {
         "name": run.name,
         "heading": analysis.heading(run),
-        "limit": analysis.limit(run),
+        "limit": verdict.limit(run),
+        "path": _path(run) if run.path else None,
+        "windows": run.windows and {"step": run.windows.step, "busy": run.windows.busy},
         "leftOut": analysis.left_out(run),
         "cyclesPerMicrosecond": run.cycles_per_microsecond,
         "start": run.start,

@@ -13,7 +13,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from sunfleck._profile import analysis
+from sunfleck._profile import analysis, verdict
 from sunfleck._profile.model import WAYS, Cause, Run, Span, rows
 
 VERSION = 1
@@ -74,7 +74,7 @@ class _Trace:
     def events(self, run: Run) -> Iterator[str]:
         """Each string holds any number of events, with a comma after each."""
         self._scale = 1000 / run.cycles_per_microsecond
-        notes = {"limit": analysis.limit(run), "left out": analysis.left_out(run) or "nothing"}
+        notes = {"limit": verdict.limit(run), "left out": analysis.left_out(run) or "nothing"}
         fields = json.dumps({"name": run.name, "cat": "run", "args": notes})[1:-1]
         yield _slice(self._thread(_RUNS, "runs"), fields, self._time(0), self._time(run.end))
         threads = [self._thread(self._core(run, t.core), t.name) for t in run.tracks]

@@ -36,21 +36,21 @@ void PipePaths::add(const PipeSpan& span, uint32_t cause, uint64_t start, uint64
 void PipePaths::await_issue(uint32_t core, pipe_t pipe, uint64_t time) {
     profile::PathTracker& own = pipes_[core * kPipes + pipe]->path;
     const std::optional<Pipe>& scalar = pipes_[core * kPipes + PIPE_S];
-    std::optional<Path> before = scalar ? scalar->path.finished_by(time) : std::nullopt;
-    if (before && before->end() <= own.reached()) {
-        before.reset();
-    }
-    const uint64_t since = before ? before->end() : own.reached();
+    const Path waited = scalar ? scalar->path.finished_by(time).value_or(Path()) : Path();
+    const uint64_t since = std::max(waited.end(), own.reached());
     for (size_t other = 0; other < kPipes; ++other) {
         const std::optional<Pipe>& full = pipes_[core * kPipes + other];
         const uint64_t to_fill = cost::queue_depth(static_cast<pipe_t>(other)) * cost::kIssue;
         if (full && other != pipe && other != PIPE_S && time > since + to_fill &&
             full->steady_since + to_fill <= time && full->path.reached() + to_fill >= time) {
-            before = full->path.up_to(std::min(time, full->path.reached()));
-            break;
+            const uint64_t freed = std::min(time, full->path.reached());
+            return own.follow(full->path.up_to(freed), PathShare::kRest, time);
         }
     }
-    own.follow(std::move(before), PathShare::kRest, time);
+    if (since > own.reached()) {
+        own.follow(waited, PathShare::kRest, time);
+    }
+    own.spend(PathShare::kRest, time);
 }
 
 std::optional<Path> PipePaths::ender_of(const PipeSpan& wait, uint64_t end) const {

@@ -69,7 +69,8 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
 
 /// The CPU of the same core that has ended a wait for pages, or one within compute; or null.
 const KernelCpu* sibling_that_ended(Processor& cpu, const sim::Wait& wait, const char* label) {
-    if (wait.kind == kWaitPages || wait.kind == kWaitSpace) {
+    if ((wait.kind == kWaitPages || wait.kind == kWaitSpace) &&
+        cpu.tensix.find_buffer(wait.object) != nullptr) {
         const CircularBuffer& buffer = *cpu.tensix.find_buffer(wait.object);
         const bool wants_pages = wait.kind == kWaitPages;
         const uint32_t offered = wants_pages ? buffer.filled() : buffer.pages - buffer.filled();

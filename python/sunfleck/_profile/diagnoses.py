@@ -1,0 +1,164 @@
+"""Causes that no one kernel's times show. Each function gives what it finds, if anything.
+
+All of them look at the critical path, so that what does not delay the run's end is not blamed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from statistics import fmean
+from typing import NamedTuple
+
+from sunfleck._profile import analysis, critical_path
+from sunfleck._profile.model import Run, Track, Windows
+
+#: From this share of the run on, a full bank or link is named.
+CROWDED = 0.2
+#: Cores take turns only if none is at work, or on the path, for more than this share of the run.
+SELDOM_AT_WORK = 0.75
+#: Work is uneven if a core has this many times the mean.
+UNEVEN = 1.4
+#: A core counts as at work if it has this share of the busiest one's work.
+AT_WORK = 0.1
+#: Less work than this on a core would hardly be sooner done on several.
+WORTH_SHARING_MICROSECONDS = 2
+
+_Unit = tuple[int, str]
+
+
+class Finding(NamedTuple):
+    sentence: str
+    brief: str
+    #: Whether it is about DRAM or HBM.
+    is_of_memory: bool = False
+
+
+def turns(run: Run) -> list[Finding]:
+    """The cores wait for one another."""
+    units = critical_path.by_unit(run)
+    occupied = _times(run.tracks, "busy", "transfer")
+    if (
+        len(units) < 2
+        or max(*units.values(), *occupied.values()) > SELDOM_AT_WORK * run.end
+        or critical_path.share(run, "idle") > 1 / 3
+    ):
+        return []
+    # The path also moves among cores that work at the same time and meet now and then. But it then
+    # has only a small part of each one's work.
+    alone = sum(time * min(1, time / max(occupied[unit], 1)) for unit, time in units.items())
+    if alone < 0.6 * run.end:
+        return []
+    name, cause, cycles, cores = critical_path.rows(run)[0]
+    sentence = (
+        f"cores that take turns are the limit: the critical path {critical_path.extent(run)}, and "
+        f"spends {cycles / run.end:.0%} in {name} on {critical_path.cores_text(run, cores)} "
+        f"({critical_path.title(cause)}{cause.place and ' at ' + cause.place})"
+    )
+    return [Finding(sentence, f"{len(units)} cores take turns")]
+
+
+def crowding(run: Run) -> list[Finding]:
+    """A bank, a link or HBM is full for some of the run."""
+    if run.windows is None:
+        return _full_hbm(run)
+    if critical_path.share(run, "transfer", "wait") < CROWDED / 2:
+        return []
+    return [*_full_banks(run, run.windows), *_full_links(run, run.windows)]
+
+
+def _for_share(run: Run, cycles: int) -> str:
+    # The last window may reach beyond the run's end.
+    return f"for {min(1, cycles / run.end):.0%} of the run"
+
+
+def _full_banks(run: Run, windows: Windows) -> list[Finding]:
+    full = windows.some_bank_full
+    if full < CROWDED * run.end:
+        return []
+    when = _for_share(run, full)
+    mean_load = windows.banks_busy_meanwhile / full / len(windows.banks_full)
+    if mean_load >= 0.6:
+        return [Finding(f"DRAM as a whole is full {when}", "DRAM full", is_of_memory=True)]
+    fullest = max(windows.banks_full)
+    which = f"DRAM bank {windows.banks_full.index(fullest)}"
+    sentence = (
+        f"{which if fullest >= 0.9 * full else 'one DRAM bank or another'} is full {when}, "
+        f"while the mean bank is only {mean_load:.0%} busy"
+    )
+    return [Finding(sentence, "a bank full", is_of_memory=True)]
+
+
+def _full_links(run: Run, windows: Windows) -> list[Finding]:
+    findings = []
+    for noc, full in enumerate(windows.some_link_full):
+        if full >= CROWDED * run.end:
+            links = (link for link in windows.links_full if link[0] == noc)
+            _, x, y, way, fullest = max(links, key=lambda link: (link[4], link[3]))
+            name, when = analysis.link_name(x, y, way), _for_share(run, full)
+            sentence = (
+                f"NoC {noc}'s link {name} is full {when}"
+                if fullest >= 0.9 * full
+                else f"one link of NoC {noc} or another is full {when}, most often that {name}"
+            )
+            findings.append(Finding(sentence, "a link full"))
+    return findings
+
+
+def _full_hbm(run: Run) -> list[Finding]:
+    on_path = sum(step.cycles for step in run.path if step.track.name.endswith("MTE2"))
+    if min(run.reading, 2 * on_path) < CROWDED * run.end:
+        return []
+    load = min(1, run.hbm_read_bytes / (run.peak_bytes * run.reading))
+    sentence = f"HBM is {load:.0%} full {_for_share(run, run.reading)}, while cores read it"
+    return [Finding(sentence, "HBM full", is_of_memory=True)] if load >= analysis.FULL else []
+
+
+def _times(tracks: Iterable[Track], *kinds: str) -> dict[_Unit, int]:
+    """For each core, the most that one of its tracks has."""
+    times: dict[_Unit, int] = {}
+    for track in tracks:
+        times[track.unit] = max(times.get(track.unit, 0), track.time(*kinds))
+    return times
+
+
+def _work(run: Run, *kinds: str) -> dict[_Unit, int]:
+    """The same, for the kind of core on which the path spends longest; but not for a thread's."""
+    alike = [
+        track
+        for (core, part), _ in critical_path.by_unit(run).most_common(1)
+        for track in run.tracks
+        if max(core, track.core) < run.first_cluster and bool(track.unit[1]) == bool(part)
+    ]
+    return _times(alike, *kinds)
+
+
+def uneven_work(run: Run) -> list[Finding]:
+    # Waits for transfers alone differ with a core's place, although its work is the same.
+    busy, occupied = _work(run, "busy"), _work(run, "busy", "transfer")
+    if not any(busy.values()) or max(occupied.values()) < UNEVEN * fmean(occupied.values()):
+        return []
+    mean, on_path = fmean(busy.values()), critical_path.by_unit(run)
+    heavy = [unit for unit, cycles in busy.items() if cycles >= UNEVEN * mean]
+    if sum(on_path[unit] for unit in heavy) < run.end / 2:
+        return []
+    core, part = heaviest = max(heavy, key=busy.__getitem__)
+    sentence = (
+        f"the work is uneven: core {core}{part and ', ' + part + ','} is busy "
+        f"{busy[heaviest] / mean:.1f} times as long as the mean of the {len(busy)} cores"
+    )
+    return [Finding(sentence, "uneven work")]
+
+
+def few_cores(run: Run) -> list[Finding]:
+    work = _work(run, "busy", "transfer")
+    most = max(work.values(), default=0)
+    if run.microseconds(most) < WORTH_SHARING_MICROSECONDS:
+        return []
+    at_work = sum(cycles >= AT_WORK * most for cycles in work.values())
+    are_vectors = any(part for _, part in work)
+    cores = run.card_cores * (2 if are_vectors else 1)
+    sentence = (
+        f"only {at_work} of the {cores} {'vector ' * are_vectors}cores "
+        f"{'is' if at_work == 1 else 'are'} at work"
+    )
+    return [Finding(sentence, f"{at_work} of {cores} cores")] if 2 * at_work <= cores else []
