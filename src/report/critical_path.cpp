@@ -1,6 +1,7 @@
 #include "report/critical_path.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -9,17 +10,17 @@ namespace sunfleck::profile {
 namespace {
 
 /// How many stretches may follow a fold before the next.
-constexpr uint32_t kStretchesToAFold = 192;
+constexpr uint32_t kStretchesToAFold = 96;
 /// A track that goes on by itself folds this much sooner, or all that follow it would each do so.
-constexpr uint32_t kRoomForFollowers = 32;
+constexpr uint32_t kRoomForFollowers = 16;
 
 }  // namespace
 
 /// A part of a path that stays on one track.
 struct Path::Stretch {
-    static constexpr uint32_t kMarks = 8;
+    static constexpr uint32_t kMarks = 4;
 
-    Stretch(uint32_t own_track, Path past) : before(std::move(past)), track(own_track) {}
+    Stretch(uint32_t own_track, Path&& past) : before(std::move(past)), track(own_track) {}
     Stretch(const Stretch&) = delete;
     Stretch& operator=(const Stretch&) = delete;
     /// In a loop, since a kernel's stack has no room to free a chain by recursion.
@@ -31,7 +32,7 @@ struct Path::Stretch {
 
     /// Only its end is left once it has been folded.
     Path before;
-    std::vector<PathShare> folded;
+    std::unique_ptr<const std::vector<PathShare>> folded;
     const uint32_t track;
     /// How many more stretches may follow before a fold.
     uint32_t room = kStretchesToAFold;
@@ -57,8 +58,10 @@ std::vector<PathShare> Path::shares() const {
             time = end;
         }
         add(stretch.track, PathShare::kRest, path->end_ - time);
-        for (const PathShare& share : stretch.folded) {
-            add(share.track, share.cause, share.cycles);
+        if (stretch.folded != nullptr) {
+            for (const PathShare& share : *stretch.folded) {
+                add(share.track, share.cause, share.cycles);
+            }
         }
     }
     std::vector<PathShare> all;
@@ -71,23 +74,23 @@ std::vector<PathShare> Path::shares() const {
     return all;
 }
 
-PathTracker::PathTracker(uint32_t track) : track_(track) {
+PathTracker::PathTracker(uint32_t track, uint32_t memory) : track_(track), recent_(memory + 1) {
     recent_[newest_] = std::make_shared<Path::Stretch>(track_, Path());
 }
 
-void PathTracker::begin_stretch(Path before, uint32_t least_room) {
+void PathTracker::begin_stretch(Path&& before, uint32_t least_room) {
     const uint32_t room = before.last_->room;
     reached_ = before.end_;
     auto stretch = std::make_shared<Path::Stretch>(track_, std::move(before));
     if (room > least_room) {
         stretch->room = room - 1;
     } else {
-        stretch->folded = stretch->before.shares();
+        stretch->folded = std::make_unique<std::vector<PathShare>>(stretch->before.shares());
         stretch->before.last_.reset();
         // Larger sums take longer to fold, and so are folded more seldom.
-        stretch->room += stretch->folded.size() / 4;
+        stretch->room += stretch->folded->size() / 4;
     }
-    newest_ = (newest_ + 1) % kRemembered;
+    newest_ = newest_ + 1 == recent_.size() ? 0 : newest_ + 1;
     recent_[newest_] = std::move(stretch);
 }
 
@@ -107,7 +110,7 @@ void PathTracker::spend(uint32_t cause, uint64_t until) {
     stretch.ends[stretch.marks++] = reached_ = until;
 }
 
-void PathTracker::follow(std::optional<Path> other, uint32_t cause, uint64_t until) {
+void PathTracker::follow(std::optional<Path>&& other, uint32_t cause, uint64_t until) {
     if (other && other->end_ <= until && until > reached_) {
         begin_stretch(std::move(*other), 0);
     }
@@ -115,8 +118,8 @@ void PathTracker::follow(std::optional<Path> other, uint32_t cause, uint64_t unt
 }
 
 std::optional<Path> PathTracker::up_to(uint64_t time) const {
-    for (size_t age = 0; age < kRemembered; ++age) {
-        const auto& stretch = recent_[(newest_ + kRemembered - age) % kRemembered];
+    for (size_t age = 0; age < recent_.size(); ++age) {
+        const auto& stretch = recent_[newest_ - age + (age > newest_ ? recent_.size() : 0)];
         if (stretch != nullptr && stretch->before.end_ <= time) {
             Path path;
             path.last_ = stretch;

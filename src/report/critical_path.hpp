@@ -6,7 +6,6 @@
 // the run.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -44,14 +43,16 @@ private:
 /// The paths that lead to one track's recent moments.
 class PathTracker {
 public:
-    explicit PathTracker(uint32_t track);
+    /// It remembers at least so many of its latest calls of `follow`, or four times as many of
+    /// `spend`. A long memory is slow, since it does not stay in the host's caches.
+    PathTracker(uint32_t track, uint32_t memory);
 
     uint64_t reached() const { return reached_; }
     /// The time from `reached()` to `until`, if any, goes to `cause`.
     void spend(uint32_t cause, uint64_t until);
     /// It could go on at `until` because of what ended `other`; the time between goes to `cause`.
     /// With no such path, it is the same as `spend`.
-    void follow(std::optional<Path> other, uint32_t cause, uint64_t until);
+    void follow(std::optional<Path>&& other, uint32_t cause, uint64_t until);
 
     /// Nothing if that is too long ago.
     std::optional<Path> up_to(uint64_t time) const;
@@ -59,16 +60,13 @@ public:
     std::optional<Path> finished_by(uint64_t time) const;
 
 private:
-    /// How far a track may have gone on by the time that another asks for its path.
-    static constexpr size_t kRemembered = 48;
-
-    void begin_stretch(Path before, uint32_t least_room);
+    void begin_stretch(Path&& before, uint32_t least_room);
 
     const uint32_t track_;
+    uint32_t newest_ = 0;
     uint64_t reached_ = 0;
     /// A ring.
-    std::array<std::shared_ptr<Path::Stretch>, kRemembered> recent_;
-    size_t newest_ = 0;
+    std::vector<std::shared_ptr<Path::Stretch>> recent_;
 };
 
 }  // namespace sunfleck::profile

@@ -243,6 +243,7 @@ def test_the_report_says_why_pattern_b_is_slower_on_any_number_of_threads():
     rates = [120 * 64 * 2048 * 4 / time / 1000 for time in times]
     assert [int(found[2]), int(found[1])] == pytest.approx(rates, rel=0.05)
     assert_adds_up(profile)
+    assert "is full for" in profile.limit and "other cores" not in profile.limit
     assert str(movement_profile(threads=2)[0]) == str(profile)
 
 

@@ -14,7 +14,7 @@ from support import line_of, program, sunfleck_command, time_of
 KERNELS = Path(__file__).parent / "profile_kernels"
 RELAY = KERNELS / "relay.cpp"
 CAUSES = {
-    "turns": "take turns",
+    "turns": "waiting for other cores",
     "bank": "bank",
     "link": "link",
     "DRAM": "DRAM as a whole",

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sunfleck._profile import analysis, critical_path
-from sunfleck._profile.model import Run, Track, Windows
+from sunfleck._profile.model import COMPUTE_CPUS, Run, Track, Windows
 
 #: From this share of the run on, a full bank or link is named.
 CROWDED = 0.2
@@ -33,6 +33,15 @@ class Finding(NamedTuple):
     is_of_memory: bool = False
 
 
+def _waits_for_other_cores(track: Track) -> int:
+    within_core = (*COMPUTE_CPUS, "PipeBarrier")
+    return sum(
+        cycles
+        for cause, cycles in track.totals.items()
+        if cause.kind == "wait" and not cause.peer and not cause.text.startswith(within_core)
+    )
+
+
 def turns(run: Run) -> list[Finding]:
     """The cores wait for one another."""
     units = critical_path.by_unit(run)
@@ -41,6 +50,7 @@ def turns(run: Run) -> list[Finding]:
         len(units) < 2
         or max(*units.values(), *occupied.values()) > SELDOM_AT_WORK * run.end
         or critical_path.share(run, "idle") > 1 / 3
+        or max(_waits_for_other_cores(step.track) for step in run.path) < run.end / 4
     ):
         return []
     # The path also moves among cores that work at the same time and meet now and then. But it then
@@ -50,11 +60,11 @@ def turns(run: Run) -> list[Finding]:
         return []
     name, cause, cycles, cores = critical_path.rows(run)[0]
     sentence = (
-        f"cores that take turns are the limit: the critical path {critical_path.extent(run)}, and "
-        f"spends {cycles / run.end:.0%} in {name} on {critical_path.cores_text(run, cores)} "
+        f"waiting for other cores is the limit: the critical path {critical_path.extent(run)}, "
+        f"and spends {cycles / run.end:.0%} in {name} on {critical_path.cores_text(run, cores)} "
         f"({critical_path.title(cause)}{cause.place and ' at ' + cause.place})"
     )
-    return [Finding(sentence, f"{len(units)} cores take turns")]
+    return [Finding(sentence, "cores wait for each other")]
 
 
 def crowding(run: Run) -> list[Finding]:
@@ -132,11 +142,22 @@ def _work(run: Run, *kinds: str) -> dict[_Unit, int]:
     return _times(alike, *kinds)
 
 
+def _at_work(run: Run, work: dict[_Unit, int]) -> list[int]:
+    """The times of the cores that are; none if there is too little work to share."""
+    most = max(work.values(), default=0)
+    if run.microseconds(most) < WORTH_SHARING_MICROSECONDS:
+        return []
+    return [cycles for cycles in work.values() if cycles >= AT_WORK * most]
+
+
 def uneven_work(run: Run) -> list[Finding]:
     # Waits for transfers alone differ with a core's place, although its work is the same.
     busy, occupied = _work(run, "busy"), _work(run, "busy", "transfer")
-    if not any(busy.values()) or max(occupied.values()) < UNEVEN * fmean(occupied.values()):
+    at_work = _at_work(run, occupied)
+    if not at_work or not any(busy.values()) or max(at_work) < UNEVEN * fmean(occupied.values()):
         return []
+    if len(at_work) > 1 and max(at_work) < UNEVEN * fmean(at_work) and few_cores(run):
+        return []  # The others have no share at all, and that is said.
     mean, on_path = fmean(busy.values()), critical_path.by_unit(run)
     heavy = [unit for unit, cycles in busy.items() if cycles >= UNEVEN * mean]
     if sum(on_path[unit] for unit in heavy) < run.end / 2:
@@ -151,14 +172,11 @@ def uneven_work(run: Run) -> list[Finding]:
 
 def few_cores(run: Run) -> list[Finding]:
     work = _work(run, "busy", "transfer")
-    most = max(work.values(), default=0)
-    if run.microseconds(most) < WORTH_SHARING_MICROSECONDS:
-        return []
-    at_work = sum(cycles >= AT_WORK * most for cycles in work.values())
+    at_work = len(_at_work(run, work))
     are_vectors = any(part for _, part in work)
     cores = run.card_cores * (2 if are_vectors else 1)
     sentence = (
         f"only {at_work} of the {cores} {'vector ' * are_vectors}cores "
         f"{'is' if at_work == 1 else 'are'} at work"
     )
-    return [Finding(sentence, f"{at_work} of {cores} cores")] if 2 * at_work <= cores else []
+    return [Finding(sentence, f"{at_work} of {cores} cores")] if 0 < 2 * at_work <= cores else []

@@ -19,6 +19,9 @@ MARK = b'{"version"'
 WAYS = _blackhole.transfer_ways()
 
 
+COMPUTE_CPUS = ("unpack", "math", "pack")
+
+
 class Cause(NamedTuple):
     """One way to spend time."""
 

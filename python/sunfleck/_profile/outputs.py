@@ -68,7 +68,7 @@ class Outputs:
         if self._before is None:
             print(f"\n{shown}")
             if len(shown) > overview.FEW:
-                print("--open NAME shows one of these, and --open NUMBER one run.")
+                print("--open takes a name, or a run's number.")
         else:
             before, after = self._opened(self._before)._runs, shown._runs
             print(f"\n{comparison.text(before, after)}")

@@ -170,7 +170,8 @@ function breakdown(run) {
 function criticalPath(run, showCore) {
   const lines = run.path.rows.map((step) => html("tr", {}, [
     [swatch(step.kind), step.name && html("b", {}, `${step.name} `), step.title],
-    [step.place, " ", step.cores && link(step.cores, () => showCore(step.core))],
+    step.place,
+    step.cores && link(step.cores, () => showCore(step.core)),
     microseconds(run, step.cycles),
     percent(step.cycles / run.end),
   ].map((cell) => html("td", {}, cell))));
@@ -397,10 +398,11 @@ function report(run, body) {
     timeline.show(core);
     timeline.node.scrollIntoView({ block: "nearest" });
   };
+  const [, lead, reasons] = run.limit.match(/^(.*? is the limit[^;]*|.*)(.*)$/s);
   const maps = run.nocs.map((noc, number) => nocMap(run, noc, number, showCore));
   body.replaceChildren(
     html("h1", {}, run.name, html("span", {}, run.heading.replace(" us ", " µs "))),
-    html("div", { class: "limit" }, html("p", { id: "limit" }, html("b", {}, run.limit)),
+    html("div", { class: "limit" }, html("p", { id: "limit" }, html("b", {}, lead), reasons),
       run.comparison && html("p", { id: "comparison" }, run.comparison)),
     run.path ? row(criticalPath(run, showCore), run.windows && loadOverTime(run)) : "",
     row(maps.length > 0 ? maps : coreMap(run, showCore)),

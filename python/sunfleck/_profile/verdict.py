@@ -7,11 +7,10 @@ from collections import Counter, defaultdict
 from sunfleck._profile import diagnoses
 from sunfleck._profile.analysis import FULL, mean_totals, noc_loads, working_cores
 from sunfleck._profile.diagnoses import Finding
-from sunfleck._profile.model import Run, Track
+from sunfleck._profile.model import COMPUTE_CPUS, Run, Track
 
 #: If every kernel is idle for more than this share of the run, none of them is the limit.
 NEARLY_IDLE = 0.8
-COMPUTE_CPUS = ("unpack", "math", "pack")
 
 
 def limit(run: Run) -> str:

@@ -22,7 +22,9 @@ PipePaths::PipePaths(size_t cores) : pipes_(cores * kPipes) {}
 void PipePaths::add(const PipeSpan& span, uint32_t cause, uint64_t start, uint64_t end) {
     const auto index = static_cast<uint32_t>(span.core * kPipes + span.pipe);
     std::optional<Pipe>& slot = pipes_[index];
-    Pipe& pipe = slot ? *slot : slot.emplace(Pipe{profile::PathTracker(index)});
+    // A pipe may have worked through its whole queue by the time that another asks for its path.
+    const uint32_t memory = 48 + cost::queue_depth(span.pipe) / 4;
+    Pipe& pipe = slot ? *slot : slot.emplace(Pipe{profile::PathTracker(index, memory)});
     if (start > pipe.path.reached()) {
         await_issue(span.core, span.pipe, start);
         pipe.steady_since = start;

@@ -19,6 +19,11 @@ constexpr uint16_t kUnloaded = 103;
 constexpr uint16_t kBusyUpToCall = 104;
 constexpr uint16_t kSignalInFlight = 105;
 
+/// Of a PathTracker. Compute's CPUs are asked for their paths at once, and the others as late as
+/// when their packets depart.
+constexpr uint32_t kComputeMemory = 4;
+constexpr uint32_t kMoverMemory = 12;
+
 /// A label with no particular numbers in it.
 std::string general_text(const char* label) {
     std::string text = label != nullptr ? label : "";
@@ -111,7 +116,12 @@ KnownLines& known_lines() {
 }  // namespace
 
 WaitLog::WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, uint32_t track, size_t& room)
-    : recorder_(recorder), cpu_(cpu), room_(room), track_{core, cpu.name()}, path_(track) {}
+    : recorder_(recorder),
+      cpu_(cpu),
+      room_(room),
+      track_{core, cpu.name()},
+      path_(track,
+            cpu.number() >= static_cast<unsigned>(Role::kUnpack) ? kComputeMemory : kMoverMemory) {}
 
 void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
     if (end <= start) {
@@ -124,9 +134,6 @@ void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cy
                   : Key{cpu_.site(), what != nullptr ? what : cpu_.label().text, kWaitLabelled, 0};
     } else if (wait.kind == kWaitSpin) {
         key.site = cpu_.spin_site() - 1;
-    }
-    if (start > path_.reached()) {
-        path_.spend(total_for({key.site, nullptr, kBusyUpToCall, 0}), start);
     }
     const uint32_t total = total_for(key);
     follow(wait, key, total, start, end);
@@ -163,6 +170,9 @@ void WaitLog::follow(const sim::Wait& wait, const Key& key, uint32_t total, Cycl
                 total = total_for({key.site, nullptr, kSignalInFlight, 0});
             }
         }
+    }
+    if (!ender && start > path_.reached()) {
+        path_.spend(total_for({key.site, nullptr, kBusyUpToCall, 0}), start);
     }
     path_.follow(std::move(ender), total, end);
 }
@@ -311,13 +321,13 @@ void Recorder::waited(KernelCpu& cpu, const sim::Wait& wait, const char* what, C
 void Recorder::gave_pages(Processor& cpu, uint32_t /*id*/, bool /*back*/) {
     WaitLog& log = log_of(cpu);
     log.add_call(cpu.effect_time());
-    signals_.add_store(index_of(cpu), log.path(), cpu.effect_time(), 0, 0);
+    signals_.add_hand_over(index_of(cpu), log.path(), cpu.effect_time());
 }
 
 void Recorder::storing_word(Processor& cpu, uint32_t address, uint32_t /*value*/) {
     WaitLog& log = log_of(cpu);
     log.add_call(cpu.now);
-    signals_.add_store(index_of(cpu), log.path(), cpu.now, address, sizeof(uint32_t));
+    signals_.add_store(index_of(cpu), log.path(), cpu.now, address);
 }
 
 void Recorder::departed(const Request& request, Cycles departure, Cycles arrival) {

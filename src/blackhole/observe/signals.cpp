@@ -55,8 +55,8 @@ void Signals::add_landing(TileId tile, const Delivery& delivery) {
 }
 
 void Signals::add_store(unsigned core, const profile::PathTracker& sibling, Cycles time,
-                        uint32_t address, uint32_t bytes) {
-    cores_[core].given.add({time, address, bytes, &sibling});
+                        uint32_t address) {
+    cores_[core].given.add({time, address, sizeof(uint32_t), &sibling});
 }
 
 const Signals::Signal* Signals::ending(unsigned core, Cycles start, Cycles end,
@@ -64,10 +64,15 @@ const Signals::Signal* Signals::ending(unsigned core, Cycles start, Cycles end,
     if (core >= cores_.size()) {
         return nullptr;
     }
-    return cores_[core].given.find([&](const Signal& signal) {
+    const auto fits = [&](const Signal& signal) {
         return signal.time >= start && signal.time <= end && end - signal.time <= kLongestWakeUp &&
                (!address || *address - signal.address < signal.bytes);
-    });
+    };
+    const Signal* const word = cores_[core].given.find(fits);
+    const Signal& pages = cores_[core].hand_over;
+    return pages.sibling != nullptr && fits(pages) && (word == nullptr || word->time < pages.time)
+               ? &pages
+               : word;
 }
 
 }  // namespace sunfleck::blackhole

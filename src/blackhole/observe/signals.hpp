@@ -34,9 +34,13 @@ public:
     void add_departure(const Request& request, const std::optional<profile::Path>& path,
                        Cycles arrival);
     void add_landing(TileId tile, const Delivery& delivery);
-    /// With no bytes, it is a hand-over of pages, which a poll may be waiting for.
     void add_store(unsigned core, const profile::PathTracker& sibling, Cycles time,
-                   uint32_t address, uint32_t bytes);
+                   uint32_t address);
+    /// Of pages, which a poll may be waiting for.
+    void add_hand_over(unsigned core, const profile::PathTracker& sibling, Cycles time) {
+        cores_[core].hand_over.time = time;
+        cores_[core].hand_over.sibling = &sibling;
+    }
 
     /// The one that has ended a wait from `start` to `end`, for the word at `address` if that is
     /// known. Null if there is none, as after a time limit.
@@ -70,6 +74,7 @@ private:
         std::optional<profile::Path> path;
     };
     struct CoreSignals {
+        Signal hand_over;
         std::deque<Flight> in_flight;
         Latest<Signal, 16> given;
     };

@@ -25,7 +25,7 @@ TEST(CriticalPath, FoldingLosesNothing) {
     std::mt19937 chance(7);
     std::vector<PathTracker> trackers;
     for (uint32_t track = 0; track < kTracks; ++track) {
-        trackers.emplace_back(track);
+        trackers.emplace_back(track, 2);
     }
     std::vector<Sums> expected(kTracks);
     for (int step = 0; step < 20'000; ++step) {
@@ -49,7 +49,7 @@ TEST(CriticalPath, FoldingLosesNothing) {
 }
 
 TEST(CriticalPath, ATrackKnowsItsRecentPastOnly) {
-    PathTracker tracker(4);
+    PathTracker tracker(4, 8);
     tracker.spend(0, 10);
     tracker.spend(1, 30);
     const Path early = tracker.up_to(15).value_or(Path());
