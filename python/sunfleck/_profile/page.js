@@ -13,8 +13,8 @@ const KINDS = {
 const LOADS = [
   ["#8c102c", "fullest bank"],
   ["#f0a830", "mean bank"],
-  ["#3f7fd0", "fullest link of NoC 0"],
-  ["#2a9d6f", "of NoC 1"],
+  ["#3f7fd0", "fullest link, NoC 0"],
+  ["#2a9d6f", "NoC 1"],
 ];
 const HEAT = [[255, 244, 214], [253, 190, 92], [232, 98, 43], [140, 16, 44]];
 const TORUS = { width: 17, height: 12, step: 32, margin: 30 };
@@ -180,9 +180,9 @@ function criticalPath(run, showCore) {
 
 function loadOverTime(run) {
   const { step, busy } = run.windows;
-  const x = (time) => 40 + (Math.min(time, run.end) / run.end) * 520;
+  const x = (time) => 40 + (Math.min(time, run.end) / run.end) * 350;
   const y = (share) => 118 - 108 * Math.min(share, 1);
-  const plot = svg("svg", { viewBox: "0 0 570 136" });
+  const plot = svg("svg", { viewBox: "0 0 400 136" });
   for (const share of [0, 0.5, 1]) {
     plot.append(svg("line", { x1: x(0), y1: y(share), x2: x(run.end), y2: y(share), stroke: "#e7e7e7" }),
       label(34, y(share) + 4, `${100 * share}%`, "end"));
@@ -191,7 +191,7 @@ function loadOverTime(run) {
   const legend = LOADS.map(([colour, name], series) => {
     const points = [];
     for (let index = 0; index * step < run.end; index++) {
-      const level = y((busy[index]?.[series] ?? 0) / step);
+      const level = y((busy[index]?.[series] ?? 0) / Math.min(step, run.end - index * step));
       points.push(`${x(index * step)},${level} ${x((index + 1) * step)},${level}`);
     }
     plot.append(svg("polyline", { points: points.join(" "), fill: "none", stroke: colour, "stroke-width": 1.5 }));

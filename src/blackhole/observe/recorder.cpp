@@ -19,10 +19,8 @@ constexpr uint16_t kUnloaded = 103;
 constexpr uint16_t kBusyUpToCall = 104;
 constexpr uint16_t kSignalInFlight = 105;
 
-/// Of a PathTracker. Compute's CPUs are asked for their paths at once, and the others as late as
-/// when their packets depart.
-constexpr uint32_t kComputeMemory = 4;
-constexpr uint32_t kMoverMemory = 12;
+/// Of a PathTracker. A CPU is asked for its path within a round of the hand-over.
+constexpr uint32_t kPathMemory = 3;
 
 /// A label with no particular numbers in it.
 std::string general_text(const char* label) {
@@ -120,8 +118,7 @@ WaitLog::WaitLog(Recorder& recorder, KernelCpu& cpu, unsigned core, uint32_t tra
       cpu_(cpu),
       room_(room),
       track_{core, cpu.name()},
-      path_(track,
-            cpu.number() >= static_cast<unsigned>(Role::kUnpack) ? kComputeMemory : kMoverMemory) {}
+      path_(track, kPathMemory) {}
 
 void WaitLog::add_wait(const sim::Wait& wait, const char* what, Cycles start, Cycles end) {
     if (end <= start) {
@@ -330,15 +327,10 @@ void Recorder::storing_word(Processor& cpu, uint32_t address, uint32_t /*value*/
     signals_.add_store(index_of(cpu), log.path(), cpu.now, address);
 }
 
-void Recorder::departed(const Request& request, Cycles departure, Cycles arrival) {
-    traffic_.add_packet(request, departure, arrival);
-    const unsigned sender = card_.index_of(TileKind::kTensix, request.sender);
-    if (request.kind != Request::Kind::kRead && request.kind != Request::Kind::kOldValue &&
-        !request.is_for_dram() && sender < card_.grid.cores()) {
-        if (const WaitLog* log = cores_[sender].logs[request.cpu]) {
-            signals_.add_departure(request, log->path().up_to(request.time), arrival);
-        }
-    }
+void Recorder::issuing(Processor& cpu, Request& request) {
+    WaitLog& log = log_of(cpu);
+    log.add_call(request.time);
+    signals_.add_issue(request, log.path());
 }
 
 uint32_t Recorder::cause_for(KernelCpu& cpu, const WaitLog::Key& key) {

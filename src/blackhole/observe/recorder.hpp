@@ -109,7 +109,7 @@ private:
         log_of(cpu).add_call(cpu.effect_time());
     }
     void storing_word(Processor& cpu, uint32_t address, uint32_t value) override;
-    void issuing(Processor& cpu, Request& request) override { log_of(cpu).add_call(request.time); }
+    void issuing(Processor& cpu, Request& request) override;
     void landing(TileId tile, const Delivery& delivery) override {
         signals_.add_landing(tile, delivery);
     }
@@ -117,7 +117,10 @@ private:
     void routed(unsigned noc, std::span<const uint16_t> links, uint64_t length) override {
         traffic_.add_route(noc, links, length);
     }
-    void departed(const Request& request, Cycles departure, Cycles arrival) override;
+    void departed(const Request& request, Cycles departure, Cycles arrival) override {
+        traffic_.add_packet(request, departure, arrival);
+        signals_.add_departure(request, arrival);
+    }
 
     /// In the record, the clusters come after the cores.
     unsigned index_of(const KernelCpu& cpu) const {

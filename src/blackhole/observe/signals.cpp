@@ -12,19 +12,55 @@ constexpr size_t kMostInFlight = 1024;
 
 }  // namespace
 
-void Signals::add_departure(const Request& request, const std::optional<profile::Path>& path,
-                            Cycles arrival) {
-    if (request.target_kind == TileKind::kX280) {
-        reports_.add({.time = arrival, .path = path});
+void Signals::put(std::deque<Flight>& flights, Flight flight) {
+    flights.push_back(std::move(flight));
+    if (flights.size() > kMostInFlight) {
+        flights.pop_front();
+    }
+}
+
+std::optional<profile::Path> Signals::take(std::deque<Flight>& flights, TileId sender, uint8_t cpu,
+                                           uint32_t mark) {
+    const auto found = std::ranges::find_if(flights, [&](const Flight& flight) {
+        return flight.sender == sender && flight.cpu == cpu && flight.mark == mark;
+    });
+    if (found == flights.end()) {
+        return std::nullopt;
+    }
+    std::optional<profile::Path> path = std::move(found->path);
+    flights.erase(found);
+    return path;
+}
+
+bool Signals::is_signal(const Request& request) const {
+    const auto is_core = [&](TileId tile) {
+        return card_.index_of(TileKind::kTensix, tile) < cores_.size();
+    };
+    return request.kind != Request::Kind::kRead && request.kind != Request::Kind::kOldValue &&
+           is_core(request.sender) &&
+           (request.is_multicast || is_core(request.target) || is_dispatcher(request.target));
+}
+
+void Signals::add_issue(const Request& request, const profile::PathTracker& sender) {
+    if (is_signal(request)) {
+        put(cores_[card_.index_of(TileKind::kTensix, request.sender)].leaving,
+            {request.sender, request.cpu, request.serial, sender.up_to(request.time)});
+    }
+}
+
+void Signals::add_departure(const Request& request, Cycles arrival) {
+    if (!is_signal(request)) {
         return;
     }
+    const std::optional<profile::Path> path =
+        take(cores_[card_.index_of(TileKind::kTensix, request.sender)].leaving, request.sender,
+             request.cpu, request.serial);
     request.for_each_target(card_, [&](TileId tile) {
-        if (const unsigned core = card_.index_of(TileKind::kTensix, tile); core < cores_.size()) {
-            std::deque<Flight>& flights = cores_[core].in_flight;
-            flights.push_back({request.sender, request.cpu, request.remote, path});
-            if (flights.size() > kMostInFlight) {
-                flights.pop_front();
-            }
+        if (is_dispatcher(tile)) {
+            reports_.add({.time = arrival, .path = path});
+        } else {
+            put(cores_[card_.index_of(TileKind::kTensix, tile)].arriving,
+                {request.sender, request.cpu, request.remote, path});
         }
     });
 }
@@ -35,21 +71,13 @@ void Signals::add_landing(TileId tile, const Delivery& delivery) {
         return;
     }
     Signal signal{delivery.time, delivery.address, std::max<uint32_t>(delivery.bytes, 4)};
-    std::deque<Flight>& flights = cores_[core].in_flight;
-    const auto is_it = [&](const Flight& flight) {
-        return flight.sender == delivery.sender && flight.cpu == delivery.cpu &&
-               flight.address == delivery.address;
-    };
-    if (card_.index_of(TileKind::kX280, delivery.sender) < card_.tiles(TileKind::kX280)) {
-        // A dispatcher is taken to act on the last thing that it has heard.
-        signal.is_from_dispatcher = true;
-        if (const Signal* report =
-                reports_.find([&](const Signal& each) { return each.time <= delivery.time; })) {
-            signal.path = report->path;
-        }
-    } else if (const auto flight = std::ranges::find_if(flights, is_it); flight != flights.end()) {
-        signal.path = std::move(flight->path);
-        flights.erase(flight);
+    signal.is_from_dispatcher = is_dispatcher(delivery.sender);
+    // A dispatcher is taken to act on the last thing that it has heard.
+    const auto is_heard = [&](const Signal& report) { return report.time <= delivery.time; };
+    if (!signal.is_from_dispatcher) {
+        signal.path = take(cores_[core].arriving, delivery.sender, delivery.cpu, delivery.address);
+    } else if (const Signal* report = reports_.find(is_heard)) {
+        signal.path = report->path;
     }
     cores_[core].given.add(std::move(signal));
 }

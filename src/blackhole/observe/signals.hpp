@@ -30,9 +30,9 @@ public:
 
     explicit Signals(const CardMap& card) : card_(card), cores_(card.grid.cores()) {}
 
-    /// Between rounds. `path` leads to the call that issued the write or the addition.
-    void add_departure(const Request& request, const std::optional<profile::Path>& path,
-                       Cycles arrival);
+    // A packet's way. Only those that write to a core of this card, or to a dispatcher, count.
+    void add_issue(const Request& request, const profile::PathTracker& sender);
+    void add_departure(const Request& request, Cycles arrival);
     void add_landing(TileId tile, const Delivery& delivery);
     void add_store(unsigned core, const profile::PathTracker& sibling, Cycles time,
                    uint32_t address);
@@ -70,14 +70,24 @@ private:
     struct Flight {
         TileId sender;
         uint8_t cpu;
-        uint32_t address;
+        /// Until it departs, its serial number; then its address at the target.
+        uint32_t mark;
         std::optional<profile::Path> path;
     };
     struct CoreSignals {
         Signal hand_over;
-        std::deque<Flight> in_flight;
+        std::deque<Flight> leaving;
+        std::deque<Flight> arriving;
         Latest<Signal, 16> given;
     };
+
+    bool is_signal(const Request& request) const;
+    bool is_dispatcher(TileId tile) const {
+        return card_.index_of(TileKind::kX280, tile) < card_.tiles(TileKind::kX280);
+    }
+    static void put(std::deque<Flight>& flights, Flight flight);
+    static std::optional<profile::Path> take(std::deque<Flight>& flights, TileId sender,
+                                             uint8_t cpu, uint32_t mark);
 
     const CardMap card_;
     std::vector<CoreSignals> cores_;
