@@ -208,8 +208,10 @@ class Run:
 
 
 def _windows(record: dict[str, Any]) -> Windows:
-    tables = {"busy": [*rows(record["busy"], 4)], "links_full": [*rows(record["links_full"], 5)]}
-    return Windows(**record | tables)
+    windows = Windows(**record)
+    windows.busy = [*rows(record["busy"], 4)]
+    windows.links_full = [*rows(record["links_full"], 5)]
+    return windows
 
 
 def rows(flat: list[int], width: int) -> Iterator[tuple[int, ...]]:
