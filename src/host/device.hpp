@@ -35,6 +35,8 @@ public:
     virtual void note_joinings() {}
 };
 
+class WhatIfRun;
+
 class Device {
 public:
     explicit Device(SessionOptions session_options,
@@ -99,6 +101,8 @@ public:
     bool may_grow_kernel_bytes = options.grows_kernel_bytes;
     /// Where the L1 ends that the loaded programs use.
     uint32_t loaded_l1_end = 0;
+    /// While cores are loaded under `sunfleck profile --what-if`.
+    std::shared_ptr<WhatIfRun> what_if;
 
 private:
     std::unique_ptr<blackhole::System> system_;

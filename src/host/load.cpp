@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/what_if_run.hpp"
 #include "report/tally.hpp"
 
 namespace sunfleck::detail {
@@ -25,6 +26,13 @@ Load::Load(Device& device, std::string name, std::vector<blackhole::CoreImage> i
         device.log("sunfleck: timing is off, so this session's times are not the card's");
     }
     report::tally(device.is_checked() ? &report::Counts::checked : &report::Counts::unchecked);
+    if (system.is_idle()) {
+        std::optional<WhatIf> asked = WhatIf::for_run(images.front().name);
+        device.what_if = asked ? std::make_shared<WhatIfRun>(std::move(*asked), system) : nullptr;
+    }
+    if (device.what_if != nullptr) {
+        device.what_if->alter(images);
+    }
     start_time_ = system.load(std::move(images));
     cores_ = std::move(cores);
     std::sort(cores_.begin(), cores_.end());
@@ -32,7 +40,13 @@ Load::Load(Device& device, std::string name, std::vector<blackhole::CoreImage> i
 
 void Load::halt() {
     if (!cores_.empty()) {
+        if (device_.what_if != nullptr) {
+            device_.what_if->note_halt(cores_);
+        }
         device_.system().halt(std::vector<blackhole::TileId>(cores_.begin(), cores_.end()));
+        if (device_.what_if != nullptr && device_.system().is_idle()) {
+            std::exchange(device_.what_if, nullptr)->finish();
+        }
         device_.sink
             .take_errors();  // A log that threw may have left some, which are no other run's.
         cores_.clear();
@@ -40,6 +54,9 @@ void Load::halt() {
 }
 
 void Load::restart(blackhole::CoreImage image) {
+    if (device_.what_if != nullptr) {
+        device_.what_if->alter_again(image);
+    }
     device_.system().halt({&image.core, 1});
     device_.system().load({std::move(image)});
 }

@@ -61,6 +61,7 @@ struct ComputeConfig {
     bool is_checked = false;
 };
 
+struct Change;
 struct KernelCode;
 /// By role, and by the overlay's number. The host may add parts between rounds.
 using Overlays =
@@ -87,6 +88,8 @@ struct CoreImage {
     /// The core from which its kernels count their relative coordinates.
     uint8_t first_column = 0;
     uint8_t first_row = 0;
+    /// Null, except under `sunfleck profile --what-if`.
+    std::shared_ptr<const Change> change;
 
     // For a runtime: see device::RuntimeCalls.
     std::shared_ptr<const Overlays> overlays;

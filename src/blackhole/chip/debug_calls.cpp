@@ -141,7 +141,7 @@ void add_debug_calls(device::CommonCalls& calls) {
     };
     calls.zone = [](const char* name) {
         KernelCpu& cpu = KernelCpu::enter_ahead();
-        cpu.tell(&Observer::entered_zone, cpu.lasting(name));
+        cpu.enter_zone(cpu.lasting(name));
     };
 }
 

@@ -41,6 +41,7 @@ void KernelCpu::load(KernelCode code, const Start& start) {
     may_go_ahead_ = start.may_go_ahead;
     stamps_ = start.stamps;
     rare_->excused = start.excused;
+    rare_->free_zone = start.free_zone;
     effort_.not_busy = rare_->loaded_at = start.time;
     Cpu::start([main = library_->library().symbol<bool()>("sunfleck_enter")] { run_kernel(main); },
                start.time);
@@ -77,6 +78,8 @@ void KernelCpu::unload() {
     halt();
     now = site_ = spin_site_ = streak_ = 0;
     patience_ = kLeastPatience;
+    charged_bits_ = kAllBits;
+    is_in_batch_ = false;
     effort_ = {};
     tape_ = {.entries = tape_.entries};
     cancel_word_ = nullptr;
@@ -98,6 +101,7 @@ void KernelCpu::run_kernel(bool (*main)()) {
     running_now().rare_->kernel_frames = next_frame();
     const bool has_entry = running_now().run(main);
     KernelCpu& cpu = running_now();
+    cpu.end_batch();
     cpu.settle();
     if (!has_entry) {
         cpu.fail("no-entry-point", "the source defines no void kernel_main()");

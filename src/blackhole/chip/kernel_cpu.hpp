@@ -10,6 +10,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/settings.hpp"
@@ -58,6 +59,12 @@ public:
     /// The first line of every call from a kernel: the same, in step, and with `site` set.
     [[gnu::always_inline]] static KernelCpu& enter() {
         KernelCpu& cpu = enter_ahead();
+        if (cpu.is_in_batch_) [[unlikely]] {
+            cpu.end_batch();
+        }
+        if (cpu.is_in_free_zone()) [[unlikely]] {
+            cpu.keep_a_cycle();
+        }
         cpu.settle();
         return cpu;
     }
@@ -68,6 +75,9 @@ public:
 
         cpu.site_ = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) - 1;
         cpu.check_stack();
+        if (cpu.is_in_free_zone()) [[unlikely]] {
+            cpu.waive_time();
+        }
         return cpu;
     }
     /// `site` is for a check that is no call of the kernel's.
@@ -88,6 +98,8 @@ public:
         Stamp* stamps = nullptr;
         /// See CoreImage. They must outlive the load.
         std::span<const report::Rule> excused{};
+        /// See Change. Likewise.
+        std::string_view free_zone{};
     };
     /// Runs the kernel from then on. The CPU must be unloaded.
     void load(KernelCode code, const Start& start);
@@ -152,9 +164,9 @@ public:
     /// Call it before the step's hand-over shows, since other CPUs may run first. `wait` and `what`
     /// tell observers what its stamps stand for. Returns the time of the stamps that it gives,
     /// which means nothing if the CPU is ahead.
-    [[gnu::always_inline]] Cycles take_step(const Step& step,
-                                            const sim::Wait& wait = {kWaitLabelled},
+    [[gnu::always_inline]] Cycles take_step(Step step, const sim::Wait& wait = {kWaitLabelled},
                                             const char* what = nullptr) {
+        step.amount &= step.is_work() ? charged_bits_ : kAllBits;
         Stamp* const stamps = stamps_ + step.stamp;
         for (uint32_t index = 0; index < step.takes(); ++index) {
             if (!is_ahead() && !stamps[index].is_known()) [[unlikely]] {
@@ -215,7 +227,7 @@ public:
     [[gnu::always_inline]] void record(const Step& step, uint16_t given = 0) {
         SUNFLECK_DEBUG_ASSERT_THAT(std::max(step.stamp, step.amount), <=, Tape::kLargestField);
         make_room_on_tape(1);
-        tape_[tape_.written++] = {now - std::exchange(tape_.marked_at, now),
+        tape_[tape_.written++] = {(now - std::exchange(tape_.marked_at, now)) & charged_bits_,
                                   static_cast<uint8_t>(step.kind),
                                   given,
                                   step.extra,
@@ -224,6 +236,14 @@ public:
     }
     /// From the replay, whose time for the CPU's last step this is.
     void fall_in_step(Cycles time, const Effort& effort);
+
+    // For `sunfleck profile --what-if`: see Change.
+
+    /// Opens a profiler's zone, or with null closes the innermost.
+    void enter_zone(const char* name);
+    /// Whether it has put off a barrier, which it has to pass before most other calls.
+    bool is_in_batch() const { return is_in_batch_; }
+    void set_in_batch(bool is_in_batch) { is_in_batch_ = is_in_batch; }
 
     // Waiting. The first three are as sim::Cpu's, and observers hear of them.
 
@@ -398,9 +418,12 @@ protected:
     /// The kernel has returned.
     virtual void finish() {}
     virtual void opening_tape() {}
+    /// Does nothing outside a batch.
+    virtual void end_batch() {}
     const Observers& observers() const { return observers_; }
 
 private:
+    static constexpr uint32_t kAllBits = ~uint32_t{0};
     static constexpr uint16_t kLeastPatience = 2;
     static constexpr size_t kStackForCalls = 32 << 10;
     /// The host's frames have wider words than the card's, and the frame of our call is among them.
@@ -431,6 +454,10 @@ private:
         PrintState printing{};
         const char* waypoint = nullptr;
         std::span<const report::Rule> excused{};
+        std::string_view free_zone{};
+        /// Zones that are open, from the free one inwards.
+        int free_zone_depth = 0;
+        Cycles busy_before_free_zone = 0;
         uintptr_t zero_divisor_at = 0;
         std::optional<GiveUp> give_up{};
         Task task{};
@@ -448,6 +475,12 @@ private:
         start = effort_.count_wait(start, end);
         tell(&Observer::waited, wait, what, start, end);
     }
+    bool is_in_free_zone() const { return charged_bits_ == 0; }
+    // These three are for a CPU that is.
+    [[gnu::cold]] void waive_time();
+    [[gnu::cold]] void keep_a_cycle();
+    /// For metered code that has reached its limit. True if it may go on after all.
+    [[gnu::cold]] bool waives_limit(bool is_private);
     void yield_from_call();
     void open_tape();
     void go_ahead();
@@ -466,6 +499,9 @@ private:
 
     uintptr_t site_ = 0;
     const std::byte* stack_limit_ = nullptr;
+    /// A mask for cycles: none of them count in a free zone.
+    uint32_t charged_bits_ = kAllBits;
+    bool is_in_batch_ = false;
     std::byte* const window_;
     const jit::MeteredLibrary* library_ = nullptr;
     uintptr_t code_start_ = 0;

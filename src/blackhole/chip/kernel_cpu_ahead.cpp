@@ -36,6 +36,9 @@ void KernelCpu::wait_for_room(uint32_t steps) {
 }
 
 void KernelCpu::yield_from_call() {
+    if (is_in_free_zone()) [[unlikely]] {
+        waive_time();
+    }
     if (is_ahead()) {
         make_room_on_tape(1);
     }
@@ -57,7 +60,10 @@ void KernelCpu::fall_in_step(Cycles time, const Effort& effort) {
     effort_ = effort;
     tape_.is_open = tape_.is_settling = false;
     streak_ = 0;
-    Cpu::fall_in_step(time + (now - tape_.marked_at));
+    Cpu::fall_in_step(time + (is_in_free_zone() ? 0 : now - tape_.marked_at));
+    if (is_in_free_zone()) [[unlikely]] {
+        rare_->busy_before_free_zone = busy_cycles();
+    }
 }
 
 void KernelCpu::park_for_sibling(const sim::Wait& wait, Cycles until) {

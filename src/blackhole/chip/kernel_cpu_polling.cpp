@@ -28,6 +28,7 @@ void KernelCpu::end_polling() {
 }
 
 void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
+    end_batch();
     settle();
     poll_watch_.end();
     if (spin_site_ == loop_site && spin_time_ == now) {
@@ -44,6 +45,9 @@ void KernelCpu::spin(uintptr_t loop_site, unsigned cycles) {
 }
 
 void KernelCpu::yield_from_acting(bool is_private) {
+    if (is_in_free_zone() && waives_limit(is_private)) [[unlikely]] {
+        return;
+    }
     if (is_ahead()) {
         return settle();
     }
@@ -53,6 +57,9 @@ void KernelCpu::yield_from_acting(bool is_private) {
 }
 
 void KernelCpu::yield_from_looking(const std::byte* state, bool is_private) {
+    if (is_in_free_zone() && waives_limit(is_private)) [[unlikely]] {
+        return;
+    }
     if (is_ahead()) {
         return settle();
     }
@@ -61,6 +68,7 @@ void KernelCpu::yield_from_looking(const std::byte* state, bool is_private) {
         if (is_private || !poll_watch_.is_due()) {
             return;
         }
+        end_batch();
         poll_watch_.begin();
     }
     const std::span<const std::byte> all(state, rare_->kernel_frames);

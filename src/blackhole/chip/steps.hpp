@@ -50,6 +50,10 @@ struct Step {
     uint32_t amount = 0;
     uint8_t extra = 0;
 
+    /// Whether `amount` is cycles of the unit's.
+    bool is_work() const {
+        return kind == Kind::kWorkOn || (kind >= Kind::kWork && kind <= Kind::kDrain);
+    }
     /// How many stamps it waits for, and how many it stamps, from `stamp` on.
     uint32_t takes() const { return kind == Kind::kExchange ? amount : kind <= Kind::kWorkOn; }
     uint32_t gives() const {

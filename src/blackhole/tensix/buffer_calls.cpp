@@ -64,9 +64,11 @@ template <class Side>
 }
 
 /// With `may_wrap`, the pages may run past the buffer's end although the wait has a limit.
+/// `held` is End::held. A batch pays for only its first wait, as one written by hand would.
 template <class Side>
-[[gnu::always_inline]] inline WaitEnd await_pages_on(Processor& cpu, uint32_t id, uint32_t pages,
-                                                     const WaitLimit& limit, bool may_wrap) {
+[[gnu::always_inline]] inline WaitEnd await_pages_after(Processor& cpu, uint32_t id, uint32_t held,
+                                                        uint32_t pages, const WaitLimit& limit,
+                                                        bool may_wrap) {
     CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
     CircularBuffer::End& end = Side::own(buffer);
     const bool is_timed = limit.cycles != device::kUntimed;
@@ -77,23 +79,24 @@ template <class Side>
                         pages, end.page, id, buffer.pages));
         return WaitEnd::kWrapsAround;
     }
-    cpu.now += is_timed ? costs::kTimedWait : 0;
+    const uint32_t needed = held + pages;
+    cpu.now += is_timed && held == 0 ? costs::kTimedWait : 0;
     if (is_timed && limit.cycles <= Tape::kMostLead) {
         cpu.settle();
     }
     // A limit that is near may pass before pages that are there already, but have no time yet.
     const Cycles start = cpu.now;
     const auto is_ready = [&] {
-        return Side::offered(buffer) >= pages &&
+        return Side::offered(buffer) >= needed &&
                (cpu.is_ahead() || !is_timed || cpu.now - start + Tape::kMostLead < limit.cycles ||
-                pages == 0 || cpu.tensix.stamps()[stamp_of(buffer, end, pages)].is_known());
+                pages == 0 || cpu.tensix.stamps()[stamp_of(buffer, end, needed)].is_known());
     };
     if (!is_ready()) {
         const WaitEnd outcome = cpu.await(limit, is_ready, [&](Cycles until) {
-            const bool awaits_replay = Side::offered(buffer) >= pages;
+            const bool awaits_replay = Side::offered(buffer) >= needed;
             end.waiting |= 1U << static_cast<unsigned>(cpu.role);
             cpu.park_for_sibling(
-                {Side::kWait, id, pages},
+                {Side::kWait, id, needed},
                 awaits_replay ? std::min(until, cpu.now + kCyclesBetweenLooks) : until);
             end.waiting &= ~(1U << static_cast<unsigned>(cpu.role));
         });
@@ -103,10 +106,27 @@ template <class Side>
     }
     grant<Side>(cpu, end, id, pages);
     if (pages != 0) {
-        cpu.take_step({Step::Kind::kTake, stamp_of(buffer, end, pages)}, {Side::kWait, id});
+        cpu.take_step({Step::Kind::kTake, stamp_of(buffer, end, needed)}, {Side::kWait, id});
     }
-    cpu.spend(costs::kBufferWait);
+    cpu.spend(held == 0 ? costs::kBufferWait : 0);
     return WaitEnd::kReady;
+}
+
+template <class Side>
+[[gnu::noinline]] WaitEnd await_pages_in_batch(Processor& cpu, uint32_t id, uint32_t pages,
+                                               WaitLimit limit, bool may_wrap) {
+    cpu.trial->prepare_wait(id, std::is_same_v<Side, Back>, pages);
+    const uint32_t held = Side::own(cpu.tensix.buffer(cpu, id)).held;
+    return await_pages_after<Side>(cpu, id, held, pages, limit, may_wrap);
+}
+
+template <class Side>
+[[gnu::always_inline]] inline WaitEnd await_pages_on(Processor& cpu, uint32_t id, uint32_t pages,
+                                                     const WaitLimit& limit, bool may_wrap) {
+    if (cpu.is_in_batch()) [[unlikely]] {
+        return await_pages_in_batch<Side>(cpu, id, pages, limit, may_wrap);
+    }
+    return await_pages_after<Side>(cpu, id, 0, pages, limit, may_wrap);
 }
 
 template <class Side>
@@ -213,6 +233,42 @@ template <class Side>
     }
 }
 
+[[gnu::always_inline]] inline void move_pointer(const Processor& cpu, const CircularBuffer& buffer,
+                                                CircularBuffer::End& end, uint32_t pages) {
+    end.page += pages;
+    if (end.page == buffer.pages) {
+        end.page = end.skew = 0;
+    }
+    end.granted -= pages;
+    end.site = cpu.site();
+}
+
+/// Lets the other end have the pages.
+template <class Side, class Other>
+[[gnu::always_inline]] inline void hand_over(Processor& cpu, CircularBuffer& buffer,
+                                             uint32_t pages) {
+    CircularBuffer::End& end = Side::own(buffer);
+    const uint32_t in_this_lap = std::min(pages, buffer.pages - end.turn);
+    if (in_this_lap != pages) [[unlikely]] {
+        cpu.take_step({Step::Kind::kGive, buffer.first_stamp, pages - in_this_lap});
+    }
+    const Cycles time =
+        cpu.take_step({Step::Kind::kGive, buffer.first_stamp + end.turn, in_this_lap});
+    end.turn += pages - (end.turn + pages >= buffer.pages ? buffer.pages : 0);
+    end.count += pages;
+    SUNFLECK_DEBUG_ASSERT_THAT(buffer.filled(), <=, buffer.pages);
+    if constexpr (std::is_same_v<Side, Back>) {
+        buffer.packed = 0;
+    }
+    for (unsigned waiting = Other::own(buffer).waiting; waiting != 0; waiting &= waiting - 1) {
+        Processor& waiter = cpu.tensix.cpu(static_cast<Role>(std::countr_zero(waiting)));
+        if (Other::offered(buffer) >= waiter.wait().amount) {
+            waiter.wake(time);
+        }
+    }
+    cpu.tensix.notify(time);
+}
+
 template <class Side, class Other>
 void advance(uint32_t id, uint32_t pages) {
     Processor& cpu = Processor::enter_ahead();
@@ -221,6 +277,11 @@ void advance(uint32_t id, uint32_t pages) {
     CircularBuffer::End& end = Side::own(buffer);
     if (pages > end.granted || pages > buffer.pages - end.page || end.cpu != &cpu) [[unlikely]] {
         judge_advance<Side>(cpu, buffer, id, pages);
+    }
+    if (cpu.trial != nullptr && cpu.trial->holds_pages(id, std::is_same_v<Side, Back>, pages))
+        [[unlikely]] {
+        end.held += pages;
+        return move_pointer(cpu, buffer, end, pages);
     }
     if (const UnfencedRanges::Range* transfer = Side::unfenced(cpu).overlap(
             buffer.address_at(end), buffer.address_at(end, pages))) [[unlikely]] {
@@ -233,32 +294,9 @@ void advance(uint32_t id, uint32_t pages) {
         core.units().settle();
     }
     cpu.now += costs::kBufferAdvance;
-    const uint32_t in_this_lap = std::min(pages, buffer.pages - end.turn);
-    if (in_this_lap != pages) [[unlikely]] {
-        cpu.take_step({Step::Kind::kGive, buffer.first_stamp, pages - in_this_lap});
-    }
-    const Cycles time =
-        cpu.take_step({Step::Kind::kGive, buffer.first_stamp + end.turn, in_this_lap});
-    end.turn += pages - (end.turn + pages >= buffer.pages ? buffer.pages : 0);
-    end.page += pages;
-    if (end.page == buffer.pages) {
-        end.page = end.skew = 0;
-    }
-    end.count += pages;
-    end.granted -= pages;
-    end.site = cpu.site();
-    SUNFLECK_DEBUG_ASSERT_THAT(buffer.filled(), <=, buffer.pages);
-    if constexpr (std::is_same_v<Side, Back>) {
-        buffer.packed = 0;
-    }
-    for (unsigned waiting = Other::own(buffer).waiting; waiting != 0; waiting &= waiting - 1) {
-        Processor& waiter = core.cpu(static_cast<Role>(std::countr_zero(waiting)));
-        if (Other::offered(buffer) >= waiter.wait().amount) {
-            waiter.wake(time);
-        }
-    }
+    hand_over<Side, Other>(cpu, buffer, pages);
+    move_pointer(cpu, buffer, end, pages);
     cpu.tell(&Observer::gave_pages, id, std::is_same_v<Side, Back>);
-    core.notify(time);
 }
 
 template <class Side>
@@ -301,6 +339,16 @@ device::BufferShape shape(uint32_t id) {
 }
 
 }  // namespace
+
+void hand_over_held_pages(Processor& cpu, uint32_t id, bool at_back) {
+    CircularBuffer& buffer = cpu.tensix.buffer(cpu, id);
+    CircularBuffer::End& end = at_back ? buffer.back : buffer.front;
+    if (end.cpu == &cpu && end.held != 0) {
+        const uint32_t pages = std::exchange(end.held, 0);
+        at_back ? hand_over<Back, Front>(cpu, buffer, pages)
+                : hand_over<Front, Back>(cpu, buffer, pages);
+    }
+}
 
 void add_buffer_calls(device::CommonCalls& calls) {
     calls.reserve_back = &await_pages<Back>;

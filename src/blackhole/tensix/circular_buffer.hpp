@@ -16,6 +16,8 @@ struct CircularBuffer {
         uint32_t skew = 0;
         /// Pages from `page` on that it has reserved or waited for.
         uint32_t granted = 0;
+        /// Pages before `page` that a what-if's batch has not handed over yet: see Trial.
+        uint32_t held = 0;
         /// A bit for each role that is parked here.
         uint32_t waiting = 0;
         Processor* cpu = nullptr;  ///< The latest to use this side.

@@ -26,6 +26,9 @@ constexpr uint32_t kMostOutstanding = 1024;
     request.time = cpu.now += cost;
     request.serial = cpu.transfers.issued++;
     cpu.tell(&Observer::issuing, request);
+    if (cpu.trial != nullptr) [[unlikely]] {
+        return cpu.tensix.send(cpu.trial->retimed(request));
+    }
     cpu.tensix.send(request);
 }
 
@@ -64,6 +67,7 @@ template <Kind kKind>
         [[unlikely]] {
         judge_shape(cpu, request, bytes, alignment);
     }
+    const bool is_free = cpu.trial != nullptr && cpu.trial->note_transfer(request, bytes);
     NocCounters& noc = cpu.transfers.nocs[request.noc()];
     request.tag = kReads ? noc.read_tag : (flags & kFromRegisterBuffer) != 0 ? 0 : noc.write_tag;
     if (cpu.transfers.is_kept) {
@@ -82,9 +86,14 @@ template <Kind kKind>
         if (cpu.is_ahead() && !cpu.ahead.make_room(cpu, request)) {
             cpu.settle();
         }
-        if (cpu.is_ahead()) {
+        if (cpu.is_ahead() && cpu.trial != nullptr) [[unlikely]] {
+            cpu.now += is_free ? 0 : cost - saving;
+            cpu.ahead.issue_on_trial(cpu, request, is_free);
+        } else if (cpu.is_ahead()) {
             cpu.now += cost - saving;
             cpu.ahead.issue(cpu, request);
+        } else if (is_free) [[unlikely]] {
+            cpu.trial->move_at_once(request);
         } else {
             issue(cpu, request, kReads ? noc.reads : noc.writes, cost - saving);
             noc.count(request);
@@ -223,8 +232,7 @@ void check_tag(Processor& cpu, uint32_t tag) {
     }
 }
 
-void barrier(uint32_t flags, uint32_t tag) {
-    Processor& cpu = Processor::enter_ahead();
+[[gnu::always_inline]] inline void wait_at_barrier(Processor& cpu, uint32_t flags, uint32_t tag) {
     if (tag != kEveryTag) {
         cpu.settle();
         check_tag(cpu, tag);
@@ -281,8 +289,20 @@ void barrier(uint32_t flags, uint32_t tag) {
     }
 }
 
+void barrier(uint32_t flags, uint32_t tag) {
+    Processor& cpu = Processor::enter_ahead();
+    if (cpu.trial != nullptr) [[unlikely]] {
+        flags ^= cpu.other_noc;
+        if (cpu.trial->puts_off_barrier(flags, tag)) {
+            return;
+        }
+    }
+    wait_at_barrier(cpu, flags, tag);
+}
+
 bool try_barrier(uint32_t flags, uint32_t tag) {
     Processor& cpu = Processor::enter();
+    flags ^= cpu.other_noc;
     if (tag != kEveryTag) {
         check_tag(cpu, tag);
     }
@@ -296,23 +316,28 @@ bool try_barrier(uint32_t flags, uint32_t tag) {
         cpu.poll_again_at(over_at);
         return false;
     }
-    barrier(flags, tag);
+    await_transfers(cpu, flags, tag);
     return true;
 }
 
 void set_tag(uint32_t tag, uint32_t flags) {
     Processor& cpu = Processor::enter();
     check_tag(cpu, tag);
-    NocCounters& noc = cpu.transfers.nocs[flags & kOnNoc1];
+    NocCounters& noc = cpu.transfers.nocs[(flags ^ cpu.other_noc) & kOnNoc1];
     ((flags & kWritesLeft) != 0 ? noc.write_tag : noc.read_tag) = tag;
 }
 
 void count_reads(int32_t more, uint32_t flags) {
-    int32_t& count = Processor::enter().transfers.nocs[flags & kOnNoc1].miscounted_reads;
+    Processor& cpu = Processor::enter();
+    int32_t& count = cpu.transfers.nocs[(flags ^ cpu.other_noc) & kOnNoc1].miscounted_reads;
     count = static_cast<int32_t>(int64_t{count} + more);
 }
 
 }  // namespace
+
+void await_transfers(Processor& cpu, uint32_t flags, uint32_t tag) {
+    wait_at_barrier(cpu, flags, tag);
+}
 
 const DataflowCalls& dataflow_calls() {
     static constexpr DataflowCalls kCalls{&read,      &write,       &read_page, &write_page,

@@ -164,6 +164,7 @@ void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes, con
     const uint64_t offset = address & kOffsetMask;
     if (address >> 48 != 0) [[unlikely]] {
         if (names_another_card(cpu, address)) {
+            request.flags ^= cpu.other_noc;
             return aim_far(cpu, request, address, bytes);
         }
         cpu.fail("bad-noc-address",
@@ -182,6 +183,7 @@ void aim(Processor& cpu, Request& request, uint64_t address, uint32_t bytes, con
             "y 2-11. Build the address with get_noc_addr or an accessor",
             x, y);
     }
+    request.flags ^= cpu.other_noc;
 }
 
 void aim_at_rectangle(Processor& cpu, Request& request, uint64_t address, uint32_t bytes,
@@ -224,6 +226,7 @@ void aim_at_rectangle(Processor& cpu, Request& request, uint64_t address, uint32
         }
         cpu.report("multicast-count", {}, kMessage, receivers, reached, sender);
     }
+    request.flags ^= cpu.other_noc;
     request.is_multicast = true;
     request.rectangle = range;
     request.remote = remote_l1_address(cpu, address & kOffsetMask, bytes);

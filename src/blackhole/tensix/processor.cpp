@@ -28,6 +28,9 @@ void Processor::load(KernelCode code, const device::CpuView& facts, const Start&
     if (interfaces_ != nullptr) {
         *interfaces_ = {};
     }
+    const Change* const change = interfaces_ != nullptr ? tensix.image().change.get() : nullptr;
+    trial = change != nullptr ? std::make_unique<Trial>(*this, *change) : nullptr;
+    other_noc = change != nullptr ? change->other_noc_roles >> number() & device::kOnNoc1 : 0;
     space_is_labelled_ = false;
     operations_ = 0;
     arguments_ = {facts.arguments, facts.argument_count, facts.common_arguments,

@@ -6,6 +6,7 @@
 #include "blackhole/tensix/noc_interface.hpp"
 #include "blackhole/tensix/transfer_ledger.hpp"
 #include "blackhole/tensix/transfers_ahead.hpp"
+#include "blackhole/tensix/trial.hpp"
 
 namespace sunfleck::blackhole {
 
@@ -57,6 +58,10 @@ public:
 
     Tensix& tensix;
     const Role role;
+    /// device::kOnNoc1 if a what-if sends its transfers over the other NoC, or else 0.
+    uint8_t other_noc = 0;
+    /// Null, except for a mover under a what-if.
+    std::unique_ptr<Trial> trial;
     TransferLedger transfers;
     TransfersAhead ahead;
     /// For each of its core's buffers: the pages pushed before its latest task.
@@ -64,6 +69,11 @@ public:
 
 private:
     void finish() override;
+    void end_batch() override {
+        if (trial != nullptr) {
+            trial->end_batch();
+        }
+    }
     void opening_tape() override {
         ahead.has_ordinary = !transfers.nocs[0].is_quiet() || !transfers.nocs[1].is_quiet();
     }

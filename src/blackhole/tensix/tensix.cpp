@@ -87,6 +87,9 @@ void Tensix::load(CoreImage image, std::array<KernelCode, kRoles> code, KernelCp
     lay_out_buffers();
     start.stamps = stamps();
     start.excused = image_->excused;
+    if (image_->change != nullptr) {
+        start.free_zone = image_->change->free_zone;
+    }
     if ((image_->buffer_sets.empty() ? stamps_.size() : stamps_.capacity()) > Tape::kLargestField) {
         start.may_go_ahead = nullptr;
     }
@@ -120,7 +123,10 @@ void Tensix::unload() {
     units_->settle();
     halt();
     // Last in, first out, which is the quick order for the system's loader.
-    std::for_each(processors_.rbegin(), processors_.rend(), [](Processor& cpu) { cpu.unload(); });
+    std::for_each(processors_.rbegin(), processors_.rend(), [](Processor& cpu) {
+        cpu.unload();
+        cpu.trial.reset();
+    });
     addresses_.drop_parts();
     image_->overlays.reset();
     output_ = {};

@@ -63,6 +63,15 @@ void TransfersAhead::issue(Processor& cpu, const Request& request) {
     unfenced_.push_back({request, cpu.tape().written - 1});
 }
 
+void TransfersAhead::issue_on_trial(Processor& cpu, const Request& request, bool is_free) {
+    issue(cpu, request);
+    Tape::Entry& entry = cpu.tape()[unfenced_.back().position];
+    entry.stamp = bank_of(cpu, cpu.trial->retimed(request));
+    if (is_free) {
+        entry.kind = static_cast<uint8_t>(Step::Kind::kPass);
+    }
+}
+
 bool TransfersAhead::pass_barrier(Processor& cpu, uint32_t flags) {
     using namespace device;
     Tensix& core = cpu.tensix;

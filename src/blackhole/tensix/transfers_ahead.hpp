@@ -26,6 +26,8 @@ public:
     /// Before each `issue`.
     bool make_room(Processor& cpu, const Request& request) const;
     void issue(Processor& cpu, const Request& request);
+    /// The same under a what-if. A packet that `is_free` leaves the network nothing to time.
+    void issue_on_trial(Processor& cpu, const Request& request, bool is_free);
     bool pass_barrier(Processor& cpu, uint32_t flags);
 
     /// How much of the tape is final. A transfer that has had no barrier is not.
