@@ -5,8 +5,7 @@ All of them look at the critical path, so that what does not delay the run's end
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from statistics import fmean
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sunfleck._profile import analysis, critical_path
@@ -123,6 +122,10 @@ def _full_hbm(run: Run) -> list[Finding]:
     return [Finding(sentence, "HBM full", is_of_memory=True)] if load >= analysis.FULL else []
 
 
+def _mean(times: Collection[int]) -> float:
+    return sum(times) / len(times)
+
+
 def _times(tracks: Iterable[Track], *kinds: str) -> dict[_Unit, int]:
     """For each core, the most that one of its tracks has."""
     times: dict[_Unit, int] = {}
@@ -154,13 +157,14 @@ def uneven_work(run: Run) -> list[Finding]:
     # Waits for transfers alone differ with a core's place, although its work is the same.
     busy, occupied = _work(run, "busy"), _work(run, "busy", "transfer")
     at_work = _at_work(run, occupied)
-    if not at_work or not any(busy.values()) or max(at_work) < UNEVEN * fmean(occupied.values()):
+    if not at_work or not any(busy.values()) or max(at_work) < UNEVEN * _mean(occupied.values()):
         return []
-    if len(at_work) > 1 and max(at_work) < UNEVEN * fmean(at_work) and few_cores(run):
+    if len(at_work) > 1 and max(at_work) < UNEVEN * _mean(at_work) and few_cores(run):
         return []  # The others have no share at all, and that is said.
-    mean, on_path = fmean(busy.values()), critical_path.by_unit(run)
+    mean = _mean(busy.values())
     heavy = [unit for unit, cycles in busy.items() if cycles >= UNEVEN * mean]
-    if sum(on_path[unit] for unit in heavy) < run.end / 2:
+    work_on_path = (step for step in run.path if step.cause.kind in ("busy", "transfer"))
+    if sum(step.cycles for step in work_on_path if step.track.unit in heavy) < run.end / 2:
         return []
     core, part = heaviest = max(heavy, key=busy.__getitem__)
     sentence = (

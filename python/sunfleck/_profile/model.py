@@ -77,8 +77,15 @@ class Track:
         """Its core. The Atlas A2's two vector cores share their number with a cube core."""
         return self.core, self.name.rpartition(" ")[0] if self.name.startswith("vector") else ""
 
+    @cached_property
+    def _by_kind(self) -> dict[str, int]:
+        sums: dict[str, int] = {}
+        for cause, cycles in self.totals.items():
+            sums[cause.kind] = sums.get(cause.kind, 0) + cycles
+        return sums
+
     def time(self, *kinds: str) -> int:
-        return sum(cycles for cause, cycles in self.totals.items() if cause.kind in kinds)
+        return sum([self._by_kind.get(kind, 0) for kind in kinds])
 
 
 @dataclass
