@@ -88,7 +88,8 @@ void Core::start() {
     const bool exists =
         identity_.sub_block < identity_.sub_blocks && identity_.block < identity_.blocks;
     trace_.takes_part = exists;
-    trace_.ended = !exists || kernel == nullptr;
+    trace_.is_started = exists && kernel != nullptr;
+    trace_.ended = !trace_.is_started;
     if (trace_.ended) {
         return;
     }

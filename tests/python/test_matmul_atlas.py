@@ -172,7 +172,8 @@ def test_report_and_timeline_agree():
     assert report.traffic["read_from_l2"] == b.nbytes
     assert f"{report.microseconds:.1f} us" in str(report)
     for pipe in ["M", "MTE1", "MTE2", "FIX"]:
-        spans = [s for s in report.timeline if s.pipe == pipe and not s.waits]
+        spans = [s for s in report.timeline if s.pipe == pipe]
+        spans = [s for s in spans if not s.waits or (pipe, s.name) == ("FIX", "unit flag")]
         assert sum(s.end - s.start for s in spans) / 2 == pytest.approx(report.busy[pipe])
     wait = next(s for s in report.timeline if s.name.startswith("WaitFlag MTE2_MTE1"))
     with open(wait.file) as source:

@@ -1,5 +1,6 @@
-#include "ascend/compute/vector_table.hpp"
+#include "ascend/compute/vector_listing.hpp"
 #include "bindings.hpp"
+#include "matmul/atlas/instance.hpp"
 #include "report/run_naming.hpp"
 #include "sunfleck/ascend_matmul.hpp"
 
@@ -73,6 +74,8 @@ void bind_atlas(nb::module_& module) {
         .def_ro("timeline_left_out", &Report::timeline_left_out)
         .def("timeline", timeline_of);
     module.def("on_atlas", on_atlas, "inputs"_a, "out"_a, "tuning"_a, "settings"_a);
+    module.def("time_atlas_instance", ascend::time_instance, "source"_a, "chip"_a, "cores"_a,
+               nb::call_guard<nb::gil_scoped_release>());
 }
 
 }  // namespace sunfleck::python

@@ -1,15 +1,16 @@
 // Every constant of the time model. Times are cycles of the core's clock.
 //
 // The comment above a constant is its row in docs/ascend.md, and begins with its source: [D] is
-// Huawei's Ascend C reference; [P] CANN's platform files; [fitted] was chosen to meet published
-// measurements; for [assumed] no figure is published. The cycles of each vector call are in
-// compute/vector_table.cpp.
+// Huawei's Ascend C reference; [P] CANN's platform files; [C] CATLASS; [fitted] was chosen to meet
+// the rows of `sunfleck calibrate`; for [assumed] no figure is published. The cycles of each vector
+// call are in compute/vector_table.cpp.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "ascend/chip/hardware.hpp"
+#include "base/fitted.hpp"
 
 namespace sunfleck::ascend {
 
@@ -39,8 +40,10 @@ namespace cost {
 
 // The launch, the scalar unit and its queues
 
-/// [fitted] Microseconds to launch a kernel
-inline constexpr double kLaunchMicroseconds = 3;
+/// [C] Microseconds of a launch, besides starting its cores
+inline constexpr double kLaunchMicroseconds = 1;
+/// [fitted] Microseconds to start each cube or vector core. None works until all have started
+SUNFLECK_FITTED(double, kCoreStartMicroseconds, 0.156);
 
 /// [assumed] Cycles of the scalar unit for each instruction that it issues
 inline constexpr uint32_t kIssue = 6;
@@ -56,6 +59,8 @@ inline constexpr uint32_t kCrossCoreLatency = 400;
 inline constexpr uint32_t kCubeQueueDepth = 32;
 /// [assumed] Depth of the other queues, which is taken never to matter
 inline constexpr uint32_t kOtherQueueDepth = 1024;
+/// [fitted] Cycles between two instructions of M, MTE1 or V
+SUNFLECK_FITTED(uint32_t, kInstructionGap, 4);
 
 // The cube
 
@@ -63,10 +68,8 @@ inline constexpr uint32_t kOtherQueueDepth = 1024;
 inline constexpr int64_t kMmadDepthBytes = 32;
 /// [D] The same for float
 inline constexpr int64_t kFloatMmadDepthBytes = 16;
-/// [fitted] Cycles between two Mmads
-inline constexpr uint32_t kMmadGap = 9;
-/// [fitted] Latency of Mmad; with the gap, to chains of 8 Mmads
-inline constexpr uint32_t kMmadLatency = 48;
+/// [D] Latency of Mmad
+inline constexpr uint32_t kMmadLatency = 60;
 /// [D] Fractals from which hardware orders an Mmad before the next into the same place
 inline constexpr int64_t kSelfOrderingFractals = 10;
 
@@ -76,12 +79,10 @@ inline constexpr int64_t kSelfOrderingFractals = 10;
 inline constexpr int64_t kL0ABytesPerCycle = 256;
 /// [D] Bytes a cycle from L1 to L0B
 inline constexpr int64_t kL0BBytesPerCycle = 128;
-/// [fitted] Cycles between two loads into L0
-inline constexpr uint32_t kLoadGap = 7;
-/// [D] Latency of a load into L0; also used for `InitConstValue`
+/// [D] Latency of a 2D load into L0; also used for `InitConstValue`
 inline constexpr uint32_t kLoadLatency = 28;
-/// [D] Latency of a 3D load
-inline constexpr uint32_t kLoad3dLatency = 50;
+/// [D] Cycles to set up a 3D load, in which MTE1 does nothing else
+inline constexpr uint32_t kLoad3dSetup = 50;
 /// [D] Bytes a cycle from L1 to the bias table; also used for the Fixpipe buffer
 inline constexpr int64_t kTableBytesPerCycle = 32;
 /// [D] Latency of that copy
@@ -90,43 +91,47 @@ inline constexpr uint32_t kTableLatency = 20;
 inline constexpr int64_t kFixElementsPerCycle = 64;
 /// [D] Latency of Fixpipe
 inline constexpr uint32_t kFixLatency = 20;
-/// [assumed] Bytes a cycle of `InitConstValue`, and of a copy within UB
+/// [D] Bytes a cycle of a copy within UB; also used for `InitConstValue`
 inline constexpr int64_t kVectorBytesPerCycle = 256;
 /// [assumed] Latency of the vector unit
 inline constexpr uint32_t kVectorLatency = 20;
+/// [D] Groups of UB's banks, which take 32-byte blocks in turn
+inline constexpr uint32_t kUbBankGroups = 16;
+/// [D] Bytes of UB that lie in one bank of each group
+inline constexpr uint32_t kUbBankSpanBytes = 65536;
 
-// Global memory. Rates count a request's weight: its size, rounded up, plus an overhead
+// Global memory
 
-/// [D] Bytes of an L2 line
+/// [D] Bytes of an L2 line, and of the largest request
 inline constexpr int64_t kLineBytes = 512;
-/// [D] Bytes of the smallest request to GM
+/// [D] Bytes of the smallest request
 inline constexpr int64_t kSectorBytes = 128;
-/// [fitted] Overhead of a request in bytes; to tiles of 64 × 64 against 64 × 256
-inline constexpr double kRequestOverheadBytes = 55;
-/// [fitted] Factor on the weight of a row that starts off a 32-byte boundary
-inline constexpr double kUnalignedWeight = 1.55;
-/// [D] Factor on a line that another core is reading; the source says 10 to 20%
-inline constexpr double kSharedLineSlowdown = 1.15;
 /// [assumed] Cycles between two copies to or from GM; D has full speed from 16 KiB a copy
 inline constexpr uint32_t kCopyGap = 16;
-/// [assumed] Latency of GM
-inline constexpr uint32_t kGlobalLatency = 500;
+/// [fitted] The fewest cycles that a copy from ND to NZ takes, however few its rows
+SUNFLECK_FITTED(uint32_t, kNd2NzCycles, 460);
+/// [P] Cycles for each request to read, of any size: 110 bytes a cycle in whole lines
+inline constexpr double kReadRequestCycles = 512.0 / 110;
+/// [P] The same to write: 86 bytes a cycle
+inline constexpr double kWriteRequestCycles = 512.0 / 86;
+/// [assumed] Requests that a pipe has in flight
+inline constexpr double kRequestsInFlight = 64;
+/// [assumed] Latency of L2: the time in which a pipe sends that many
+inline constexpr double kL2Latency = 300;
+/// [fitted] Latency of HBM, for a line that follows the one before
+SUNFLECK_FITTED(double, kHbmLatency, 410);
+/// [fitted] Share of that by which a line out of sequence is slower, as HBM must open a page: the
+/// first of a strided row, or one that L2 writes back
+SUNFLECK_FITTED(double, kHbmPageShare, 0.73);
+/// [D] Factor on a line that another core is using; the source says 10 to 20%
+inline constexpr double kSharedLineSlowdown = 1.15;
+/// [D] Bytes a microsecond of L2, for all cores
+inline constexpr double kL2BytesPerMicrosecond = 5e6;
+/// [fitted] Bytes a microsecond that HBM sustains, for all cores; D has a peak of 1.8 TB/s
+SUNFLECK_FITTED(double, kHbmBytesPerMicrosecond, 1.53e6);
 
-/// [fitted] The weight of a whole line, per byte
-inline constexpr double kLineWeight = (kLineBytes + kRequestOverheadBytes) / kLineBytes;
-
-/// [P] Bytes a cycle that a core reads from L2, in whole lines
-inline constexpr double kCoreL2ReadBytesPerCycle = 110 * kLineWeight;
-/// [P] Bytes a cycle that it writes to L2
-inline constexpr double kCoreL2WriteBytesPerCycle = 86 * kLineWeight;
-/// [fitted] Bytes a cycle that a core alone reads from HBM; P has 32
-inline constexpr double kCoreHbmReadBytesPerCycle = 52 * kLineWeight;
-/// [fitted] Bytes a cycle that it writes to HBM; P has 32
-inline constexpr double kCoreHbmWriteBytesPerCycle = 23 * kLineWeight;
-/// [D] Bytes a microsecond of L2, for all cores, in whole lines
-inline constexpr double kL2BytesPerMicrosecond = 5e6 * kLineWeight;
-/// [D] Weight a microsecond of HBM, for all reads and writes: 1.44 TB/s of whole lines
-inline constexpr double kHbmBytesPerMicrosecond = 1.6e6;
+/// The cycles of an Mmad in which it does not multiply.
+inline const uint32_t& kMmadGap = kInstructionGap;
 
 constexpr uint32_t queue_depth(pipe_t pipe) {
     return is_any(pipe, PIPE_M, PIPE_MTE1) ? kCubeQueueDepth : kOtherQueueDepth;

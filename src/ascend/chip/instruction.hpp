@@ -221,6 +221,7 @@ struct Instruction {
     /// source to be up. 3 then flips them.
     uint8_t unit_flag = 0;
     CacheUse cache_use = CacheUse::kCached;
+    bool converts_to_nz = false;  ///< It is a copy from rows in GM.
     /// Infinite results, which are of `result_type`, become finite, and NaN becomes 0.
     bool saturates = false;
     Type result_type = Type::kF32;

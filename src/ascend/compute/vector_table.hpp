@@ -5,23 +5,29 @@
 // decoder and the datapath handle its masks, repeats and strides. Any other is a Routine.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <cstddef>
+#include <cstdint>
 
 #include "ascend/chip/instruction.hpp"
 #include "ascendc/descriptors.h"
-#include "sunfleck/export.hpp"
 
 namespace sunfleck::ascend {
+
+/// The cycles of a repeat that meets no conflict in UB's banks, from Huawei's table of rates.
+struct RepeatCycles {
+    uint32_t narrow;         ///< for elements of up to 16 bits
+    uint32_t wide = narrow;  ///< for larger ones
+
+    uint32_t of(Type type) const { return facts(type).bits > 16 ? wide : narrow; }
+};
 
 struct VectorRow {
     detail::VectorOp op;
     const char* names;   ///< for the docs
     const char* result;  ///< likewise
-    /// No figure is published, so all are assumed.
-    uint32_t cycles_per_repeat;
+    RepeatCycles cycles;
 
-    /// The tensors that an elementwise call reads, and whether it also reads its target.
+    /// The tensors that it reads lane by lane, and whether it also reads its target.
     size_t sources = 0;
     bool reads_target = false;
 
@@ -32,8 +38,5 @@ struct VectorRow {
 };
 
 const VectorRow& vector_row(detail::VectorOp op);
-
-/// For the docs: each call's names, result, types and cycles a repeat.
-SUNFLECK_API std::vector<std::vector<std::string>> describe_vector_calls();
 
 }  // namespace sunfleck::ascend

@@ -30,7 +30,8 @@ void Decoder::emit_rows(pipe_t pipe, const Place& to, const Place& from, CopyRow
         .cost = cost,
         .write = write(to, target),
         .reads = {read(from, Footprint::of(rows.from, rows.bytes, rows.rows, rows.from_pitch))},
-        .effect = rows};
+        .effect = rows,
+        .converts_to_nz = rows.tail == CopyRows::Tail::kFilled};
     emit(instruction);
 }
 
@@ -54,6 +55,7 @@ void Decoder::decode(const op::Copy& call) {
         pipe = PIPE_MTE3;
     } else if (from.space == Space::kUb && to.space == Space::kUb) {
         cost = on_chip(bytes * params.blockCount, cost::kVectorBytesPerCycle, cost::kVectorLatency);
+        cost.cycles += cost::kInstructionGap;
     } else {
         refuse_route(to, from);
     }
@@ -155,7 +157,8 @@ void Decoder::decode(const op::CopyNd2Nz& call) {
                    .to_pitch = params.dstNzNStride * kUnitBytes,
                    .from_pitch = size_of(from.type, params.srcDValue),
                    .unit_pitch = params.dstNzC0Stride * kUnitBytes,
-                   .tail = CopyRows::Tail::kFilled});
+                   .tail = CopyRows::Tail::kFilled},
+                  {cost::kNd2NzCycles});
     }
 }
 

@@ -9,9 +9,10 @@ using check::Footprint;
 
 constexpr int64_t kMaxExtent = 4095;
 
-Cost load_cost(Space to, int64_t bytes, uint32_t latency = cost::kLoadLatency) {
+Cost load_cost(Space to, int64_t bytes, Cost fixed = {0, cost::kLoadLatency}) {
     const int64_t rate = to == Space::kL0A ? cost::kL0ABytesPerCycle : cost::kL0BBytesPerCycle;
-    return {static_cast<uint32_t>(divide_up(bytes, rate)) + cost::kLoadGap, latency};
+    return {static_cast<uint32_t>(divide_up(bytes, rate)) + cost::kInstructionGap + fixed.cycles,
+            fixed.latency};
 }
 
 bool loads_l0(const detail::Operand& to, const detail::Operand& from) {
@@ -186,7 +187,7 @@ void Decoder::decode(const op::Load3d& call) {
         (form == Form::kZz ? divide_up(window.rows, kFractalRows) * divide_up(window.columns, c0)
                            : divide_up(window.rows, c0) * divide_up(window.columns, kFractalRows));
     Instruction instruction{.pipe = PIPE_MTE1,
-                            .cost = load_cost(to.space, bytes, cost::kLoad3dLatency),
+                            .cost = load_cost(to.space, bytes, {cost::kLoad3dSetup, 0}),
                             .write = write(target, Footprint::of(target.offset, bytes)),
                             .effect = window};
     // Then the image is the matrix already.
@@ -302,7 +303,7 @@ void Decoder::decode(const op::Mmad& call) {
     const int64_t cycles = down * across * divide_up(params.k, cost::mmad_depth(a.type, sparse));
     Instruction instruction{
         .pipe = PIPE_M,
-        .cost = {static_cast<uint32_t>(cycles) + cost::kMmadGap, cost::kMmadLatency},
+        .cost = {static_cast<uint32_t>(cycles) + cost::kInstructionGap, cost::kMmadLatency},
         .write = write(of_c, Footprint::of(of_c.offset, down * across * kSumFractalBytes)),
         .reads = {read(of_a, params.m == 1
                                  ? Footprint::of(of_a.offset, size_of(a.type, params.k))

@@ -4,6 +4,7 @@
 
 #include "ascend/compute/vector_kernels.hpp"
 #include "ascend/decode/decoder.hpp"
+#include "ascend/decode/ub_banks.hpp"
 #include "ascendc/vector_issue.h"
 #include "base/assert.hpp"
 
@@ -44,6 +45,10 @@ std::optional<LaneMask> in_pairs(LaneMask mask) {
 
 int64_t lanes_per_repeat(const Elementwise& operation) {
     return kRepeatBytes / std::max(operation.to_bytes, operation.from_bytes);
+}
+
+Cost vector_cost(int64_t cycles) {
+    return {static_cast<uint32_t>(cycles) + cost::kInstructionGap, cost::kVectorLatency};
 }
 
 }  // namespace
@@ -233,8 +238,6 @@ void Decoder::emit_elementwise(const op::Vector& call, const VectorRow& row, Str
     }
     const Type to_type = call.to.operand.type;
     Instruction instruction{.pipe = PIPE_V,
-                            .cost = {static_cast<uint32_t>(lanes.repeats) * row.cycles_per_repeat,
-                                     cost::kVectorLatency},
                             .write = extent_of(call.to.operand, strided.to, lanes, true),
                             .saturates = registers_.saturates &&
                                          is_any(to_type, Type::kF16, Type::kBf16) &&
@@ -256,6 +259,8 @@ void Decoder::emit_elementwise(const op::Vector& call, const VectorRow& row, Str
         strided.from[Elementwise::kOld] = strided.to;
         instruction.reads[Elementwise::kOld] = instruction.write;
     }
+    instruction.cost =
+        vector_cost(cycles_with_banks(lanes, strided.to, strided.from, row.cycles.of(to_type)));
     operation.count = is_dense ? leading_lanes(lanes, per_repeat) : 0;
     instruction.effect = operation.count != 0 ? Effect(operation) : Effect(strided);
     emit(instruction);
@@ -382,11 +387,14 @@ void Decoder::decode_routine(const op::Vector& call, const VectorRow& row) {
         }
     }
     const int64_t work = take_list(call, routine);
-    Instruction instruction{
-        .pipe = PIPE_V,
-        .cost = {static_cast<uint32_t>(work) * row.cycles_per_repeat, cost::kVectorLatency},
-        .write = {.space = Space::kUb, .at = {0, facts(Space::kUb).bytes}},
-        .effect = routine};
+    const int64_t cycles =
+        row.sources == 0 ? work * row.cycles.of(type)
+                         : cycles_with_banks(lanes, {}, std::span(routine.from).first(row.sources),
+                                             row.cycles.of(type));
+    Instruction instruction{.pipe = PIPE_V,
+                            .cost = vector_cost(cycles),
+                            .write = {.space = Space::kUb, .at = {0, facts(Space::kUb).bytes}},
+                            .effect = routine};
     emit(instruction);
 }
 

@@ -247,7 +247,8 @@ bool Pipes::try_work(const Instruction& instruction) {
     }
     const bool stores = instruction.write.space == Space::kGm;
     if (has_transfer(instruction)) {
-        trace_.transfers[pipe].push({stores ? instruction.write : instruction.reads[0], stores});
+        trace_.transfers[pipe].push({stores ? instruction.write : instruction.reads[0], stores,
+                                     instruction.converts_to_nz});
     }
     return true;
 }

@@ -38,6 +38,7 @@ struct Flips {
 struct Transfer {
     Access access;
     bool writes = false;
+    bool converts_to_nz = false;
 };
 
 /// A core's posts are numbered from 0: see PostOffice.
@@ -64,7 +65,8 @@ struct Trace {
     Fifo<Site> sites;
     /// For each kAwaitPost, once it is known.
     Fifo<PostId> awaited;
-    bool takes_part = true;  ///< See FlagNetwork.
+    bool takes_part = true;   ///< See FlagNetwork.
+    bool is_started = false;  ///< It has a kernel to run.
     /// It only reads the same words again and again, so the replay does not wait for it.
     bool spins = false;
     bool ended = false;

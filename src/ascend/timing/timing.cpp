@@ -22,9 +22,17 @@ Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<T
     : memory_(chip, memory), network_(participants_of(traces)), cores_(traces.size()) {
     std::copy_if(observers.begin(), observers.end(), std::back_inserter(observers_),
                  [](const Observer* observer) { return observer->follows_spans(); });
-    for (size_t core = 0; core < traces.size(); ++core) {
+    const auto started = std::count_if(traces.begin(), traces.end(),
+                                       [](const Trace* trace) { return trace->is_started; });
+    const double start =
+        static_cast<double>(started) * cost::kCoreStartMicroseconds * chip.megahertz;
+    for (uint32_t core = 0; core < traces.size(); ++core) {
         cores_[core].trace = traces[core];
         traces[core]->is_labelled = !observers_.empty();
+        if (traces[core]->is_started) {
+            cores_[core].now = start;
+            note({core, PIPE_S, true, -1, {"the start of the cores", {}}, 0, start});
+        }
     }
 }
 
@@ -236,6 +244,8 @@ bool Timing::try_work(uint32_t core, pipe_t pipe, const Step& step, double& star
         const double ready = std::max(start, state.done_at);
         start = std::max(
             start, std::max(leader.start, leader.end - step.cost.cycles) + cost::kMmadLatency);
+        // The card's profiler counts this wait as time of FIX.
+        state.busy += pipe == PIPE_FIX ? std::max(start - ready, 0.0) : 0;
         if (!observers_.empty()) {
             note({core, pipe, true, -1, {"unit flag", label_of(core, pipe).site}, ready, start});
         }
@@ -278,13 +288,12 @@ void Timing::send_burst(Event event) {
     Pipe& state = cores_[core].pipes[pipe];
     SUNFLECK_DEBUG_ASSERT(state.transferring && !trace.transfers[pipe].empty());
     const Transfer& transfer = trace.transfers[pipe].front();
-    const double end = memory_.burst(transfer, state.progress, event.time());
+    const auto [end, latency] = memory_.burst(transfer, state.progress, event.time());
     if (!MemorySystem::is_done(transfer, state.progress)) {
         events_.emplace(end, core, pipe);
         return;
     }
-    finish_work(core, pipe, {state.transfer.start, std::max(end, state.transfer.end)},
-                cost::kGlobalLatency);
+    finish_work(core, pipe, {state.transfer.start, std::max(end, state.transfer.end)}, latency);
     state.transferring = false;
     trace.transfers[pipe].pop();
     retire(core, pipe);

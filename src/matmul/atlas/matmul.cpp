@@ -1,8 +1,5 @@
 #include "host/ascend_device.hpp"
-#include "host/settings.hpp"
-#include "jit/builder.hpp"
-#include "jit/errors.hpp"
-#include "jit/library.hpp"
+#include "matmul/atlas/instance.hpp"
 #include "matmul/atlas/operands.hpp"
 #include "sunfleck/ascend_matmul.hpp"
 
@@ -22,18 +19,6 @@ Operands::Matrix place_b(Operands& operands, const Tuning& tuning, ArrayElement 
     return sparse && element == ArrayElement::kInt8 && operands.count() == 1
                ? operands.sparse_b(call.index)
                : operands.matrix(products::kB);
-}
-
-jit::Binary build(const Plan& plan, const Settings& settings) {
-    try {
-        // An instance only issues instructions, so a quick build matters more than its speed.
-        return jit::Builder(sunfleck::detail::builder_options(values_of(settings)))
-            .build({.prelude = plan.source(), .flags = {"-Og"}});
-    } catch (const jit::BuildError& error) {
-        throw ProgramError(error.what());
-    } catch (const jit::CacheError& error) {
-        throw ProgramError(error.what());
-    }
 }
 
 }  // namespace
@@ -71,16 +56,14 @@ Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView&
                              .grouped = grouped,
                              .scaled = options.scale || options.per_token_scale,
                              .bias = options.bias.has_value()});
-    const jit::Library library(build(plan, settings));
-    detail::Instance& instance = *library.symbol<detail::Instance>("sunfleck_instance");
-    instance.current_core = &detail::current_core;
-    call.workspace = operands.workspace(instance.workspace_bytes(call));
+    const LoadedInstance instance(plan.source(), settings);
+    call.workspace = operands.workspace(instance->workspace_bytes(call));
     call.c = operands.result();
 
     Settings chosen = settings;
     chosen.threads = options.threads != 0 ? options.threads : settings.threads;
     Report report = Device(chosen, call.cores)
-                        .launch({instance.cube, instance.vector, &call}, operands.allocations());
+                        .launch({instance->cube, instance->vector, &call}, operands.allocations());
     if (settings.arithmetic) {
         operands.deliver();
     }

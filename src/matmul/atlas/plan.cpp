@@ -292,13 +292,7 @@ using namespace Catlass;
 using namespace sunfleck::ascend::detail;
 using Block = Gemm::Block::BlockMmad<Gemm::{}, GemmShape<{}>, GemmShape<{}>,
                                      {}, {}, {}, {}>;
-extern "C" {{
-[[gnu::visibility("default")]] Instance sunfleck_instance =
-    InstanceOf<KernelKind({}), Block, {}, {}, {}>::make();
-}}
-CorePort& sunfleck::ascend::detail::current_core() {{ return sunfleck_instance.current_core(); }}
-CorePort& sunfleck::ascend::detail::core_for_cube_work() {{ return current_core(); }}
-CorePort& sunfleck::ascend::detail::core_for_vector_work() {{ return current_core(); }}
+static Instance make_instance() {{ return InstanceOf<KernelKind({}), Block, {}, {}, {}>::make(); }}
 )",
         policy_type(), tile_text(l1_), tile_text(l0_), gemm_type(problem_.element, problem_.a),
         gemm_type(problem_.element, problem_.b),

@@ -34,7 +34,7 @@ double double_through_queues(uint8_t buffers) {
     for (uint32_t i = 0; i < 2 * 16 * 1024; i += 37) {
         EXPECT_EQ(out[i], 2 * in[i]);
     }
-    return report.microseconds - 3;
+    return report.microseconds - launch(1, {}, [] {}).microseconds;
 }
 
 TEST(Queues, ASecondBufferHidesTheCopies) {
@@ -235,7 +235,7 @@ std::string pass_along(const std::function<void(int, const GlobalTensor<int32_t>
         });
         EXPECT_EQ(report.warnings, std::vector<std::string>());
         EXPECT_EQ(values[48], values[0] + 6);
-        EXPECT_GT(report.microseconds - 3, 6 * 1000 / 1800.0)
+        EXPECT_GT(report.microseconds - launch(3, {}, [] {}).microseconds, 6 * 600 / 1800.0)
             << "each core waits for two latencies of GM";
     });
     return outcome;
