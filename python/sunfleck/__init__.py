@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from sunfleck._profile import Profile, profile
     from sunfleck._report import MatmulReport
     from sunfleck._sweep import Ranking, Trial, sweep
+    from sunfleck._what_if import Gain, WhatIf, what_if
 
 __version__ = "0.1.0"
 __all__ = [
     "Buffer",
     "DoesNotFit",
+    "Gain",
     "Kernel",
     "LaunchReport",
     "MatmulReport",
@@ -25,11 +27,13 @@ __all__ = [
     "Profile",
     "Ranking",
     "Trial",
+    "WhatIf",
     "launch",
     "matmul",
     "profile",
     "sweep",
     "time_matmul",
+    "what_if",
 ]
 
 # Each is imported at its first use, so that a program loads only the machine that it runs on.
@@ -49,6 +53,9 @@ _HOMES = {
     "Ranking": "_sweep",
     "Trial": "_sweep",
     "sweep": "_sweep",
+    "Gain": "_what_if",
+    "WhatIf": "_what_if",
+    "what_if": "_what_if",
 }
 
 

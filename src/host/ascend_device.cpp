@@ -13,6 +13,7 @@
 #include "base/assert.hpp"
 #include "base/settings.hpp"
 #include "host/ascend_report.hpp"
+#include "host/ascend_what_if.hpp"
 #include "host/driver.hpp"
 #include "host/settings.hpp"
 #include "report/tally.hpp"
@@ -156,6 +157,9 @@ public:
         if (recorder_) {
             recorder_->finish(card_.timing());
         }
+        if (what_if_) {
+            what_if_->finish(microseconds_of(card_.timing(), device_.chip_, device_.cores_));
+        }
         return report_of(card_.timing(), timeline_, device_.chip_, device_.cores_);
     }
 
@@ -173,6 +177,9 @@ private:
         if (device_.settings_.timeline_limit != 0) {
             observers.push_back(&timeline_);
         }
+        if (auto asked = sunfleck::detail::WhatIf::for_run("launch")) {
+            what_if_.emplace(std::move(*asked), device_.cores_).join(observers);
+        }
         return observers;
     }
 
@@ -181,6 +188,7 @@ private:
     const GlobalMemory memory_;
     std::optional<RaceDetector> races_;
     std::optional<Recorder> recorder_;
+    std::optional<WhatIfLaunch> what_if_;
     Timeline timeline_;
     const std::vector<Observer*> observers_;
     Card card_;

@@ -121,6 +121,7 @@ def test_whatever_has_a_device_reads_that_devices_settings():
         "host/host_resources.cpp",
         "host/installation.cpp",
         "host/settings.cpp",
+        "host/what_if.cpp",
         "jit/builder.cpp",
         "jit/compiler.cpp",
         "language/driver.cpp",

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <optional>
+#include <utility>
 
 #include "base/assert.hpp"
 
@@ -22,13 +24,22 @@ Timing::Timing(const Chip& chip, const GlobalMemory& memory, const std::vector<T
     : memory_(chip, memory), network_(participants_of(traces)), cores_(traces.size()) {
     std::copy_if(observers.begin(), observers.end(), std::back_inserter(observers_),
                  [](const Observer* observer) { return observer->follows_spans(); });
+    for (Observer* observer : observers) {
+        alteration_ = alteration_ != nullptr ? alteration_ : dynamic_cast<Alteration*>(observer);
+    }
+    const bool issues_ahead = alteration_ != nullptr && alteration_->issues_ahead();
+    for (size_t pipe = 0; pipe < kPipes; ++pipe) {
+        queue_depths_[pipe] =
+            cost::queue_depth(issues_ahead ? PIPE_MTE2 : static_cast<pipe_t>(pipe));
+    }
     const auto started = std::count_if(traces.begin(), traces.end(),
                                        [](const Trace* trace) { return trace->is_started; });
     const double start =
         static_cast<double>(started) * cost::kCoreStartMicroseconds * chip.megahertz;
     for (uint32_t core = 0; core < traces.size(); ++core) {
         cores_[core].trace = traces[core];
-        traces[core]->is_labelled = !observers_.empty();
+        traces[core]->is_labelled =
+            !observers_.empty() || (alteration_ != nullptr && alteration_->needs_labels());
         if (traces[core]->is_started) {
             cores_[core].now = start;
             note({core, PIPE_S, true, -1, {"the start of the cores", {}}, 0, start});
@@ -107,7 +118,7 @@ bool Timing::advance_scalar(uint32_t core) {
 
 inline bool Timing::try_queue(Core& core, pipe_t pipe) {
     Pipe& state = core.pipes[pipe];
-    if (state.issued.size() + state.slots.size() >= cost::queue_depth(pipe)) {
+    if (state.issued.size() + state.slots.size() >= queue_depths_[pipe]) {
         if (state.slots.empty()) {
             return false;
         }
@@ -199,6 +210,14 @@ inline bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, doubl
     Core& owner = cores_[core];
     Pipe& state = owner.pipes[pipe];
     const double all_done = std::max(start, state.done_at);
+    if (alteration_ != nullptr) [[unlikely]] {
+        if (is_any(step.kind, Kind::kSet, Kind::kWait) && alteration_->is_staged(step.flag)) {
+            return try_staged(core, pipe, step, start);
+        }
+        if (step.kind == Kind::kWork) {
+            return try_work(core, pipe, altered(core, pipe, step), start);
+        }
+    }
     if (owner.flags.empty() && is_any(step.kind, Kind::kSet, Kind::kWait)) {
         owner.flags.resize(kFlags);
     }
@@ -228,6 +247,32 @@ inline bool Timing::try_step(uint32_t core, pipe_t pipe, const Step& step, doubl
         default:
             return try_work(core, pipe, step, start);
     }
+}
+
+bool Timing::try_staged(uint32_t core, pipe_t pipe, const Step& step, double& start) {
+    if (step.kind == Kind::kSet) {
+        const double all_done = std::max(start, cores_[core].pipes[pipe].done_at);
+        alteration_->set(core, step.flag, all_done + cost::kFlagLatency);
+        return true;
+    }
+    const std::optional<double> end =
+        alteration_->try_wait(core, step.flag, label_of(core, pipe).site);
+    start = std::max(start, end.value_or(0));
+    return end.has_value();
+}
+
+// The trace's own step loses its transfer, because this is asked again if the step has to wait.
+Step Timing::altered(uint32_t core, pipe_t pipe, Step step) {
+    Trace& trace = *cores_[core].trace;
+    if (alteration_->has_free_line() && alteration_->is_free(label_of(core, pipe).site)) {
+        if (std::exchange(trace.steps[pipe].front().transfers, false)) {
+            trace.transfers[pipe].pop();
+        }
+        step.transfers = false;
+        step.cost = {};
+    }
+    step.cost.cycles = static_cast<uint32_t>(step.cost.cycles * alteration_->share_of(core, pipe));
+    return step;
 }
 
 bool Timing::try_work(uint32_t core, pipe_t pipe, const Step& step, double& start) {
@@ -288,7 +333,11 @@ void Timing::send_burst(Event event) {
     Pipe& state = cores_[core].pipes[pipe];
     SUNFLECK_DEBUG_ASSERT(state.transferring && !trace.transfers[pipe].empty());
     const Transfer& transfer = trace.transfers[pipe].front();
-    const auto [end, latency] = memory_.burst(transfer, state.progress, event.time());
+    auto [end, latency] = memory_.burst(transfer, state.progress, event.time());
+    if (alteration_ != nullptr) [[unlikely]] {
+        // L2 and HBM keep their backlogs, so their limits still hold.
+        end -= (end - event.time()) * (1 - alteration_->share_of(core, pipe));
+    }
     if (!MemorySystem::is_done(transfer, state.progress)) {
         events_.emplace(end, core, pipe);
         return;

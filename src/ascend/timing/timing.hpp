@@ -8,6 +8,7 @@
 // trace, if that might yet lead to an earlier copy. So the times do not depend on where rounds end.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <functional>
 #include <queue>
@@ -15,6 +16,7 @@
 
 #include "ascend/chip/flag_network.hpp"
 #include "ascend/chip/observer.hpp"
+#include "ascend/timing/alteration.hpp"
 #include "ascend/timing/memory_system.hpp"
 
 namespace sunfleck::ascend {
@@ -35,6 +37,9 @@ public:
     double end_of(uint32_t core) const { return cores_[core].now; }
     /// The scalar unit's time, for a core whose trace has been consumed so far.
     double now_of(uint32_t core) const {
+        if (alteration_ != nullptr) {
+            alteration_->has_read_clock = true;
+        }
         return std::max(cores_[core].now, cores_[core].pipes[PIPE_S].free_at);
     }
     double busy(uint32_t core, pipe_t pipe) const { return cores_[core].pipes[pipe].busy; }
@@ -93,6 +98,9 @@ private:
     bool advance_pipe(uint32_t core, pipe_t pipe);
     bool try_step(uint32_t core, pipe_t pipe, const Step& step, double& start);
     bool try_work(uint32_t core, pipe_t pipe, const Step& step, double& start);
+    [[gnu::cold, gnu::noinline]] bool try_staged(uint32_t core, pipe_t pipe, const Step& step,
+                                                 double& start);
+    [[gnu::noinline]] Step altered(uint32_t core, pipe_t pipe, Step step);
     void finish_work(uint32_t core, pipe_t pipe, Interval interval, double latency);
     void retire(uint32_t core, pipe_t pipe);
     void send_burst(Event event);
@@ -104,6 +112,7 @@ private:
     MemorySystem memory_;
     FlagNetwork<Moment> network_;
     std::vector<Core> cores_;
+    std::array<uint32_t, kPipes> queue_depths_{};
     std::vector<uint32_t> unsettled_;  // cores that may be able to go on
     std::vector<uint32_t> awaiting_posts_;
     // Since `advance` began.
@@ -112,6 +121,7 @@ private:
     bool has_listening_core_ = false;
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
     std::vector<Observer*> observers_;  // those that follow spans
+    Alteration* alteration_ = nullptr;  // null, except under a what-if
 };
 
 }  // namespace sunfleck::ascend
