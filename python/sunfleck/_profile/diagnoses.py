@@ -33,11 +33,11 @@ class Finding(NamedTuple):
 
 
 def _waits_for_other_cores(track: Track) -> int:
-    within_core = (*COMPUTE_CPUS, "PipeBarrier")
+    others = (*COMPUTE_CPUS, "PipeBarrier", "the start")
     return sum(
         cycles
         for cause, cycles in track.totals.items()
-        if cause.kind == "wait" and not cause.peer and not cause.text.startswith(within_core)
+        if cause.kind == "wait" and not cause.peer and not cause.text.startswith(others)
     )
 
 
