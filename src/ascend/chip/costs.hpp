@@ -43,7 +43,7 @@ namespace cost {
 /// [C] Microseconds of a launch, besides starting its cores
 inline constexpr double kLaunchMicroseconds = 1;
 /// [fitted] Microseconds to start each cube or vector core. None works until all have started
-SUNFLECK_FITTED(double, kCoreStartMicroseconds, 0.156);
+SUNFLECK_FITTED(double, kCoreStartMicroseconds, 0.154);
 
 /// [assumed] Cycles of the scalar unit for each instruction that it issues
 inline constexpr uint32_t kIssue = 6;
@@ -108,8 +108,6 @@ inline constexpr int64_t kLineBytes = 512;
 inline constexpr int64_t kSectorBytes = 128;
 /// [assumed] Cycles between two copies to or from GM; D has full speed from 16 KiB a copy
 inline constexpr uint32_t kCopyGap = 16;
-/// [fitted] The fewest cycles that a copy from ND to NZ takes, however few its rows
-SUNFLECK_FITTED(uint32_t, kNd2NzCycles, 460);
 /// [P] Cycles for each request to read, of any size: 110 bytes a cycle in whole lines
 inline constexpr double kReadRequestCycles = 512.0 / 110;
 /// [P] The same to write: 86 bytes a cycle
@@ -119,16 +117,16 @@ inline constexpr double kRequestsInFlight = 64;
 /// [assumed] Latency of L2: the time in which a pipe sends that many
 inline constexpr double kL2Latency = 300;
 /// [fitted] Latency of HBM, for a line that follows the one before
-SUNFLECK_FITTED(double, kHbmLatency, 410);
+SUNFLECK_FITTED(double, kHbmLatency, 418);
 /// [fitted] Share of that by which a line out of sequence is slower, as HBM must open a page: the
 /// first of a strided row, or one that L2 writes back
-SUNFLECK_FITTED(double, kHbmPageShare, 0.73);
+SUNFLECK_FITTED(double, kHbmPageShare, 0.775);
 /// [D] Factor on a line that another core is using; the source says 10 to 20%
 inline constexpr double kSharedLineSlowdown = 1.15;
 /// [D] Bytes a microsecond of L2, for all cores
 inline constexpr double kL2BytesPerMicrosecond = 5e6;
 /// [fitted] Bytes a microsecond that HBM sustains, for all cores; D has a peak of 1.8 TB/s
-SUNFLECK_FITTED(double, kHbmBytesPerMicrosecond, 1.53e6);
+SUNFLECK_FITTED(double, kHbmBytesPerMicrosecond, 1.524e6);
 
 /// The cycles of an Mmad in which it does not multiply.
 inline const uint32_t& kMmadGap = kInstructionGap;

@@ -157,8 +157,7 @@ void Decoder::decode(const op::CopyNd2Nz& call) {
                    .to_pitch = params.dstNzNStride * kUnitBytes,
                    .from_pitch = size_of(from.type, params.srcDValue),
                    .unit_pitch = params.dstNzC0Stride * kUnitBytes,
-                   .tail = CopyRows::Tail::kFilled},
-                  {cost::kNd2NzCycles});
+                   .tail = CopyRows::Tail::kFilled});
     }
 }
 

@@ -107,7 +107,7 @@ inline void MemorySystem::gather(const Transfer& transfer, Progress& progress, d
     const std::span lines(reinterpret_cast<Line*>(lines_.data()) + first_lines_[owner],
                           first_lines_[owner + 1] - first_lines_[owner]);
     const auto moment = static_cast<float>(now);
-    auto [run, done, last_miss] = progress;
+    auto [run, done, last_miss, began] = progress;
     for (const int64_t runs = at.runs(); tally.use_count < kBurstLines && run < runs;) {
         const int64_t outer = at.outer_count == 1 ? 0 : run / at.count;
         const int64_t row =
@@ -156,7 +156,7 @@ inline void MemorySystem::gather(const Transfer& transfer, Progress& progress, d
             done = 0;
         }
     }
-    progress = {run, done, last_miss};
+    progress = {run, done, last_miss, began < 0 ? now : began};
 }
 
 MemorySystem::Burst MemorySystem::burst(const Transfer& transfer, Progress& progress, double now) {
@@ -197,7 +197,11 @@ MemorySystem::Burst MemorySystem::burst(const Transfer& transfer, Progress& prog
         line->filled_at = fills ? static_cast<float>(end) : line->filled_at;
     }
     const bool waits_for_hbm = tally.hbm_bytes > 0 || tally.arrival > static_cast<float>(now);
-    return {end, waits_for_hbm ? cost::kHbmLatency : cost::kL2Latency};
+    const double latency = waits_for_hbm ? cost::kHbmLatency : cost::kL2Latency;
+    if (transfer.converts_to_nz && is_done(transfer, progress)) {
+        end = std::max(end, progress.began + latency);
+    }
+    return {end, latency};
 }
 
 }  // namespace sunfleck::ascend

@@ -3,7 +3,7 @@
 // A copy is cut into requests, which a pipe sends at a fixed rate whatever their size. It has only
 // so many in flight, so a miss takes that share of HBM's latency instead. A miss brings in its
 // whole line. A store stays in L2 until its line has to make room. L2 starts empty and drops the
-// lines that were used longest ago.
+// lines that were used longest ago. A copy from ND to NZ keeps its pipe for at least a latency.
 //
 // Requests are timed in bursts. A burst takes the longest of: its requests' time in the pipe; its
 // turn at L2, and at HBM, each serving bursts in order; and the arrival of lines that another core
@@ -25,6 +25,7 @@ public:
         int64_t run = 0;
         int64_t byte = 0;
         int64_t last_miss = -2;  ///< a line's index; at first no line follows it
+        double began = -1;
     };
     struct Burst {
         double end;      ///< when the pipe can send the next
