@@ -58,10 +58,11 @@ struct Report {
     std::string chip;
     /// The whole launch: starting the cores, and the slowest one's work.
     double microseconds = 0;
-    /// Each cube core's own time.
+    /// Each cube core's own time, with its wait for all the cores to start.
     std::vector<double> core_microseconds;
     /// The time that a pipe had work in flight, as the mean over the launched cores: "M", "MTE1",
     /// "MTE2" and "FIX" of the cube cores, and "V", "VECTOR_MTE2" and "MTE3" of the vector cores.
+    /// As in the card's profiler, "FIX" includes its waits for the unit flag.
     std::map<std::string, double> busy;
     std::uint64_t bytes_read = 0;  ///< from GM
     std::uint64_t bytes_read_from_l2 = 0;

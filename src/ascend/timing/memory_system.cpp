@@ -26,7 +26,7 @@ constexpr unsigned kAllSectors = sectors_of(0, cost::kLineBytes);
 /// The requests for a part of a line, of a row that starts at `row`.
 ///
 /// Conversion to NZ takes pieces that are no larger than the row's alignment, down to a sector.
-/// That gives about the rates by which CATLASS decides on padding: 80, 50, 40 and 30 GB/s for rows
+/// That comes near the rates by which CATLASS decides on padding: 80, 50, 40 and 30 GB/s for rows
 /// of 512 bytes whose pitch is a multiple of 512, 128, 32 or only 2.
 int64_t requests_to_nz(int64_t first, int64_t bytes, int64_t row) {
     const int shift = std::max(std::countr_zero<uint64_t>(row | cost::kLineBytes),
