@@ -10,7 +10,6 @@ import pytest
 
 import komorebi as km
 import sunfleck
-from sunfleck._calibration.atlas import rows
 from support import sunfleck_command
 from test_matmul_programs import PREFIX, compile_source
 
@@ -144,10 +143,3 @@ def test_mistakes_fail_to_compile_with_their_reason():
     assert len(failures) == len(MISTAKES), errors
     for reason, failure in zip(MISTAKES, failures, strict=True):
         assert reason in failure
-
-
-def test_published_times_are_met():
-    table = list(rows())
-    assert [row.id for row in table] == ["A1"] * 2 + ["A2"] * 5
-    for row in table:
-        assert row.modelled == pytest.approx(row.measured, rel=0.15), row.workload

@@ -25,8 +25,9 @@ def _row(name: str, workload: str, measured: float, modelled: float) -> Row:
     return Row(name, workload, "us", measured, modelled, TOLERANCE)
 
 
-def _block_mmad(m: int, n: int, k: int, b_order: Any, **tuning: Any) -> float:
+def _block_mmad(shape: tuple[int, int, int], b_order: Any, **tuning: Any) -> float:
     """Half precision throughout, with A in rows."""
+    m, n, k = shape
     a, b = np.zeros((m, k), np.float16), np.zeros((k, n), np.float16, order=b_order)
     tuning |= {"cores": 20, "chip": "910B3", "swizzle": (3, 0), "out_dtype": np.float16}
     return time_matmul(a, b, arithmetic=False, **tuning).microseconds
@@ -40,7 +41,7 @@ def _kernel(name: str, cores: int, **constants: int) -> _matmul.AtlasReport:
 def _preloaded() -> Iterator[Row]:
     def time(shape: tuple[int, int, int], order: str, m: int, n: int, **more: Any) -> float:
         tiles = {"l1_tile": (m, n, 256), "l0_tile": (m, n, 64)}
-        return _block_mmad(*shape, order, policy="preload", **tiles, **more)
+        return _block_mmad(shape, order, policy="preload", **tiles, **more)
 
     for m, n, measured in [(128, 256, 72.5), (256, 128, 48.6)]:
         workload = f"1024 x 576 x 6144 on 20 cores, preload, tile {m} x {n}"
@@ -61,7 +62,7 @@ def _cubed() -> Iterator[Row]:
 
 def _small_tiles() -> Iterator[Row]:
     tiles = {"l1_tile": (32, 128, 128), "l0_tile": (32, 128, 32)}
-    modelled = _block_mmad(256, 512, 1024, "C", policy="pingpong", **tiles)
+    modelled = _block_mmad((256, 512, 1024), "C", policy="pingpong", **tiles)
     yield _row("A4", "256 x 512 x 1024, ping-pong, tile 32 x 128 x 128", 19.38, modelled)
 
 
