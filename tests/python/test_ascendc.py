@@ -31,7 +31,7 @@ OUTPUTS = {
     "padding_unread": "8 8",
     "padding_overwritten": "0 15",
     "list": "2 20",
-    "events": f"0.006 {REFUSED}",
+    "events": f"0.002 {REFUSED}",
 }
 
 

@@ -34,6 +34,7 @@ def _block_mmad(shape: tuple[int, int, int], b_order: Any, **tuning: Any) -> flo
 
 
 def _kernel(name: str, cores: int, **constants: int) -> _matmul.AtlasReport:
+    """The file is completed by the constants, which are declared in front of it."""
     source = "".join(f"constexpr unsigned {key} = {value};\n" for key, value in constants.items())
     return _matmul.time_atlas_instance(source + (KERNELS / name).read_text(), "910B1", cores)
 
@@ -54,7 +55,7 @@ def _preloaded() -> Iterator[Row]:
 
 
 def _cubed() -> Iterator[Row]:
-    report, workload = _kernel("cubed.cpp", 24), "8192 cubed on 24 cores"
+    report, workload = _kernel("cubed.hpp", 24), "8192 cubed on 24 cores"
     yield _row("A2", f"{workload}, mean time of a core", 3671, fmean(report.core_microseconds))
     for pipe, busy in {"M": 3082, "MTE1": 2538, "MTE2": 3552, "FIX": 160}.items():
         yield _row("A2", f"{workload}, {pipe} busy", busy, report.busy[pipe])
@@ -68,7 +69,7 @@ def _small_tiles() -> Iterator[Row]:
 
 def _scaled() -> Iterator[Row]:
     for m, n, k, measured in [(512, 4096, 1024, 33.26), (128, 16384, 2048, 53.77)]:
-        modelled = _kernel("scaled.cpp", 24, kM=m, kN=n, kK=k).microseconds
+        modelled = _kernel("scaled.hpp", 24, kM=m, kN=n, kK=k).microseconds
         yield _row("A5", f"{m} x {n} x {k}, int8 with scales", measured, modelled)
 
 
@@ -80,7 +81,7 @@ def _added() -> Iterator[Row]:
     ]:
         cores = (workers + 1) // 2
         report = _kernel(
-            "add.cpp", cores, kWorkers=workers, kTile=tile, kStages=stages, kBypass=bypass
+            "add.hpp", cores, kWorkers=workers, kTile=tile, kStages=stages, kBypass=bypass
         )
         workload = f"x + y of 8192 x 8192, {case}"
         yield _row("A6", workload, measured, report.microseconds)
