@@ -61,7 +61,7 @@ Shared<Knowledge::Far> Knowledge::begin_change(unsigned places) {
     return old;
 }
 
-void Knowledge::begin_change_in_place(unsigned places) {
+void Knowledge::make_own_copy_if_shared(unsigned places) {
     if (const Shared<Far> old = begin_change(places)) {
         std::copy_n(old->steps.get(), chunks(*old) * kActorsPerChunk, far_->steps.get());
     }
@@ -76,7 +76,7 @@ void Knowledge::join_far(const Shared<Far>& other) {
         return;
     }
     if ((far_->places & ~other->places) != 0) {
-        begin_change_in_place(other->places);
+        make_own_copy_if_shared(other->places);
         far_->raise_to(*other, cores_);
     } else {
         const Shared<Far> old = begin_change(other->places);
@@ -106,7 +106,7 @@ void Knowledge::join(const Knowledge& other) {
         news |= other.near_[place] > (far_ ? far_->of(other.home_, place) : 0) ? 1U << place : 0;
     }
     if (news != 0) {
-        begin_change_in_place(news);
+        make_own_copy_if_shared(news);
         for (unsigned place = 0; place < kActorsPerCore; ++place) {
             far_->raise(other.home_, place, other.near_[place]);
         }

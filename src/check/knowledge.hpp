@@ -67,7 +67,7 @@ private:
     /// Makes `far_` a new version that nobody shares, with columns for `places`. If it returns the
     /// old version, the caller must fill in the steps from that.
     Shared<Far> begin_change(unsigned places);
-    void begin_change_in_place(unsigned places);
+    void make_own_copy_if_shared(unsigned places);
 
     std::array<int32_t, kActorsPerCore> near_{};
     Shared<Far> far_;

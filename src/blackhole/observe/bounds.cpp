@@ -221,10 +221,11 @@ void Bounds::issuing(Processor& cpu, Request& request) {
     }
     if (request.target_kind == TileKind::kTensix &&
         request.remote + request.bytes > device::kFirmwareBytes) {
-        request.for_each_target(cpu.tensix.map,
-                                [&](TileId target) { judge_far_end(cpu, request, target); });
         TileId last = 0;
-        request.for_each_target(cpu.tensix.map, [&](TileId target) { last = target; });
+        request.for_each_target(cpu.tensix.map, [&](TileId target) {
+            judge_far_end(cpu, request, target);
+            last = target;
+        });
         if (const Tensix& core = *tensix_[last];
             core.is_loaded() && request.remote >= std::max(code_end_, core.image().runtime_end)) {
             walk(cpu, {cpu.site(), request.remote, request.bytes, last,
