@@ -70,6 +70,27 @@ struct BufferShape {
     uint32_t pages;  ///< 0 if the program has no such buffer.
 };
 
+/// Work that km:: does on the card, and that our instructions for it do not show. Each has its
+/// cycles in blackhole/chip/costs.hpp.
+enum class Toll : uint32_t {
+    kL1Load,  ///< What a load from L1 takes beyond one that is metered.
+    kLineToL1,
+    kTimedWait,
+    kBufferTurn,  ///< A wait with a limit for a page, and its push or pop.
+    kBlockCounts,
+    kCloseCommand,
+    kOverlayInstall,
+};
+
+/// Steps of polling a word on another core. None moves data: see blackhole/noc/counters.hpp.
+enum PollStep : uint32_t {
+    /// From now on, the CPU counts as one that reads the word again and again.
+    kBeginPolls = 1,
+    /// The look that finds the news. A barrier for additions waits for it.
+    kLastPoll = 2,
+    kStopPolls = 4,
+};
+
 struct CommonCalls {
     WaitEnd (*reserve_back)(uint32_t buffer, uint32_t pages, uint64_t limit);
     /// `reserve_back`, for a report of a hang that says what the pages stand for. They may cross
@@ -113,6 +134,9 @@ struct CommonCalls {
     uint64_t (*clock)();
     /// Passes time: a cost that no instruction shows, or a sleep.
     void (*spend)(uint64_t cycles);
+    void (*pay)(Toll toll, uint32_t times);
+    /// `steps` are PollSteps, and `core` is one of this card's.
+    void (*poll_core)(uint32_t core, uint32_t steps, uint32_t noc);
 
     void (*print_text)(const char* text, uint32_t length);
     /// `format` is what followed the colon in a {} field, or null for the stream's settings.

@@ -67,13 +67,15 @@ constexpr uint32_t kCommitBuffer = 29;
 
 constexpr uint32_t kLineBytes = 64;
 constexpr uint32_t kMostBins = 16;
-/// Batches that a writer sends together.
-constexpr uint32_t kMostLeaving = 32;
 constexpr uint32_t kMostHandlers = 4;
 constexpr uint32_t kPacketPages = 2;
 /// A queue is cut into chunks of this many positions: one DRAM page, and one word of commit bits.
 constexpr uint32_t kChunk = 32;
 constexpr uint32_t kCommitWords = 2048;
+
+/// The outbox is counted in steps of kPostStep. Below that, `MessageState::posted` tells the writer
+/// that compute has run out of work, or that the run is over.
+enum : uint32_t { kPostFlush = 1, kPostEnd = 2, kPostStep = 4 };
 
 /// The first program arguments of a dynamic program. Compute gets only the first three words.
 struct MessageArgs {
@@ -86,7 +88,9 @@ struct MessageArgs {
 
     uint32_t queue_address;
     uint32_t queue_messages;
-    uint32_t bins;
+    uint16_t bins;
+    /// Idle readers crowd the counter cores, as in release 0.1 of Komorebi.
+    uint16_t polls_flat_out;
     uint32_t idle_cycles;
     uint32_t flush_age;
 
@@ -99,6 +103,8 @@ struct MessageArgs {
         return kLineBytes + packet_messages() * slot_bytes();
     }
     constexpr uint32_t outbox_pages() const { return body_lines == 0 ? 64 : 8; }
+    /// `MessageState::sorted` moves in these steps, so that it seldom wakes those who wait for it.
+    constexpr uint32_t sorted_step() const { return outbox_pages() / 8 * kPostStep; }
     constexpr uint32_t bin_messages() const {
         const uint32_t fitting = kChunk * message_lines / (message_lines + body_lines);
         return fitting != 0 ? fitting : 1;
@@ -110,12 +116,8 @@ struct MessageArgs {
     }
 };
 
-/// The outbox is counted in steps of kPostStep. Below that, `MessageState::posted` tells the writer
-/// that compute has run out of work, or that the run is over.
-enum : uint32_t { kPostFlush = 1, kPostEnd = 2, kPostStep = 4 };
-/// The reader fetches no packet while more than this many messages wait in the outbox: they would
-/// only queue up behind those, and a later packet is a fuller one.
-constexpr uint32_t kShortBacklog = 2 * kPostStep;
+/// The reader looks for no packet while the outbox holds more messages than there can be bins.
+constexpr uint32_t kShortBacklog = kMostBins * kPostStep;
 
 /// `MessageState::packets` has this bit, and the command's sequence number, once a run has ended.
 constexpr uint32_t kRunEnded = 1U << 31;
@@ -173,15 +175,14 @@ struct Meeting {
 
 struct MessageState {
     IdleReport report;
-    uint32_t end;      ///< The dispatcher writes the run's sequence number here.
-    uint32_t packets;  ///< Handed to compute.
-    uint32_t awaited;  ///< The packet, from 1, that compute has last had to wait for.
-    uint32_t done[3];  ///< Packets that unpack, math and pack have finished with.
-    uint32_t posted;   ///< Put into the outbox.
-    uint32_t sorted;   ///< Taken out of it; may lag.
-    uint32_t flushed;  ///< Taken out of it, when the bins were last all empty.
-    /// Where the counter cores' answers land.
-    uint32_t reserved[kMostLeaving];
+    uint32_t end;       ///< The dispatcher writes the run's sequence number here.
+    uint32_t packets;   ///< Handed to compute.
+    uint32_t awaited;   ///< The packet, from 1, that compute has last had to wait for.
+    uint32_t done[3];   ///< Packets that unpack, math and pack have finished with.
+    uint32_t posted;    ///< Put into the outbox.
+    uint32_t sorted;    ///< Taken out of it; may lag.
+    uint32_t flushed;   ///< Taken out of it, when the bins were last all empty.
+    uint32_t reserved;  ///< Where a counter core's answer lands.
     // For the host.
     uint32_t head;
     MessageCounts counts;

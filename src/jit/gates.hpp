@@ -44,7 +44,7 @@ std::string hook_at(size_t offset);
 /// A kernel calls its machine through the undefined `sunfleck_gate<number, ...>`. For such a
 /// symbol, this is the assembler's name of that word of the exported table `sunfleck_host`.
 std::optional<std::string> host_call_of(std::string_view symbol);
-inline constexpr size_t kMostHostCalls = 96;
+inline constexpr size_t kMostHostCalls = 112;
 
 /// A function of the C library that kernels may call.
 struct Import {

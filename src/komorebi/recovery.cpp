@@ -12,7 +12,7 @@ namespace {
 
 constexpr Cycles kFirstLook = 2 * blackhole::costs::kCyclesPerMicrosecond;
 /// For the last signals that nobody waits for, over the longest way of links.
-constexpr Cycles kTimeToLand = 4 * blackhole::costs::kLinkLatency;
+const Cycles kTimeToLand = 4 * blackhole::costs::kLinkLatency;
 
 uint32_t abort_mark(uint32_t slot) { return SUNFLECK_KM_CONTROL(aborted) + 4 * slot; }
 

@@ -332,3 +332,26 @@ def test_fidelity_sets_the_bits_that_are_multiplied_and_the_time(tmp_path):
                 bench("long", x, x, count)
                 times.append(bench.event.microseconds * 1350)
             assert 1 <= (times[1] - times[0]) / (100 * 16 * 16 * phases) <= 1.15
+
+
+def test_a_product_waits_for_the_unpackers_where_its_tiles_are_wide_or_few(tmp_path):
+    x = np.ones((8, 32, 32))
+    cases = {
+        f"{rows} x {columns}": f"matmul_block_init(a, b, 0, {columns}, {rows}, 1); "
+        "in_dst(out, 1, [&] { for (uint32_t i = 0; i < value; ++i) "
+        f"matmul_block(a, b, 0, 0, 0, 0, {columns}, {rows}, 1); }});"
+        for rows, columns in ((1, 1), (2, 4))
+    }
+
+    def cycles(name, case):
+        times = []
+        with open_bench(tmp_path, INCLUDES, cases, [name], math_fidelity="LoFi") as bench:
+            for count in 10, 110:
+                bench(case, x, x, count)
+                times.append(bench.event.microseconds * 1350)
+        return (times[1] - times[0]) / 100
+
+    # An unpacker fetches 128 bytes in a cycle, and a product takes 16 cycles.
+    assert 8 * 16 <= cycles("bfloat16", "2 x 4") <= 8 * 16 * 1.15
+    assert 8 * 32 <= cycles("float32", "2 x 4") <= 8 * 32 * 1.15
+    assert cycles("bfloat16", "1 x 1") > 2 * 16

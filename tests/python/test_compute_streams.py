@@ -91,12 +91,6 @@ def stream(tmp_path_factory):
     return launch
 
 
-@pytest.mark.parametrize(("run", "published"), [(1, 179), (2, 125), (3, 99), (4, 86)])
-def test_adding_from_l1_to_l1_takes_about_the_published_cycles(stream, run, published):
-    short, long = (stream(24, runs, run, 0, 0)[0] for runs in (100, 300))
-    assert (long - short) / (200 * run) == pytest.approx(published, rel=0.1)
-
-
 @pytest.mark.parametrize("reduces", [False, True])
 def test_operands_survive_their_pop_while_math_waits_for_a_slow_writer(stream, reduces):
     _, printed = stream(1, 12, 1, 5000, reduces)

@@ -332,8 +332,7 @@ private:
         slot_ = slot_ + 1 < args_.window ? slot_ + 1 : 0;
         state().last_mark = detail::block_mark(sequence_, ++blocks_);
         ++state().blocks;
-        // Those are in L1. Its documented load and two stores take 18 cycles, and metering sees 4.
-        detail::common().spend(14);
+        detail::pay(detail::Toll::kBlockCounts);
     }
 
     void clear_marks() const {

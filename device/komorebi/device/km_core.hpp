@@ -64,10 +64,9 @@ constexpr uint32_t kOwnPart = 0;
 constexpr uint32_t kOwnPart = 1;
 #endif
 
-/// Begins a function that is `noinline` and `flatten`, and makes its instructions free. They are
-/// not the card's: its transfers and waits take their modelled time, and named constants stand for
-/// the rest. The host also gains, as metered code is suspended in every round.
-FORCE_INLINE void unmetered() { asm volatile(".Lsunfleck_unmetered%=:" ::: "memory"); }
+using sunfleck::device::Toll;
+
+FORCE_INLINE void pay(Toll toll, uint32_t times = 1) { common().pay(toll, times); }
 
 FORCE_INLINE WaitLabel placed(WaitLabel label, uint32_t where) {
     label.place = where;

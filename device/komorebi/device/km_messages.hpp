@@ -304,9 +304,6 @@ public:
     }
 
 private:
-    /// Copying 64 bytes into the outbox. An estimate: 16 stores to L1, at 5 cycles.
-    static constexpr uint32_t kPostLineCycles = 80;
-    static constexpr uint32_t kLinesPerPayment = 16;
     static constexpr uint32_t kOwnDone = SUNFLECK_KM_MESSAGES(done) + 4 * COMPILE_FOR_TRISC;
 
     bool call_part(uint32_t handler, Packet some) {
@@ -340,7 +337,6 @@ private:
     [[gnu::noinline, gnu::flatten]] void post(uint32_t destination, const uint32_t* message,
                                               uint32_t handler, Body body) {
         using namespace detail;
-        unmetered();
         const uint32_t rank = kDirectBook != 0 ? destination & ~kDirectBit : destination;
         if (__builtin_expect(rank >= open_ranks_ || body.bytes != 0, 0) && !may_post(rank, body)) {
             return;
@@ -362,13 +358,9 @@ private:
                            (body.bytes + kLineBytes - 1) / kLineBytes);
             }
         }
+        pay(Toll::kBufferTurn);
+        pay(Toll::kLineToL1, args_.message_lines + (body.bytes + kLineBytes - 1) / kLineBytes);
         common().store_word(SUNFLECK_KM_MESSAGES(posted), posted_ += kPostStep);
-        // Paying for several messages at once spares the host a switch for each.
-        unpaid_lines_ += args_.message_lines + (body.bytes + kLineBytes - 1) / kLineBytes;
-        if (unpaid_lines_ >= kLinesPerPayment) {
-            common().spend(unpaid_lines_ * kPostLineCycles);
-            unpaid_lines_ = 0;
-        }
     }
 
     [[gnu::noinline]] bool may_post(uint32_t destination, Body body) {
@@ -421,7 +413,6 @@ private:
 
     [[gnu::noinline, gnu::flatten]] bool await_packet() {
         using namespace detail;
-        unmetered();
         publish_counts();
         if (role_.stop()) {
             return role_.give_up(kGaveStop, kWhereMessagesNext);
@@ -484,7 +475,7 @@ private:
     uint32_t done_ = 0;
     uint32_t posted_ = 0;
     uint32_t hinted_ = 0;
-    uint32_t unpaid_lines_ = 0;
+
     // As last seen.
     uint32_t sorted_ = 0;
     uint32_t offered_ = 0;

@@ -277,6 +277,7 @@ bool move_all(Moved& moved, const Core& core, Cursor<Sources>... cursors) {
             if (code != kGaveNone) {
                 return core.give_up(code, kWhereData);
             }
+            pay(Toll::kTimedWait, busy);  // Each stream has its wait, as one alone has.
             ((moved.tiles += cursors.ready() ? cursors.issue() : 0), ...);
         }
         dataflow().barrier(

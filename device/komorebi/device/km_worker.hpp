@@ -173,9 +173,6 @@ public:
     void result(uint32_t value) { result_ = value; }
 
 private:
-    /// The card's runtime closes a command with more instructions than these. Fitted to O1.
-    static constexpr uint32_t kReportCycles = 290;
-
     void report(uint32_t taken) {
         using namespace detail;
         TraceRecord* trace = trace_of(*this, command_);
@@ -190,7 +187,7 @@ private:
             }
         }
 
-        common().spend(kReportCycles);
+        pay(Toll::kCloseCommand);
         // Each island's part reports to its own dispatcher.
         const Partition part = ranks_on(island(), first(command_), count(command_));
         const uint32_t leader = part.start;

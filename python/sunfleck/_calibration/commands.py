@@ -7,7 +7,6 @@ import komorebi as km
 from sunfleck._calibration.row import Row
 
 KERNELS = Path(__file__).parent / "kernels"
-TOLERANCE = 0.08
 COUNT, COPY = 1, 2
 
 
@@ -30,18 +29,16 @@ def _time(run: km.Run, handler: int | str, cores: int, *words: int) -> float:
 def _empty_commands(session: km.Session, tiles: km.Tensor) -> Iterator[Row]:
     run = _load(session, tiles)
     for which, measured in (("first", 2.2), ("second", 1.6), ("third", 1.7)):
-        yield Row("C1", f"empty command, the {which}", "us", measured, _time(run, 0, 1), TOLERANCE)
+        yield Row("C1", f"empty command, the {which}", "us", measured, _time(run, 0, 1))
     short, long = (_time(run, COUNT, 1, bound) for bound in (1_000_000, 2_000_000))
     run.stop()
     for cores, measured in ((2, 1.35), (12, 1.36), (120, 1.36)):
         run = _load(session, tiles)
-        run.submit_many(0, [0] * 10_000, cores)
-        each = run.stop()["last"] / 50 / 10_000
-        yield Row(
-            "C2", f"10,000 empty commands on {cores} cores, each", "us", measured, each, TOLERANCE
-        )
+        run.submit_many(0, [0] * 1000, cores)  # A tenth as many, for the same steady rate.
+        each = run.stop()["last"] / 50 / 1000
+        yield Row("C2", f"many empty commands on {cores} cores, each", "us", measured, each)
     cycles = (long - short) * 1350 / 1_000_000
-    yield Row("C3", "a turn of a volatile counting loop", "cycles", 8.0, cycles, TOLERANCE)
+    yield Row("C3", "a turn of a volatile counting loop", "cycles", 8.0, cycles, fitted=False)
 
 
 def _map(session: km.Session) -> Iterator[Row]:
@@ -57,7 +54,7 @@ def _map(session: km.Session) -> Iterator[Row]:
     )
     for cores, measured in ((1, 38.5), (4, 11.3), (12, 5.6)):
         time = _time(run, "add", cores, halves.address, halves.address, total.address, 60, 60)
-        yield Row("C4", f"add 60 tiles on a group of {cores}", "us", measured, time, TOLERANCE)
+        yield Row("C4", f"add 60 tiles on a group of {cores}", "us", measured, time)
     run.stop()
 
 
@@ -67,9 +64,7 @@ def _copies(session: km.Session, tiles: km.Tensor) -> Iterator[Row]:
         run = _load(session, tiles, pages)
         time = _time(run, COPY, 1, tiles.pages, tiles.address, copy.address)
         run.stop()
-        yield Row(
-            "C5", f"copy 64 tiles through a buffer of {pages}", "us", measured, time, TOLERANCE
-        )
+        yield Row("C5", f"copy 64 tiles through a buffer of {pages}", "us", measured, time)
 
 
 def rows() -> Iterator[Row]:

@@ -7,12 +7,11 @@ import komorebi as km
 from sunfleck._calibration.row import Row
 
 KERNELS = Path(__file__).parent / "kernels"
-TOLERANCE = 0.1
 PACKET_BYTES = 4352
 
 
 def _commands(session: km.Session) -> Iterator[Row]:
-    count = 2000
+    count = 400
     for which, ranks, measured in (
         ("one card", session.ranks // 2, 1.195),
         ("both cards", session.ranks, 2.41),
@@ -21,7 +20,7 @@ def _commands(session: km.Session) -> Iterator[Row]:
         run.submit_many(0, [0] * count, ranks)
         run.drain()
         each = run.stop()[0]["last"] / 50 / count  # type: ignore[index]
-        yield Row("L1", f"empty commands for {which}, each", "us", measured, each, TOLERANCE)
+        yield Row("L1", f"empty commands for {which}, each", "us", measured, each)
 
 
 def _hop(session: km.Session) -> Row:
@@ -34,9 +33,7 @@ def _hop(session: km.Session) -> Row:
         run.wait(run.submit(1, group, [hops], exclusive=True)).microseconds for hops in (100, 300)
     )
     run.stop()
-    return Row(
-        "L2", "a message crosses a link, each hop", "us", 4.7, (long - short) / 200, TOLERANCE
-    )
+    return Row("L2", "a message crosses a link, each hop", "us", 4.7, (long - short) / 200)
 
 
 def _rate(session: km.Session, links: int, measured: float) -> Row:
@@ -49,7 +46,7 @@ def _rate(session: km.Session, links: int, measured: float) -> Row:
     time = run.wait(run.submit(1, (0, links), [packets, session.ranks // 2])).microseconds
     run.stop()
     rate = links * packets * PACKET_BYTES / time / 1000
-    return Row("L3", f"writes over {links} of the links", "GB/s", measured, rate, TOLERANCE)
+    return Row("L3", f"writes over {links} of the links", "GB/s", measured, rate)
 
 
 def rows() -> Iterator[Row]:

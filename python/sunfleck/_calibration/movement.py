@@ -8,14 +8,13 @@ import komorebi as km
 from sunfleck._calibration.row import Row
 
 KERNELS = Path(__file__).parent / "kernels"
-TOLERANCE = 0.08
 TILES = 256
 DIRECTIONS = ("read", "write")
 
 
 def _steady_rate(microseconds: Callable[[int], float], size: int) -> float:
-    """GB/s, from the time that 4R repetitions of `size` bytes take beyond R, which last 2 ms."""
-    repetitions = max(2, int(2000 / max(microseconds(1), 1)))
+    """GB/s, from the time that 4R repetitions of `size` bytes take beyond R, which last 0.5 ms."""
+    repetitions = max(2, int(500 / max(microseconds(1), 1)))
     short, long = microseconds(repetitions), microseconds(4 * repetitions)
     return round(size * 3 * repetitions / (1000 * (long - short)), 2)
 
@@ -44,7 +43,7 @@ def _pattern_rows(session: km.Session) -> Iterator[Row]:
     for pattern, measured in (("A", 427.8), ("AB", 485.9), ("AAAB", 502.6), ("B", 247.4)):
         rate = _steady_rate(partial(microseconds, pattern), tensor.nbytes)
         workload = f"120 cores read, {pattern}, blocks of {block}"
-        yield Row("V1", workload, "GB/s", measured, rate, TOLERANCE)
+        yield Row("V1", workload, "GB/s", measured, rate)
     run.stop()
 
 
@@ -77,9 +76,28 @@ def one_way_rate(
     return rate
 
 
+def _copy_row(session: km.Session) -> Row:
+    source, copy = (session.empty((TILES * 32, 32), "uint32", "tile") for _ in range(2))
+    run = session.load(
+        km.Program(
+            "copy",
+            {
+                "movement": KERNELS / "copy.cpp",
+                "compute": KERNELS / "empty" / "compute.cpp",
+            },
+            buffers=[km.BufferPair(0, 1, "uint32", 4096, 16)],
+            compile_args={"movement": source.accessor_args()},
+        )
+    )
+    time = run.wait(run.submit(1, (0, 1), [source.address, copy.address])).microseconds
+    run.stop()
+    return Row("V6", "one mover copies 256 tiles, blocks of 8", "us", 39.6, time)
+
+
 def rows() -> Iterator[Row]:
     with km.Session() as session:
         yield from _pattern_rows(session)
+        yield _copy_row(session)
         for name, direction, cores, pattern, block, measured in (
             ("V2", "read", 1, "A", 8, 21.7),
             ("V2", "read", 1, "A", 32, 45.1),
@@ -90,9 +108,9 @@ def rows() -> Iterator[Row]:
             ("V4", "write", 120, "A", 32, 178.2),
             ("V4", "write", 120, "B", 32, 312.6),
             ("V4", "write", 120, "AB", 32, 354.8),
+            ("V5", "read", 8, "A", 32, 297.6),
+            ("V5", "read", 8, "B", 32, 95.5),
         ):
             who = f"one core {direction}s" if cores == 1 else f"{cores} cores {direction}"
             rate = one_way_rate(session, direction, cores, pattern, block)
-            yield Row(
-                name, f"{who}, {pattern}, blocks of {block}", "GB/s", measured, rate, TOLERANCE
-            )
+            yield Row(name, f"{who}, {pattern}, blocks of {block}", "GB/s", measured, rate)

@@ -9,7 +9,6 @@ import komorebi as km
 from sunfleck._calibration.row import Row
 
 KERNELS = Path(__file__).parent / "kernels"
-TOLERANCE = 0.1
 GROUPS = (1, 120)
 
 
@@ -22,9 +21,7 @@ def _taken_to_reported(session: km.Session) -> Iterator[Row]:
         assert trace is not None
         records = np.array([trace.command(handle) for handle in handles[2:]])
         cycles = float(np.median(records[..., 2] - records[..., 0]))
-        yield Row(
-            "O1", f"taken to reported, on a group of {cores}", "cycles", measured, cycles, TOLERANCE
-        )
+        yield Row("O1", f"taken to reported, on a group of {cores}", "cycles", measured, cycles)
 
 
 def _loads(session: km.Session) -> Iterator[Row]:
@@ -43,9 +40,7 @@ def _loads(session: km.Session) -> Iterator[Row]:
                 run.wait(run.submit(1, (0, cores), [number, cycles.address]))
             run.stop()
             median = float(np.median(cycles.read()[:cores, 0]))
-            yield Row(
-                name, f"{workload}, on a group of {cores}", "cycles", measured, median, TOLERANCE
-            )
+            yield Row(name, f"{workload}, on a group of {cores}", "cycles", measured, median)
 
 
 def rows() -> Iterator[Row]:

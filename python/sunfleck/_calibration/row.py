@@ -9,8 +9,10 @@ class Row(NamedTuple):
     unit: str
     measured: float
     modelled: float
-    tolerance: float
+    tolerance: float = 0.1
     """The largest relative error that the tests accept."""
+    fitted: bool = True
+    """Whether constants were chosen with it in view. If not, the model predicts it."""
 
     @property
     def error(self) -> float:

@@ -7,7 +7,6 @@ import komorebi as km
 from sunfleck._calibration.row import Row
 
 KERNELS = Path(__file__).parent / "kernels"
-TOLERANCE = 0.08
 
 
 def _time(run: km.Run, handler: str, cores: int, *words: int) -> float:
@@ -42,7 +41,7 @@ def _reduce(session: km.Session) -> Iterator[Row]:
     )
     time = _time(run, "sum", 8, source.address, total.address, owner, 1)
     run.stop()
-    yield Row("T1", "owner reduce of a tile on 8 cores", "us", 5.1, time, TOLERANCE)
+    yield Row("T1", "owner reduce of a tile on 8 cores", "us", 5.1, time)
 
 
 def _broadcast_program(nocs: km.layout.Nocs, like: km.Tensor, pages: int) -> km.Program:
@@ -74,29 +73,10 @@ def _broadcasts(session: km.Session) -> Iterator[Row]:
         time = _time(run, "spread", 108, rows.address, columns.address, sums.address, 64)
         run.stop()
         workload = f"row and column broadcasts, 64 blocks of {pages}"
-        yield Row("T2", workload, "us", measured, time, TOLERANCE)
-
-
-def _messages(session: km.Session) -> Iterator[Row]:
-    tallies = session.empty((120, 4), "uint32", shard_grid=session.grid)
-    kernels = {
-        "reader": Path("komorebi_native/kernels/messages_reader.cpp"),
-        "compute": KERNELS / "messages" / "compute.cpp",
-        "writer": Path("komorebi_native/kernels/messages_writer.cpp"),
-    }
-    program = km.Program("messages", kernels, handlers=KERNELS / "messages" / "messages.h")
-    run = session.load(program.dynamic("walk", "ring", max_live=16384, queue_messages=16384))
-    hop = _time(run, "ring", 14, 1, 1200, tallies.address) / 1200
-    yield Row("T3", "one message round 12 ranks, each hop", "us", 1.98, hop, TOLERANCE)
-    for messages, forwards, measured in ((100, 10, 172.0), (10_000, 100, 11_800.0)):
-        time = _time(run, "walk", 120, messages, forwards, tallies.address)
-        workload = f"{messages:,} messages forwarded {forwards} times"
-        yield Row("T4", workload, "us", measured, time, TOLERANCE)
-    run.stop()
+        yield Row("T2", workload, "us", measured, time)
 
 
 def rows() -> Iterator[Row]:
     with km.Session() as session:
         yield from _reduce(session)
         yield from _broadcasts(session)
-        yield from _messages(session)

@@ -56,4 +56,4 @@ def rows() -> Iterator[Row]:
         ("X9", "a look at a port", "cycles", 259, look * 1000 / TURNS),
         ("X9", "kmx_port_tell", "cycles", 144, tell * 1000 / TURNS),
     ):
-        yield Row(name, workload, unit, measured, modelled, 0.25 if name == "X6" else 0.1)
+        yield Row(name, workload, unit, measured, modelled)

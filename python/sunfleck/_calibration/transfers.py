@@ -13,7 +13,6 @@ import sunfleck
 from sunfleck._calibration.row import Row
 
 KERNEL = Path(__file__).parent / "kernels" / "transfers.cpp"
-TOLERANCE = 0.20
 READ, WRITE, READ_BANK, WRITE_BANK, READ_PAGES, MULTICAST, LOOPBACK = range(7)
 CASES = list(itertools.product((1, 16, 256), (64, 2048, 16384)))
 
@@ -61,4 +60,4 @@ def rows() -> Iterator[Row]:
                     session, reader=sunfleck.Kernel(KERNEL, args=words), buffers=buffers
                 )
                 cycles = int(session.read_buffer(0, 0).pages.view("uint32")[0, 0])
-                yield Row("N", f"{name}: {count} x {size} B", "cycles", measured, cycles, TOLERANCE)
+                yield Row("N", f"{name}: {count} x {size} B", "cycles", measured, cycles)

@@ -24,7 +24,8 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
             figures = (
                 f"{row.measured:10.6g}{round(row.modelled, 2):10.6g} {row.unit:6}{row.error:+7.1%}"
             )
-            verdict = "" if row.holds else f"  beyond {row.tolerance:.0%}"
+            verdict = "  fitted" if row.fitted else "  predicted"
+            verdict += "" if row.holds else f", beyond {row.tolerance:.0%}"
             print(f"{row.id:4}{row.workload:62}{figures}{verdict}", flush=True)
         if not options.json:
             print(f"median error {statistics.median(errors):.1%}, largest {max(errors):.1%}")

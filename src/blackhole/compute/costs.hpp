@@ -8,6 +8,7 @@
 
 #include <cstdint>
 
+#include "base/fitted.hpp"
 #include "sim/clock.hpp"
 
 namespace sunfleck::blackhole::compute_costs {
@@ -16,8 +17,14 @@ using sim::Cycles;
 
 // Unpack.
 constexpr uint32_t kUnpackBytesPerCycle = 128;  // SIM
-constexpr Cycles kUnpackStart = 9;   // LLK 130: a 16-bit tile takes 25. A block pays this once.
-constexpr Cycles kUnpackDrain = 62;  // Before a pop. Fitted to LLK 316: adds in runs of 1 to 4.
+/// In a matmul, how much faster two unpackers are than one: they share ports of L1.
+constexpr double kTwoUnpackersRate = 1.25;  // ISA (WH)
+constexpr uint32_t kUnpackCellsPerCycle =
+    128;  // SIM: so 4-bit cells are no faster than 8-bit ones.
+constexpr Cycles kUnpackStart =
+    9;  // LLK 130: a 16-bit tile takes 25. A run of tiles pays this once.
+/// Its wait for the last tile, before a pop. Fitted to LLK 316: adds in runs of 1 to 4.
+SUNFLECK_FITTED(uint32_t, kUnpackDrain, 72);
 
 // The matrix unit.
 constexpr Cycles kMatmulPhase = 16;      // ISA (WH)
@@ -34,12 +41,14 @@ constexpr Cycles kAcrossLanes = 100;  // Estimated: more for a function that mov
 // Pack.
 constexpr uint32_t kPackBytesPerCycle = 64;  // LLK 130
 constexpr Cycles kPackStart = 7;             // LLK 130: a 16-bit tile takes 39.
+constexpr Cycles kAccumulateSlowdown = 2;    // ISA (WH): adding to L1 reads and writes it.
 constexpr Cycles kUntilizeSlowdown = 2;      // LLK 916: a 16-bit tile takes 64.
 constexpr Cycles kUntilizeStart = 192;       // LLK 916: for each block.
 
 // Set-up.
-constexpr Cycles kStartUp = 100;     // Estimated.
-constexpr Cycles kInit = 12;         // With the vector add, fitted to KM's sum over two broadcasts.
-constexpr Cycles kReconfigure = 20;  // Estimated.
+constexpr Cycles kStartUp = 100;  // Giving a unit its first formats. Estimated.
+/// Choosing an operation. Fitted to T1 and T2, which do so for each tile.
+SUNFLECK_FITTED(uint32_t, kInit, 19);
+constexpr Cycles kReconfigure = 20;  // Changing one format. Estimated.
 
 }  // namespace sunfleck::blackhole::compute_costs

@@ -100,8 +100,9 @@ std::byte* bytes_to_write(Processor& cpu, const PageAccess& access) {
     return bytes;
 }
 
-Cycles streaming_cycles(math::Format format) {
-    return math::tile_bytes(format) / costs::kPackBytesPerCycle;
+Cycles streaming_cycles(math::Format format, const math::PackOptions& options) {
+    return math::tile_bytes(format) / costs::kPackBytesPerCycle *
+           (options.accumulate ? costs::kAccumulateSlowdown : 1);
 }
 
 [[gnu::always_inline]] inline void pack_one(Processor& cpu, const char* name, uint32_t index,
@@ -129,7 +130,7 @@ Cycles streaming_cycles(math::Format format) {
         backlog.settle();
         math::pack(dst, *packer.format, packer.options, target);
     }
-    cpu.work(streaming_cycles(*packer.format) + start);
+    cpu.work(streaming_cycles(*packer.format, packer.options) + start);
 }
 
 void tile(const char* name, uint32_t index, uint32_t id, uint32_t page) {
@@ -208,7 +209,7 @@ void rows(const char* name, uint32_t index, uint32_t id, uint32_t band, uint32_t
         math::narrow_rows(format, shape, page.bytes, first, pitch, pitch / columns);
     }
     const Cycles start = index == 0 ? costs::kUntilizeStart : 0;
-    cpu.work(streaming_cycles(format) * costs::kUntilizeSlowdown + start);
+    cpu.work(streaming_cycles(format, packer.options) * costs::kUntilizeSlowdown + start);
 }
 
 /// The packer's options, for a call that changes one.

@@ -185,10 +185,30 @@ constexpr const char* kWaitForBank = "math to take the tiles that it has unpacke
     return bank;
 }
 
-[[gnu::always_inline]] inline void deliver(Processor& cpu, SourceBank& bank, uint32_t starts) {
-    const uint32_t bytes = bank.a.tiles * math::tile_bytes(bank.a.format) +
-                           bank.b.tiles * math::tile_bytes(bank.b.format);
-    const uint32_t cycles = bytes / costs::kUnpackBytesPerCycle + starts * costs::kUnpackStart;
+/// The time to fetch an operand's tiles once.
+[[gnu::always_inline]] inline uint32_t fetch_cycles(const Operand& operand) {
+    return operand.tiles *
+           std::max<uint32_t>(math::tile_bytes(operand.format) / costs::kUnpackBytesPerCycle,
+                              math::kTileElements / costs::kUnpackCellsPerCycle);
+}
+
+/// SrcA and SrcB hold one tile each. So a block's product keeps each tile of its shorter side in
+/// turn, and for each of them fetches the longer side again. The two unpackers work at once.
+uint32_t product_cycles(const SourceBank& bank) {
+    const bool keeps_in0 = bank.a.tiles >= bank.b.tiles;
+    const Operand& kept = keeps_in0 ? bank.b : bank.a;
+    const Operand& streamed = keeps_in0 ? bank.a : bank.b;
+    const uint32_t longer = kept.tiles * fetch_cycles(streamed);
+    const auto both =
+        static_cast<uint32_t>((longer + fetch_cycles(kept)) / costs::kTwoUnpackersRate);
+    return std::max({longer, fetch_cycles(kept), both}) + kept.tiles * costs::kUnpackStart;
+}
+
+[[gnu::always_inline]] inline void deliver(Processor& cpu, SourceBank& bank) {
+    const uint32_t cycles = bank.mode.operation == Operation::kMatmul
+                                ? product_cycles(bank)
+                                : fetch_cycles(bank.a) + fetch_cycles(bank.b) +
+                                      (bank.a.tiles + bank.b.tiles) * costs::kUnpackStart;
     Ring<SourceBank>& sources = engine_of(cpu).sources;
     cpu.take_step({Step::Kind::kWorkOn, kSourceStamps + sources.back_index(), cycles},
                   {kWaitLabelled}, kWaitForBank);
@@ -215,11 +235,11 @@ constexpr const char* kWaitForBank = "math to take the tiles that it has unpacke
 }
 
 [[gnu::always_inline]] inline void deliver(Processor& cpu, const char* name, SourceBank& bank,
-                                           uint32_t a, uint32_t b, uint32_t starts) {
+                                           uint32_t a, uint32_t b) {
     if (engine_of(cpu).has_odd_buffers) [[unlikely]] {
         widen_operands(cpu, name, bank, a, b);
     }
-    deliver(cpu, bank, starts);
+    deliver(cpu, bank);
 }
 
 /// The card sums rows with the scaler in SrcA and the data in SrcB. Older releases of tt-metal had
@@ -255,7 +275,7 @@ void one_tile(const char* name, Mode mode, uint32_t buffer, uint32_t tile) {
         bank.a = tiles_of(cpu, name, kSrcA, buffer, tile);
     }
     bank.bypasses_sources = bypasses_sources(engine_of(cpu), buffer, bank);
-    deliver(cpu, name, bank, buffer, buffer, 1);
+    deliver(cpu, name, bank, buffer, buffer);
 }
 
 void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_t b,
@@ -271,7 +291,7 @@ void two_tiles(const char* name, Mode mode, uint32_t a, uint32_t a_tile, uint32_
     bank.a = tiles_of(cpu, name, first, a, a_tile);
     bank.b = tiles_of(cpu, name, first == kSrcA ? kSrcB : kSrcA, b, b_tile);
     bank.broadcast_row = row;
-    deliver(cpu, name, bank, a, b, 2);
+    deliver(cpu, name, bank, a, b);
 }
 
 void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uint32_t in1_tile,
@@ -299,7 +319,7 @@ void matmul(const char* name, uint32_t in0, uint32_t in0_tile, uint32_t in1, uin
     SourceBank& bank = free_bank(cpu);
     bank.a = tiles_of(cpu, name, kSrcA, in1, in1_tile, shape.columns, unpacker.in1_step);
     bank.b = tiles_of(cpu, name, kSrcB, in0, in0_tile, shape.rows, in0_step);
-    deliver(cpu, name, bank, in1, in0, 1);
+    deliver(cpu, name, bank, in1, in0);
 }
 
 /// Gives the bank's first operand a tile of rows. It lies in `tile`, and has zeros where a tiny
@@ -331,7 +351,7 @@ void rows(const char* name, uint32_t id, uint32_t first, uint32_t columns, uint3
     take_rows(cpu, name, bank, id, first, columns, column,
               engine.spare_room(bank, sizeof(math::TileSpace)));
     bank.bypasses_sources = bypasses_sources(engine, id, bank);
-    deliver(cpu, bank, 1);
+    deliver(cpu, bank);
 }
 
 void rows_to_reduce(uint32_t id, uint32_t columns, uint32_t column, uint32_t padding,
@@ -359,7 +379,7 @@ void rows_to_reduce(uint32_t id, uint32_t columns, uint32_t column, uint32_t pad
         }
     }
     bank.b.first = data + sizeof(math::TileSpace);
-    deliver(cpu, bank, 2);
+    deliver(cpu, bank);
 }
 
 void set_in1_step(uint32_t tiles) {

@@ -91,14 +91,8 @@ void Crossings::answer(const Request& request, Cycles time) {
     const TileId source = is_read ? request.target : request.sender;
     const TileId asker = is_read ? request.sender : request.target;
     time += tiles_[source].bank != Tile::kNoBank ? costs::kDramReadLatency : 0;
-    Delivery delivery{.time = travel(source, asker, request, request.bytes, time, is_read),
-                      .address = is_read ? request.local : request.remote,
-                      .bytes = request.bytes,
-                      .word = request.word,
-                      .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
-                      .cpu = request.cpu,
-                      .flags = request.flags,
-                      .tag = request.tag};
+    Delivery delivery =
+        answer_of(request, travel(source, asker, request, request.bytes, time, is_read));
     if (is_read) {
         delivery.data = payloads_.keep(tiles_[source].memory + request.remote, request.bytes,
                                        delivery.time, round_end_);

@@ -48,24 +48,54 @@ uint16_t* along_column(uint16_t* route, unsigned x, unsigned from, unsigned to) 
 
 uint16_t tile_link(unsigned x, unsigned y) { return kTileLinks + y * kTorusWidth + x; }
 
-Fine link_time(uint32_t bytes) {
-    static constexpr auto kByFlits = [] {
-        std::array<uint16_t, device::kPacketBytes / costs::kFlitBytes + 1> times{};
-        for (unsigned flits = 0; flits < times.size(); ++flits) {
-            times[flits] = fine((1 + flits) * costs::kCyclesPerFlit);  // One more is the header.
-        }
-        return times;
-    }();
-    SUNFLECK_DEBUG_ASSERT_THAT(bytes, <=, device::kPacketBytes);
-    return kByFlits[(bytes + costs::kFlitBytes - 1) / costs::kFlitBytes];
-}
+constexpr unsigned kLongestRoute = kTorusWidth + kTorusHeight;
+
+/// The links from one tile into another.
+class Route {
+public:
+    [[gnu::always_inline]] explicit Route(const Links::Packet& packet) {
+        const Place from = seen_from(packet.noc, packet.from);
+        const Place to = seen_from(packet.noc, packet.to);
+        end_ = packet.noc == 0
+                   ? along_column(along_row(links_, from.y, from.x, to.x), to.x, from.y, to.y)
+                   : along_row(along_column(links_, from.x, from.y, to.y), to.y, from.x, to.x);
+        *end_++ = tile_link(to.x, to.y);
+    }
+    Route(const Route&) = delete;
+    Route& operator=(const Route&) = delete;
+
+    std::span<const uint16_t> links() const { return {links_, end_}; }
+
+private:
+    uint16_t links_[kLongestRoute + kWalkRoom];
+    uint16_t* end_;
+};
+
+/// One of them is the header.
+Fine flits_of(uint32_t bytes) { return 1 + (bytes + costs::kFlitBytes - 1) / costs::kFlitBytes; }
+
+Fine link_time(uint32_t bytes) { return flits_of(bytes) * kFinePerCycle; }
 
 /// What a link loses for each cycle that a packet waits for it.
-constexpr Fine stall_in_4096ths(double full_stall) {
+Fine stall_in_4096ths(double full_stall) {
     return fine(4096 * (full_stall / costs::kPacketsForFullStall) / kFinePerCycle);
 }
 
+// The fitted costs are not known to the compiler, so they are converted once.
+const Fine kReplyStall = stall_in_4096ths(costs::kReplyStall);
+const Fine kWriteStall = stall_in_4096ths(costs::kWriteStall);
+const Fine kReplyBuffering = fine(costs::kReplyBuffering);
+const Fine kWriteBuffering = fine(costs::kWriteBuffering);
+const Fine kEndpointPacket = fine(costs::kEndpointPacketCycles);
+const Fine kBankWriteQueue = fine(costs::kBankWriteQueue);
+const Fine kChannelTurn = fine(costs::kChannelTurn);
+const Fine kPortTimeOf1024Flits = fine(1024 * costs::kCyclesPerFlit);
+
 }  // namespace
+
+Fine Links::port_time(uint32_t bytes) {
+    return (flits_of(bytes) * kPortTimeOf1024Flits + 512) / 1024;
+}
 
 std::pair<Place, unsigned> Links::output_of(unsigned noc, unsigned link) {
     const unsigned way = link / kRouters;
@@ -76,58 +106,70 @@ std::pair<Place, unsigned> Links::output_of(unsigned noc, unsigned link) {
     return {seen_from(noc, {x, y}), way};
 }
 
-Links::Passage Links::send(const Packet& packet, Fine now) {
-    const Place from = seen_from(packet.noc, packet.from);
-    const Place to = seen_from(packet.noc, packet.to);
-    uint16_t route[kLongestRoute + kWalkRoom];
-    uint16_t* end = packet.noc == 0
-                        ? along_column(along_row(route, from.y, from.x, to.x), to.x, from.y, to.y)
-                        : along_row(along_column(route, from.x, from.y, to.y), to.y, from.x, to.x);
-    *end++ = tile_link(to.x, to.y);
+Fine Links::take_channels(unsigned noc, std::span<const uint16_t> route, Fine length, Fine now) {
+    auto& channels = channels_[noc];
+    Fine start = now;
+    for (const uint16_t link : route) {
+        const Fine free = std::max(channels[link], now);
+        channels[link] = free + length;
+        start = std::max(start, free);
+    }
+    return start;
+}
 
+Fine Links::send_request(const Packet& packet, Fine now) {
+    return take_channels(packet.noc, Route(packet).links(), kChannelTurn, now);
+}
+
+Links::Passage Links::send(const Packet& packet, Fine now) {
+    const Route way(packet);
+    const std::span<const uint16_t> route = way.links();
     auto& links = links_[packet.noc];
     const Fine length = link_time(packet.bytes);
     const Fine long_wait = costs::kPacketsForFullStall * length;
-    const Fine stall_rate = packet.is_reply ? stall_in_4096ths(costs::kReplyStall)
-                                            : stall_in_4096ths(costs::kWriteStall);
+    const Fine stall_rate = packet.is_reply ? kReplyStall : kWriteStall;
     // Only a link that holds the packet up stalls. The host cannot predict which, so it lists
     // them without a branch.
     uint16_t holding[kLongestRoute + 1];
     size_t held = 0;
     Fine start = now;
-    for (const uint16_t* link = route; link != end; ++link) {
-        const Fine free = std::max(links[*link], now);
-        links[*link] = free + length;
-        holding[held] = *link;
+    for (const uint16_t link : route) {
+        const Fine free = std::max(links[link], now);
+        links[link] = free + length;
+        holding[held] = link;
         held += free > start ? 1 : 0;
         start = std::max(start, free);
     }
     for (const uint16_t link : std::span(holding, held)) {
         links[link] += std::min(links[link] - length - now, long_wait) * stall_rate / 4096;
     }
-    observers_.tell(&Observer::routed, packet.noc, std::span<const uint16_t>(route, end), length);
+    if (!packet.is_reply) {
+        start =
+            std::max(start, take_channels(packet.noc, route, std::max(length, kChannelTurn), now));
+    }
+    observers_.tell(&Observer::routed, packet.noc, route, length);
 
-    Fine sent = start + length;
-    Fine own_time = length;
+    Fine own_time = port_time(packet.bytes);
+    links[route.back()] += own_time - length;
+    Fine sent = start + own_time;
     if (packet.bank >= 0) {
         const Fine bank_time = fine(packet.bytes / costs::kBankBytesPerCycle);
-        const Fine endpoint_time = std::max(bank_time + fine(costs::kEndpointPacketCycles),
-                                            fine(costs::kEndpointLeastCycles));
+        const Fine endpoint_time =
+            std::max(bank_time + kEndpointPacket, fine(costs::kEndpointLeastCycles));
         const Fine bank_start = std::max(banks_[packet.bank], now);
         banks_[packet.bank] = bank_start + bank_time;
         if (packet.is_reply) {
-            own_time = std::max(length, endpoint_time);
+            own_time = std::max(own_time, endpoint_time);
             sent = std::max(sent, bank_start + endpoint_time);
         } else {  // A write is acknowledged once there is room for it in the bank's queue.
             Fine& endpoint = endpoints_[packet.noc][packet.bank];
             endpoint = std::max(endpoint, now) + endpoint_time;
             const Fine stored = std::max(endpoint, banks_[packet.bank]);
-            sent = std::max(sent, stored - std::min(stored, fine(costs::kBankWriteQueue)));
+            sent = std::max(sent, stored - std::min(stored, kBankWriteQueue));
         }
     }
 
-    const Fine buffered =
-        packet.is_reply ? fine(costs::kReplyBuffering) : fine(costs::kWriteBuffering);
+    const Fine buffered = packet.is_reply ? kReplyBuffering : kWriteBuffering;
     return {std::max(now + own_time, sent - std::min(sent, buffered)), sent};
 }
 
@@ -156,7 +198,7 @@ Links::Passage Links::multicast(const Packet& packet, Place far_corner, Fine set
     }
 
     auto& links = links_[packet.noc];
-    const Fine length = link_time(packet.bytes);
+    const Fine length = port_time(packet.bytes);
     Fine start = now + set_up;
     for (const uint16_t* link = tree; link != end; ++link) {
         start = std::max(start, links[*link]);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <utility>
 
 #include "blackhole/chip/costs.hpp"
@@ -48,16 +49,24 @@ public:
 
     explicit Links(const Observers& observers = {}) : observers_(observers) {}
 
+    /// How long a packet takes to leave or enter a tile.
+    static Fine port_time(uint32_t bytes);
+
     Passage send(const Packet& packet, Fine now);
+    /// A read's request, which has no data. Returns when it gets through.
+    Fine send_request(const Packet& packet, Fine now);
     /// To every router from `packet.to` to `far_corner`, after `set_up`.
     Passage multicast(const Packet& packet, Place far_corner, Fine set_up, Fine now);
 
 private:
     static constexpr unsigned kRouters = kTorusWidth * kTorusHeight;
-    static constexpr unsigned kLongestRoute = kTorusWidth + kTorusHeight;
+    /// Returns when the packet has them all.
+    Fine take_channels(unsigned noc, std::span<const uint16_t> route, Fine length, Fine now);
 
     Observers observers_;
     std::array<std::array<Fine, kLinks>, 2> links_{};
+    /// The one virtual channel of each link that requests and writes share.
+    std::array<std::array<Fine, kLinks>, 2> channels_{};
     std::array<Fine, device::kDramBanks> banks_{};
     /// For writes. Replies leave an endpoint one at a time anyway.
     std::array<std::array<Fine, device::kDramBanks>, 2> endpoints_{};

@@ -32,7 +32,11 @@ unsigned port_at(Place place, unsigned noc) {
 }  // namespace
 
 Network::Network(const CardMap& card, std::span<const Tile> tiles, Deliveries& deliveries)
-    : card_(card), tiles_(tiles.data()), deliveries_(deliveries) {}
+    : card_(card),
+      tiles_(tiles.data()),
+      deliveries_(deliveries),
+      tile_count_(tiles.size()),
+      counters_(tile_count_) {}
 
 void Network::restart(const Observers& observers) {
     observers_ = observers;
@@ -42,11 +46,13 @@ void Network::restart(const Observers& observers) {
     free_slot_ = kNone;
     ports_ = {};
     links_ = Links(observers);
+    counters_ = Counters(tile_count_);
     payloads_ = {};
     dram_order_ = {};
 }
 
 void Network::drop_requests_of(const TileSet& halted) {
+    counters_.stop_polls(halted);
     for (Queued& queued : queued_) {
         const Request& request = queued.request;
         queued.is_dropped |=
@@ -74,12 +80,20 @@ void Network::accept(const Request& request) {
     Queued& queued = queued_[slot];
     queued.request = request;
     queued.next = kNone;
+    queued.is_asking = request.kind == Kind::kRead;
     queued.was_held_back = queued.is_dropped = false;
     untaped_ += request.is_taped ? 0 : 1;
-    const Cycles travel = request.kind == Kind::kRead ? latency(place_of(request.sender, request),
-                                                                source_of(request), request.noc())
-                                                      : 0;
-    agenda_.push({request.time + travel, order_of(request), kPorts + slot});
+    Cycles time = request.time;
+    // A read's request and a write share a virtual channel, so the one cannot pass the other.
+    Fine& writes_out_at =
+        ports_[port_at(place_of(request.sender, request), request.noc())].writes_out_at;
+    if (request.kind == Kind::kRead) {
+        time = std::max(time, writes_out_at / kFinePerCycle);
+    } else if (request.kind == Kind::kWrite && !request.is_multicast) {
+        writes_out_at =
+            std::max(writes_out_at, time * kFinePerCycle) + Links::port_time(request.bytes);
+    }
+    agenda_.push({time, order_of(request), kPorts + slot});
 }
 
 inline void Network::take_next() {
@@ -107,8 +121,51 @@ void Network::resolve(Cycles round_end, Cycles horizon) {
     dram_order_.settle(round_end, deliveries_);
 }
 
+inline Cycles Network::round_trip_of(const Request& request) const {
+    const Place here = place_of(request.sender, request);
+    const Place there = place_of(request.target, request);
+    return latency(here, there, request.noc()) + latency(there, here, request.noc());
+}
+
+// A last look comes here twice: as it is made, and as it is answered.
+void Network::poll(uint32_t slot, Cycles time) {
+    Queued& queued = queued_[slot];
+    const Request& request = queued.request;
+    const uint32_t steps = queued.is_dropped ? 0 : request.word;
+    if ((steps & device::kBeginPolls) != 0) {
+        counters_.begin_polls(request.sender, request.target, time);
+    }
+    if ((steps & device::kLastPoll) != 0) {
+        // News is the end of a write that followed the number's taking: about two round trips.
+        const Cycles trip = round_trip_of(request);
+        const Cycles answer =
+            (steps & device::kStopPolls) == 0
+                ? counters_.end_of_new_look(request.target, time, trip)
+                : std::max(time, counters_.end_of_next_look(request.sender,
+                                                            time - std::min(time, 2 * trip), trip));
+        tell_sender(request, time, answer, nullptr);
+        queued.request.word = device::kStopPolls;
+        return agenda_.push({answer, order_of(request), kPorts + slot});
+    }
+    if ((steps & device::kStopPolls) != 0) {
+        counters_.stop_polls(request.sender);
+    }
+    --untaped_;
+    queued.next = std::exchange(free_slot_, slot);
+}
+
 [[gnu::always_inline]] inline void Network::arrive_at_port(uint32_t slot, Cycles time) {
     const Request& request = queued_[slot].request;
+    if (request.kind == Kind::kPoll) {
+        return poll(slot, time);
+    }
+    if (std::exchange(queued_[slot].is_asking, false)) {
+        const Links::Packet asking{request.noc(), place_of(request.sender, request),
+                                   source_of(request)};
+        return agenda_.push({whole_cycles(links_.send_request(asking, time * kFinePerCycle)) +
+                                 latency(asking.from, asking.to, asking.noc),
+                             order_of(request), kPorts + slot});
+    }
     const unsigned number = port_at(source_of(request), request.noc());
     Port& port = ports_[number];
     if (port.first != kNone && request.kind == Kind::kRead &&
@@ -193,14 +250,7 @@ inline Fine Network::send_reply(const Request& request, Fine now) {
     const TileId asker = is_read ? request.sender : request.target;
     const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
-    Delivery delivery{.time = arrival_of(packet, passage),
-                      .address = is_read ? request.local : request.remote,
-                      .bytes = request.bytes,
-                      .word = request.word,
-                      .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
-                      .cpu = request.cpu,
-                      .flags = request.flags,
-                      .tag = request.tag};
+    Delivery delivery = answer_of(request, arrival_of(packet, passage));
     if (source.bank != Tile::kNoBank) {
         delivery.data = source.memory + request.remote;
         dram_order_.note_read(request.tensor, std::max(delivery.time, round_end_));
@@ -219,7 +269,10 @@ inline Fine Network::send_write(const Request& request, Fine now) {
     const Tile& target = tiles_[request.holder()];
     const Links::Packet packet = packet_of(request);
     const Links::Passage passage = links_.send(packet, now);
-    const Cycles arrival = arrival_of(packet, passage);
+    const bool fetches = request.kind == Kind::kAdd && request.local != 0;
+    const Cycles arrival =
+        arrival_of(packet, passage) +
+        (fetches ? counters_.wait_to_add(request.target, round_trip_of(request)) : 0);
     const Cycles left = whole_cycles(passage.sender_free);
     const Cycles acknowledged = acknowledgement_of(packet, arrival);
     observers_.tell(&Observer::departed, request, now / kFinePerCycle, arrival);
@@ -232,7 +285,7 @@ inline Fine Network::send_write(const Request& request, Fine now) {
     base::prefetch<base::Cache::kOuter>(target.memory + request.remote, 1);
     deliver(request.target, kept_landing_of(request, arrival));
     // An addition that returns the old value is acknowledged by that reply.
-    if (request.kind != Kind::kAdd || request.local == 0) {
+    if (!fetches) {
         tell_sender(request, left, acknowledged, nullptr);
     }
     return passage.sender_free;

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "blackhole/chip/observer.hpp"
+#include "blackhole/noc/counters.hpp"
 #include "blackhole/noc/deliveries.hpp"
 #include "blackhole/noc/dram_order.hpp"
 #include "blackhole/noc/links.hpp"
@@ -53,11 +54,15 @@ private:
     struct alignas(64) Queued {
         Request request;
         uint32_t next = kNone;
+        /// It is a read whose request has not yet left its sender.
+        bool is_asking = false;
         bool was_held_back = false;
         bool is_dropped = false;
     };
     struct Port {
         Fine free_at = 0;
+        /// When its tile's own writes will have left, if nothing holds them up.
+        Fine writes_out_at = 0;
         uint32_t queued_bytes = 0;
         uint32_t first = kNone;
         uint32_t last = kNone;
@@ -73,6 +78,8 @@ private:
     void take_next();
     void send_taped(const Request& request, Port& port, Fine now);
     void arrive_at_port(uint32_t slot, Cycles time);
+    void poll(uint32_t slot, Cycles time);
+    Cycles round_trip_of(const Request& request) const;
     void serve(unsigned port_number);
     void schedule(unsigned port_number);
     void depart(uint32_t slot, Port& port, Fine now);
@@ -98,6 +105,8 @@ private:
     uint32_t free_slot_ = kNone;
     std::array<Port, kPorts> ports_;
     Links links_;
+    const size_t tile_count_;
+    Counters counters_;
     Payloads payloads_;
     DramOrder dram_order_;
 };

@@ -29,7 +29,8 @@ struct Request {
         kWrite,
         kWriteWord,
         kAdd,
-        kOldValue  ///< The reply to an addition that asked for it.
+        kOldValue,  ///< The reply to an addition that asked for it.
+        kPoll,      ///< No packet: `word` has the device::PollSteps of its sender.
     };
 
     /// How it gets to another card: see device::kRelayed.
@@ -149,6 +150,19 @@ struct Delivery {
             .flags = request.flags};
 }
 
+/// What a read, or an addition that asked for the old value, brings back. It has no data yet.
+[[gnu::always_inline]] inline Delivery answer_of(const Request& request, Cycles time) {
+    const bool is_read = request.kind == Request::Kind::kRead;
+    return {.time = time,
+            .address = is_read ? request.local : request.remote,
+            .bytes = request.bytes,
+            .word = request.word,
+            .kind = is_read ? Delivery::Kind::kReadData : Delivery::Kind::kOldValue,
+            .cpu = request.cpu,
+            .flags = request.flags,
+            .tag = request.tag};
+}
+
 /// What tells its sender when it is over. `dram` is where that still has to copy it to, or null.
 [[gnu::always_inline]] inline Delivery departure_of(const Request& request, Cycles left,
                                                     Cycles acknowledged, std::byte* dram) {
@@ -157,7 +171,7 @@ struct Delivery {
             .address = request.local,
             .bytes = request.bytes,
             .cycles_in_flight = static_cast<uint32_t>(acknowledged - left),
-            .kind = request.kind == Request::Kind::kAdd ? Delivery::Kind::kAddSent
+            .kind = request.kind >= Request::Kind::kAdd ? Delivery::Kind::kAddSent
                                                         : Delivery::Kind::kWriteSent,
             .cpu = request.cpu,
             .flags = request.flags};

@@ -12,6 +12,7 @@ const device::CommonCalls& common_calls() {
         add_debug_calls(table);
         add_buffer_calls(table);
         add_word_calls(table);
+        add_runtime_costs(table);
         return table;
     }();
     return calls;

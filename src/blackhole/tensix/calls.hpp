@@ -16,6 +16,7 @@ jit::ProbeHook probe_hook();
 // The parts of CommonCalls that need a Tensix core, each in a file of its own.
 void add_buffer_calls(device::CommonCalls& calls);
 void add_word_calls(device::CommonCalls& calls);
+void add_runtime_costs(device::CommonCalls& calls);
 
 // What ends a Trial's batch: the barrier, and then the pushes, at the back, or the pops.
 void await_transfers(Processor& cpu, uint32_t flags, uint32_t tag);

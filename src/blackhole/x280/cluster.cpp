@@ -142,7 +142,7 @@ void Cluster::touch(X280Cpu& caller, uint32_t pointer, size_t bytes, Probed kind
                     bytes, offset, region->name, region->bytes);
     }
     constexpr uint32_t kLine = Cache::kLineBytes;
-    constexpr auto kFill =
+    static const auto kFill =
         static_cast<Cycles>(x280_costs::kLineFillNanoseconds * costs::kCyclesPerMicrosecond / 1000);
     for (uint32_t line = offset / kLine * kLine; line < offset + bytes; line += kLine) {
         if (cache_.use(caller.number(), region->view + line, region->address + line,

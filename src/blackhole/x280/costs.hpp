@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cmath>
+#include "base/fitted.hpp"
 #include "blackhole/chip/costs.hpp"
 #include "jit/cpu_model.hpp"
 
@@ -13,28 +14,34 @@ namespace x280_costs {
 
 // In cycles of the X280's own clock.
 /// A core issues up to two instructions in a cycle.
-constexpr double kOperation = 0.6;     // Fitted to X2.
-constexpr Cycles kLocalWord = 30;      // X9: globals and stacks are not cached.
-constexpr Cycles kLineFlush = 14;      // Fitted to X6. Dirty or not.
-constexpr Cycles kLinePush = 28;       // Fitted to X7.
-constexpr Cycles kMailboxLook = 259;   // X9.
-constexpr Cycles kNocWrite = 144;      // X9: a message of 16 bytes to a Tensix core.
+SUNFLECK_FITTED(double, kOperation, 0.6);  // Fitted to X2.
+/// An access past the cache, as all to globals and stacks are. X9 measures it.
+SUNFLECK_FITTED(Cycles, kLocalWord, 29);
+/// Dropping a line from the cache, dirty or not.
+SUNFLECK_FITTED(Cycles, kLineFlush, 14);  // Fitted to X6.
+/// Pushing a line to another cluster is one store past the cache.
+inline const Cycles kLinePush = kLocalWord;  // Inferred from X7.
+/// A look at a line of the mailbox. X9 measures it.
+SUNFLECK_FITTED(Cycles, kMailboxLook, 259);
+/// A message of 16 bytes to a Tensix core. X9 measures it.
+SUNFLECK_FITTED(Cycles, kNocWrite, 144);
 constexpr double kVectorLane = 0.125;  // Estimated: 256 bits in a cycle.
 
 // In the library of threads, likewise.
-constexpr Cycles kStartUp = 9600;  // Fitted to X1.
+/// Clearing a thread's data, and starting its cores.
+SUNFLECK_FITTED(Cycles, kThreadStartUp, 9600);  // Fitted to X1.
 /// A call's own instructions, and one word of local memory.
 constexpr Cycles kCall = 36;  // Estimated.
 /// Handing a function to another core, or its end back: a few local words, and a fence.
-constexpr Cycles kHandOver = 220;  // Fitted to X3.
+SUNFLECK_FITTED(Cycles, kHandOver, 220);  // Fitted to X3.
 /// Copying a command into a ring, or out of one.
-constexpr Cycles kRingCommand = 8 * kLocalWord;  // Estimated: 64 bytes.
+inline const Cycles kRingCommand = 8 * kLocalWord;  // Estimated: 64 bytes.
 /// From a write into a ring until the cluster that polls it has read it.
-constexpr Cycles kRingLatency =
+inline const Cycles kRingLatency =
     2 * kMailboxLook;  // Estimated: a look for its mark, and one for it.
 
 /// A line that is not in the cache comes from DRAM.
-constexpr double kLineFillNanoseconds = 185;  // Fitted to X5.
+SUNFLECK_FITTED(double, kLineFillNanoseconds, 185);  // Fitted to X5.
 
 }  // namespace x280_costs
 

@@ -10,8 +10,6 @@ namespace {
 namespace costs = blackhole::costs;
 using engines::Reason;
 
-/// An operation or a node, interpreted on the X280. No figure is published: this is an estimate.
-constexpr Cycles kCyclesPerOperation = 16;
 constexpr size_t kMostStreams = 4;
 constexpr size_t kMostGraphs = 2;
 constexpr size_t kMostKept = 8;
@@ -194,7 +192,7 @@ void CardEngines::act(Dispatcher& dispatcher, Cycles time) {
     }
     const uint64_t before = engine.interpreter.work();
     const auto request = engine.interpreter.step(time / costs::kCyclesPerTick);
-    dispatcher.work(kCyclesPerOperation *
+    dispatcher.work(costs::kEngineOperation *
                     std::max<uint64_t>(engine.interpreter.work() - before, 1));
     if (const auto* command = std::get_if<engines::Submitted>(&request)) {
         engine.offer = job_of(*command, engine.interpreter.script());

@@ -31,7 +31,8 @@ MessageArgs args_of(const Dynamic& options, uint32_t queue_address = 0) {
                      options.max_live,
                      queue_address,
                      options.queue_messages,
-                     options.bins,
+                     static_cast<uint16_t>(options.bins),
+                     static_cast<uint16_t>(!follows_later_release()),
                      options.idle_cycles,
                      options.flush_age};
     std::copy_n(options.handlers.begin(),

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/assert.hpp"
+#include "blackhole/x280/costs.hpp"
 #include "komorebi/core_state.hpp"
 #include "report/finding.hpp"
 
@@ -13,9 +14,6 @@ namespace {
 using km::detail::IdleReport;
 using km::detail::MessageCounts;
 
-/// The dispatcher's look at one rank's report. Fitted to Komorebi's time for a short run on 120
-/// cores, most of which is its end.
-constexpr Cycles kSweepCyclesPerRank = 690;
 constexpr uint32_t kEqualSweeps = 2;
 
 /// Counts wrap, so only their differences mean anything.
@@ -127,7 +125,9 @@ void MessageRuns::act(Dispatcher& dispatcher, Cycles time) {
     };
     if (sweeps_++ < kEqualSweeps || !std::ranges::all_of(dispatchers_.all(), has_begun)) {
         ++all_sweeps_;
-        dispatcher.work(kSweepCyclesPerRank * reports_.size());
+        // Each report is a look at the X280's mailbox.
+        dispatcher.work(
+            blackhole::X280Clock{}(blackhole::x280_costs::kMailboxLook)*reports_.size());
         return;
     }
     run_->ends_at = time + dispatcher.send_latency();

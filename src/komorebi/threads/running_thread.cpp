@@ -80,7 +80,7 @@ void RunningThread::serve(X280Cpu& cpu) {
     if (cpu.number() != 0) {
         return cores.work(cpu);
     }
-    cpu.spend(clock(blackhole::x280_costs::kStartUp));
+    cpu.spend(clock(blackhole::x280_costs::kThreadStartUp));
     result_.state = "running";
     const auto code = static_cast<uint32_t>(view(0) != 0 ? cpu.call(view(0)) : 0);
     cpu.catch_up();

@@ -39,10 +39,26 @@ TEST(Links, APacketWaitsExactlyWhenItsRouteMeetsAnother) {
                                       [&](const auto& output) { return used.contains(output); });
         Links links;
         const Fine alone = links.send(first, 0).sent;
-        ASSERT_EQ(links.send(second, 0).sent, meet ? 2 * alone : alone);
+        // Between routers a packet is 33 flits of a cycle each. Into a tile it takes as long as
+        // alone.
+        const Fine wait = second.to.x == first.to.x && second.to.y == first.to.y ? alone : fine(33);
+        ASSERT_EQ(links.send(second, 0).sent, meet ? alone + wait : alone);
         meetings += meet ? 1 : 0;
     }
     EXPECT_GT(meetings, 50);
+}
+
+TEST(Links, RequestsTakeTurnsWithWritesAndPassReplies) {
+    const Links::Packet request{0, {1, 2}, {9, 5}};
+    const Fine turn = fine(costs::kChannelTurn);
+    for (const bool is_reply : {false, true}) {
+        Links links;
+        links.send({0, {3, 2}, {5, 2}, 16384, is_reply}, 0);
+        const Fine first = links.send_request(request, 0);
+        EXPECT_EQ(first, is_reply ? 0 : fine(257));
+        EXPECT_EQ(links.send_request(request, 0), first + turn);
+        EXPECT_EQ(links.send_request({1, {1, 2}, {9, 5}}, 0), 0);
+    }
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 
 namespace km::detail {
 
+using sunfleck::device::kBeginPolls, sunfleck::device::kLastPoll, sunfleck::device::kStopPolls;
+
 class MessageReader : MessageQueues {
 public:
     MessageReader(const Core& core, const km_command_t& command)
@@ -20,7 +22,6 @@ public:
     }
 
     [[gnu::noinline, gnu::flatten]] void run() {
-        unmetered();
         common().store_word(SUNFLECK_KM_MESSAGES(packets), 0);
         if (ranks_ == 0) {
             refuse(kWhereMessagesCounter, 0,
@@ -33,9 +34,6 @@ public:
 
 private:
     static constexpr uint32_t kFilled = kDirectBook + offsetof(DirectBook, filled);
-    /// Moving 64 bytes within L1. An estimate: 16 loads and stores.
-    static constexpr uint32_t kMoveLineCycles = 208;
-
     bool keep_counters() {
         const uint32_t index = rank_ - ranks_;
         const uint32_t workers = workers_on(island()).len;
@@ -58,7 +56,11 @@ private:
             !load_overlay(role_, overlay_of_handler(handler(role_.command())))) {
             return false;
         }
-        while (await_commit() && await_free_page() && await_short_backlog() && fetch()) {
+        while (await_commit() && await_free_page() && (is_polling_ || await_short_backlog()) &&
+               fetch()) {
+        }
+        if (is_polling_) {
+            poll_tail(kStopPolls);
         }
         if (!ended_) {
             return false;
@@ -127,8 +129,44 @@ private:
         return {static_cast<WaitEnd>(code), word()};
     }
 
+    FORCE_INLINE void poll_tail(uint32_t steps) const {
+        common().poll_core(home_.counter, steps, noc_index);
+    }
+
+    /// Whether it would fetch a message at once.
+    FORCE_INLINE bool has_room() const {
+        return !newer(packets_ - (kPacketPages - 1),
+                      common().load_word(SUNFLECK_KM_MESSAGES(done))) &&
+               !newer(
+                   (common().load_word(SUNFLECK_KM_MESSAGES(posted)) & -kPostStep) - kShortBacklog,
+                   common().load_word(SUNFLECK_KM_MESSAGES(sorted)));
+    }
+
+    /// The card's reader learns of messages by polling its tail on the counter core. This one is
+    /// woken by its commit word, and then takes the time that the poll would.
+    FORCE_INLINE void read_tail() {
+        const bool flat_out = args_.polls_flat_out != 0;
+        if (!is_polling_) {
+            const uint32_t began = hop_clock();
+            poll_tail(flat_out ? kBeginPolls | kLastPoll : kLastPoll);
+            noc_async_atomic_barrier();
+            end_part(HopPart::kTailRead, began);
+        } else if (flat_out) {
+            poll_tail(kLastPoll | kStopPolls);
+            noc_async_atomic_barrier();
+        }
+        is_polling_ = false;
+    }
+
     /// Waits for the message at the head. False at the end, or after a give-up.
     FORCE_INLINE bool await_commit() {
+        if (!is_polling_ && committed(common().load_word(commit_address(head_))) == 0 &&
+            has_room()) {
+            is_polling_ = true;
+            if (args_.polls_flat_out != 0) {
+                poll_tail(kBeginPolls);
+            }
+        }
         for (uint32_t seen = spent_bits();;) {
             const WordChange change = await_news(seen);
             seen = change.word;
@@ -214,7 +252,7 @@ private:
             take(kInbox + sizeof(Inbox) +
                  in_l1<Inbox>(kInbox).head++ % Inbox::kMessages * slot_bytes_);
         }
-        common().spend(count * slot_bytes_ / kLineBytes * kMoveLineCycles);
+        pay(Toll::kLineToL1, count * slot_bytes_ / kLineBytes);
         taken_aside_ += count;
         return count;
     }
@@ -227,18 +265,19 @@ private:
             }
             return hand_over(next_page(), take_side_mail(next_page()));
         }
+        read_tail();
         // An overflow may have carried the head's bit away; the marks then show it.
         const uint32_t ready = committed(common().load_word(commit_address(head_)));
         const uint32_t count = ready == 0                        ? 1
                                : ready < args_.packet_messages() ? ready
                                                                  : args_.packet_messages();
+        const uint32_t page = next_page();
+        const uint32_t began = hop_clock();
+        noc_async_read(queue_address(home_, head_), page + kLineBytes, count * slot_bytes_);
         const bool was_idle = reported_idle_;
         if (was_idle) {
             report({});
         }
-        const uint32_t page = next_page();
-        noc_async_read(queue_address(home_of(rank_), head_), page + kLineBytes,
-                       count * slot_bytes_);
         noc_async_read_barrier();
         if (was_idle) {
             // The dispatcher must not think this core idle once compute has the messages.
@@ -253,6 +292,8 @@ private:
                                args_.queue_messages});
             }
         }
+        pay(Toll::kL1Load, count);
+        end_part(HopPart::kQueueRead, began);
         state_.head = head_ += count;
         laps_ += (head_ & (args_.queue_messages - 1)) == 0 ? 1 : 0;
         return hand_over(page, count);
@@ -302,6 +343,7 @@ private:
     }
 
     const uint32_t pages_;
+    const Home home_ = home_of(rank_);
     uint32_t head_ = 0;
     uint32_t laps_ = 0;
     uint32_t packets_ = 0;
@@ -312,6 +354,7 @@ private:
     // As last seen.
     uint32_t done_[3] = {};
     uint32_t sorted_ = 0;
+    bool is_polling_ = false;
     bool reported_idle_ = false;
     bool ended_ = false;
 };

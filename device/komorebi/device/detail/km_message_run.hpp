@@ -84,6 +84,20 @@ inline MessageArgs message_args(const Role& role) {
     return __builtin_bit_cast(MessageArgs, words);
 }
 
+/// The parts of a hop that `sunfleck calibrate` times.
+enum class HopPart : uint32_t { kInBin, kReservation, kQueueWrite, kCommit, kTailRead, kQueueRead };
+
+#ifdef SUNFLECK_KM_TIME_HOP_PART
+FORCE_INLINE uint32_t hop_clock() { return wall(); }
+/// For several messages, `began` is the sum of their times.
+FORCE_INLINE void end_part(HopPart part, uint32_t began, uint32_t count = 1) {
+    SUNFLECK_KM_TIME_HOP_PART(part, count * wall() - began, count);
+}
+#else
+FORCE_INLINE uint32_t hop_clock() { return 0; }
+FORCE_INLINE void end_part(HopPart /*part*/, uint32_t /*began*/, uint32_t /*count*/ = 1) {}
+#endif
+
 /// One kernel's view of a run.
 class MessageRun {
 protected:

@@ -15,11 +15,6 @@ constexpr uint32_t kOverlayBook = SUNFLECK_KM_OVERLAY_BOOK;
 constexpr uint32_t kOverlayBook = 0;
 #endif
 
-/// Looking an overlay up. Fitted to Komorebi's time for a load that finds it held.
-constexpr uint32_t kOverlayLookCycles = 64;
-/// Choosing a slot, and emptying its CPU's instruction cache. Fitted to its time for a small load.
-constexpr uint32_t kOverlayInstallCycles = 420;
-
 /// Added to the number of another program's overlay, so that it is not found.
 constexpr uint32_t kForeignOverlay = 1U << 31;
 
@@ -51,7 +46,7 @@ inline uint32_t take_slot(uint32_t part) {
     const auto age_of = [&](const OverlayBook::Held& held) {
         return static_cast<uint16_t>(book.uses[part] - held.used_at);
     };
-    for (uint32_t overlay = 0; overlay < kOverlays; ++overlay) {
+    for (uint32_t overlay = 0; overlay < kOverlays && taken < book.slots[part].count; ++overlay) {
         if (OverlayBook::Held& held = book.held[overlay][part]; held.slot != 0) {
             ++taken;
             oldest = held.calls == 0 && (oldest == nullptr || age_of(held) > age_of(*oldest))
@@ -109,7 +104,7 @@ inline bool fetch_parts(const Role& reader, uint32_t overlay, uint32_t missing) 
         fetched |= left & -left;
     }
     noc_async_read_barrier();
-    common().spend(kOverlayInstallCycles);
+    pay(Toll::kOverlayInstall);
     for (uint32_t left = fetched & ~1U; left != 0; left &= left - 1) {
         common().store_word(wanted_address(__builtin_ctz(left)), 0);
     }
@@ -120,16 +115,19 @@ inline bool fetch_parts(const Role& reader, uint32_t overlay, uint32_t missing) 
 
 /// `number` is the run's, and not a program's own.
 [[gnu::noinline, gnu::flatten]] inline bool load_overlay(const Role& kernel, uint32_t number) {
-    unmetered();
-    common().spend(kOverlayLookCycles);
+    pay(Toll::kL1Load);  // The book is in L1.
 #ifdef COMPILE_FOR_BRISC
-    uint32_t parts = 0;
+    uint32_t lines = 0;
     uint32_t missing = 0;
-    for (uint32_t part = 0; part < kParts; ++part) {
-        parts |= has_part(number, part) ? 1U << part : 0;
-        missing |= is_held(number, part) ? 0 : parts & 1U << part;
+    if (kOverlayBook != 0 && number < kOverlays) {
+#pragma GCC unroll 5
+        for (uint32_t part = 0; part < kParts; ++part) {
+            const uint32_t size = overlay_book().directory[number][part].lines;
+            lines |= size;
+            missing |= size != 0 && overlay_book().held[number][part].slot == 0 ? 1U << part : 0;
+        }
     }
-    if (parts == 0) {
+    if (lines == 0) {
         return refuse(kernel, kGaveBadItem, kWhereOverlayFind,
                       {"the program has no overlay {}", number % kForeignOverlay});
     }
@@ -158,7 +156,6 @@ inline bool fetch_parts(const Role& reader, uint32_t overlay, uint32_t missing) 
 [[gnu::noinline, gnu::flatten]] inline uint32_t call_overlay(uint32_t number,
                                                              const volatile void* first,
                                                              const volatile void* second) {
-    unmetered();
     OverlayBook::Held& held = overlay_book().held[number][kOwnPart];
     const bool is_fresh = held.is_fresh != 0;
     held.is_fresh = 0;
