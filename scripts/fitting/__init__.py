@@ -1,0 +1,1 @@
+"""Fitting the time models' constants to the rows of `sunfleck calibrate`."""
