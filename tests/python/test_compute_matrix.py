@@ -346,10 +346,10 @@ def test_a_product_waits_for_the_unpackers_where_its_tiles_are_wide_or_few(tmp_p
     def cycles(name, case):
         times = []
         with open_bench(tmp_path, INCLUDES, cases, [name], math_fidelity="LoFi") as bench:
-            for count in 10, 110:
+            for count in 1, 10, 110:  # The first command of a handler takes longer.
                 bench(case, x, x, count)
                 times.append(bench.event.microseconds * 1350)
-        return (times[1] - times[0]) / 100
+        return (times[2] - times[1]) / 100
 
     # An unpacker fetches 128 bytes in a cycle, and a product takes 16 cycles.
     assert 8 * 16 <= cycles("bfloat16", "2 x 4") <= 8 * 16 * 1.15

@@ -1,10 +1,11 @@
 # ruff: noqa: F811
 """The transport at its extremes, against what the published parts of a hop add up to."""
 
+import numpy as np
 import pytest
 
 from talk_support import session, warnings  # noqa: F401
-from test_messages import Courier
+from test_messages import KERNELS, Courier, plain_program
 
 CYCLES_OF_A_BIN = 394 + 423 + 329
 CYCLES_OF_A_VISIT = 386
@@ -23,9 +24,13 @@ def cycles_of_one_more(courier, ranks, hops, **options):
 
 
 def test_bins_leave_one_by_one(session):
-    # With one bin and 30 ranks, nearly every message leaves alone.
-    each = cycles_of_one_more(Courier(session, bins=1), 30, 9) / 10
-    assert CYCLES_OF_A_BIN < each < CYCLES_OF_A_BIN + 3 * CYCLES_OF_A_VISIT
+    arrivals = session.empty((120, 4), "uint32", shard_grid=session.grid)
+    run = session.load(plain_program(KERNELS / "fan_out.cpp").dynamic(1))
+    run.wait(run.submit(1, (0, 14), [arrivals.address], exclusive=True))
+    run.stop()
+    gaps = np.diff(np.sort(arrivals.read()[1:12, 0]))
+    assert np.median(gaps) == pytest.approx(CYCLES_OF_A_BIN, rel=0.2)
+    assert gaps.min() > CYCLES_OF_A_BIN / 2
 
 
 def test_messages_for_one_rank_go_at_the_pace_of_its_compute(session):

@@ -132,7 +132,7 @@ def test_a_barrier_removed_from_our_own_writer_is_reported_as_a_race(tmp_path):
         # With no barrier a message may be read before it is written, which its reader can notice.
         with contextlib.suppress(km.CommandTimeout):
             courier.run.wait(courier.submit(0, 4, 8, 2))
-    write = line_of(tmp_path / header, "noc_async_write(address_of(piece)")
+    write = line_of(tmp_path / header, "noc_async_write(source, queue_address")
     assert any(
         "[race]" in text and f"{device / header.parent}/{write}" in text and "write_barrier" in text
         for text in findings
