@@ -45,6 +45,7 @@ inline Context& Core::hand_over_to(Cpu* next) {
     if (next == nullptr) {
         return worker_context_;
     }
+    ran_last_time_ |= next->bit_;
     next->now = *next->ready_at_;
     next->limit = next->call_limit = end_;
     next->private_limit = end_ + kPrivateQuantum;
@@ -66,7 +67,7 @@ Cycles Core::run_until(Cycles end) {
     end_ = end;
     running_ = &Cpu::running_;
     if (Cpu* first = pick()) {
-        prefetch_state();
+        prefetch_state(std::exchange(ran_last_time_, 0) | first->bit_);
         enter(hand_over_to(first));
     }
     return next_time();
@@ -92,7 +93,7 @@ void Core::run_ahead(const Turns::Terms& terms) {
     turns_ = {.are_taken = true, .able = uint8_t(turns_.able | turns_.paused), .terms = terms};
     running_ = &Cpu::running_;
     if (Cpu* first = next_in_turn(0)) {
-        prefetch_state();
+        prefetch_state(~0U);
         enter(give_turn_to(first));
     }
     turns_.are_taken = false;

@@ -80,7 +80,8 @@ protected:
     virtual Changed handle_event() { return {}; }
     /// A CPU is about to run. The other cores have pushed this one out of the host's cache, and
     /// asking for its state all at once overlaps misses that it would otherwise take one by one.
-    virtual void prefetch_state() const {}
+    /// `likely` has a bit for each CPU that may run.
+    virtual void prefetch_state(unsigned /*likely*/) const {}
     /// From one of its CPUs: the present `run_until` ends at `end`, if that is sooner.
     void end_window_at(Cpu& running, Cycles end) {
         running.limit = running.call_limit = end_ = std::min(end_, end);
@@ -114,6 +115,8 @@ private:
     uint8_t cpu_count_ = 0;
     uint8_t word_watchers_ = 0;
     uint8_t activity_watchers_ = 0;
+    /// A bit for each CPU that ran in the latest `run_until`.
+    uint8_t ran_last_time_ = 0;
     bool faulted_ = false;
     Turns turns_;
     std::array<Cycles, kMaxCpus> ready_at_;

@@ -206,12 +206,15 @@ void Tensix::take_answer(const Delivery& delivery) {
     wake_at_barrier(cpu, delivery.due());
 }
 
-void Tensix::prefetch_state() const {
+void Tensix::prefetch_state(unsigned likely) const {
     constexpr size_t kHotStackBytes = 640;
-    for (const Processor& cpu : processors_) {
-        base::prefetch(cpu.stack().top() - kHotStackBytes, kHotStackBytes);
+    for (size_t number = 0; number < processors_.size(); ++number) {
+        if ((likely >> number & 1) != 0) {
+            const Processor& cpu = processors_[number];
+            base::prefetch(cpu.stack().top() - kHotStackBytes, kHotStackBytes);
+            base::prefetch(&cpu, sizeof cpu);
+        }
     }
-    base::prefetch(&processors_, sizeof processors_);
 }
 
 bool Tensix::skip_division(ucontext_t& context) {

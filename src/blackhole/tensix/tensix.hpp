@@ -166,7 +166,7 @@ private:
     void take_answer(const Delivery& delivery) override;
     void note_landing(const Changed& changed, Cycles time) override;
     void wake_the_cancelled(Cycles time);
-    void prefetch_state() const override;
+    void prefetch_state(unsigned likely) const override;
     const char* explain_access(uintptr_t address) const override {
         return AddressSpace::explain(address);
     }
