@@ -2,16 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "blackhole/chip/costs.hpp"
 #include "host/device.hpp"
 #include "sunfleck/errors.hpp"
 
 namespace sunfleck::detail {
 
 void build_with_wheel(KernelPlan& plan, const std::filesystem::path& root) {
-    // ttnn's kernels divide floats, which its compiler must do in software. The time is an
-    // estimate.
-    constexpr unsigned kCyclesInSoftware = 100;
-
     std::error_code error;
     const std::filesystem::path wheel = read_symlink(root / "tt_metal", error).parent_path();
     if (error) {
@@ -27,7 +24,7 @@ void build_with_wheel(KernelPlan& plan, const std::filesystem::path& root) {
     plan.first_lines += "#define SUNFLECK_WITH_WHEEL\n";
     plan.last_lines += kAsTtMetalBuilds;
     plan.first_header = root / "standard.h";
-    plan.software_float_cycles = kCyclesInSoftware;
+    plan.software_float_cycles = blackhole::costs::kSoftwareDivide;
 }
 
 void precompile_for_wheel(const std::filesystem::path& root, const Device& device) noexcept {

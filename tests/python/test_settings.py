@@ -118,6 +118,7 @@ def test_whatever_has_a_device_reads_that_devices_settings():
         if re.search(r"settings::Values(\(\)|\{\}| \w+;)", path.read_text())
     }
     assert readers == {
+        "base/fitted.cpp",
         "host/host_resources.cpp",
         "host/installation.cpp",
         "host/settings.cpp",

@@ -55,6 +55,10 @@ constexpr Cycles kLibraryScan = 5;        // For a byte: a load, a step and a br
 constexpr Cycles kLibraryRounding = 30;   // floor, ldexp and their like. Estimated.
 constexpr Cycles kLibraryFunction = 150;  // exp, sin and their like. Estimated.
 
+// Only in ttnn's kernels.
+/// A float's division or square root, which its compiler does in software.
+constexpr unsigned kSoftwareDivide = 100;  // Estimated.
+
 // The network.
 constexpr Cycles kHop = 9;  // ISA: from one router to the next.
 /// From a tile to its router, and from the last router to its tile. Fitted to LAT's single
