@@ -22,11 +22,10 @@ std::shared_ptr<const blackhole::Change> change_of(const WhatIf& what_if) {
                              .free_calls = asked.value("free_calls", std::vector<uint64_t>()),
                              .free_zone = asked.value("free_zone", ""),
                              .surveys = what_if.surveys()};
-    if (asked.contains("batch")) {
-        const nlohmann::json& batch = asked.at("batch");
-        change.batch = {batch.at("role").get<unsigned>(), batch.at("reads").get<bool>(),
-                        batch.at("barriers").get<uint32_t>(),
-                        batch.at("buffers").get<std::vector<uint32_t>>()};
+    for (const nlohmann::json& batch : asked.value("batches", nlohmann::json::array())) {
+        change.batches.at(batch.at("role").get<unsigned>()) = {
+            batch.at("reads").get<bool>(), batch.at("barriers").get<uint32_t>(),
+            batch.at("buffers").get<std::vector<uint32_t>>()};
     }
     return std::make_shared<const blackhole::Change>(std::move(change));
 }
@@ -162,6 +161,9 @@ void WhatIfRun::note_halt(std::span<const unsigned> cores) {
                 is_cut_short_ |= cpu.state() != sim::Cpu::State::kFinished;
                 work_ += cpu.operations() + (cpu.trial != nullptr ? cpu.trial->places() : 0);
                 results_ += cpu.trial != nullptr ? cpu.trial->results() : 0;
+                if (cpu.trial != nullptr && cpu.trial->fails_to_batch()) {
+                    facts_["fails_to_batch"] = true;
+                }
             }
         }
     }

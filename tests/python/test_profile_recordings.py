@@ -121,6 +121,35 @@ def test_two_recordings_stand_side_by_side(command, tmp_path):
     assert status == 1 and "grown by 5%, from 100.00 to 105.00 us" in errors
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.rstrip(),
+        lambda text: text.replace("\n", "\n\n"),
+        lambda text: "".join(json.dumps(json.loads(line)) + "\n" for line in text.splitlines()),
+    ],
+    ids=["BOM and CRLF", "no last newline", "empty lines", "spaces"],
+)
+def test_a_recording_opens_however_it_was_saved(command, tmp_path, saved):
+    clean = recording(tmp_path / "clean", ("sum", 1), ("product", 2))
+    clean.write_text(clean.read_text().replace('{"version":1', '{"version":2'))
+    (tmp_path / "saved").write_bytes(saved(clean.read_text()).encode())
+    assert command("saved") == command("clean")
+
+
+def test_a_recording_that_is_cut_short_or_foreign_says_so(command, tmp_path):
+    whole = recording(tmp_path / "whole", ("sum", 1), ("product", 2)).read_text()
+    for name, text, message in (
+        ("cut", whole[:-30], "ends in the middle of a run"),
+        ("other.jsonl", '{"rows": 3}\n', "line 1 of other.jsonl is not a run"),
+        ("empty.jsonl", "", "has no run"),
+    ):
+        (tmp_path / name).write_text(text)
+        status, printed, errors = command(name)
+        assert status != 0 and message in errors and ("sum" in printed) == (name == "cut")
+
+
 def test_runs_of_unknown_time_never_pass_the_gate(command, tmp_path):
     (tmp_path / "full").write_text(VERSION_1.read_text() + "\n")
     assert "1 have no time recorded" in command("full")[1]
@@ -133,7 +162,7 @@ def test_runs_of_unknown_time_never_pass_the_gate(command, tmp_path):
     [
         ("--max-growth=5 model", "--max-growth needs --compare"),
         ("--compare=model --max-growth=nan model", "'nan' is not a percentage"),
-        ("--compare=missing model", "No such file"),
+        ("--compare=missing model", "there is no file missing"),
         ("--compare=empty model", "empty has no run"),
         ("--compare=text model", "line 1 of text is not a run"),
         ("--compare=model --save=model text", "would be overwritten"),

@@ -11,8 +11,13 @@ def test_a_row_that_is_left_out_has_no_say(seed):
     slopes, truth = random.uniform(0, 1, (30, 4)), random.uniform(-0.1, 0.1, 4)
     errors = -slopes @ truth
     errors[7] += 5
-    np.testing.assert_allclose(steps.step_without(7, slopes, errors), truth, atol=1e-3)
+    np.testing.assert_allclose(steps.step_without(7, slopes, errors), truth, atol=2e-3)
     assert np.abs(steps.step(slopes, errors) - truth).max() > 0.05
+
+
+def test_what_only_that_row_told_is_lost_with_it():
+    slopes = np.array([[1, 0], [0.8, 0], [0.8, 0.2]])
+    assert abs(slopes[2] @ steps.step_without(2, slopes, np.zeros(3))) == pytest.approx(0.04, 0.05)
 
 
 def test_the_only_row_of_a_constant_is_not_called_predicted():

@@ -10,6 +10,7 @@ import pytest
 import komorebi as km
 import sunfleck
 from support import line_of
+from test_messages import Courier
 from what_if_programs import KERNELS, habits, komorebi_copy, one_way, squares
 
 #: A program, what makes it slow, the first remedy, and that remedy as the program's parameters.
@@ -102,6 +103,31 @@ def test_a_change_of_times_leaves_the_results_alone(monkeypatch, seed, timing):
     assert any("batched" in gain.change for gain in found.remedies)
     assert len(results) > len(found.gains) and len({*results}) == 1
     assert found.remarks == [] and [gain for gain in found.gains if gain.notes] == []
+
+
+def test_two_slow_movers_are_batched_together(session):
+    slow = partial(squares, session, read_batch=1, write_batch=1, pages=(2, 2))
+    first = sunfleck.what_if(slow).remedies[0]
+    assert "reads batched" in first.change and "writes batched" in first.change
+    by_hand = squares(session, read_batch=8, write_batch=8, pages=(16, 16))
+    assert first.microseconds == pytest.approx(by_hand, rel=0.1)
+
+
+def test_a_batch_that_cannot_form_gets_no_time(session):
+    found = sunfleck.what_if(partial(habits, session, "writes back"))
+    assert not any("reads batched" in gain.change for gain in found.gains)
+    assert any("reads batched" in remark and "by hand" in remark for remark in found.remarks)
+
+
+def test_the_transport_of_messages_is_not_the_users_to_change(session):
+    def walk():
+        courier = Courier(session)
+        courier.run.wait(courier.submit(0, 30, 4, 5))
+        courier.check()
+
+    found = sunfleck.what_if(walk)
+    assert found.remedies == [] and found.remarks == []
+    assert found.microseconds == pytest.approx(found.profile.total_microseconds, rel=1e-3)
 
 
 def test_a_remedy_names_its_line_and_its_memory(session):

@@ -72,7 +72,7 @@ def habits(session, way, number=0, *, pages=2):
     values = np.random.default_rng(3).integers(0, 2**16, (64, PAGE // 2), np.uint16)
     source, target = session.tensor(values, "uint16"), session.empty(values.shape, "uint16")
     layout = source.accessor_args()
-    ways = ["counts", "knows the size", "follows links"]
+    ways = ["counts", "knows the size", "follows links", "writes back"]
     return sunfleck.launch(
         session,
         reader=sunfleck.Kernel(

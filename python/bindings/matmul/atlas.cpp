@@ -1,7 +1,6 @@
 #include "ascend/compute/vector_listing.hpp"
 #include "bindings.hpp"
 #include "matmul/atlas/instance.hpp"
-#include "report/run_naming.hpp"
 #include "sunfleck/ascend_matmul.hpp"
 
 namespace sunfleck::python {
@@ -20,7 +19,6 @@ Report on_atlas(const Inputs& inputs, nb::handle out, const Tuning& tuning,
     };
     const ArrayView view = output_view(out).value();
     const nb::gil_scoped_release unlocked;
-    const profile::RunNaming naming([] { return "matmul"; });
     return ascend::matmul(inputs.a, inputs.b, view, inputs.options, tuning, settings);
 }
 

@@ -32,7 +32,7 @@ def record(
     if late := (outputs.FLAGS | {"--what-if"}) & words:
         print(f"sunfleck profile: {min(late)} after the script goes to the script", file=sys.stderr)
     events = _profile.DEFAULT_EVENTS if options.events is None else options.events
-    timeline = events if with_timelines else 0, options.start or 0
+    timeline = events if with_timelines else min(events, 0), options.start or 0
     with _profile._recording(*timeline, ("--events", "--from")) as (path, variables):
         status = run(command, script.environment(options) | variables | more)
         return _profile.Profile(path), status
@@ -69,7 +69,10 @@ def read(options: argparse.Namespace) -> _profile.Profile:
             f"{options.arguments[0]} comes after the recording {options.script}; flags go before "
             "it, as in --compare BEFORE AFTER"
         )
-    return _profile.Profile(options.script)
+    profile = _profile.Profile(options.script)
+    if len(profile) == 0:
+        raise ValueError(f"{options.script} has no run; make a recording with --save")
+    return profile
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -106,7 +109,11 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         raise ValueError("--tries needs --what-if")
     wanted = outputs.Outputs(options)
     if model.is_recording(Path(options.script)):
-        return wanted.give(read(options))
+        profile = read(options)
+        status = wanted.give(profile)
+        if model.CUT_SHORT in profile.operations:
+            raise ValueError(f"{options.script} ends in the middle of a run; record it again")
+        return status
     if options.tries_changes:
         return what_if(options, wanted)
     profile, status = record(options, with_timelines=bool(wanted.files), more={})

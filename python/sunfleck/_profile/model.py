@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from _sunfleck_native import _blackhole
 VERSION = 2
 #: How each line of a recording begins.
 MARK = b'{"version"'
+#: The name of a last run whose line is not whole, as when its process was ended as it wrote.
+CUT_SHORT = "(cut short)"
 #: What a transfer does, by its number in the file.
 WAYS = _blackhole.transfer_ways()
 
@@ -238,6 +241,7 @@ class Entry:
     has_details: bool = True
     #: False if not even those are known.
     is_timed: bool = True
+    version: int = VERSION
 
     @cached_property
     def run(self) -> Run:
@@ -255,26 +259,35 @@ def _decoded(text: bytes) -> Any:
 
 
 def _entry(line: bytes, where: str) -> Entry:
-    # Version 1 wrote an empty line once the file was full. The second is a process that was ended
-    # as it wrote.
-    if line.isspace() or (line.startswith(MARK) and not line.endswith(b"\n")):
-        return Entry("(not recorded)", 0, b"\n", where, has_details=False, is_timed=False)
+    if line.startswith(MARK) and not line.endswith((b"\n", b"}")):
+        return Entry(CUT_SHORT, 0, b"\n", where, has_details=False, is_timed=False)
     # Inside a name the quotes would be escaped, so this finds the key.
     details = line.find(b',"causes":')
     try:
         head = _decoded(line if details < 0 else line[:details] + b"}")
         if (version := head["version"]) in range(1, VERSION + 1):
             microseconds = max(head["end"], 1) / head["cycles_per_microsecond"]
-            return Entry(str(head["name"]), microseconds, line, where, details >= 0)
+            has_details = details >= 0 or "causes" in head
+            whole = line if line.endswith(b"\n") else line + b"\n"
+            return Entry(
+                str(head["name"]), microseconds, whole, where, has_details, version=version
+            )
     except (ValueError, TypeError, LookupError, ZeroDivisionError):
         raise ValueError(f"{where} is not a run of a profile") from None
     raise ValueError(f"{where} is of version {version}; this Sunfleck reads up to {VERSION}")
 
 
 def entries(path: Path) -> Iterator[Entry]:
+    version = VERSION
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            yield _entry(line, f"line {number} of {path}")
+            where = f"line {number} of {path}"
+            if not line.isspace():
+                entry = _entry(line, where)
+                version = entry.version
+                yield entry
+            elif version == 1:  # Once its file was full, it wrote an empty line for each run.
+                yield Entry("(not recorded)", 0, b"\n", where, has_details=False, is_timed=False)
 
 
 def read(path: Path) -> Iterator[Run | None]:
@@ -286,4 +299,5 @@ def is_recording(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(MARK)) == MARK
+        start = file.read(len(BOM_UTF8 + MARK)).removeprefix(BOM_UTF8)
+    return start.startswith(MARK) or path.suffix in (".json", ".jsonl")

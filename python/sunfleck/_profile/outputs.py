@@ -52,6 +52,8 @@ class Outputs:
             _check_output(name, [*inputs, *self.files[:index]])
         if options.max_growth is not None and options.compare is None:
             raise ValueError("--max-growth needs --compare, with the recording to measure from")
+        if options.compare is not None and not Path(options.compare).is_file():
+            raise ValueError(f"there is no file {options.compare}; make a recording with --save")
         self._before = None if options.compare is None else Profile(options.compare)
         if self._before is not None and len(self._before) == 0:
             raise ValueError(f"{options.compare} has no run; make a recording with --save")

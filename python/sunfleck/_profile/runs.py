@@ -15,7 +15,7 @@ NONE_RECORDED = (
     "No run was recorded. A run counts if it starts and ends, with run.stop() or with its session, "
     "while it is profiled; the host's own matmul has no modelled time."
 )
-NO_DETAILS = "the recording was full, and has no details"
+NO_DETAILS = "the recording was full or cut short, and has no details"
 _length = operator.attrgetter("microseconds")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections import Counter, defaultdict
@@ -26,6 +27,9 @@ MOVERS = ("reader", "writer")
 #: A batch has at most so many of today's barriers, and so many transfers.
 MOST_BARRIERS = 8
 MOST_TRANSFERS = 16
+#: Transfers this small need more to hide their latency.
+SMALL_BYTES = 256
+MOST_SMALL_TRANSFERS = 64
 #: The card counts a buffer's pages in 16 bits.
 MOST_PAGES = 65535
 
@@ -58,12 +62,18 @@ def candidates(run: Run, facts: dict[str, Any]) -> Iterator[Candidate]:
         for mover in facts.get("movers", {})
         for way in ("reads", "writes")
     ]
-    slow = [stream for stream in streams if stream.waits.share >= NOTABLE and stream.transfers]
+    slow = [
+        stream
+        for stream in streams
+        if stream.waits.share >= NOTABLE and stream.transfers and not _carries_messages(stream)
+    ]
     yield from _deeper_buffers(run, facts, streams)
     yield from _lower_fidelity(run, facts)
     yield from _free_zones(run)
-    for stream in slow:
-        yield from _batches(facts, stream)
+    batches = [batch for stream in slow for batch in _batches(facts, stream)]
+    yield from batches
+    for pair in itertools.combinations(batches, 2):
+        yield from _both_batched(facts, *pair)
     yield from _spread_banks(slow)
     # From one core alone, each way there and back is as long on either NoC.
     if len({each.core for each in run.tracks if each.time("transfer") >= NOTABLE * run.end}) > 1:
@@ -87,6 +97,11 @@ def _stream(run: Run, facts: dict[str, Any], mover: str, way: str) -> Stream:
 def _is_the_runtimes(waits: Spent) -> bool:
     """Whether it is km:: that waits, as for messages, with no line of the user's to edit."""
     return "/komorebi/device/" in waits.causes[0].file
+
+
+def _carries_messages(stream: Stream) -> bool:
+    """The places and the order of those transfers are not the user's to choose."""
+    return "/komorebi/device/detail/km_message_" in stream.waits.causes[0].file
 
 
 def _can_grow(facts: dict[str, Any], index: int) -> bool:
@@ -148,9 +163,11 @@ def _deeper_buffers(run: Run, facts: dict[str, Any], streams: list[Stream]) -> I
 
 def _batches(facts: dict[str, Any], stream: Stream) -> Iterator[Candidate]:
     each = math.ceil(stream.transfers / max(stream.facts["barriers"], 1))
-    if each >= MOST_BARRIERS or _is_the_runtimes(stream.waits):
+    size = sum(stream.facts.get("bytes_by_call", {}).values()) / stream.transfers
+    transfers = MOST_SMALL_TRANSFERS if 0 < size <= SMALL_BYTES else MOST_TRANSFERS
+    if 2 * each >= transfers or _is_the_runtimes(stream.waits):
         return
-    most = min(MOST_BARRIERS, MOST_TRANSFERS // each, stream.facts["most_barriers"])
+    most = min(MOST_BARRIERS, transfers // each, stream.facts["most_barriers"])
     for barriers in (2**power for power in range(most.bit_length() - 1, 0, -1)):
         # Room for two batches, in whole laps of today's buffer and in whole batches.
         pages = {}
@@ -171,15 +188,36 @@ def _batches(facts: dict[str, Any], stream: Stream) -> Iterator[Candidate]:
         if stream.buffers:
             edit += ", with one " + ("reserve and one push" if reads else "wait and one pop")
         yield Candidate(
-            {"batch": batch, "pages": [*pages.items()]},
+            {"batches": [batch], "pages": [*pages.items()]},
             f"the {stream.mover}'s {stream.way} batched, {barriers * each} behind one barrier",
             stream.waits.share,
             edit=edit + (f"; declare {_buffers_text(pages)}" if pages else ""),
             cost=f"{size_text(more)} more L1" if pages else "",
             caveat=_growth_caveat(facts) if pages else "",
             risk="the kernel may need each barrier, or rely on a buffer's size",
+            parts=frozenset([(stream.mover, stream.way)]),
         )
         return
+
+
+def _both_batched(facts: dict[str, Any], one: Candidate, other: Candidate) -> Iterator[Candidate]:
+    """Where the two movers are equally slow, neither gains much alone."""
+    batches = one.change["batches"] + other.change["batches"]
+    pages = dict(one.change["pages"])
+    for index, count in other.change["pages"]:
+        pages[index] = math.lcm(count, pages.get(index, 1))
+    if batches[0]["role"] != batches[1]["role"] and (more := _more_l1(facts, pages)) is not None:
+        edits = [each.edit.partition("; declare")[0] for each in (one, other)]
+        yield Candidate(
+            {"batches": batches, "pages": [*pages.items()]},
+            f"{one.title}, and {other.title}",
+            min(one.stake, other.stake),
+            edit="; ".join(edits + ([f"declare {_buffers_text(pages)}"] if pages else [])),
+            cost=f"{size_text(more)} more L1" if pages else "",
+            caveat=one.caveat or other.caveat,
+            risk=one.risk,
+            parts=one.parts | other.parts,
+        )
 
 
 def _other_noc(slow: list[Stream], streams: list[Stream]) -> Iterator[Candidate]:

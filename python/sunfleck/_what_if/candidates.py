@@ -26,7 +26,7 @@ class Candidate:
     caveat: str = ""
     #: The likely reason, if the program then fails or does something else.
     risk: str = ""
-    #: For a change of several buffers: which. It has to do better than a change of fewer.
+    #: For a change of several buffers or movers: which. It has to do better than a change of fewer.
     parts: frozenset[object] = frozenset()
 
 

@@ -54,7 +54,7 @@ class Baseline:
         if not self.repeats_work:
             return (
                 "The program does other work each time even without a change, so the gains "
-                "include that difference."
+                "include that difference. Only its first execution gets any input."
             )
         if not self.repeats_results:
             return (
@@ -68,6 +68,11 @@ class Baseline:
         before = self.plain
         notes = [candidate.caveat]
         risk = f" ({candidate.risk})" if candidate.risk else ""
+        if any("fails_to_batch" in run.facts for run in changed.runs):
+            return (
+                "between these barriers the kernel moves data the other way, or waits or signals, "
+                "so the whole loop has to work in blocks; try that by hand"
+            )
         if cramped := sum("lacks_room" in run.facts for run in changed.runs):
             if cramped == changed.names.count(name):
                 return "L1 has no room for it"

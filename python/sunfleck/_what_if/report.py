@@ -36,6 +36,8 @@ class WhatIf:
 
     def __str__(self) -> str:
         lines = [f"What if: {self.microseconds:.1f} us modelled in a plain run"]
+        if any(entry.run.machine != "Blackhole" for entry in self.profile._runs.detailed(1)):
+            lines[0] += ", with the host's time for each launch, which a profile leaves out"
         lines.append("Remedies:" if self.remedies else "No remedy was found.")
         for rank, gain in enumerate(self.remedies, 1):
             lines += [f"{rank:2}. {self._line(gain)}", f"    Edit: {gain.edit}"]

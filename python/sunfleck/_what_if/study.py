@@ -50,7 +50,9 @@ def run(
     plain = ask(program)
     if plain.failure or not plain.runs:
         reason = plain.failure or "it runs no kernel"
-        raise RuntimeError(f"a what-if has to run the program again, and the second time: {reason}")
+        raise RuntimeError(
+            f"a what-if has to run the program again, with no input, and the second time: {reason}"
+        )
     baseline = Baseline.of(plain, survey)
     found: list[tuple[Candidate, Gain]] = []
     remarks = []

@@ -128,9 +128,6 @@ inline constexpr double kL2BytesPerMicrosecond = 5e6;
 /// [fitted] Bytes a microsecond that HBM sustains, for all cores; D has a peak of 1.8 TB/s
 SUNFLECK_FITTED(double, kHbmBytesPerMicrosecond, 1.524e6);
 
-/// The cycles of an Mmad in which it does not multiply.
-inline const uint32_t& kMmadGap = kInstructionGap;
-
 constexpr uint32_t queue_depth(pipe_t pipe) {
     return is_any(pipe, PIPE_M, PIPE_MTE1) ? kCubeQueueDepth : kOtherQueueDepth;
 }

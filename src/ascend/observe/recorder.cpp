@@ -78,7 +78,7 @@ uint32_t Recorder::total_for(Pipe& pipe, const PipeSpan& span) {
 void Recorder::on_span(const PipeSpan& span) {
     if (span.pipe == PIPE_M && !span.waits) {
         record_.operations +=
-            (span.cycles - std::min(span.cycles, cost::kMmadGap)) * kCubeOperations;
+            (span.cycles - std::min(span.cycles, cost::kInstructionGap)) * kCubeOperations;
     }
     Pipe& pipe = pipes_[span.core * kPipes + span.pipe];
     const uint64_t start = std::max(whole(span.start), pipe.end);

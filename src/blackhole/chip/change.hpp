@@ -3,6 +3,7 @@
 // Deeper buffers and lower fidelities are not here: those are other images.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -18,12 +19,12 @@ struct Change {
     /// A mover waits at only one in `barriers` of its barriers for reads, or for writes. Until then
     /// it holds back its pushes to `buffers`, or its pops from them.
     struct Batch {
-        unsigned role = 0;
         bool reads = true;
         uint32_t barriers = 1;
         std::vector<uint32_t> buffers;
     };
-    Batch batch;
+    /// By role: the reader's and the writer's.
+    std::array<Batch, 2> batches;
 
     /// Calls whose transfers to and from DRAM take no time: see Trial::Call.
     std::vector<uint64_t> free_calls;

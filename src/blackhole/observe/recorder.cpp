@@ -55,7 +55,10 @@ profile::Cause describe(uint16_t kind, uint32_t object, const char* text) {
         case kWaitBarrier:
             return {
                 "transfer",
-                ((object & device::kReadsLanded) != 0 ? "its reads on " : "its writes on ") + noc,
+                ((object & device::kReadsLanded) != 0                          ? "its reads on "
+                 : (object & ~device::kOnNoc1) == device::kAtomicsAcknowledged ? "its atomics on "
+                                                                               : "its writes on ") +
+                    noc,
                 noc};
         case kWaitNetwork:
             return {"transfer", "the NoC to take a transfer"};

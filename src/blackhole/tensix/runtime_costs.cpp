@@ -35,7 +35,7 @@ void poll_core(uint32_t core, uint32_t steps, uint32_t noc) {
         cpu.fail("bad-noc-address", "core {} is polled, but the card has {}", core,
                  map.grid.cores());
     }
-    noc &= device::kOnNoc1;
+    noc = (noc ^ cpu.other_noc) & device::kOnNoc1;
     cpu.transfers.nocs[noc].additions += (steps & device::kLastPoll) != 0 ? 1 : 0;
     cpu.tensix.send({.time = cpu.now,
                      .word = steps,

@@ -45,10 +45,7 @@ bool is_for_own_dram(const Request& request) {
 }  // namespace
 
 Trial::Trial(Processor& cpu, const Change& change)
-    : cpu_(cpu),
-      change_(change),
-      batches_(change.batch.barriers > 1 && change.batch.role == cpu.number()),
-      next_bank_(cpu.rank()) {}
+    : cpu_(cpu), change_(change), batch_(change.batches.at(cpu.number())), next_bank_(cpu.rank()) {}
 
 uint64_t Trial::key_of_call() const {
     const jit::MeteredLibrary& kernel = cpu_.running_library();
@@ -57,7 +54,7 @@ uint64_t Trial::key_of_call() const {
 
 bool Trial::note_transfer(const Request& request, uint32_t bytes) {
     const bool reads = request.kind == Request::Kind::kRead;
-    if (cpu_.is_in_batch() && reads != change_.batch.reads) {
+    if (cpu_.is_in_batch() && reads != batch_.reads) {
         end_batch();
     }
     if (change_.surveys) {
@@ -118,23 +115,23 @@ bool Trial::puts_off_barrier(uint32_t flags, uint32_t tag) {
     const bool reads = kinds == device::kReadsLanded;
     const bool is_plain = tag == device::kEveryTag && (reads || (kinds & ~kBarriersOfWrites) == 0);
     streams_[reads ? 1 : 0].barriers += is_plain ? 1 : 0;
-    if (!batches_) {
+    if (batch_.barriers == 1) {
         return false;
     }
-    if (!is_plain || reads != change_.batch.reads) {
+    if (!is_plain || reads != batch_.reads) {
         end_batch();
         return false;
     }
     owed_barriers_[flags & device::kOnNoc1] |= flags;
     cpu_.set_in_batch(true);
-    if (++barriers_in_batch_ == change_.batch.barriers) {
+    if (++barriers_in_batch_ == batch_.barriers) {
         end_batch();
     }
     return true;
 }
 
 bool Trial::is_batched(uint32_t id, bool at_back) const {
-    return at_back == change_.batch.reads && std::ranges::count(change_.batch.buffers, id) != 0;
+    return at_back == batch_.reads && std::ranges::count(batch_.buffers, id) != 0;
 }
 
 bool Trial::holds_pages(uint32_t id, bool at_back, uint32_t pages) {
@@ -162,15 +159,16 @@ void Trial::end_batch() {
         return;
     }
     cpu_.set_in_batch(false);
-    barriers_in_batch_ = 0;
+    barriers_saved_ += std::exchange(barriers_in_batch_, 0) - 1;
+    ++batches_;
     for (uint32_t& owed : owed_barriers_) {
         if (owed != 0) {
             await_transfers(cpu_, std::exchange(owed, 0), device::kEveryTag);
         }
     }
-    for (const uint32_t id : change_.batch.buffers) {
+    for (const uint32_t id : batch_.buffers) {
         if (cpu_.tensix.find_buffer(id) != nullptr) {
-            hand_over_held_pages(cpu_, id, change_.batch.reads);
+            hand_over_held_pages(cpu_, id, batch_.reads);
         }
     }
 }

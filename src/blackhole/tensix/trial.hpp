@@ -63,6 +63,8 @@ public:
     /// bytes that were written.
     uint64_t places() const { return places_; }
     uint64_t results() const { return results_; }
+    /// Whether something else has ended most of its batches at their first barrier.
+    bool fails_to_batch() const { return 2 * barriers_saved_ < batches_; }
     /// These two are kept only if the change surveys.
     const std::vector<Call>& calls() const { return calls_; }
     const Stream& stream(bool reads) const { return streams_[reads ? 1 : 0]; }
@@ -74,7 +76,9 @@ private:
 
     Processor& cpu_;
     const Change& change_;
-    const bool batches_;
+    const Change::Batch& batch_;
+    uint64_t batches_ = 0;
+    uint64_t barriers_saved_ = 0;
     uint32_t barriers_in_batch_ = 0;
     /// By NoC: the flags of the barriers that were put off.
     std::array<uint32_t, 2> owed_barriers_{};

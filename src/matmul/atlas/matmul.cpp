@@ -1,6 +1,7 @@
 #include "host/ascend_device.hpp"
 #include "matmul/atlas/instance.hpp"
 #include "matmul/atlas/operands.hpp"
+#include "report/run_naming.hpp"
 #include "sunfleck/ascend_matmul.hpp"
 
 namespace sunfleck::ascend {
@@ -62,6 +63,7 @@ Report matmul(const ConstArrayView& a, const ConstArrayView& b, const ArrayView&
 
     Settings chosen = settings;
     chosen.threads = options.threads != 0 ? options.threads : settings.threads;
+    const profile::RunNaming naming([] { return "matmul"; });
     Report report = Device(chosen, call.cores)
                         .launch({instance->cube, instance->vector, &call}, operands.allocations());
     if (settings.arithmetic) {

@@ -1,7 +1,7 @@
 // Fills buffer 0, in one of several ways. Arguments: a tensor, the pages, the way, and its number.
 #include "tools/profiler/kernel_profiler.hpp"
 
-enum Way { kCounts, kKnowsTheSize, kFollowsLinks };
+enum Way { kCounts, kKnowsTheSize, kFollowsLinks, kWritesBack };
 
 void kernel_main() {
     const TensorAccessor tensor(TensorAccessorArgs<0>(), get_arg_val<uint32_t>(0), 2048);
@@ -19,6 +19,9 @@ void kernel_main() {
         ++page;
         if (way == kFollowsLinks) {
             page = *reinterpret_cast<volatile uint16_t*>(local) % pages;
+        } else if (way == kWritesBack) {
+            noc_async_write_page(page - 1, tensor, local);
+            noc_async_write_barrier();
         } else if (way == kCounts) {
             DeviceZoneScopedN("counting");
             for (volatile uint32_t count = 0; count < number; count = count + 1) {

@@ -279,6 +279,7 @@ private:
             report({});
         }
         noc_async_read_barrier();
+        pay(Toll::kL1Load, count);  // For the marks.
         if (was_idle) {
             // The dispatcher must not think this core idle once compute has the messages.
             noc_async_write_barrier();
@@ -292,7 +293,6 @@ private:
                                args_.queue_messages});
             }
         }
-        pay(Toll::kL1Load, count);
         end_part(HopPart::kQueueRead, began);
         state_.head = head_ += count;
         laps_ += (head_ & (args_.queue_messages - 1)) == 0 ? 1 : 0;

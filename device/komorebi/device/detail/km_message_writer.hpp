@@ -162,7 +162,7 @@ private:
         end_part(HopPart::kReservation, began);
 
         // The positions may run over into the next chunk, which is another page and another word.
-        const uint32_t position = state_.reserved;
+        const uint32_t position = common().load_word(SUNFLECK_KM_MESSAGES(reserved));
         const uint32_t room = kChunk - position % kChunk;
         const uint32_t first = bin.count < room ? bin.count : room;
         const uint32_t rest = bin.count - first;
