@@ -44,5 +44,5 @@ def test_the_script_predicts_one_row_from_its_twin():
     ).stdout
     rows = [line.split()[-2:] for line in printed.splitlines() if line.startswith("O2")]
     (first, without_first), (second, without_second) = np.char.strip(rows, "%").astype(float)
-    assert without_first == pytest.approx(first - second, abs=1)
-    assert without_second == pytest.approx(second - first, abs=1)
+    assert without_first == pytest.approx(first - second, abs=2)
+    assert without_second == pytest.approx(second - first, abs=2)

@@ -63,7 +63,7 @@ def microseconds_of(function):
 
 
 def gain_of(found, words):
-    (gain,) = [gain for gain in found.gains if words in gain.change]
+    (gain,) = [each for each in found.gains if words in each.change and ", and " not in each.change]
     return gain
 
 

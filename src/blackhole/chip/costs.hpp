@@ -81,7 +81,7 @@ SUNFLECK_FITTED(double, kCyclesPerAcknowledgement, 0.4);
 /// What a link loses when a packet has to stop for it, as a share of that packet's time.
 SUNFLECK_FITTED(double, kWriteStall, 0.48);
 /// Writes share one virtual channel and replies have several, so replies stall less.
-SUNFLECK_FITTED(double, kReplyStall, 0.048);
+SUNFLECK_FITTED(double, kReplyStall, 0.1);
 /// The loss grows with the crowd, and is whole once the link is this many packets behind.
 SUNFLECK_FITTED(unsigned, kPacketsForFullStall, 12);
 /// How much of a packet's wait the routers absorb before its sender is held up.
@@ -92,9 +92,9 @@ SUNFLECK_FITTED(double, kReplyBuffering, 400);
 SUNFLECK_FITTED(double, kOvertakenPerHop, 0.025);
 
 // DRAM.
-constexpr double kBankBytesPerCycle = 46.3;  // tt-metal issue 47885: what a bank sustains.
+constexpr double kBankBytesPerCycle = 47.4;  // ISA: 512 GB/s over 8 banks.
 /// A bank's endpoint takes this long for a packet, beyond the bank's time. Fitted to LAT.
-SUNFLECK_FITTED(double, kEndpointPacketCycles, 4.4);
+SUNFLECK_FITTED(double, kEndpointPacketCycles, 5.4);
 /// And at least this long in all.
 constexpr double kEndpointLeastCycles = 16.4;  // tt-metal issue 55898.
 /// The work that a bank accepts before it holds writes up. Fitted to LAT's runs of 16 writes.

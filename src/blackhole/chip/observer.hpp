@@ -120,6 +120,11 @@ public:
     virtual void crossed(unsigned /*to_card*/, unsigned /*link*/, uint32_t /*bytes*/,
                          uint64_t /*length*/) {}
 
+    /// A link is held so much longer, because a packet has had to stop for it.
+    virtual void stalled(unsigned /*noc*/, unsigned /*link*/, uint64_t /*length*/) {}
+    /// A request or a write holds the one channel that those share, at each of these links.
+    virtual void took_channels(unsigned /*noc*/, std::span<const uint16_t> /*links*/,
+                               uint64_t /*length*/) {}
     /// A packet holds each of these links for `length` sixteenths of a cycle.
     virtual void routed(unsigned /*noc*/, std::span<const uint16_t> /*links*/,
                         uint64_t /*length*/) {}

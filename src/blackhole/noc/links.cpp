@@ -107,6 +107,7 @@ std::pair<Place, unsigned> Links::output_of(unsigned noc, unsigned link) {
 }
 
 Fine Links::take_channels(unsigned noc, std::span<const uint16_t> route, Fine length, Fine now) {
+    observers_.tell(&Observer::took_channels, noc, route, length);
     auto& channels = channels_[noc];
     Fine start = now;
     for (const uint16_t link : route) {
@@ -141,7 +142,9 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
         start = std::max(start, free);
     }
     for (const uint16_t link : std::span(holding, held)) {
-        links[link] += std::min(links[link] - length - now, long_wait) * stall_rate / 4096;
+        const Fine stall = std::min(links[link] - length - now, long_wait) * stall_rate / 4096;
+        links[link] += stall;
+        observers_.tell(&Observer::stalled, packet.noc, link, stall);
     }
     if (!packet.is_reply) {
         start =

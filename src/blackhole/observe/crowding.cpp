@@ -8,7 +8,7 @@ namespace sunfleck::blackhole {
 namespace {
 
 constexpr Fine kFineWindow = Crowding::kWindow * kFinePerCycle;
-/// Packets that stall hold a link for longer than their length, so it is full well below 100%.
+/// Queues form well below 100%.
 constexpr Fine kFullLoad = kFineWindow * 3 / 4;
 
 /// The part of a demand that fits into a window. The rest is left for the next.
@@ -44,8 +44,9 @@ bool Crowding::end_window() {
     std::array<Fine, 2> fullest_link{};
     for (unsigned noc = 0; noc < 2; ++noc) {
         for (unsigned link = 0; link < Links::kLinks; ++link) {
-            if (Fine& demand = demand_.links[noc][link]; demand != 0) {
-                const Fine load = take_window(demand);
+            Fine& data = demand_.links[noc][link];
+            if (Fine& requests = demand_.channels[noc][link]; (data | requests) != 0) {
+                const Fine load = std::max(take_window(data), take_window(requests));
                 links_full_[noc][link] += load >= kFullLoad ? 1 : 0;
                 fullest_link[noc] = std::max(fullest_link[noc], load);
             }

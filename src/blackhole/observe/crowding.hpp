@@ -19,6 +19,8 @@ public:
     /// The time for which something is needed by the packets that depart in the present window.
     struct Demand {
         std::array<std::array<Fine, Links::kLinks>, 2> links{};
+        /// A link's channel for requests, which small packets fill sooner than the link.
+        std::array<std::array<Fine, Links::kLinks>, 2> channels{};
         std::array<Fine, device::kDramBanks> banks{};
         /// A bank's way to each NoC, which small packets fill sooner than the bank.
         std::array<std::array<Fine, device::kDramBanks>, 2> endpoints{};

@@ -114,6 +114,14 @@ private:
         signals_.add_landing(tile, delivery);
     }
     void entered_zone(KernelCpu& cpu, const char* name) override { log_of(cpu).add_zone(name); }
+    void stalled(unsigned noc, unsigned link, uint64_t length) override {
+        traffic_.demand().links[noc][link] += length;
+    }
+    void took_channels(unsigned noc, std::span<const uint16_t> links, uint64_t length) override {
+        for (const uint16_t link : links) {
+            traffic_.demand().channels[noc][link] += length;
+        }
+    }
     void routed(unsigned noc, std::span<const uint16_t> links, uint64_t length) override {
         traffic_.add_route(noc, links, length);
     }

@@ -30,6 +30,8 @@ public:
             crowding_.demand().links[noc][link] += length;
         }
     }
+    /// For what holds a link beside the packets' own lengths.
+    Crowding::Demand& demand() { return crowding_.demand(); }
     /// Packets come in the order of their departure.
     void add_packet(const Request& request, Cycles departure, Cycles arrival);
 
