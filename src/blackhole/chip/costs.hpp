@@ -81,13 +81,15 @@ SUNFLECK_FITTED(double, kCyclesPerAcknowledgement, 0.4);
 /// What a link loses when a packet has to stop for it, as a share of that packet's time.
 SUNFLECK_FITTED(double, kWriteStall, 0.48);
 /// Writes share one virtual channel and replies have several, so replies stall less.
-SUNFLECK_FITTED(double, kReplyStall, 0.1);
-/// The loss grows with the crowd, and is whole once the link is this many packets behind.
-SUNFLECK_FITTED(unsigned, kPacketsForFullStall, 12);
+SUNFLECK_FITTED(double, kReplyStall, 0.105);
+/// The loss grows with the crowd, and is whole once the link is this many writes behind.
+SUNFLECK_FITTED(unsigned, kWritesForFullStall, 12);
+/// The same for replies.
+SUNFLECK_FITTED(unsigned, kRepliesForFullStall, 6);
 /// How much of a packet's wait the routers absorb before its sender is held up.
 SUNFLECK_FITTED(double, kWriteBuffering, 34);
 /// The same for a reply.
-SUNFLECK_FITTED(double, kReplyBuffering, 400);
+SUNFLECK_FITTED(double, kReplyBuffering, 220);
 /// For each hop of a read request: the share of its target's queue that later requests get ahead.
 SUNFLECK_FITTED(double, kOvertakenPerHop, 0.025);
 

@@ -77,13 +77,13 @@ Fine flits_of(uint32_t bytes) { return 1 + (bytes + costs::kFlitBytes - 1) / cos
 Fine link_time(uint32_t bytes) { return flits_of(bytes) * kFinePerCycle; }
 
 /// What a link loses for each cycle that a packet waits for it.
-Fine stall_in_4096ths(double full_stall) {
-    return fine(4096 * (full_stall / costs::kPacketsForFullStall) / kFinePerCycle);
+Fine stall_in_4096ths(double full_stall, unsigned packets) {
+    return fine(4096 * (full_stall / packets) / kFinePerCycle);
 }
 
 // The fitted costs are not known to the compiler, so they are converted once.
-const Fine kReplyStall = stall_in_4096ths(costs::kReplyStall);
-const Fine kWriteStall = stall_in_4096ths(costs::kWriteStall);
+const Fine kReplyStall = stall_in_4096ths(costs::kReplyStall, costs::kRepliesForFullStall);
+const Fine kWriteStall = stall_in_4096ths(costs::kWriteStall, costs::kWritesForFullStall);
 const Fine kReplyBuffering = fine(costs::kReplyBuffering);
 const Fine kWriteBuffering = fine(costs::kWriteBuffering);
 const Fine kEndpointPacket = fine(costs::kEndpointPacketCycles);
@@ -127,7 +127,8 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
     const std::span<const uint16_t> route = way.links();
     auto& links = links_[packet.noc];
     const Fine length = link_time(packet.bytes);
-    const Fine long_wait = costs::kPacketsForFullStall * length;
+    const Fine long_wait =
+        (packet.is_reply ? costs::kRepliesForFullStall : costs::kWritesForFullStall) * length;
     const Fine stall_rate = packet.is_reply ? kReplyStall : kWriteStall;
     // Only a link that holds the packet up stalls. The host cannot predict which, so it lists
     // them without a branch.
