@@ -1,4 +1,5 @@
 // Fills buffer 0, in one of several ways. Arguments: a tensor, the pages, the way, and its number.
+#include "api/dataflow/dataflow_api.h"
 #include "tools/profiler/kernel_profiler.hpp"
 
 enum Way { kCounts, kKnowsTheSize, kFollowsLinks, kWritesBack };

@@ -1,5 +1,6 @@
 // Only reads, or only writes. Arguments: a tensor, the first page, the step, the pages, and 1 to
 // write.
+#include "api/dataflow/dataflow_api.h"
 
 void kernel_main() {
     constexpr uint32_t kBatch = 16;

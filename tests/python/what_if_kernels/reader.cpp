@@ -1,4 +1,5 @@
 // Arguments: a tensor, the first page, the step, the pages, and those of a batch.
+#include "api/dataflow/dataflow_api.h"
 
 void kernel_main() {
     const uint32_t address = get_arg_val<uint32_t>(0);

@@ -1,4 +1,5 @@
 // Arguments: a tensor, the first page, the pages, those of a batch, and their buffer.
+#include "api/dataflow/dataflow_api.h"
 
 void kernel_main() {
     const TensorAccessor tensor(TensorAccessorArgs<0>(), get_arg_val<uint32_t>(0), 2048);
