@@ -66,7 +66,9 @@ def main() -> None:
             for mode, seconds in zip(modes, profiled, strict=True):
                 work = f"profiling {name}, {mode} / a plain run"
                 report(work, seconds / plain, at_most=2, detail=f"{seconds:.2f} s / {plain:.2f} s")
-            changes = seconds_of_what_ifs(script, folder)[1:]
+            if not (changes := seconds_of_what_ifs(script, folder)[1:]):
+                print(f"{name}: there is no change to try")
+                continue
             mean = sum(changes) / len(changes)
             report(
                 f"profiling {name}, each what-if / a plain run",

@@ -96,3 +96,38 @@ def test_operands_survive_their_pop_while_math_waits_for_a_slow_writer(stream, r
     _, printed = stream(1, 12, 1, 5000, reduces)
     numbers = np.arange(12) % 8 + 1
     assert printed == list(32 * numbers**2 if reduces else 2 * numbers)
+
+
+IN_PLACE = """
+#include "api/compute/compute_kernel_hw_startup.h"
+#include "api/compute/pack.h"
+#include "api/compute/tile_move_copy.h"
+void kernel_main() {
+    compute_kernel_hw_startup(0, 0);
+    copy_init(0);
+    cb_reserve_back(0, 1);
+    cb_push_back(0, 1);
+    for (uint32_t turn = 0; turn < 8; ++turn) {
+        cb_wait_front(0, 1);
+        tile_regs_acquire();
+        copy_tile(0, 0, 0);
+        tile_regs_commit();
+        cb_pop_front(0, 1);
+        tile_regs_wait();
+        pack_tile(0, 0);
+        tile_regs_release();
+        cb_push_back(0, 1);
+    }
+    cb_wait_front(0, 1);
+    cb_pop_front(0, 1);
+}
+"""
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "bfp4_b"])
+def test_a_pop_is_out_before_the_push_of_what_was_made_from_it(tmp_path, dtype):
+    (tmp_path / "in_place.cpp").write_text(IN_PLACE)
+    buffers = [km.Buffer(0, dtype, 2048, 1)]
+    with km.Session(rules="push-without-reserve=off,pack-beyond-reserve=off") as session:
+        report = sunfleck.launch(session, compute=tmp_path / "in_place.cpp", buffers=buffers)
+    assert report.cycles > 8 * (25 + 8 + 16)

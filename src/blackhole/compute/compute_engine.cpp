@@ -30,7 +30,7 @@ void ComputeEngine::reset(const CoreImage& image) {
 
 void ComputeEngine::before_pop(Processor& cpu) {
     if (sources.produced != 0) {
-        cpu.take_step({.kind = Step::Kind::kDrain, .amount = compute_costs::kUnpackDrain});
+        cpu.take_step({.kind = Step::Kind::kDrain});
     }
     if (!sources.empty()) {
         // Math is earlier in time, so unless it waits for Dst it now takes its operands.
@@ -40,6 +40,14 @@ void ComputeEngine::before_pop(Processor& cpu) {
         }
     }
     backlog.settle();
+}
+
+// The pages are free before this, and so before pack can push what was made of them. Some of ttnn's
+// kernels rely on that, and push with no reserve.
+void ComputeEngine::after_pop(Processor& cpu) {
+    if (sources.produced != 0) {
+        cpu.take_step({.kind = Step::Kind::kDrain, .amount = compute_costs::kUnpackDrain});
+    }
 }
 
 void ComputeEngine::keep_operands(SourceBank& bank) {

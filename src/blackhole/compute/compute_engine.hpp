@@ -66,6 +66,7 @@ public:
 
     void reset(const CoreImage& image) override;
     void before_pop(Processor& cpu) override;
+    void after_pop(Processor& cpu) override;
     void settle() override { backlog.settle(); }
     bool is_at_rest() const override {
         return sources.empty() && dst.empty() && !math_unit.holds_dst && !packer.holds_dst;

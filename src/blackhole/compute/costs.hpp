@@ -23,8 +23,8 @@ constexpr uint32_t kUnpackCellsPerCycle =
     128;  // SIM: so 4-bit cells are no faster than 8-bit ones.
 constexpr Cycles kUnpackStart =
     9;  // LLK 130: a 16-bit tile takes 25. A run of tiles pays this once.
-/// Its wait for the last tile, before a pop. Fitted to LLK 316: adds in runs of 1 to 4.
-SUNFLECK_FITTED(uint32_t, kUnpackDrain, 72);
+/// From its last tile until its CPU goes on from a pop. Fitted to LLK 316: adds in runs of 1 to 4.
+SUNFLECK_FITTED(uint32_t, kUnpackDrain, 80);
 
 // The matrix unit.
 constexpr Cycles kMatmulPhase = 16;      // ISA (WH)

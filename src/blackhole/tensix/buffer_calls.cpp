@@ -297,6 +297,9 @@ void advance(uint32_t id, uint32_t pages) {
     hand_over<Side, Other>(cpu, buffer, pages);
     move_pointer(cpu, buffer, end, pages);
     cpu.tell(&Observer::gave_pages, id, std::is_same_v<Side, Back>);
+    if (cpu.role == Role::kUnpack) {
+        core.units().after_pop(cpu);
+    }
 }
 
 template <class Side>

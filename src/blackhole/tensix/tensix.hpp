@@ -38,8 +38,9 @@ public:
     virtual ~ComputeUnits() = default;
     /// Forgets the last program.
     virtual void reset(const CoreImage& image) = 0;
-    /// Unpack's CPU is about to pop a buffer.
+    /// Unpack's CPU is about to pop a buffer, and has popped it.
     virtual void before_pop(Processor& cpu) = 0;
+    virtual void after_pop(Processor& cpu) = 0;
     /// Makes L1 hold all that has been packed.
     virtual void settle() = 0;
     /// Whether nothing is on its way from one unit to the next.
