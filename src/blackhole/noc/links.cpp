@@ -142,6 +142,8 @@ Links::Passage Links::send(const Packet& packet, Fine now) {
         held += free > start ? 1 : 0;
         start = std::max(start, free);
     }
+    // Replies that wait to enter their tile have channels of their own, and keep its link busy.
+    held -= packet.is_reply && held != 0 && holding[held - 1] == route.back() ? 1 : 0;
     for (const uint16_t link : std::span(holding, held)) {
         const Fine stall = std::min(links[link] - length - now, long_wait) * stall_rate / 4096;
         links[link] += stall;
