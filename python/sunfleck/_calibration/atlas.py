@@ -18,11 +18,10 @@ from sunfleck._calibration.row import Row
 from sunfleck._matmul import time_matmul
 
 KERNELS = Path(__file__).parent / "kernels" / "atlas"
-TOLERANCE = 0.10
 
 
 def _row(name: str, workload: str, measured: float, modelled: float) -> Row:
-    return Row(name, workload, "us", measured, modelled, TOLERANCE)
+    return Row(name, workload, "us", measured, modelled)
 
 
 def _block_mmad(shape: tuple[int, int, int], b_order: Any, **tuning: Any) -> float:

@@ -8,6 +8,7 @@ from unittest import mock
 import komorebi as km
 import sunfleck
 from sunfleck._calibration.row import Row
+from sunfleck._calibration.talk import time_alone
 
 KERNELS = Path(__file__).parent / "kernels"
 RANKS = 118
@@ -37,20 +38,16 @@ def _load(session: km.Session, release: str, movers: dict[str, Path], **options:
         )
 
 
-def _time(run: km.Run, handler: str, cores: int, *words: int) -> float:
-    return run.wait(run.submit(handler, (0, cores), words, exclusive=True)).microseconds
-
-
 def _totals(session: km.Session, tallies: km.Tensor) -> Iterator[Row]:
     run = _load(session, "0.1", STOCK)
-    hop = _time(run, "ring", 14, 1, 1200, tallies.address) / 1200
+    hop = time_alone(run, "ring", 14, 1, 1200, tallies.address) / 1200
     yield Row("T3", "one message round 12 ranks, each hop", "us", 1.98, hop)
     for name, messages, forwards, measured in (
         ("T4", 100, 10, 172.0),
         ("T4", 10_000, 100, 11_800.0),
         ("T5", 1000, 100, 3430.0),
     ):
-        time = _time(run, "walk", 120, messages, forwards, tallies.address)
+        time = time_alone(run, "walk", 120, messages, forwards, tallies.address)
         workload = f"{messages:,} messages forwarded {forwards} times"
         yield Row(name, workload, "us", measured, time)
     run.stop()
@@ -67,7 +64,9 @@ def _parts(session: km.Session, tallies: km.Tensor) -> Iterator[Row]:
     ):
         sums = session.empty((120, 2 * len(PARTS)), "uint32", shard_grid=session.grid)
         run = _load(session, "0.6", TIMED, flush_age=0)
-        _time(run, handler, 120, RANKS, 100, tallies.address, sums.address, round(RANKS / size))
+        time_alone(
+            run, handler, 120, RANKS, 100, tallies.address, sums.address, round(RANKS / size)
+        )
         run.stop()
         totals = sums.read()[:RANKS].astype(float).sum(axis=0).reshape(-1, 2)
         for (part, measured), (cycles, count) in zip(PARTS.items(), totals, strict=True):

@@ -9,7 +9,7 @@ from sunfleck._calibration.row import Row
 KERNELS = Path(__file__).parent / "kernels"
 
 
-def _time(run: km.Run, handler: str, cores: int, *words: int) -> float:
+def time_alone(run: km.Run, handler: str, cores: int, *words: int) -> float:
     return run.wait(run.submit(handler, (0, cores), words, exclusive=True)).microseconds
 
 
@@ -39,7 +39,7 @@ def _reduce(session: km.Session) -> Iterator[Row]:
     run = session.load(
         _summing_program("reduce", "reduce.h", source, pages, lambda _: [[slots]] * 3)
     )
-    time = _time(run, "sum", 8, source.address, total.address, owner, 1)
+    time = time_alone(run, "sum", 8, source.address, total.address, owner, 1)
     run.stop()
     yield Row("T1", "owner reduce of a tile on 8 cores", "us", 5.1, time)
 
@@ -70,7 +70,7 @@ def _broadcasts(session: km.Session) -> Iterator[Row]:
     )
     for pages, measured in ((1, 71.4), (12, 250.8)):
         run = session.load(_broadcast_program(session.nocs(), sums, pages))
-        time = _time(run, "spread", 108, rows.address, columns.address, sums.address, 64)
+        time = time_alone(run, "spread", 108, rows.address, columns.address, sums.address, 64)
         run.stop()
         workload = f"row and column broadcasts, 64 blocks of {pages}"
         yield Row("T2", workload, "us", measured, time)
