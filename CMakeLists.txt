@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(sunfleck VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(sunfleck VERSION ${version} LANGUAGES CXX)
 
 option(SUNFLECK_PYTHON "Build the Python extensions" OFF)
 option(SUNFLECK_TESTS "Build the C++ tests" OFF)

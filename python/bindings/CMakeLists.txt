@@ -12,7 +12,9 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */modul
 foreach(module ${modules})
   cmake_path(GET module PARENT_PATH name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  nanobind_add_module(_${name} NB_SUPPRESS_WARNINGS ${sources})
+  # With nanobind's own code in the package nanobind-backend, the stable ABI reaches back to Python
+  # 3.10. Linked in, it would need 3.12.
+  nanobind_add_module(_${name} BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${sources})
   target_link_libraries(_${name} PRIVATE sunfleck sunfleck_options)
   # As one unit, since nanobind's headers cost more than the bindings.
   set_target_properties(_${name} PROPERTIES
