@@ -87,7 +87,7 @@ std::string explain_high_level_names(std::string_view errors) {
         text += is_in(kMissingNames, name)
                     ? fmt::format(
                           "note: {} is part of AscendC, but Sunfleck does not model it; "
-                          "docs/ascend.md lists the calls that it does\n",
+                          "docs/ascendc-api.md lists the calls that it does\n",
                           name)
                     : fmt::format(
                           "note: {} belongs to AscendC's high-level libraries, which Sunfleck does "

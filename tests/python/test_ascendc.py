@@ -171,7 +171,7 @@ def test_the_examples_build_with_cmake_and_are_clean(tmp_path):
 
 
 def test_the_program_of_the_docs_builds_as_a_project_for_the_vendors_toolkit(tmp_path):
-    page = (ROOT / "docs" / "ascend.md").read_text()
+    page = (ROOT / "docs" / "ascendc.md").read_text()
     text = re.search(r"// FILE: add.asc\n(.*?)```", page, re.DOTALL)[1]
     (tmp_path / "add.asc").write_text(text)
     (tmp_path / "faulty.asc").write_text(text.replace("out.EnQue(sum);", ""))
@@ -195,7 +195,7 @@ def test_the_program_of_the_docs_builds_as_a_project_for_the_vendors_toolkit(tmp
 
 
 def test_the_docs_list_every_call():
-    page = (ROOT / "docs" / "ascend.md").read_text()
+    page = (ROOT / "docs" / "ascendc-api.md").read_text()
     calls = set()
     for header in (ROOT / "device" / "ascendc").glob("*.h"):
         text = re.sub(

@@ -41,7 +41,7 @@ def test_the_tuning_example_ranks_as_the_card_does():
 
 
 def test_the_race_in_the_docs_is_reported_as_shown(tmp_path):
-    page = (ROOT / "docs" / "ascend.md").read_text()
+    page = (ROOT / "docs" / "ascendc.md").read_text()
     ran = run_program("g++", PAGE_PROGRAM.search(page)[0].split("\n", 1)[1][:-3], tmp_path)
     assert ran.stdout.startswith("error [race]")
     assert ran.stdout.replace("<stdin>", "race.cpp") in page
