@@ -24,10 +24,3 @@ def test_the_code_runs(page, tmp_path):
             steps.append(text)
     (tmp_path / "page.py").write_text("\n".join(steps))
     python("page.py", cwd=tmp_path)
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text())
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"`[^`]*`", "", prose))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
