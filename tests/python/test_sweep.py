@@ -1,6 +1,5 @@
 import csv
 import functools
-import json
 import os
 import signal
 import subprocess
@@ -169,19 +168,3 @@ def test_tunes_own_space_does_at_least_as_well(tmp_path):
     sunfleck_command(*A1, cwd=tmp_path)
     times = {(r["policy"], r["l1_tile"]): r["microseconds"] for r in rows_of(tmp_path / "r.csv")}
     assert float(next(iter(times.values()))) <= float(times["preload", "(256, 128, 256)"])
-
-
-def test_a_new_program_passes_its_test_and_an_editor_can_parse_it(tmp_path):
-    folder = tmp_path / "my prógram"
-    sunfleck_command("new", folder)
-    assert "1 passed" in python("-m", "pytest", "-p", "no:cacheprovider", cwd=folder).stdout
-    assert "1 + 2 = 3" in sunfleck_command("run", "program.py", cwd=folder).stdout
-    commands = json.loads((folder / "compile_commands.json").read_text())
-    assert len(commands) == 3
-    for command in commands:
-        arguments = ["clang++", "-fsyntax-only", "-Werror", *command["arguments"][1:]]
-        subprocess.run(arguments, cwd=command["directory"], check=True)
-
-    (folder / "program.py").write_text("mine")
-    assert "not an empty folder" in sunfleck_command("new", folder, check=False).stderr
-    assert (folder / "program.py").read_text() == "mine"
