@@ -10,7 +10,7 @@ theme:
   font: false  # The site loads nothing from other hosts.
   icon:
     logo: material/white-balance-sunny
-  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  features: [navigation.footer, navigation.sections, search.highlight]
   palette:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
@@ -19,7 +19,7 @@ extra_css: [site.css]
 plugins:
   - search:
       # So that `noc_async_read` is found in `noc_async_read(source, …)`, and `Reader` in `km::Reader`.
-      separator: '[\s\-,:;.()<>=/"\[\]]+'
+      separator: '[\s,:;.()<>=/"\[\]]+'
 
 markdown_extensions:
   - pymdownx.highlight
@@ -35,8 +35,11 @@ validation:
 not_in_nav: /project/
 
 nav:
-  - Sunfleck: index.md
+  - Overview: index.md
   - Start:
+      - With Komorebi: start-komorebi.md
+      - With ttnn or tt-metal: start-ttnn.md
+      - With Ascend: start-ascend.md
       - What runs unchanged: compatibility.md
       - When to use something else: alternatives.md
   - Run what you have:
@@ -47,10 +50,12 @@ nav:
   - Find a bug:
       - Checks: checks.md
       - Checks on Ascend: ascend-checks.md
+      - Debugging with gdb: debugging.md
   - Make it faster:
       - Profiling: profiling.md
       - What if: what-if.md
       - Tuning: tuning.md
+      - Notebooks: notebooks.md
   - Put it in CI: ci.md
   - Write for the Blackhole:
       - A program, step by step: tutorial.md
@@ -76,6 +81,7 @@ nav:
       - Komorebi's calls: komorebi-api.md
       - tt-metal's calls: kernel-api.md
       - AscendC's calls: ascendc-api.md
+      - Changelog: project/CHANGELOG.md
   - Work on Sunfleck:
       - Architecture: architecture.md
       - Contributing: contributing.md
