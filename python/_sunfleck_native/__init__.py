@@ -4,6 +4,7 @@ Private: it may change in any release. It imports neither package.
 """
 
 import os
+import sys
 
 
 def keep_exit_status() -> None:
@@ -19,3 +20,8 @@ if os.environ.get("SUNFLECK_CHECK"):
     from _sunfleck_native import exit_status
 
     exit_status.watch()
+
+if "ipykernel" in sys.modules:
+    from _sunfleck_native import notebook
+
+    notebook.watch()

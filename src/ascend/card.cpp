@@ -8,6 +8,7 @@
 
 #include "ascend/hang.hpp"
 #include "base/assert.hpp"
+#include "base/progress.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -153,6 +154,7 @@ void Card::end_waits() {
 void Card::collect() {
     for (const auto& core : cores_) {
         if (const std::string text = std::exchange(core->outbox().printed, {}); !text.empty()) {
+            progress::hide();
             std::fwrite(text.data(), 1, text.size(), stdout);
             std::fflush(stdout);
         }

@@ -11,6 +11,7 @@
 #include "ascend/observe/race_detector.hpp"
 #include "ascend/observe/recorder.hpp"
 #include "base/assert.hpp"
+#include "base/progress.hpp"
 #include "base/settings.hpp"
 #include "host/ascend_report.hpp"
 #include "host/ascend_what_if.hpp"
@@ -112,6 +113,7 @@ bool Device::Store::report_from_host(const Settings& settings,
 void Device::Store::show(const report::Finding& warning) {
     const std::lock_guard lock(shown_mutex_);
     if (report::add_grouped(shown_, warning)) {
+        progress::hide();
         std::fputs((warning.text() + "\n").c_str(), stderr);
     }
 }
@@ -215,6 +217,7 @@ Report Device::launch(const detail::KernelEntry& entry, std::vector<Allocation> 
         throw std::logic_error("a kernel cannot launch another");
     }
     report::tally(&report::Counts::checked);  // This machine has no unchecked runs.
+    progress::count_run();
     sink_ = report::Sink(sink_.severities());
     Launch launch(*this, entry, std::move(borrowed));
     const auto show_warnings = [&] {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/assert.hpp"
+#include "base/progress.hpp"
 
 namespace sunfleck::detail {
 namespace {
@@ -143,6 +144,7 @@ void Device::free_released() {
 }
 
 void Device::log(const std::string& line) const {
+    progress::hide();
     if (options.log) {
         options.log(line);
     } else {

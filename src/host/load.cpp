@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/progress.hpp"
 #include "host/what_if_run.hpp"
 #include "report/tally.hpp"
 
@@ -12,6 +13,7 @@ Load::Load(Device& device, const ImagePlan& plan)
 
 Load::Load(Device& device, std::string name, std::vector<blackhole::CoreImage> images)
     : device_(device), name_(std::move(name)) {
+    progress::count_run();
     blackhole::System& system = device.system();
     std::vector<unsigned> cores;
     for (const blackhole::CoreImage& image : images) {

@@ -3,11 +3,8 @@
 import concurrent.futures
 import gc
 import os
-import pty
 import resource
 import signal
-import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -49,21 +46,6 @@ def test_ctrl_c_ends_a_wait_while_other_threads_run():
     with pytest.raises(km.WaitTimeout):
         run.wait(handle, timeout=0.0001)
     run.abort()
-
-
-def test_a_terminal_sees_progress_in_card_time():
-    script = (
-        PREAMBLE
-        + f"run = km.Session(threads=1).load(support.program({BUSY!r}), deadline=0)\n"
-        + "support.time_of(run, group=None)"
-    )
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([sys.executable, "-c", script], stderr=theirs) as child:
-        os.close(theirs)
-        shown = os.read(ours, 1000)
-        child.kill()
-    os.close(ours)
-    assert b"s of card time; waiting" in shown
 
 
 def test_sessions_run_side_by_side():

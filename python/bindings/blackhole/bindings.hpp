@@ -36,6 +36,7 @@ void translate_errors();
 void bind_descriptions(nb::module_& module);
 void bind_settings(nb::module_& module);
 void bind_findings(nb::module_& module);
+void bind_progress(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_run(nb::module_& module);
 void bind_talk(nb::module_& module);

@@ -13,4 +13,5 @@ NB_MODULE(_blackhole, module) {
     bind_session(module);
     bind_run(module);
     bind_findings(module);
+    bind_progress(module);
 }

@@ -1,8 +1,20 @@
 import argparse
 import json
 import statistics
+from collections.abc import Iterator
 
+from _sunfleck_native import progress
 from sunfleck import _calibration
+from sunfleck._calibration.row import Row
+
+
+def _rows_of(suite: str, title: str) -> Iterator[Row]:
+    with progress.steps(title, None) as steps:
+        steps.show(0)
+        for done, row in enumerate(_calibration.rows_of(suite), 1):
+            progress.hide()
+            yield row
+            steps.show(done)
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -11,11 +23,12 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object for each row")
     options = parser.parse_args(arguments)
     all_hold = True
-    for suite in options.only or suites:
+    chosen = options.only or suites
+    for number, suite in enumerate(chosen, 1):
         if not options.json:
             print(f"\n{suite:66}{'measured':>10}{'modelled':>10}{'':7}{'error':>7}")
         errors = []
-        for row in _calibration.rows_of(suite):
+        for row in _rows_of(suite, f"suite {number}/{len(chosen)}, {suite}"):
             errors.append(abs(row.error))
             all_hold &= row.holds
             if options.json:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import math
 import operator
 import os
-import sys
-import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from typing import Any
 
 from sunfleck._sweep import runners
+from sunfleck._sweep.display import display
 from sunfleck._sweep.journal import Journal
 from sunfleck._sweep.trials import OWN_COLUMNS, Ranking, Trial
 
@@ -40,7 +38,8 @@ def sweep(
 
     Points run in `jobs` processes of this computer, or on `executor`. Results go to `csv` as they
     come, and a later sweep with that file runs only the points that are missing or have failed.
-    `progress` shows a bar on stderr; by default, if that is a terminal or a notebook.
+    A long sweep shows its progress in a terminal or a notebook. With `progress=True` it does so at
+    once, and elsewhere on stderr; with False, never.
     """
     if not callable(function):
         raise TypeError(f"sweep: the first argument is the function to call, not {function!r}")
@@ -53,23 +52,20 @@ def sweep(
     points = _points(space)
     journal = Journal(csv, function, points, maximize)
     missing = {index: point for index, point in enumerate(points) if index not in journal.trials}
-    outcomes = (
-        runners.in_processes(function, missing, jobs)
-        if executor is None
-        else runners.on_executor(function, missing, executor)
-    )
-    if progress is None:
-        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
-    bar = _Bar(len(points), len(journal.trials), progress)
-    with runners.unwinding_when_terminated():
-        try:
-            with contextlib.closing(outcomes):
-                for index, outcome in outcomes:
-                    journal.add(index, Trial(points[index], *outcome))
-                    bar.show(len(journal.trials))
-        finally:
-            bar.close()
-            journal.close()
+    with (
+        runners.unwinding_when_terminated(),
+        contextlib.closing(journal),
+        display(progress, len(points), lambda: len(journal.trials)) as shown,
+    ):
+        outcomes = (
+            runners.in_processes(function, missing, jobs, shown)
+            if executor is None
+            else runners.on_executor(function, missing, executor, shown)
+        )
+        with contextlib.closing(outcomes):
+            for index, outcome in outcomes:
+                journal.add(index, Trial(points[index], *outcome))
+                shown.refresh()
     return journal.ranking()
 
 
@@ -95,27 +91,3 @@ def _points(
     if not 1 <= len(points) <= MOST_POINTS:
         raise ValueError(f"sweep: the space must have 1 to {MOST_POINTS:,} points")
     return points
-
-
-class _Bar:
-    WIDTH = 30
-
-    def __init__(self, total: int, resumed: int, visible: bool) -> None:
-        self._total, self._resumed, self._visible = total, resumed, visible
-        self._began = time.monotonic()
-        self.show(resumed)
-
-    def show(self, done: int) -> None:
-        if not self._visible:
-            return
-        left = ""
-        if self._resumed < done < self._total:
-            pace = (time.monotonic() - self._began) / (done - self._resumed)
-            left = f"about {math.ceil(pace * (self._total - done))} s left"
-        filled = "#" * (self.WIDTH * done // self._total)
-        line = f"\r[{filled:.<{self.WIDTH}}] {done}/{self._total} {left:22}"
-        print(line, end="", file=sys.stderr, flush=True)
-
-    def close(self) -> None:
-        if self._visible:
-            print(file=sys.stderr)

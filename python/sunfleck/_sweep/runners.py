@@ -6,14 +6,18 @@ import contextlib
 import ctypes
 import multiprocessing
 import os
+import queue
 import signal
+import sys
 import threading
-from collections.abc import Callable, Generator, Iterator, Mapping
-from concurrent.futures import CancelledError, Executor, Future, as_completed
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from concurrent.futures import CancelledError, Executor, Future
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, cast
 
+from _sunfleck_native.progress import TICK_SECONDS
+from sunfleck._sweep.display import Display, Relay
 from sunfleck._sweep.trials import Outcome, evaluate, failure
 
 Points = Mapping[int, Mapping[str, Any]]
@@ -59,11 +63,14 @@ def _restore_signals() -> None:
 os.register_at_fork(after_in_child=_restore_signals)
 
 
-def in_processes(function: Callable[..., Any], points: Points, jobs: int | None) -> Outcomes:
+def in_processes(
+    function: Callable[..., Any], points: Points, jobs: int | None, display: Display
+) -> Outcomes:
     """A forked process for each point: the function need not pickle, and a crash costs only one."""
     cpus = len(os.sched_getaffinity(0))
     jobs = max(1, min(jobs or cpus, len(points)))
     context = multiprocessing.get_context("fork")
+    relays = [display.relay.fileno()] if display.relay else []
     waiting = list(points)[::-1]
     running: dict[Any, tuple[int, BaseProcess]] = {}
     try:
@@ -72,12 +79,17 @@ def in_processes(function: Callable[..., Any], points: Points, jobs: int | None)
                 index = waiting.pop()
                 receiver, sender = context.Pipe(duplex=False)
                 child = context.Process(
-                    target=_serve, args=(function, points[index], max(1, cpus // jobs), sender)
+                    target=_serve,
+                    args=(function, points[index], max(1, cpus // jobs), sender, display.relay),
                 )
                 child.start()
                 sender.close()
                 running[receiver] = index, child
-            for ready in wait(list(running)):
+            woken: list[Any] = wait([*running, *relays], TICK_SECONDS)
+            if display.relay:
+                display.relay.pass_on()
+            display.refresh()
+            for ready in filter(running.__contains__, woken):
                 outcome = _collect(ready, running[ready][1])
                 yield running.pop(ready)[0], outcome
     finally:
@@ -90,7 +102,11 @@ def in_processes(function: Callable[..., Any], points: Points, jobs: int | None)
 
 
 def _serve(
-    function: Callable[..., Any], point: Mapping[str, Any], threads: int, sender: Connection
+    function: Callable[..., Any],
+    point: Mapping[str, Any],
+    threads: int,
+    sender: Connection,
+    relay: Relay | None,
 ) -> None:
     # The sweep ends this group, with all that the point has started. If the sweep is killed, the
     # kernel ends at least this process.
@@ -100,7 +116,14 @@ def _serve(
         return
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It may still print to the terminal.
     os.environ.setdefault("SUNFLECK_THREADS", str(threads))
-    sender.send(evaluate(function, point))
+    if relay:
+        relay.take_over_output()
+    outcome = evaluate(function, point)
+    # Once it has the outcome the sweep waits for this process, and passes nothing on meanwhile.
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, ValueError, OSError):
+            stream.flush()
+    sender.send(outcome)
 
 
 def _collect(receiver: Any, process: BaseProcess) -> Outcome:
@@ -117,7 +140,9 @@ def _collect(receiver: Any, process: BaseProcess) -> Outcome:
     return outcome or ("failed", {}, f"its process ended: {how}")
 
 
-def on_executor(function: Callable[..., Any], points: Points, executor: Executor) -> Outcomes:
+def on_executor(
+    function: Callable[..., Any], points: Points, executor: Executor, display: Display
+) -> Outcomes:
     futures: dict[Future[Outcome], int] = {}
     refused: dict[int, Outcome] = {}
     try:
@@ -126,7 +151,7 @@ def on_executor(function: Callable[..., Any], points: Points, executor: Executor
                 futures[executor.submit(evaluate, function, point)] = index
             except Exception as error:
                 refused[index] = failure(error)
-        for future in as_completed(futures):
+        for future in _as_completed(futures, display):
             try:
                 outcome = future.result()
             except (Exception, CancelledError) as error:
@@ -136,3 +161,21 @@ def on_executor(function: Callable[..., Any], points: Points, executor: Executor
     finally:
         for future in futures:
             future.cancel()
+
+
+def _as_completed(
+    futures: Collection[Future[Outcome]], display: Display
+) -> Iterator[Future[Outcome]]:
+    """The library's own cannot go on after a timeout."""
+    ended: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(ended.put)
+    left = len(futures)
+    while left:
+        try:
+            future = ended.get(timeout=TICK_SECONDS)
+        except queue.Empty:
+            display.refresh()
+        else:
+            left -= 1
+            yield future

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 
-from _sunfleck_native import settings
+from _sunfleck_native import progress, settings
 
 #: A change may make a program wait for ever. It gets this many times the profiled execution's wall
 #: time, and this many seconds more.
@@ -38,6 +38,7 @@ class Script:
                 stderr=errors,
                 start_new_session=True,
             ) as process,
+            progress.ticking(),
         ):
             try:
                 status = process.wait(limit)

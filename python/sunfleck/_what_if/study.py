@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from _sunfleck_native import progress
 from sunfleck._profile import Profile
 from sunfleck._what_if import ascend, blackhole
 from sunfleck._what_if.answers import Answer, Answers, Program, ask
@@ -46,24 +47,28 @@ def run(
         _attempts(part or profile, survey),
         key=lambda each: -each.stake * (2 if each.candidate.edit else 1),
     )
-    # A profiled run keeps in lockstep, so its times may be a little off those of a plain one.
-    plain = ask(program)
-    if plain.failure or not plain.runs:
-        reason = plain.failure or "it runs no kernel"
-        raise RuntimeError(
-            f"a what-if has to run the program again, with no input, and the second time: {reason}"
-        )
-    baseline = Baseline.of(plain, survey)
-    found: list[tuple[Candidate, Gain]] = []
-    remarks = []
-    for subject, candidate, _ in attempts[:tries]:
-        if not plain.microseconds(subject.name):
-            continue
-        changed = ask(program, key=subject.key, change=candidate.change)
-        if isinstance(gain := baseline.gain(subject.name, candidate, changed), Gain):
-            found.append((candidate, gain))
-        else:
-            remarks.append(f"No time for {subject.name}, {candidate.title}: {gain}")
+    with progress.steps("what if", 1 + len(attempts[:tries])) as steps:
+        steps.show(0)
+        # A profiled run keeps in lockstep, so its times may be a little off those of a plain one.
+        plain = ask(program)
+        if plain.failure or not plain.runs:
+            reason = plain.failure or "it runs no kernel"
+            raise RuntimeError(
+                "a what-if has to run the program again, with no input, and the second time: "
+                + reason
+            )
+        baseline = Baseline.of(plain, survey)
+        found: list[tuple[Candidate, Gain]] = []
+        remarks = []
+        for done, (subject, candidate, _) in enumerate(attempts[:tries], 1):
+            if not plain.microseconds(subject.name):
+                continue
+            steps.show(done)
+            changed = ask(program, key=subject.key, change=candidate.change)
+            if isinstance(gain := baseline.gain(subject.name, candidate, changed), Gain):
+                found.append((candidate, gain))
+            else:
+                remarks.append(f"No time for {subject.name}, {candidate.title}: {gain}")
     if baseline.remark:
         remarks.append(baseline.remark)
     if (left := len(attempts) - tries) > 0:

@@ -1,8 +1,13 @@
 // The simulator library's C interface, which ttnn's driver loads, and what our Python side calls.
 // Errors go to the driver as C++ exceptions, and from there to Python.
+#include <fmt/format.h>
+
+#include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 
+#include "base/progress.hpp"
 #include "metal/ttnn/driven_card.hpp"
 
 namespace sunfleck::ttnn {
@@ -13,6 +18,8 @@ struct Slot {
     std::recursive_mutex mutex;
     Caller caller;
     std::unique_ptr<DrivenCard> card;
+    /// For the whole operation: most are so short that the line would only flicker for their runs.
+    std::optional<progress::Task> task;
 };
 
 Slot& slot() {
@@ -84,6 +91,11 @@ SUNFLECK_API void sunfleck_ttnn_begin(const char* operation, const char* file, u
     slot().caller.site = {operation, {file, line}};
     slot().caller.is_interrupted = is_interrupted;
     slot().caller.error.clear();
+    slot()
+        .task
+        .emplace(fmt::format("{} at {}:{}", operation,
+                             std::filesystem::path(file).filename().string(), line))
+        .show();
 }
 
 /// The next of the user's calls that led to that line.
@@ -101,6 +113,7 @@ SUNFLECK_API const char* sunfleck_ttnn_end() {
         slot().card->run_program();
     }
     slot().caller.site.reset();
+    slot().task.reset();
     return slot().caller.error.c_str();
 }
 
