@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import _sunfleck_native  # noqa: F401  With SUNFLECK_CHECK=1, it begins to watch.
 
 if TYPE_CHECKING:
+    from sunfleck._check.block import Finding, Findings, check
     from sunfleck._errors import DoesNotFit, MatmulTypeError
     from sunfleck._launch import Buffer, Kernel, LaunchReport, Names, launch
     from sunfleck._matmul import matmul, time_matmul
@@ -14,10 +15,12 @@ if TYPE_CHECKING:
     from sunfleck._sweep import Ranking, Trial, sweep
     from sunfleck._what_if import Gain, WhatIf, what_if
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Buffer",
     "DoesNotFit",
+    "Finding",
+    "Findings",
     "Gain",
     "Kernel",
     "LaunchReport",
@@ -28,6 +31,7 @@ __all__ = [
     "Ranking",
     "Trial",
     "WhatIf",
+    "check",
     "launch",
     "matmul",
     "profile",
@@ -48,6 +52,9 @@ _HOMES = {
     "MatmulReport": "_report",
     "Profile": "_profile",
     "profile": "_profile",
+    "Finding": "_check.block",
+    "Findings": "_check.block",
+    "check": "_check.block",
     "DoesNotFit": "_errors",
     "MatmulTypeError": "_errors",
     "Ranking": "_sweep",

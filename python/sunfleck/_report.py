@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from sunfleck import _html
+
 
 class Span(NamedTuple):
     """An instruction at work, or a pipe held up by a wait."""
@@ -42,10 +44,26 @@ class MatmulReport:
     timeline_left_out: int = field(default=0, repr=False)
 
     def __str__(self) -> str:
+        lines = (
+            f"  {pipe:<11} busy {time:9.1f} us {time / self.microseconds:5.0%}"
+            for pipe, time in self._pipes()
+        )
+        return "\n".join([self._heading(), *lines])
+
+    def _repr_html_(self) -> str:
+        rows = (
+            [pipe, f"{time:.1f}", f"{time / self.microseconds:.0%}"] for pipe, time in self._pipes()
+        )
+        return _html.output(
+            _html.paragraph(_html.Strong(self._heading())),
+            _html.table(["", "us busy", "share"], rows, "<>>"),
+        )
+
+    def _heading(self) -> str:
         cores = f" on {len(self.core_microseconds)} cores" if self.core_microseconds else ""
         chip = f" of a {self.chip}" if self.chip else ""
-        lines = [f"{self.microseconds:.1f} us modelled{cores}{chip}"]
-        for pipe, time in sorted(self.busy.items(), key=lambda item: -item[1]):
-            if time > 0:
-                lines.append(f"  {pipe:<11} busy {time:9.1f} us {time / self.microseconds:5.0%}")
-        return "\n".join(lines)
+        return f"{self.microseconds:.1f} us modelled{cores}{chip}"
+
+    def _pipes(self) -> list[tuple[str, float]]:
+        """Those that had work, the busiest first."""
+        return sorted((item for item in self.busy.items() if item[1] > 0), key=lambda x: -x[1])

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from _sunfleck_native._blackhole import Finding
 
+JOURNAL = "SUNFLECK_CHECK_JOURNAL"
+
 
 class Site(NamedTuple):
     """In the order in which `Finding` holds the values."""
@@ -56,13 +58,16 @@ class Journal:
         self.outputs: Counter[tuple[str, int]] = Counter()
         #: With the repeats.
         self.finding_count = 0
-        self.is_damaged = False
+        self._is_damaged = False
+        self.read(path, schedule)
+
+    def read(self, path: Path, schedule: int) -> None:
         with path.open("rb") as lines:
             for line in lines:
                 try:
                     ((kind, value),) = json.loads(line.decode(errors="replace")).items()
                 except ValueError:
-                    self.is_damaged = True
+                    self._is_damaged = True
                 else:
                     self._add(kind, value, schedule)
 
@@ -75,6 +80,12 @@ class Journal:
             self.finding_count += kind == "finding"
             found = self.findings if kind == "finding" else self.suspicions
             add_sighting(found, Sighting(_finding_of(value), schedule))
+
+    def gaps(self, tallied: int) -> list[str]:
+        """Why it is not whole, given how many findings were counted as they arose."""
+        if (lost := tallied - self.finding_count) > 0:
+            return [f"of the findings that arose, {lost} did not reach the check's journal"]
+        return ["the check's journal is damaged; is TMPDIR's disk full?"] * self._is_damaged
 
     def changed_output(self, other: "Journal") -> str | None:
         """The name of something that the host read in both runs, with different values."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from _sunfleck_native._blackhole import Finding, Tally, severity_of
 from _sunfleck_native.exit_status import TALLIES
-from sunfleck._check.journal import Journal, Sighting, add_sighting
+from sunfleck._check.journal import JOURNAL, Journal, Sighting, add_sighting
 
 _DIFFERS = "schedule-dependent"
 
@@ -82,7 +82,7 @@ class Check:
             environment = {
                 **self._environment,
                 TALLIES: tally.with_the_others(),
-                "SUNFLECK_CHECK_JOURNAL": str(path),
+                JOURNAL: str(path),
                 "SUNFLECK_CHECK_POISON": "1" if poison else "",
                 "SUNFLECK_SCHEDULE": str(schedule),
             }
@@ -92,11 +92,7 @@ class Check:
             )
             counts = tally.counts()
             journal = Journal(path, schedule, done.returncode)
-        gaps = counts.gaps()
-        if (lost := counts.warnings + counts.errors - journal.finding_count) > 0:
-            gaps.append(f"of the findings that arose, {lost} did not reach the check's journal")
-        elif journal.is_damaged:
-            gaps.append("the check's journal is damaged; is TMPDIR's disk full?")
+        gaps = counts.gaps() + journal.gaps(counts.warnings + counts.errors)
         self.gaps += [gap for gap in gaps if gap not in self.gaps]
         return journal
 

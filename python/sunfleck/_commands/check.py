@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sunfleck._check import sarif
+from _sunfleck_native import progress
+from sunfleck._check import findings, sarif
 from sunfleck._check.journal import Sighting, Site
 from sunfleck._check.runs import Check
 from sunfleck._commands import script
@@ -42,12 +43,7 @@ def _text_of(sighting: Sighting) -> str:
 
 
 def _summary(check: Check, schedules: int) -> str:
-    count = len(check.findings)
-    text = {0: "no findings", 1: "1 finding"}.get(count, f"{count} findings")
-    if schedules:
-        text += f" in {schedules + 1} schedules"
-    if check.gaps:
-        text += ", but the check is incomplete"
+    text = findings.summary(len(check.findings), check.gaps, schedules)
     return text + (f"; the script ended with status {check.status}" if check.status else "")
 
 
@@ -80,9 +76,12 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     if options.sarif:
         _empty_report(options.sarif)
     check = Check(command, environment, options.json)
-    check.try_poison()
-    for seed in range(1, options.schedules + 1):
-        check.try_schedule(seed)
+    with progress.steps("further runs", options.schedules or None) as steps, progress.ticking():
+        steps.show(0)
+        check.try_poison()
+        for seed in range(1, options.schedules + 1):
+            check.try_schedule(seed)
+            steps.show(seed)
 
     if options.sarif:
         log = sarif.log_of(check, Path(options.script))

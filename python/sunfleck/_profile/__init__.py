@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-import html
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from _sunfleck_native import settings
-from sunfleck._profile import analysis, blocks, critical_path, model, overview, page, trace, verdict
+from sunfleck._blocks import Blocks
+from sunfleck._profile import (
+    analysis,
+    critical_path,
+    embedding,
+    model,
+    overview,
+    page,
+    trace,
+    verdict,
+)
 from sunfleck._profile.runs import Runs
 
 __all__ = ["Profile", "profile"]
@@ -18,6 +27,7 @@ __all__ = ["Profile", "profile"]
 DEFAULT_EVENTS = int(settings.TABLE["profile_events"].otherwise)
 #: Of a program with more runs than these, the longest are taken.
 RUNS_IN_TRACE = 200
+_BLOCKS = Blocks(settings.TABLE["profile"].variable)
 
 
 class Profile:
@@ -111,7 +121,7 @@ class Profile:
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained page."""
-        Path(path).write_text(self._page(), "utf-8")
+        Path(path).write_text(page.page(self._runs), "utf-8")
 
     def __str__(self) -> str:
         return overview.report(self._runs)
@@ -119,11 +129,7 @@ class Profile:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return (
-            '<iframe sandbox="allow-scripts" title="Sunfleck profile" '
-            f'style="width:100%;height:900px;border:0" srcdoc="{html.escape(self._page())}">'
-            "</iframe>"
-        )
+        return embedding.output(self._runs)
 
     def _read(self, paths: Iterable[Path]) -> None:
         self._runs = Runs([entry for path in paths for entry in model.entries(path)])
@@ -139,9 +145,6 @@ class Profile:
         if (traced := len(self._runs.detailed(RUNS_IN_TRACE))) < len(self):
             notes.append(f"A trace has the longest {traced} of {len(self)} runs.")
         return [note for note in notes if note]
-
-    def _page(self) -> str:
-        return page.page(self._runs)
 
 
 def _timeline(events: int, start: float, spellings: tuple[str, str]) -> dict[str, str]:
@@ -166,5 +169,5 @@ def profile(*, events: int = DEFAULT_EVENTS, start: float = 0) -> Iterator[Profi
     A run's timeline has at most `events` spans and transfers, from `start` microseconds on.
     """
     recorded = Profile()
-    with blocks.recording(_timeline(events, start, ("events", "start")), recorded._read):
+    with _BLOCKS.recording(_timeline(events, start, ("events", "start")), recorded._read):
         yield recorded

@@ -9,6 +9,7 @@ from sunfleck._text import printable, table
 
 #: Up to so many runs are each reported in full. Of one name's runs, so many are listed.
 FEW = 5
+OPERATION_HEAD = ["", "runs", "us", "share", "limit of the longest"]
 
 
 def report(runs: Runs) -> str:
@@ -39,11 +40,13 @@ def _in_full(entry: Entry) -> str:
     return printable(f"{entry.name}: {entry.microseconds:.1f} us modelled; {NO_DETAILS}")
 
 
+def operation_row(name: str, runs: Runs) -> list[str]:
+    figures = [f"{len(runs):,}", f"{runs.microseconds:,.1f}", f"{runs.share:.1%}"]
+    return [name, *figures, brief_limit(runs)]
+
+
 def _operations(runs: Runs) -> str:
-    rows = [["", "runs", "us", "share", "limit of the longest"]]
-    for name, own in runs.by_name.items():
-        figures = [f"{len(own):,}", f"{own.microseconds:,.1f}", f"{own.share:.1%}"]
-        rows.append([name, *figures, brief_limit(own)])
+    rows = [OPERATION_HEAD, *(operation_row(name, own) for name, own in runs.by_name.items())]
     return f"{heading(runs)}\n{table(rows, '<>>><')}"
 
 

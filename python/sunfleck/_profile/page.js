@@ -454,3 +454,11 @@ function start(data) {
 }
 
 start(JSON.parse(document.getElementById("data").textContent));
+
+// A notebook's frame asks for the height, and follows it from then on: see embedding.py.
+addEventListener("message", (event) => {
+  if (event.source !== parent) return;
+  const page = document.documentElement;
+  page.classList.add("framed");
+  new ResizeObserver(() => parent.postMessage(page.offsetHeight + 1, "*")).observe(page);
+}, { once: true });

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 from sunfleck._profile import analysis, critical_path, overview, terminal, verdict
-from sunfleck._profile.model import Cause, Entry, Run
+from sunfleck._profile.model import Cause, Run
 from sunfleck._profile.runs import NONE_RECORDED, Runs
 
 _FOLDER = Path(__file__).parent
@@ -16,8 +17,9 @@ LONGEST_RUNS = 20
 NAMES_THAT_OPEN = 100
 
 
-def page(runs: Runs) -> str:
-    data = json.dumps(_contents(runs), separators=(",", ":"))
+def page(runs: Runs, most_bytes: float = math.inf) -> str:
+    """Runs are left out to keep the data within `most_bytes`, but never the longest."""
+    data = _json(_contents(runs, most_bytes))
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
     # With no < in it, the data cannot end its element.
     data = data.replace("<", "\\u003c")
@@ -30,13 +32,24 @@ def page(runs: Runs) -> str:
     )
 
 
-def _shown(runs: Runs) -> list[Entry]:
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _shown(runs: Runs, most_bytes: float) -> list[dict[str, Any]]:
     names = [*runs.by_name.values()][:NAMES_THAT_OPEN]
-    entries = {*runs.detailed(LONGEST_RUNS), *(each for own in names for each in own.detailed(1))}
-    return sorted(entries, key=runs.number_of)
+    of_names = [each for own in names for each in own.detailed(1)]
+    longest = sorted(runs.detailed(LONGEST_RUNS), key=lambda entry: -entry.microseconds)
+    shown: list[dict[str, Any]] = []
+    for entry in dict.fromkeys([*longest[:1], *of_names, *longest]):
+        data = _data(entry.run) | {"number": runs.number_of(entry)}
+        if (size := len(_json(data))) <= most_bytes or not shown:
+            shown.append(data)
+            most_bytes -= size
+    return sorted(shown, key=lambda data: data["number"])
 
 
-def _contents(runs: Runs) -> dict[str, Any]:
+def _contents(runs: Runs, most_bytes: float) -> dict[str, Any]:
     return {
         "heading": overview.heading(runs) if runs else NONE_RECORDED,
         "count": len(runs),
@@ -50,7 +63,7 @@ def _contents(runs: Runs) -> dict[str, Any]:
             }
             for name, own in runs.by_name.items()
         ],
-        "runs": [_data(each.run) | {"number": runs.number_of(each)} for each in _shown(runs)],
+        "runs": _shown(runs, most_bytes),
     }
 
 

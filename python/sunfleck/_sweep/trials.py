@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import numbers
 import sys
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from sunfleck import _html
 from sunfleck._errors import DoesNotFit
 from sunfleck._text import table
 
@@ -44,22 +46,37 @@ class Ranking(tuple[Trial, ...]):
         return self[0]
 
     def __str__(self) -> str:
-        names = list(dict.fromkeys(name for trial in self for name in trial.point))
-        figures = list(dict.fromkeys(name for trial in self for name in trial.figures))
-        rows = [
-            [
-                *(str(trial.point.get(name, "")) for name in names),
-                *(
-                    f"{trial.figures[name]:.5g}" if name in trial.figures else ""
-                    for name in figures
-                ),
-                f"{trial.status}: {trial.note}".splitlines()[0] if trial.note else "",
-            ]
-            for trial in self
-        ]
-        return table([[*names, *figures, ""], *rows], "<" * len(names) + ">" * len(figures) + "<")
+        return table(*_cells(self))
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return "\n".join(filter(None, [table(*_cells(self[: _html.MOST_ROWS])), self._rest()]))
+
+    def _repr_html_(self) -> str:
+        (head, *rows), alignments = _cells(self[: _html.MOST_ROWS])
+        if self and self[0].status == "ok":
+            rows[0] = [*map(_html.Strong, rows[0])]
+        return _html.output(_html.table(head, rows, alignments), _html.paragraph(self._rest()))
+
+    def _rest(self) -> str:
+        """Those that did not work come last, and must not go unnoticed."""
+        counts = Counter(trial.status for trial in self[_html.MOST_ROWS :])
+        bad = [f"{counts[status]:,} {status}" for status in ("skipped", "failed") if counts[status]]
+        return _html.left_out(len(self), f" ({', '.join(bad)})" if bad else "")
+
+
+def _cells(trials: Sequence[Trial]) -> tuple[list[list[str]], str]:
+    """The rows of a table, with its head, and its columns' alignments."""
+    names = list(dict.fromkeys(name for trial in trials for name in trial.point))
+    figures = list(dict.fromkeys(name for trial in trials for name in trial.figures))
+    rows = [
+        [
+            *(str(trial.point.get(name, "")) for name in names),
+            *(f"{trial.figures[name]:.5g}" if name in trial.figures else "" for name in figures),
+            f"{trial.status}: {trial.note}".splitlines()[0] if trial.note else "",
+        ]
+        for trial in trials
+    ]
+    return [[*names, *figures, ""], *rows], "<" * len(names) + ">" * len(figures) + "<"
 
 
 def evaluate(function: Callable[..., Any], point: Mapping[str, Any]) -> Outcome:
