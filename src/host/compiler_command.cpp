@@ -1,4 +1,8 @@
 // The command behind `sunfleck c++`.
+#include <fmt/format.h>
+
+#include <cstdio>
+
 #include "base/os/files.hpp"
 #include "jit/compiler.hpp"
 #include "language/invocation.hpp"
@@ -17,7 +21,12 @@ std::vector<std::string> compiler_command(const std::vector<std::string>& argume
         add(arguments);
         return command;
     }
-    add(jit::Compiler::find().command());
+    const jit::Compiler compiler = jit::Compiler::find();
+    // The compiler takes this process's place, so nothing could be said after its errors.
+    if (const std::string shortcoming = compiler.shortcoming(); !shortcoming.empty()) {
+        fmt::print(stderr, "sunfleck: warning: {}\n", shortcoming);
+    }
+    add(compiler.command());
     add({"-std=c++20"});
     add(language::kDefaultFlags);
     add(arguments);

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <future>
 #include <sstream>
-#include <thread>
+#include <vector>
 
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
+#include "base/progress.hpp"
 #include "base/settings.hpp"
 #include "jit/breakpoints.hpp"
 #include "jit/build_id.hpp"
@@ -171,25 +173,31 @@ std::vector<Binary> Builder::build(std::span<const Recipe> recipes) const {
     const bool clang = is_clang();
     std::vector<std::exception_ptr> errors(missing.size());
     std::atomic<size_t> next{0};
+    std::atomic<size_t> built{0};
     std::atomic<bool> failed{false};
     const auto work = [&] {
         for (size_t job = 0; !failed && (job = next++) < missing.size();) {
             const Recipe& recipe = recipes[missing[job]];
             try {
                 binaries[missing[job]] = compile(recipe, key_of(recipe), clang);
+                ++built;
+                progress::count_kernel_built();
             } catch (...) {
                 errors[job] = std::current_exception();
                 failed = true;
             }
         }
     };
-    {
-        std::vector<std::jthread> others(std::min<size_t>(os::available_cpus(), missing.size()) -
-                                         1);
-        for (std::jthread& thread : others) {
-            thread = std::jthread(work);
-        }
-        work();
+    // This thread only waits, so that it is free to show progress.
+    progress::Task task;
+    std::vector<std::future<void>> workers(std::min<size_t>(os::available_cpus(), missing.size()));
+    for (std::future<void>& worker : workers) {
+        worker = std::async(std::launch::async, work);
+    }
+    for (const std::future<void>& worker : workers) {
+        do {
+            task.show(fmt::format("building kernels, {}/{}", built.load(), missing.size()));
+        } while (worker.wait_for(progress::kTick) != std::future_status::ready);
     }
     for (const std::exception_ptr& error : errors) {
         if (error) {
@@ -278,10 +286,11 @@ std::string Builder::run_compiler(Words arguments, const Cache::Scratch& scratch
         result = compiler_.run(arguments, scratch.path());
     }
     if (!result.succeeded) {
-        throw BuildError(
-            result.output.empty()
-                ? fmt::format("the C++ compiler {} failed and said nothing", compiler_.command()[0])
-                : result.output);
+        // The advice comes last, where a long list of errors cannot hide it.
+        const std::string text = result.output + compiler_.shortcoming();
+        throw BuildError(text.empty() ? fmt::format("the C++ compiler {} failed and said nothing",
+                                                    compiler_.command()[0])
+                                      : text);
     }
     return std::move(result.output);
 }

@@ -59,7 +59,7 @@ public:
     void precompile(const Recipe& recipe) const;
 
 private:
-    bool is_clang() const { return compiler_.version().find("clang") != std::string::npos; }
+    bool is_clang() const { return compiler_.is_clang(); }
     std::string key_of(const Recipe& recipe) const;
     Binary compile(const Recipe& recipe, const std::string& key, bool clang) const;
     /// Returns what it has said.

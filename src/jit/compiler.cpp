@@ -1,7 +1,9 @@
 #include "jit/compiler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <sstream>
@@ -12,6 +14,10 @@
 
 namespace sunfleck::jit {
 namespace {
+
+constexpr int kOldestGcc = 12;
+constexpr int kOldestClang = 14;
+constexpr int kNewestClangSought = 30;
 
 constexpr const char* kFix =
     ". Install one (on Debian or Ubuntu: apt install g++), or set SUNFLECK_CXX to g++ 12, "
@@ -72,12 +78,30 @@ std::string program_in(const std::string& line) {
                                    : line.substr(1, line.find(' ', 1) - 1);
 }
 
+/// A macro's number in the output of `-dM`, or 0 if it is not defined.
+int number_of(const std::string& macro, const std::string& definitions) {
+    const std::string start = "#define " + macro + ' ';
+    const size_t place = definitions.find(start);
+    return place == std::string::npos ? 0 : std::atoi(&definitions[place + start.size()]);
+}
+
 }  // namespace
 
 Compiler Compiler::find(const std::string& name) {
     Compiler compiler;
     compiler.command_ = name.empty() ? default_command() : command_of(name, "the setting");
     return compiler;
+}
+
+std::optional<Compiler> Compiler::find_clang() {
+    if (settings::Values().find<"cxx">() && find().is_clang()) {
+        return find();
+    }
+    std::optional<std::filesystem::path> program = os::find_program("clang++");
+    for (int version = kNewestClangSought; !program && version >= kOldestClang; --version) {
+        program = os::find_program(fmt::format("clang++-{}", version));
+    }
+    return program ? std::optional(find(*program)) : std::nullopt;
 }
 
 std::string Compiler::identity() const {
@@ -137,6 +161,43 @@ Compiler::Setup Compiler::setup_for(const std::vector<std::string>& flags,
 std::string Compiler::version() const {
     const std::string output = run({"--version"}).output;
     return output.substr(0, output.find('\n'));
+}
+
+std::string Compiler::shortcoming() const {
+    const std::string name = fmt::format("{}", fmt::join(command_, " "));
+    const std::string macros = run({"-dM", "-E", "-x", "c++", "/dev/null"}).output;
+    const int clang = number_of("__clang_major__", macros);
+    const int gcc = number_of("__GNUC__", macros);
+    if (gcc == 0) {  // clang defines it too.
+        return fmt::format("no C++ compiler: {} does not compile C++{}", name, kFix);
+    }
+    if (!run({"-E", "-x", "c++", "-include", "cstddef", "/dev/null"}).succeeded) {
+        return fmt::format(
+            "{} does not find the C++ library's headers. Install them (on Debian or Ubuntu: apt "
+            "install libstdc++-N-dev, for the newest N in /usr/lib/gcc/*/)",
+            name);
+    }
+    // clang has an assembler of its own.
+    for (const std::string tool : {"ld", clang != 0 ? "ld" : "as"}) {
+        const std::string path = run({"-print-prog-name=" + tool}).output;
+        if (!os::find_program(path.substr(0, path.find('\n')))) {
+            return fmt::format(
+                "{} does not find the program {}. Install binutils (on Debian or Ubuntu: apt "
+                "install binutils), and have it on PATH",
+                name, tool);
+        }
+    }
+    // Last, and with doubt, since an older one builds many kernels.
+    const bool is_gcc = clang == 0;
+    const int oldest = is_gcc ? kOldestGcc : kOldestClang;
+    if (const int release = is_gcc ? gcc : clang; release < oldest) {
+        return fmt::format(
+            "the C++ compiler may be too old: {0} is {1} {2}, and Sunfleck is made for {3} or "
+            "later. Install "
+            "one (on Debian or Ubuntu: apt install {1}-{3}), and set SUNFLECK_CXX={4}-{3}",
+            name, is_gcc ? "g++" : "clang", release, oldest, is_gcc ? "g++" : "clang++");
+    }
+    return "";
 }
 
 }  // namespace sunfleck::jit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ public:
     /// `name`, else the setting `cxx`, else the first of g++, clang++ and c++ on PATH. A name
     /// may carry arguments, as in "ccache g++". Throws BuildError if there is no such program.
     static Compiler find(const std::string& name = "");
+    /// The setting `cxx` if that is a clang, else clang++ or the newest clang++-N on PATH.
+    static std::optional<Compiler> find_clang();
 
     const std::vector<std::string>& command() const { return command_; }
     /// Changes when the command does, or a variable that steers a compiler. Runs nothing.
@@ -37,6 +40,10 @@ public:
 
     /// The first line of `--version`.
     std::string version() const;
+    bool is_clang() const { return version().find("clang") != std::string::npos; }
+
+    /// What to install, if the compiler is too old or lacks a part. Otherwise empty.
+    std::string shortcoming() const;
 
 private:
     std::vector<std::string> command_;

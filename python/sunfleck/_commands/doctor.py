@@ -1,9 +1,31 @@
 import argparse
 import platform
+import sys
+from importlib import metadata
 
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from _sunfleck_ttnn import RELEASE
+
+#: The Pythons that ttnn's release has a wheel for.
+_TTNN_PYTHONS = ((3, 10), (3, 12))
+
+
+def _ttnn() -> str:
+    """It is optional, so only a ttnn that Sunfleck cannot run is a problem."""
+    install = f"pip install ttnn=={RELEASE}"
+    if platform.machine() != "x86_64":
+        fix = f"it needs x86-64, and this is {platform.machine()}"
+    elif sys.version_info[:2] not in _TTNN_PYTHONS:
+        fix = f"it needs Python 3.10 or 3.12; in an environment of one of those, {install}"
+    else:
+        fix = install
+    try:
+        found = metadata.version("ttnn")
+    except metadata.PackageNotFoundError:
+        return f"not in this Python. Only ttnn programs need it: {fix}"
+    return found if found == RELEASE else f"PROBLEM: Sunfleck runs {RELEASE}, not {found}: {fix}"
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -12,6 +34,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         *_blackhole.describe_installation(),
         ("python", platform.python_version()),
         ("numpy", np.__version__),
+        ("ttnn", _ttnn()),
     ]
     width = max(len(name) for name, _ in rows)
     for name, value in rows:
