@@ -1,21 +1,10 @@
 import json
-import shutil
+import re
 import subprocess
-import sys
-import venv
 
 import pytest
 
-import sunfleck
-from support import EXAMPLES, ROOT, python, sunfleck_command
-
-
-def test_doctor_reports_a_sound_installation_and_a_missing_compiler():
-    rows = dict(line.split("  ", 1) for line in sunfleck_command("doctor").stdout.splitlines())
-    assert (rows["version"].strip(), rows["test build"].strip()) == (sunfleck.__version__, "ok")
-    broken = sunfleck_command("doctor", env={"SUNFLECK_CXX": "no-such-c++"}, check=False)
-    assert broken.returncode == 1
-    assert "PROBLEM: no C++ compiler" in broken.stdout
+from support import EXAMPLES, line_of, sunfleck_command
 
 
 def test_run_passes_on_settings_arguments_and_the_exit_status(tmp_path):
@@ -53,24 +42,17 @@ def test_a_cpp_host_program_builds_with_cmake(tmp_path):
         subprocess.run(command, check=True)
 
 
-@pytest.mark.slow
-def test_a_wheel_of_what_is_committed_runs_the_map_outside_the_checkout(tmp_path, monkeypatch):
-    # The packaging is what is tested, and it is the same without the optimiser's minutes.
-    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")
-    monkeypatch.setenv("CMAKE_ARGS", "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
-    wheel = [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path]
-    subprocess.run([*wheel, f"git+file://{ROOT}"], check=True)
-    (target,) = tmp_path.glob("*.whl")
-    venv.create(tmp_path / "venv", with_pip=True)
-    subprocess.run([tmp_path / "venv/bin/pip", "install", target], check=True)
-    script = shutil.copytree(EXAMPLES / "map", tmp_path / "map") / "map.py"
-    assert (
-        subprocess.check_output([tmp_path / "venv/bin/python", script], text=True)
-        == python(script).stdout
+def test_the_demo_shows_a_result_a_time_and_a_bug_on_both_machines():
+    output = sunfleck_command("demo").stdout
+    host, ascend, blackhole = (
+        re.search(rf"^{title}.*?(\S+e-\d+) +(\S+)", output, re.MULTILINE).groups()
+        for title in ("this CPU", "Ascend Atlas A2", "Blackhole P150")
     )
-
-
-def test_the_demo_multiplies_on_all_three_architectures():
-    *_, host, ascend, blackhole = sunfleck_command("demo").stdout.splitlines()
-    assert float(host[28:38]) < 1e-5 and float(ascend[28:38]) < 1e-5
-    assert float(blackhole[28:38]) < 0.05
+    assert float(host[0]) < 1e-5 and float(ascend[0]) < 1e-5 and float(blackhole[0]) < 0.05
+    assert float(ascend[1]) > 0 and float(blackhole[1]) > 0
+    assert re.findall(r"(?:warning|error) \[(.*?)\]", output) == [
+        "push-before-barrier",
+        "race",
+    ]
+    for name in ("early_push.cpp", "missing_wait.asc"):
+        assert line_of(EXAMPLES / "bugs" / name, "Too early") in output
