@@ -14,7 +14,7 @@ LAUNCHER := $(shell command -v ccache)
 CHECKING = -G Ninja -DCMAKE_BUILD_TYPE=Debug -DSUNFLECK_WERROR=ON \
     -DPython_EXECUTABLE=$(BIN)/python -DCMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
 
-.PHONY: demo build test test-cpp test-python test-slow test-sanitized test-clang test-neon \
+.PHONY: demo build wheel docs test test-cpp test-python test-slow test-sanitized test-clang test-neon \
     lint format benchmarks clean
 
 demo: build
@@ -38,6 +38,17 @@ build: .venv/.installed
 	@cmake --build $(RELEASE) -j $(JOBS) --target python-package
 	@cmake --install $(RELEASE) --prefix "$(PACKAGE)" >/dev/null
 
+# From the objects of `build`. The wheel carries no outside library, so auditwheel has nothing to
+# patch: it checks the symbols, and names the oldest system that has them.
+wheel: build
+	rm -rf dist build/unaudited
+	$(BIN)/python -m build -q --no-isolation --sdist
+	$(BIN)/python -m build -q --no-isolation --wheel -o build/unaudited -Cbuild-dir=$(RELEASE)
+	$(BIN)/auditwheel repair --patcher none -w dist build/unaudited/*.whl
+
+docs: .venv/.ready
+	$(BIN)/mkdocs build --strict
+
 test: test-cpp test-python
 
 test-cpp: build
@@ -48,13 +59,12 @@ test-cpp: build
 
 .venv-ttnn/.ready: tests/ttnn/requirements.txt
 	scripts/ttnn-venv
-	touch $@
 
 test-python: build .venv-ttnn/.ready
 	scripts/need clang gdb git
 	$(BIN)/pytest -n $(JOBS)
 
-test-slow: build .venv-ttnn/.ready
+test-slow: wheel .venv-ttnn/.ready
 	scripts/need git chromium chromium-driver
 	$(BIN)/pytest -n $(JOBS) -m slow
 
@@ -87,6 +97,7 @@ lint: build
 	$(BIN)/ruff format --check -q .
 	$(BIN)/ruff check -q .
 	$(BIN)/mypy
+	scripts/lint-workflows
 	$(BIN)/python scripts/tidy.py
 
 format: .venv/.ready
@@ -94,8 +105,8 @@ format: .venv/.ready
 	$(BIN)/ruff format -q .
 	$(BIN)/ruff check -q --fix .
 
-benchmarks: build
+benchmarks: wheel
 	$(BIN)/python benchmarks/run.py
 
 clean:
-	rm -rf build .venv .venv-ttnn
+	rm -rf build dist .venv .venv-ttnn

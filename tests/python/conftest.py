@@ -13,6 +13,16 @@ os.environ.setdefault("SUNFLECK_CACHE", str(Path(__file__).parents[2] / "build" 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_terminal_summary(terminalreporter):
+    reasons = [report.longrepr[2] for report in terminalreporter.stats.get("skipped", [])]
+    if count := sum("no ttnn wheel" in reason for reason in reasons):
+        terminalreporter.section(f"SKIPPED: {count} tests of ttnn", "*", yellow=True, bold=True)
+        terminalreporter.line(
+            "They need x86-64, and Python 3.12 or 3.10 with venv. Install that, or micromamba to "
+            "fetch it, and run `make test` again."
+        )
+
+
 @pytest.fixture
 def session():
     with km.Session() as opened:

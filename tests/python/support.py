@@ -15,7 +15,7 @@ import komorebi as km
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 WHEEL = next(ROOT.glob(".venv-ttnn/lib/*/site-packages/ttnn"), ROOT / "no wheel")
-with_wheel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the wheel is x86's")
+with_wheel = pytest.mark.skipif(not WHEEL.exists(), reason="there is no ttnn wheel")
 
 only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="threads need x86-64")
 
