@@ -5,6 +5,7 @@
 
 #include "acl/device_zero.hpp"
 #include "acl/kernel_name.hpp"
+#include "acl/runtime.hpp"
 #include "report/run_naming.hpp"
 
 namespace sunfleck::ascend {
@@ -28,6 +29,7 @@ void detail::launch_kernel(const KernelEntry& entry, uint32_t blocks) {
     state.last_report.reset();
     const profile::RunNaming naming([&] { return kernel_name(entry); });
     state.last_report = Device(state.settings, blocks, device_zero()).launch(entry);
+    note_card_time(state.last_report->microseconds);
 }
 
 Settings& settings() { return thread_state().settings; }

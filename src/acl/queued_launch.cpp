@@ -135,7 +135,7 @@ void LaunchConfiguration::launch(KernelEntry entry) const {
                                   ? wanted
                                   : std::min<int64_t>(wanted, chip_for(settings()).blocks);
         launch_kernel(entry, static_cast<uint32_t>(cores));
-        note_launch(last_report().microseconds);
+        note_launch();
     } catch (const std::invalid_argument& bad_setting) {
         refuse_launch(stream_, site_, bad_setting.what());
     } catch (const Error& failure) {

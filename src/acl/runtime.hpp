@@ -49,8 +49,11 @@ private:
     std::map<uintptr_t, size_t, std::greater<>> sizes_;  ///< by start, the highest first
 };
 
+/// Moves the clock that events read. Every kind of launch does.
+void note_card_time(double microseconds);
+
 /// For launches by `<<<...>>>`. The next synchronisation of the stream returns a failure's code.
-void note_launch(double microseconds);
+void note_launch();
 void note_failed_launch(aclrtStream stream, const std::string& why, aclError code);
 bool has_queued_a_launch();
 

@@ -76,15 +76,16 @@ aclError failure(const std::string& call, const std::string& why, aclError code)
     return code;
 }
 
-void note_launch(double microseconds) {
-    with_queues([&](Queues& queues) {
-        queues.is_used = true;
-        queues.microseconds += microseconds;
-    });
+void note_card_time(double microseconds) {
+    with_queues([&](Queues& queues) { queues.microseconds += microseconds; });
+}
+
+void note_launch() {
+    with_queues([](Queues& queues) { queues.is_used = true; });
 }
 
 void note_failed_launch(aclrtStream stream, const std::string& why, aclError code) {
-    note_launch(0);
+    note_launch();
     last_error() = {code, why};
     with_queues([&](Queues& queues) { queues.failures.try_emplace(stream, last_error()); });
 }

@@ -32,7 +32,11 @@ def new(folder, kind):
 def profiled_microseconds(python, folder):
     """Run from another folder than the program's."""
     done = sunfleck_command("profile", "--", python, folder / "program.py", cwd=folder.parent)
-    return float(re.findall(r"([\d.]+) us modelled", done.stdout)[-1])
+    modelled = float(re.findall(r"([\d.]+) us modelled", done.stdout)[-1])
+    # The program's own clock, which on Ascend is a pair of events, also counts the launch.
+    [own] = re.findall(r"([\d.]+) us of card time", done.stdout + done.stderr)
+    assert float(own) == pytest.approx(modelled, abs=2)
+    return modelled
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -71,7 +71,7 @@ public:
         CHECK_ACL(aclrtRecordEvent(start, stream_));
         launch(stream_);
         CHECK_ACL(aclrtRecordEvent(end, stream_));
-        CHECK_ACL(aclrtSynchronizeStream(stream_));
+        CHECK_ACL(aclrtSynchronizeDevice());
         float milliseconds = 0;
         CHECK_ACL(aclrtEventElapsedTime(&milliseconds, start, end));
         CHECK_ACL(aclrtDestroyEvent(start));
