@@ -280,7 +280,8 @@ class Program:
     def handler(self, handler: str | int) -> Handler:
         """The number of a handler, given by name or by number."""
         if isinstance(handler, str) and handler not in self.handlers:
-            raise KeyError(f"{self.name} has no handler '{handler}'")
+            known = f"; use one of {', '.join(sorted(self.handlers))}" if self.handlers else ""
+            raise KeyError(f"{self.name} has no handler '{handler}'{known}")
         bound = Handler(self.handlers[handler] if isinstance(handler, str) else handler)
         bound.program = self
         return bound

@@ -6,9 +6,11 @@
 #include <cctype>
 
 #include "base/os/process.hpp"
+#include "base/progress.hpp"
 #include "blackhole/chip/c_library.hpp"
 #include "blackhole/chip/cpu_model.hpp"
 #include "host/device.hpp"
+#include "jit/diagnostics.hpp"
 #include "jit/errors.hpp"
 
 namespace sunfleck::detail {
@@ -95,18 +97,18 @@ std::string low_level_hint(const std::string& output) {
     if (line.find("api/compute/experimental/") != std::string::npos ||
         line.find("api/remote_circular") != std::string::npos ||
         line.find("prefetcher") != std::string::npos) {
-        return "\nSunfleck does not model the calls of that header";
+        return "Sunfleck does not model the calls of that header\n";
     }
     if (line.find("api/compute/") != std::string::npos && line.find("file") != std::string::npos) {
-        return "\nThe vector unit's calls that Sunfleck lacks come with the ttnn wheel: see "
-               "launch(ttnn=True)";
+        return "The vector unit's calls that Sunfleck lacks come with the ttnn wheel: see "
+               "launch(ttnn=True)\n";
     }
     for (const char* prefix : {"llk_", "TTI_", "TT_OP", "ckernel_"}) {
         if (const size_t start = line.find(prefix); start != std::string::npos) {
-            return "\n" +
-                   std::string(line.begin() + start,
+            return std::string(line.begin() + start,
                                std::find_if_not(line.begin() + start, line.end(), is_letter)) +
-                   " is low-level code that Sunfleck does not model; use the calls of api/compute/";
+                   " is low-level code that Sunfleck does not model; use the calls of "
+                   "api/compute/\n";
         }
     }
     return "";
@@ -169,6 +171,7 @@ void show_warnings(std::span<const jit::Binary> binaries, const Device& device) 
 
 std::vector<jit::Binary> build_recipes(const std::string& name,
                                        std::span<const jit::Recipe> recipes, const Device& device) {
+    const progress::Task task(name);
     try {
         std::vector<jit::Binary> binaries = build_or_ask_clang(recipes, device.settings.builder);
         show_warnings(binaries, device);
@@ -176,8 +179,9 @@ std::vector<jit::Binary> build_recipes(const std::string& name,
     } catch (const jit::InstructionError& error) {
         throw KernelInstructionError(name + ": " + error.what());
     } catch (const jit::BuildError& error) {
-        throw ProgramError(name + ": the kernels cannot be built:\n" + error.what() +
-                           low_level_hint(error.what()));
+        throw ProgramError(
+            name + ": the kernels cannot be built:\n" +
+            jit::condensed_errors(error.what(), jit::Built::kKernel, low_level_hint(error.what())));
     } catch (const jit::CacheError& error) {
         throw Error(error.what());
     }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/spelling.hpp"
 #include "host/format_conversions.hpp"
 #include "komorebi/core_state.hpp"
 #include "komorebi/installation.hpp"
@@ -29,8 +30,9 @@ void Installation::add_parts(std::vector<OverlayStore::Part>& parts, uint32_t pr
             continue;
         }
         if (std::error_code error; !is_regular_file(sources[kernel], error)) {
-            throw SourceNotFound(fmt::format("{}: no source '{}'", programs_[program].name,
-                                             sources[kernel].string()));
+            throw SourceNotFound(fmt::format("{}: no source '{}'{}", programs_[program].name,
+                                             sources[kernel].string(),
+                                             advice_on_missing(sources[kernel])));
         }
         if (device_->topology.cards > 1) {
             check_own_island_calls(sources[kernel], *device_);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/spelling.hpp"
 #include "host/image_builder.hpp"
 #include "kmx_layout.h"
 #include "komorebi/abi/km_abi.h"
@@ -206,7 +207,11 @@ void Thread::validate() const {
 uint32_t Program::handler(const std::string& handler_name) const {
     const auto found = handlers.find(handler_name);
     if (found == handlers.end()) {
-        throw std::out_of_range(name + " has no handler '" + handler_name + "'");
+        std::string names;
+        for (const auto& handler : handlers) {
+            names += (names.empty() ? "; use one of " : ", ") + handler.first;
+        }
+        throw std::out_of_range(name + " has no handler '" + handler_name + "'" + names);
     }
     return found->second;
 }
@@ -277,8 +282,9 @@ std::array<fs::path, 3> sources_of(const Overlay& overlay) {
         } else if (folder != nullptr) {
             file = files.erase(file);
         } else {
-            throw SourceNotFound(
-                fmt::format("{}: no source '{}'", named.name, file->second.string()));
+            throw SourceNotFound(fmt::format("{}: no source '{}'{}", named.name,
+                                             file->second.string(),
+                                             advice_on_missing(file->second)));
         }
     }
     if (files.empty()) {
@@ -302,12 +308,14 @@ std::array<fs::path, 3> sources_of(const Program& program) {
     const bool movement = files.contains("movement");
     std::array<fs::path, 3> sources;
     std::set<std::string> missing;
+    std::string advice;
     size_t index = 0;
     for (const char* role :
          {movement ? "movement" : "reader", movement ? "movement" : "writer", "compute"}) {
         const fs::path& source = sources[index++] = resolve_stock_kernel(files[role]);
         if (std::error_code error; !fs::is_regular_file(source, error)) {
             missing.insert(source.empty() ? std::string("for ") + role : source.string());
+            advice = source.empty() ? advice : advice_on_missing(source);
         }
     }
     if (!missing.empty()) {
@@ -315,7 +323,7 @@ std::array<fs::path, 3> sources_of(const Program& program) {
         for (const std::string& path : missing) {
             list += (list.empty() ? "'" : ", '") + path + "'";
         }
-        throw SourceNotFound(program.name + ": no kernel source [" + list + "]");
+        throw SourceNotFound(program.name + ": no kernel source [" + list + "]" + advice);
     }
     return sources;
 }

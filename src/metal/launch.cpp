@@ -1,6 +1,7 @@
 // Plain tt-metal kernels, run once to their end.
 #include <fmt/format.h>
 
+#include "base/spelling.hpp"
 #include "metal/kernel_entry.hpp"
 #include "metal/kernel_names.hpp"
 #include "metal/run_to_end.hpp"
@@ -32,7 +33,8 @@ void validate(const Launch& launch, unsigned grid_cores) {
 
 void validate(const Kernel& kernel, Kind kind, const Launch& launch) {
     if (std::error_code error; !std::filesystem::is_regular_file(kernel.source, error)) {
-        throw SourceNotFound(kName + ": no kernel source " + kernel.source.string());
+        throw SourceNotFound(kName + ": no kernel source " + kernel.source.string() +
+                             advice_on_missing(kernel.source));
     }
     validate_defines(kName, kernel.defines);
     const std::string which =

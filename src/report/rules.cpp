@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
 #include <vector>
 
 #include "base/assert.hpp"
+#include "base/spelling.hpp"
 
 namespace sunfleck::report {
 namespace {
@@ -16,20 +16,6 @@ std::string_view without_spaces(std::string_view text) {
     constexpr std::string_view kSpaces = " \t\n";
     text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
     return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
-size_t edit_distance(std::string_view from, std::string_view to) {
-    std::vector<size_t> row(to.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : from) {
-        size_t diagonal = row[0]++;
-        for (size_t column = 1; column < row.size(); ++column) {
-            const size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
-            diagonal = row[column];
-            row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-        }
-    }
-    return row.back();
 }
 
 std::string_view nearest_rule(std::string_view name) {

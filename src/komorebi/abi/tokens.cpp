@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/os/files.hpp"
+#include "base/spelling.hpp"
 #include "sunfleck/abi.hpp"
 #include "sunfleck/errors.hpp"
 #include "sunfleck/settings.hpp"
@@ -105,7 +106,7 @@ private:
 std::string text_of_source(const std::filesystem::path& path) {
     const std::optional<std::string> bytes = os::read_file(path);
     if (!bytes) {
-        throw SourceNotFound("cannot read " + path.string());
+        throw SourceNotFound("cannot read " + path.string() + advice_on_missing(path));
     }
     if (bytes->starts_with("\xFF\xFE") || bytes->starts_with("\xFE\xFF") || bytes->find('\0') < 4) {
         throw abi::HeaderError(path.string() +

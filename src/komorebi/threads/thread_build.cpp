@@ -5,8 +5,10 @@
 
 #include <cctype>
 
+#include "base/spelling.hpp"
 #include "host/kernel_recipe.hpp"
 #include "jit/builder.hpp"
+#include "jit/diagnostics.hpp"
 #include "jit/errors.hpp"
 #include "komorebi/threads/library.hpp"
 
@@ -58,8 +60,8 @@ std::string thread_unit(const Thread& thread, std::span<const PlacedProgram> pla
     }
     for (const std::filesystem::path& source : thread.sources) {
         if (!is_regular_file(source)) {
-            throw SourceNotFound(
-                fmt::format("the thread's source {} does not exist", source.string()));
+            throw SourceNotFound(fmt::format("the thread's source {} does not exist{}",
+                                             source.string(), advice_on_missing(source)));
         }
         text += fmt::format("#include \"{}\"\n", absolute(source).string());
     }
@@ -124,7 +126,7 @@ std::vector<jit::Binary> build_threads(const Device& device, std::span<const Pla
         try {
             binaries.push_back(build_thread(device, thread, placed));
         } catch (const jit::BuildError& error) {
-            std::string text = error.what();
+            std::string text = jit::condensed_errors(error.what(), jit::Built::kKernel);
             if (const size_t advice = text.find("A kernel has no operating system");
                 advice != std::string::npos) {
                 text.replace(
