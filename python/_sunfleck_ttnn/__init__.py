@@ -15,6 +15,8 @@ from types import ModuleType
 from . import _native, _operations, _root
 
 RELEASE = "0.81.1"
+#: Those that it has wheels for.
+PYTHONS = ((3, 10), (3, 12))
 
 
 def _installed_wheel() -> Path | None:
@@ -75,21 +77,25 @@ class _Finder(importlib.abc.MetaPathFinder):
         spec = importlib.machinery.PathFinder.find_spec(name) if name == "ttnn" else None
         if spec is None or spec.origin is None:
             return None
+        if spec.submodule_search_locations is None:
+            raise ImportError(f"{spec.origin} hides the package ttnn; rename that file")
         spec.loader = loader = _Loader(name, spec.origin)
         loader.prefix = self._prefix
         return spec
 
 
-def enable(prefix: str | os.PathLike[str]) -> None:
+def enable(prefix: str | os.PathLike[str]) -> _Finder:
     """`prefix` is the folder of Sunfleck's lib/ and bin/."""
-    if any(isinstance(finder, _Finder) for finder in sys.meta_path):
-        return
+    for finder in sys.meta_path:
+        if isinstance(finder, _Finder):
+            return finder
     if "ttnn" in sys.modules:
         raise RuntimeError(
             "ttnn is imported already, and has chosen its card; enable Sunfleck before "
             "`import ttnn`. In a notebook, restart the kernel first"
         )
-    sys.meta_path.insert(0, _Finder(Path(prefix)))
+    sys.meta_path.insert(0, added := _Finder(Path(prefix)))
+    return added
 
 
 def card_microseconds(prefix: Path) -> float:

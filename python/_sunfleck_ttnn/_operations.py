@@ -2,6 +2,7 @@
 
 import atexit
 import ctypes
+import difflib
 import functools
 import os
 import signal
@@ -14,6 +15,15 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from ._native import Question
+
+
+def _file_of(frame: FrameType) -> bytes:
+    """A notebook's cell is called In[3], as in its tracebacks, and not by its temporary file."""
+    file = frame.f_code.co_filename
+    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    if shell and hasattr(shell.compile, "format_code_name"):  # IPython 7 has none.
+        _, file = shell.compile.format_code_name(file) or ("", file)
+    return os.fsencode(file)
 
 
 class _Watch:
@@ -42,7 +52,7 @@ class _Watch:
     def _operation(self, name: str, frame: FrameType) -> Iterator[None]:
         while frame.f_code.co_filename.startswith(self._not_the_users) and frame.f_back:
             frame = frame.f_back
-        file = os.fsencode(frame.f_code.co_filename)
+        file = _file_of(frame)
         with self._holding_ctrl_c():
             self._library.sunfleck_ttnn_begin(name.encode(), file, frame.f_lineno, self._question)
             self._tell_callers(frame)
@@ -57,8 +67,8 @@ class _Watch:
     def _tell_callers(self, frame: FrameType) -> None:
         while (caller := frame.f_back) is not None:
             frame = caller
-            if not (file := frame.f_code.co_filename).startswith(self._not_callers):
-                self._library.sunfleck_ttnn_add_caller(os.fsencode(file), frame.f_lineno)
+            if not frame.f_code.co_filename.startswith(self._not_callers):
+                self._library.sunfleck_ttnn_add_caller(_file_of(frame), frame.f_lineno)
 
     @contextmanager
     def _holding_ctrl_c(self) -> Iterator[None]:
@@ -89,11 +99,28 @@ def _only_one_chip(open_mesh: Callable[..., Any]) -> Callable[..., Any]:
     return opened
 
 
+def _only_chip_zero(open_device: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(open_device)
+    def opened(*arguments: Any, **keywords: Any) -> Any:
+        if (number := keywords.get("device_id", 0)) != 0:
+            raise RuntimeError(f"Sunfleck has one chip, and no device {number}; open device_id=0")
+        return open_device(*arguments, **keywords)
+
+    return opened
+
+
 def _refuse_traces(*_arguments: Any, **_keywords: Any) -> None:
     raise RuntimeError(
         "Sunfleck cannot capture ttnn's traces. Call the operations themselves each time: the card "
         "time that Sunfleck gives has no dispatch in it anyway"
     )
+
+
+def _no_such_name(ttnn: ModuleType, name: str) -> None:
+    """Python itself suggests nothing for a module with so many names."""
+    near = [] if name.startswith("_") else difflib.get_close_matches(name, vars(ttnn), 1, 0.8)
+    advice = f"; did you mean ttnn.{near[0]}?" if near else ""
+    raise AttributeError(f"module 'ttnn' has no attribute {name!r}{advice}")
 
 
 def _say_card_time(library: ctypes.CDLL) -> None:
@@ -106,5 +133,7 @@ def watch(ttnn: ModuleType, library: ctypes.CDLL) -> None:
     for kind in (ttnn.decorators.FastOperation, ttnn.decorators.Operation):
         kind.__call__ = watcher.around(kind.__call__)
     vars(ttnn)["open_mesh_device"] = _only_one_chip(ttnn.open_mesh_device)
+    vars(ttnn)["open_device"] = _only_chip_zero(ttnn.open_device)
     vars(ttnn)["begin_trace_capture"] = _refuse_traces
+    vars(ttnn).setdefault("__getattr__", functools.partial(_no_such_name, ttnn))
     atexit.register(_say_card_time, library)

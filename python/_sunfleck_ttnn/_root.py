@@ -125,6 +125,8 @@ def variables(root: Path) -> dict[str, str]:
         "TT_METAL_LOGS_PATH": os.environ.get("TT_METAL_LOGS_PATH", str(root / "logs")),
         # In slow dispatch, ttnn logs two lines for each core of each program.
         "TT_LOGGER_LEVEL": os.environ.get("TT_LOGGER_LEVEL", "warn"),
+        # Or each of its errors ends in forty lines of its own C++ frames.
+        "TT_METAL_DISABLE_BACKTRACE": os.environ.get("TT_METAL_DISABLE_BACKTRACE", "1"),
         "TT_METAL_SLOW_DISPATCH_MODE": "1",
         "TT_METAL_SHM_TRACKING_DISABLED": "1",
         # Each of these would listen on a port.

@@ -10,6 +10,7 @@ import komorebi as km
 from _sunfleck_native import _blackhole
 from _sunfleck_native.descriptions import session_of
 from _sunfleck_native.exit_status import TALLIES
+from _sunfleck_ttnn.advice import without_internals
 from sunfleck import ttnn
 
 
@@ -63,6 +64,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if early_config.known_args_namespace.sunfleck_ttnn:
         ttnn.enable()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: "pytest.CallInfo[None]") -> None:
+    """Ends a traceback at the user's call, where pytest would list each function of ours whole."""
+    if (failure := call.excinfo) is None:
+        return
+    short = without_internals(failure.value)
+    if short and short is not failure.tb and not item.config.getoption("fulltrace", False):
+        call.excinfo = pytest.ExceptionInfo.from_exc_info((failure.type, failure.value, short))
+    if isinstance(failure.value, RuntimeError) and "No chips detected" in str(failure.value):
+        advice = "ttnn has looked for a real card; for the software one, add --sunfleck-ttnn"
+        item.add_report_section(call.when, "by sunfleck", advice)
 
 
 @pytest.fixture

@@ -7,25 +7,66 @@ imports next to nothing until one does.
 import os
 import sys
 
+TYPE_CHECKING = False  # Importing typing takes time.
+if TYPE_CHECKING:
+    from types import ModuleType
+
 _HERE = os.path.dirname(__file__)
+# Such a Python cannot import the rest of this package.
+_IS_TOO_OLD = sys.version_info < (3, 10)
+
+
+def _package() -> "ModuleType":
+    """_sunfleck_ttnn, which this Python may not have installed."""
+    if "_sunfleck_ttnn" not in sys.modules:
+        import importlib.util
+
+        source = os.path.join(os.path.dirname(_HERE), "__init__.py")
+        spec = importlib.util.spec_from_file_location("_sunfleck_ttnn", source)
+        assert spec is not None and spec.loader is not None
+        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[spec.name])
+    return sys.modules["_sunfleck_ttnn"]
+
+
+def _advice() -> "ModuleType":
+    import importlib
+
+    return importlib.import_module(".advice", _package().__name__)
 
 
 class _FirstImport:
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        if name != "ttnn":
+        if name != "ttnn" or _IS_TOO_OLD:
             return None
-        import importlib.util
-
         sys.meta_path.remove(self)  # type: ignore[arg-type]
-        package = sys.modules.get("_sunfleck_ttnn")
-        if package is None:
-            source = os.path.join(_HERE, os.pardir, "__init__.py")
-            spec = importlib.util.spec_from_file_location("_sunfleck_ttnn", source)
-            assert spec is not None and spec.loader is not None
-            package = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(package)
-        package.enable(os.environ["_SUNFLECK_PREFIX"])
-        return importlib.util.find_spec(name)
+        return _package().enable(os.environ["_SUNFLECK_PREFIX"]).find_spec(name, None)
+
+
+class _LastResort:
+    """Explains a failed import, which under pytest never reaches sys.excepthook."""
+
+    def find_spec(self, name: str, path: None = None, target: None = None) -> None:
+        if name not in ("ttnn", "komorebi", "sunfleck", "numpy"):
+            return
+        # importlib.util.find_spec only asks, and must get None.
+        is_import = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]  # type: ignore[arg-type]
+        if is_import and not any(finder.find_spec(name, None) for finder in later):
+            if _IS_TOO_OLD:
+                why = f"{sys.executable} is older than Python 3.10; use 3.12, which ttnn takes too"
+                raise ModuleNotFoundError(f"No module named {name!r}: {why}", name=name)
+            raise _advice().missing_module(name)
+
+
+def _hide_internals() -> None:
+    show = sys.excepthook
+
+    def hook(kind: "type[BaseException]", error: BaseException, _traceback: object) -> None:
+        error.__traceback__ = _advice().without_internals(error)
+        show(kind, error, error.__traceback__)
+
+    sys.excepthook = hook
 
 
 def _run_the_hidden_one() -> None:
@@ -42,3 +83,6 @@ def _run_the_hidden_one() -> None:
 
 sys.meta_path.insert(0, _FirstImport())  # type: ignore[arg-type]
 _run_the_hidden_one()
+sys.meta_path.append(_LastResort())  # type: ignore[arg-type]
+if not (_IS_TOO_OLD or sys.flags.dev_mode):
+    _hide_internals()

@@ -1,4 +1,5 @@
 import argparse
+import importlib.util
 import json
 import shlex
 import shutil
@@ -6,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from _sunfleck_ttnn.advice import how_to_get_ttnn
 from sunfleck import _compile_commands, _examples
+from sunfleck._commands import start
 from sunfleck._compile_commands import BRISC, NCRISC, TRISC
 from sunfleck._text import printable
 
@@ -75,10 +78,17 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     if commands := _compile_commands.entries(folder, kind.sources):
         (folder / "compile_commands.json").write_text(json.dumps(commands, indent=2) + "\n")
     steps = [
+        *(
+            []
+            if shutil.which("pytest", path=start.search_path())
+            else [start.pip_install("pytest")]
+        ),
         f"cd {printable(shlex.quote(str(folder)))}",
         "sunfleck run -- pytest -q",
         "sunfleck check program.py",
         "sunfleck profile program.py",
     ]
     print(f"Made {kind.summary}. Next:", *steps, sep="\n  ")
+    if options.kind == "ttnn" and importlib.util.find_spec("ttnn") is None:
+        print(f"But first: {how_to_get_ttnn()}")
     return 0

@@ -38,6 +38,14 @@ def record(
         return _profile.Profile(path), status
 
 
+def give(wanted: outputs.Outputs, profile: _profile.Profile, status: int) -> int:
+    if status != 0 and len(profile) == 0:
+        # The script has said why, and the usual advice would lead away from that.
+        print("sunfleck profile: No run was recorded, since the script failed", file=sys.stderr)
+        return 1
+    return wanted.give(profile)
+
+
 def what_if(options: argparse.Namespace, wanted: outputs.Outputs) -> int:
     tries = study.DEFAULT_TRIES if options.tries is None else options.tries
     study.check_tries(tries, "--tries")
@@ -49,7 +57,7 @@ def what_if(options: argparse.Namespace, wanted: outputs.Outputs) -> int:
         profile, status = record(options, bool(wanted.files), variables)
         survey = answers.Answers(read_runs(), "")
     again = Script(script.command(options), environment, time.monotonic() - start)
-    own_status = wanted.give(profile)
+    own_status = give(wanted, profile, status)
     if status != 0:
         print("sunfleck profile: the script has failed, so no change is tried", file=sys.stderr)
     elif len(profile) != 0:
@@ -117,5 +125,5 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     if options.tries_changes:
         return what_if(options, wanted)
     profile, status = record(options, with_timelines=bool(wanted.files), more={})
-    own_status = wanted.give(profile)
+    own_status = give(wanted, profile, status)
     return status or own_status

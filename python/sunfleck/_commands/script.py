@@ -1,16 +1,19 @@
 """What the commands that run a user's script share: the settings' flags, and the start."""
 
 import argparse
+import difflib
 import importlib.util
 import os
 import re
-import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from _sunfleck_native import _blackhole, settings
 from sunfleck import _examples
+from sunfleck._commands import start
+from sunfleck._text import printable
 
 
 def _flag_of(setting: _blackhole.Setting) -> str:
@@ -22,6 +25,39 @@ def _help_of(setting: _blackhole.Setting) -> str:
     if setting.kind != "switch":
         text += f" Default: {setting.otherwise or setting.default_help}."
     return re.sub(r"\[(.*?)\]\(.*?\)", r"docs/\1", text).replace("`", "").replace("%", "%%")
+
+
+def _slips(prog: str, script: Path, arguments: list[str]) -> Iterator[str]:
+    """What will run, but most likely not as it was meant to."""
+    variables = [setting.variable for setting in settings.TABLE.values()]
+    for name in os.environ:
+        is_unknown = name.startswith("SUNFLECK_") and not name.startswith(tuple(variables))
+        if is_unknown and (near := difflib.get_close_matches(name, variables, 1, 0.9)):
+            yield f"{name} is no setting, and is ignored; did you mean {near[0]}?"
+    if script.suffix != ".py" or not script.is_file():
+        return
+    text = script.read_bytes()
+    given = {word.partition("=")[0] for word in arguments}
+    for flag in sorted(given.intersection(map(_flag_of, settings.TABLE.values()))):
+        if not re.search(rb"arg(v|parse)|click|typer|" + flag.encode(), text):
+            yield f"{flag} after the script goes to the script; put it before {script}"
+    if re.search(rb"^def test_", text, re.MULTILINE) and b"__main__" not in text:
+        yield f"Python alone runs none of the tests in {script}; write {prog} -- pytest {script}"
+
+
+class _OwnArguments(argparse.Action):
+    """They come last, so the whole command is known by then."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        namespace.arguments = values
+        for slip in _slips(parser.prog, Path(namespace.script or ""), values):
+            print(f"{parser.prog}: {printable(slip)}", file=sys.stderr)
 
 
 def add_arguments(parser: argparse.ArgumentParser, own_settings: Collection[str] = ()) -> None:
@@ -43,7 +79,10 @@ def add_arguments(parser: argparse.ArgumentParser, own_settings: Collection[str]
         metavar="SCRIPT",
         help="a Python script, a built program, or after `--` any command",
     )
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the script's own")
+    own = parser.add_argument(
+        "arguments", nargs=argparse.REMAINDER, action=_OwnArguments, help="the script's own"
+    )
+    own.required = False  # Or argparse would ask for them too when the script is missing.
 
 
 def environment(options: argparse.Namespace) -> dict[str, str]:
@@ -58,6 +97,7 @@ def environment(options: argparse.Namespace) -> dict[str, str]:
     variables["PYTHONPATH"] = os.pathsep.join(
         filter(None, [str(startup), variables.get("PYTHONPATH")])
     )
+    variables["PATH"] = start.search_path()
     variables["_SUNFLECK_PREFIX"] = str(_examples.prefix())
     return variables
 
@@ -70,15 +110,4 @@ def _sunfleck_ttnn_folder() -> Path:
 
 
 def command(options: argparse.Namespace) -> list[str]:
-    script = Path(options.script)
-    if not script.is_file():
-        if (program := shutil.which(options.script)) is not None:
-            return [program, *options.arguments]
-        raise FileNotFoundError(f"there is no script {script}")
-    with script.open("rb") as file:
-        first = file.readline(256)
-    # Such as .venv/bin/pytest, which names its own interpreter.
-    is_command = first.startswith(b"#!") and script.suffix != ".py" and os.access(script, os.X_OK)
-    is_program = first.startswith(b"\x7fELF") or is_command
-    start = [str(script.absolute())] if is_program else [sys.executable, "--", str(script)]
-    return [*start, *options.arguments]
+    return start.command(options.script, options.arguments)
