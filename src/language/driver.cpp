@@ -7,11 +7,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <future>
+#include <iostream>
+#include <iterator>
 
 #include "base/os/files.hpp"
 #include "base/os/process.hpp"
 #include "base/settings.hpp"
 #include "jit/compiler.hpp"
+#include "jit/diagnostics.hpp"
 #include "language/high_level.hpp"
 #include "language/invocation.hpp"
 #include "language/object_file.hpp"
@@ -32,23 +35,15 @@ Words operator+(Words words, const Words& more) {
     return words;
 }
 
-bool is_clang(const jit::Compiler& compiler) {
-    return compiler.version().find("clang") != std::string::npos;
-}
-
 // The card's compiler is a clang, so code for it may use what g++ rejects. CATLASS's kernels do.
 jit::Compiler choose_compiler(const Invocation& invocation) {
     const bool is_chosen = settings::Values().find<"cxx">().has_value();
     const bool needs_clang = invocation.is_ascendc() && invocation.has_original_catlass;
-    if (!invocation.is_ascendc() ||
-        (is_chosen && (!needs_clang || is_clang(jit::Compiler::find())))) {
+    if (!invocation.is_ascendc() || (is_chosen && !needs_clang)) {
         return jit::Compiler::find();
     }
-    for (int version = 31; version >= 14; --version) {
-        if (const auto program =
-                os::find_program(version == 31 ? "clang++" : fmt::format("clang++-{}", version))) {
-            return jit::Compiler::find(*program);
-        }
+    if (const std::optional<jit::Compiler> clang = jit::Compiler::find_clang()) {
+        return *clang;
     }
     if (needs_clang) {
         throw CompileError(fmt::format(
@@ -82,7 +77,10 @@ private:
 /// Returns the tool's warnings. Throws its errors.
 std::string run_tool(const Words& command) {
     if (!os::find_program(command[0])) {
-        throw CompileError(fmt::format("error: {} is not on PATH; install binutils", command[0]));
+        throw CompileError(
+            fmt::format("error: {} is not on PATH. Install binutils (on Debian or Ubuntu: apt "
+                        "install binutils)",
+                        command[0]));
     }
     os::ProcessResult result = os::run_process(command);
     if (!result.succeeded) {
@@ -101,9 +99,20 @@ public:
     explicit Build(const Invocation& invocation)
         : invocation_(invocation),
           compiler_(choose_compiler(invocation)),
-          is_clang_(is_clang(compiler_)) {}
+          is_clang_(compiler_.is_clang()) {}
 
-    bool uses_clang() const { return is_clang_; }
+    /// What may be wrong with the compiler, after a failure.
+    std::string advice() const {
+        if (const std::string shortcoming = compiler_.shortcoming(); !shortcoming.empty()) {
+            return shortcoming + '\n';
+        }
+        return invocation_.is_ascendc() && !is_clang_
+                   ? fmt::format(
+                         "note: the card's compiler is a clang, and accepts some code that g++ "
+                         "does not. Try clang++. {}\n",
+                         kInstallClang)
+                   : "";
+    }
 
     void run() const {
         const auto& sources = invocation_.sources;
@@ -303,6 +312,12 @@ private:
 }  // namespace
 
 int run_driver(std::vector<std::string> arguments) {
+    // `sunfleck c++` sends the errors of plain C++ through here.
+    if (arguments == Words{"--condense-errors"}) {
+        const std::string errors(std::istreambuf_iterator<char>(std::cin), {});
+        show(jit::condensed_errors(errors, jit::Built::kProgram, explain_high_level_names(errors)));
+        return 0;
+    }
     const bool is_launcher = arguments.size() >= 2 && arguments[0] == "--launcher";
     if (is_launcher) {
         // The target is AscendC, whichever compiler the rest of its project has.
@@ -316,18 +331,22 @@ int run_driver(std::vector<std::string> arguments) {
             throw CompileError("error: " + invocation.refusal);
         }
         const Build build(invocation);
-        if (invocation.is_ascendc() && !build.uses_clang()) {
-            advice = fmt::format(
-                "note: the card's compiler is a clang, and accepts some code that g++ does not. "
-                "Try clang++. {}\n",
-                kInstallClang);
+        try {
+            build.run();
+        } catch (const CompileError&) {
+            advice = build.advice();
+            throw;
         }
-        build.run();
         return 0;
     } catch (const std::exception& error) {
         const std::string text = error.what();
-        show(text + (text.ends_with('\n') ? "" : "\n") + explain_high_level_names(text) +
-             explain_missing_vector_code(text) + advice);
+        const std::string lines = text + (text.ends_with('\n') ? "" : "\n");
+        const std::string cause =
+            explain_high_level_names(text) + explain_missing_vector_code(text);
+        const bool is_verbose = std::ranges::find(arguments, "-v") != arguments.end();
+        show((is_verbose ? lines + cause
+                         : jit::condensed_errors(lines, jit::Built::kProgram, cause)) +
+             advice);
         return 1;
     }
 }
