@@ -69,7 +69,7 @@ nav:
       - Several cards: islands.md
   - Use ready-made kernels:
       - Matmul: matmul.md
-      - Attention and transformers: workloads.md
+      - Attention and decoding: workloads.md
       - Block MMAD templates: block-mmad.md
   - Judge the figures:
       - The Blackhole's time: timing.md

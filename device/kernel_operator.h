@@ -1,4 +1,4 @@
-// AscendC for the software Atlas A2 core. docs/ascend.md lists what is modelled.
+// AscendC for the software Atlas A2 core. docs/ascendc-api.md lists what is modelled.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,5 @@
 // The calls of the vector unit: one row for each, with all that the core knows about it. The list
-// in docs/ascend.md is generated from the rows.
+// in docs/ascendc-api.md is generated from the rows.
 //
 // A call that works lane by lane has its arithmetic, and so its types, in vector.simd.cpp. The
 // decoder and the datapath handle its masks, repeats and strides. Any other is a Routine.
