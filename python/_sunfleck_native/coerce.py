@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Set
 from typing import Any, SupportsIndex
 
+from _sunfleck_native.arrays import CardArray, is_array, real_array
+
 StrPath = str | os.PathLike[str]
 
 
@@ -24,6 +26,10 @@ def words(values: Iterable[Any], what: str = "arguments") -> list[int]:
     """Each as `int()` gives it, unless that would lose a fraction."""
     if isinstance(values, str):
         raise TypeError(f"{what} are a list of 32-bit unsigned words, not the text {values!r}")
+    if isinstance(values, CardArray):
+        raise TypeError(f"{what} are 32-bit unsigned words; for a tensor, give [tensor.address]")
+    if is_array(values):
+        values = real_array(values, what).tolist()
     numbers = [value if type(value) is int else _uncut(value, what) for value in values]
     if numbers and not 0 <= min(numbers) <= max(numbers) <= 0xFFFFFFFF:
         misfit = min(numbers) if min(numbers) < 0 else max(numbers)
@@ -32,6 +38,10 @@ def words(values: Iterable[Any], what: str = "arguments") -> list[int]:
 
 
 def _uncut(value: Any, what: str) -> int:
+    if isinstance(value, CardArray):
+        kind = type(value).__name__
+        word = ".address" if hasattr(value, "address") else ".tensor.address"
+        raise TypeError(f"{what} are 32-bit unsigned words, not a {kind}; pass its {word}")
     if hasattr(value, "__float__") and not (math.isfinite(value) and int(value) == value):
         raise ValueError(
             f"{what} are 32-bit unsigned words, and {value} is no whole number. "

@@ -13,8 +13,6 @@ _CHUNK_VALUES = 1 << 16
 
 def require_fit(array: "NDArray[Any]", dtype: str) -> None:
     """Rounding to a float format is expected; wrapping, cutting and overflowing are not."""
-    if array.dtype.kind in "cSUmM":
-        raise ValueError(f"a tensor holds real numbers, not {array.dtype}")
     is_integer = "int" in dtype
     # The other float formats have the range of float32.
     held = np.dtype(dtype if is_integer or dtype == "float16" else "float32")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import AnyArray
 from _sunfleck_native.coerce import as_span, pair, whole
 from _sunfleck_native.errors import KomorebiError
 from komorebi import layout as layouts
@@ -15,7 +16,7 @@ from komorebi._tensor import Tensor, given_shape
 from komorebi.formats import padded_shape
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import NDArray
 
     from komorebi._islands import IslandsSession
 
@@ -149,7 +150,7 @@ class IslandsTensor(Tensor):
             return np.asarray(self.parts[0].read())
         return np.concatenate([part.read() for part in self.parts if part], self.placement.split)
 
-    def write(self, data: "ArrayLike") -> None:
+    def write(self, data: AnyArray) -> None:
         array = self._checked(data)
         if array.shape != self.shape:
             array = np.pad(

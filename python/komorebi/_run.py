@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar, overloa
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import AnyArray, as_array, raw_bytes
 from _sunfleck_native.coerce import as_span, whole, words
 from _sunfleck_native.errors import (
     CommandTimeout,
@@ -27,8 +28,6 @@ from komorebi._threads import HostThreadRun, ThreadResult, ThreadRun, host_regio
 from komorebi.program import Program
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
     from komorebi._session import Session
 
 _Result = TypeVar("_Result")
@@ -105,7 +104,7 @@ class Run(EngineCalls):
         takes the lowest free cores. With `cluster`, it goes to that thread's `kmx_program`.
         """
         began = time.perf_counter()
-        data = b"" if block is None else memoryview(block).tobytes()
+        data = b"" if block is None else raw_bytes(block, "block").tobytes()
         if block is not None and not data:
             raise ValueError("a block has 1 to 1024 bytes, not 0")
         if queued and isinstance(group, SupportsIndex) and np.ndim(group) == 0:
@@ -117,20 +116,24 @@ class Run(EngineCalls):
 
     def submit_many(
         self,
-        handler: "str | ArrayLike",
-        firsts: "ArrayLike",
-        counts: "ArrayLike",
-        args: "ArrayLike | None" = None,
+        handler: str | AnyArray,
+        firsts: AnyArray,
+        counts: AnyArray,
+        args: AnyArray | None = None,
         exclusive: bool = False,
     ) -> Any:
         """Queues one command for each handler, first core, count and row of `args`, broadcast
         together. Returns the range of their handles.
         """
         began = time.perf_counter()
-        rows = np.atleast_2d(np.asarray([] if args is None else args))
-        handlers: list[Any] = np.asarray(handler).tolist() if np.ndim(handler) else [handler]
+        rows = np.atleast_2d(as_array([] if args is None else args, "args"))
+        given = as_array(handler, "handler")
+        handlers: list[Any] = given.tolist() if given.ndim else [handler]
         columns = np.broadcast_arrays(
-            np.arange(len(handlers)), np.asarray(firsts), np.asarray(counts), np.arange(len(rows))
+            np.arange(len(handlers)),
+            as_array(firsts, "firsts"),
+            as_array(counts, "counts"),
+            np.arange(len(rows)),
         )
         if columns[0].ndim != 1 or rows.ndim != 2:
             raise ValueError("firsts and counts are numbers or 1-D arrays, and args is [n, m]")

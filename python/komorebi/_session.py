@@ -12,6 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import (
+    AnyArray,
+    CardArray,
+    array_to_fill,
+    as_array,
+    raw_bytes,
+    real_array,
+)
 from _sunfleck_native.coerce import StrPath, pair, whole
 from _sunfleck_native.descriptions import SessionHolder
 from _sunfleck_native.errors import KomorebiError, ProgramError
@@ -26,7 +34,7 @@ from komorebi.islands import line_pairs
 from komorebi.program import Program
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import NDArray
 
 
 class BufferContents(NamedTuple):
@@ -216,7 +224,7 @@ class Session(SessionHolder):
 
     def tensor(
         self,
-        data: "ArrayLike",
+        data: AnyArray,
         dtype: str,
         layout: str = "row",
         shard_grid: tuple[int, int] | None = None,
@@ -231,7 +239,7 @@ class Session(SessionHolder):
                 self._native.require_idle("session.tensor")
             except KomorebiError as error:
                 raise KomorebiError(f"{error}; with SUNFLECK_KOMOREBI=0.6 it works") from None
-        array = np.asarray(data)
+        array = real_array(data, "data")
         tensor = self.empty(array.shape, dtype, layout, shard_grid, **placement)
         if is_idle:
             tensor.write(array)
@@ -244,12 +252,13 @@ class Session(SessionHolder):
         *tensors: Tensor,
         first: int = 0,
         pages: int | None = None,
-        out: "NDArray[Any] | None" = None,
+        out: AnyArray | None = None,
     ) -> "list[NDArray[np.uint8]]":
         """The raw pages of each tensor, as `[pages, page_bytes]`. It works during a run."""
         if len(tensors) != 1 and (first != 0 or pages is not None or out is not None):
             raise KomorebiError("first, pages and out are for a read of one tensor")
-        return [self._read_pages(tensor, first, pages, out) for tensor in tensors]
+        target = None if out is None else array_to_fill(out, "out")
+        return [self._read_pages(tensor, first, pages, target) for tensor in tensors]
 
     def _read_pages(
         self, tensor: Tensor, first: int, pages: int | None, out: "NDArray[Any] | None"
@@ -299,10 +308,10 @@ class Session(SessionHolder):
             raise ValueError(f"{tensor!r} is not a bfloat16 tile tensor; use session.read")
         return self._read_pages(tensor, first, pages, None)
 
-    def write(self, tensor: Tensor, pages: "NDArray[Any] | bytes", first: int = 0) -> None:
+    def write(self, tensor: Tensor, pages: AnyArray, first: int = 0) -> None:
         """Writes raw pages, from page `first` on. It works during a run."""
-        raw = pages if isinstance(pages, bytes | bytearray) else np.asarray(pages).tobytes()
-        tensor._write_raw(self._native, whole(first, "first", 64), np.frombuffer(raw, np.uint8))
+        given = pages if isinstance(pages, bytes | CardArray) else as_array(pages, "pages")
+        tensor._write_raw(self._native, whole(first, "first", 64), raw_bytes(given, "pages"))
 
     def read_buffer(self, core: int, index: int) -> BufferContents:
         """A core's circular buffer, during a run or as the last run left it, failed or not."""

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import AnyArray, CardArray, dtype_name, real_array
 from _sunfleck_native.coerce import pair, whole
 from _sunfleck_native.descriptions import TensorHolder
 from komorebi._fitting import require_fit
 from komorebi.formats import value_type
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import NDArray
 
     from komorebi._session import Session
 
@@ -25,7 +26,7 @@ def given_shape(shape: Any) -> tuple[int, ...]:
     return tuple(whole(extent, "a dimension", 64) for extent in extents)
 
 
-class Tensor(TensorHolder):
+class Tensor(TensorHolder, CardArray):
     """A tensor in DRAM or in the cores' L1. It is freed when this object goes."""
 
     def __init__(
@@ -41,9 +42,7 @@ class Tensor(TensorHolder):
             raise ValueError(f"layout {layout!r} is unknown; use 'row' or 'tile'")
         self._given_shape = given_shape(shape)
         self._session = session
-        self.dtype = _blackhole.dtype_name(
-            dtype if isinstance(dtype, str) else np.dtype(dtype).name
-        )
+        self.dtype = _blackhole.dtype_name(dtype_name(dtype))
         self.layout = layout
         self.shard_grid = None if shard_grid is None else pair(shard_grid, "shard_grid")
         self._native = session._native.empty(
@@ -85,14 +84,14 @@ class Tensor(TensorHolder):
     def _write_raw(self, session: _blackhole.Session, first: int, raw: "NDArray[np.uint8]") -> None:
         session.write(self._native, first, raw)
 
-    def _checked(self, data: "ArrayLike") -> "NDArray[Any]":
-        array = np.asarray(data)
+    def _checked(self, data: AnyArray) -> "NDArray[Any]":
+        array = real_array(data, "data")
         if array.shape not in (self.shape, self._given_shape):
             raise ValueError(f"data of shape {array.shape} does not fit a tensor of {self.shape}")
         require_fit(array, self.dtype)
         return array
 
-    def write(self, data: "ArrayLike") -> None:
+    def write(self, data: AnyArray) -> None:
         """Replaces the values with those of an array of this shape, padded or not."""
         array = self._checked(data)
         values = value_type(self.dtype)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from _sunfleck_native import _blackhole, descriptions
+from _sunfleck_native.arrays import is_array, raw_bytes
 from _sunfleck_native.coerce import StrPath, whole, words
 from _sunfleck_native.errors import KomorebiError
 
@@ -22,8 +23,8 @@ HostFallback = Callable[[dict[str, Any], list[int], "Run"], tuple[int, Iterable[
 
 def _contents(name: str, value: Any) -> tuple[int, bytes]:
     """A region's size, and its first bytes."""
-    if isinstance(value, np.ndarray | bytes | bytearray):
-        data = value.tobytes() if isinstance(value, np.ndarray) else bytes(value)
+    if is_array(value) or isinstance(value, bytes | bytearray):
+        data = raw_bytes(value, f"region {name!r}").tobytes()
         return len(data), data
     return whole(value, f"region {name!r}, unless it is an array,", 64), b""
 
@@ -129,7 +130,7 @@ class ThreadRun:
 
     def write(self, name: str, data: Any, offset: int = 0, barrier: bool = True) -> None:
         """Writes DRAM, past the thread's cache. The bytes have landed on return, barrier or not."""
-        raw = data.tobytes() if isinstance(data, np.ndarray) else memoryview(data).tobytes()
+        raw = raw_bytes(data, "data").tobytes()
         self._native.write_region(self._number, name, raw, whole(offset, "offset", 64))
 
     def _result(self, run: "Run", timeout: float) -> ThreadResult:
@@ -159,7 +160,7 @@ class HostThreadRun(ThreadRun):
         return self._memory[name][0].copy()
 
     def write(self, name: str, data: Any, offset: int = 0, barrier: bool = True) -> None:
-        raw = np.frombuffer(data.tobytes() if isinstance(data, np.ndarray) else data, np.uint8)
+        raw = raw_bytes(data, "data")
         region = self._memory[name][0]
         if not 0 <= offset <= len(region) - len(raw):
             raise ValueError(f"{len(raw)} bytes at offset {offset} are not inside region {name!r}")

@@ -1,9 +1,10 @@
 """Decodes raw pages, as `Session.read` gives them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from _sunfleck_native.arrays import AnyArray, raw_bytes
 from komorebi import formats
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["untilize_bf16"]
 
 
-def untilize_bf16(raw_pages: "NDArray[Any]", rows: int, cols: int) -> "NDArray[np.float32]":
+def untilize_bf16(raw_pages: AnyArray, rows: int, cols: int) -> "NDArray[np.float32]":
     """The matrix that these bfloat16 tiles hold."""
-    bits = np.ascontiguousarray(raw_pages).view(np.uint16)
+    bits = raw_bytes(raw_pages, "raw_pages").view(np.uint16)
     return formats.bf16_values(formats.untilize(bits, rows, cols))

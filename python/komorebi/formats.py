@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import AnyArray, as_array, dtype_name, raw_bytes, real_array
 from komorebi._fitting import require_fit
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import NDArray
 
 __all__ = ["bf16_bits", "bf16_values", "from_bytes", "tilize", "to_bytes", "untilize"]
 
@@ -42,11 +43,11 @@ def _pages(shape: tuple[int, ...], dtype: str, layout: str) -> tuple[int, int, i
 
 
 def to_bytes(
-    values: "ArrayLike", dtype: str, layout: str
+    values: AnyArray, dtype: str, layout: str
 ) -> "tuple[NDArray[np.uint8], tuple[int, ...]]":
     """The bytes of a tensor's pages, one after the other, and its padded shape."""
-    dtype = _blackhole.dtype_name(dtype)
-    array = np.asarray(values)
+    dtype = _blackhole.dtype_name(dtype_name(dtype))
+    array = real_array(values, "values")
     require_fit(array, dtype)
     shape = padded_shape(array.shape, layout)
     rows, columns, size = _pages(shape, dtype, layout)
@@ -57,14 +58,12 @@ def to_bytes(
     return raw, shape
 
 
-def from_bytes(
-    raw: "NDArray[Any] | bytes", shape: Sequence[int], dtype: str, layout: str
-) -> "NDArray[Any]":
+def from_bytes(raw: AnyArray, shape: Sequence[int], dtype: str, layout: str) -> "NDArray[Any]":
     """The inverse of `to_bytes`, as `Tensor.read` would give it."""
-    dtype = _blackhole.dtype_name(dtype)
+    dtype = _blackhole.dtype_name(dtype_name(dtype))
     values = np.empty(padded_shape(shape, layout), value_type(dtype))
     rows, columns, size = _pages(values.shape, dtype, layout)
-    pages = np.frombuffer(raw.tobytes() if isinstance(raw, np.ndarray) else raw, np.uint8)
+    pages = raw_bytes(raw, "raw")
     if pages.size != size:
         raise ValueError(
             f"a {dtype} tensor of shape {values.shape} has {size} bytes, not {pages.size}"
@@ -73,16 +72,19 @@ def from_bytes(
     return values
 
 
-def bf16_bits(values: "ArrayLike") -> "NDArray[np.uint16]":
+def bf16_bits(values: AnyArray) -> "NDArray[np.uint16]":
     """Rounds to nearest even. NaN becomes 0x7FC0."""
-    floats = np.asarray(values, np.float32, order="C")
+    floats = np.asarray(real_array(values, "values"), np.float32, order="C")
     bits = np.empty(floats.shape, np.uint16)
     _blackhole.bf16_bits(floats, bits)
     return bits
 
 
-def bf16_values(bits: "ArrayLike") -> "NDArray[np.float32]":
-    halves = np.asarray(bits, np.uint16, order="C")
+def bf16_values(bits: AnyArray) -> "NDArray[np.float32]":
+    """The inverse of `bf16_bits`. An array of bfloat16 is taken for its bits."""
+    given = real_array(bits, "bits")
+    is_bfloat16 = given.dtype.name == "bfloat16"
+    halves = np.asarray(given.view(np.uint16) if is_bfloat16 else given, np.uint16, order="C")
     values = np.empty(halves.shape, np.float32)
     _blackhole.bf16_values(halves, values)
     return values
@@ -99,9 +101,9 @@ def _retile(to_tiles: bool, array: "NDArray[Any]", rows: int, columns: int) -> "
     return result
 
 
-def tilize(array: "ArrayLike") -> "NDArray[Any]":
+def tilize(array: AnyArray) -> "NDArray[Any]":
     """`[tiles, 1024]`: tiles row by row, each in the order of its four faces."""
-    matrix = np.asarray(array)
+    matrix = as_array(array, "array")
     if matrix.ndim < 2 or matrix.shape[-2] % 32 != 0:
         raise ValueError(f"shape {matrix.shape} is not a whole number of 32 x 32 tiles")
     return _retile(True, matrix, int(np.prod(matrix.shape[:-1])), matrix.shape[-1]).reshape(
@@ -109,6 +111,6 @@ def tilize(array: "ArrayLike") -> "NDArray[Any]":
     )
 
 
-def untilize(tiles: "ArrayLike", rows: int, cols: int) -> "NDArray[Any]":
+def untilize(tiles: AnyArray, rows: int, cols: int) -> "NDArray[Any]":
     """The inverse of `tilize`."""
-    return _retile(False, np.asarray(tiles), int(rows), int(cols)).reshape(rows, cols)
+    return _retile(False, as_array(tiles, "tiles"), int(rows), int(cols)).reshape(rows, cols)

@@ -34,8 +34,8 @@ def matmul(
 ) -> Any:
     """Return ``(a @ b) * scale * per_token_scale[..., None] + bias``.
 
-    `a` and `b` are NumPy or DLPack arrays, both float32, bfloat16, float16 or int8. The result is
-    float32, or int32 for int8 without scales. It is written to `out` if that is given.
+    `a` and `b` are NumPy, PyTorch or DLPack arrays, both float32, bfloat16, float16 or int8. The
+    result is float32, or int32 for int8 without scales. It is written to `out` if that is given.
 
     `arch` is "host" for this computer's processor, or the software machine "atlas_a2" or
     "blackhole", which takes the further `options`: its own keywords, and settings such as `rules`.

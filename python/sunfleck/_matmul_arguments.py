@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any, SupportsIndex, cast
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from _sunfleck_native import _matmul
+from _sunfleck_native.arrays import array_to_fill, as_array, holds_reals, is_array
 from _sunfleck_native.errors import MatmulTypeError
 
 
@@ -29,9 +30,7 @@ def arrays(
 
 
 def output(out: object) -> NDArray[Any]:
-    if not isinstance(out, np.ndarray) and not hasattr(out, "__dlpack__"):
-        raise TypeError(f"matmul: out must be a NumPy or DLPack array, not {type(out).__name__}")
-    array = _array("out", out)
+    array = array_to_fill(out, "matmul: out")
     if not array.flags.writeable:
         raise ValueError("matmul: out is read-only")
     if not _is_taken(array.dtype):
@@ -45,6 +44,8 @@ def output(out: object) -> NDArray[Any]:
 
 
 def row_ends(group_list: Iterable[SupportsIndex]) -> list[int]:
+    if is_array(group_list):
+        group_list = as_array(group_list, "matmul: group_list")
     try:
         ends = [operator.index(end) for end in group_list]
     except TypeError:
@@ -74,25 +75,6 @@ def refuse_unknown(options: Iterable[str], known: Sequence[str], arch: str) -> N
             raise TypeError(f"matmul: arch={arch!r} takes no {name}=; {hint}")
 
 
-def _array(name: str, value: object) -> NDArray[Any]:
-    """`value` as a NumPy array, without a copy if it is any kind of array."""
-    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
-        return np.asarray(value)
-    try:
-        imported, is_bfloat16 = _matmul.import_dlpack(value)
-    except TypeError:
-        raise TypeError(
-            f"matmul: {name} cannot be read through DLPack; it must be in the CPU's memory, "
-            "and a tensor that needs gradients must be detached"
-        ) from None
-    array = cast("NDArray[Any]", imported)
-    if is_bfloat16:
-        import ml_dtypes
-
-        array = array.view(ml_dtypes.bfloat16)
-    return array
-
-
 def _is_taken(dtype: np.dtype[Any]) -> bool:
     if not _matmul.takes(dtype) and dtype.name == "bfloat16" and dtype.isnative:
         _matmul.take_as_bfloat16(dtype)
@@ -100,14 +82,15 @@ def _is_taken(dtype: np.dtype[Any]) -> bool:
 
 
 def _operand(name: str, value: object) -> NDArray[Any]:
-    array = _array(name, value)
+    array = as_array(value, f"matmul: {name}")
     if _matmul.takes(array.dtype) and array.flags.aligned:
         return array
     dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder("=")
     if not _is_taken(dtype):
         raise MatmulTypeError(
             f"matmul: {name} is {array.dtype}, but must be float32, bfloat16, float16 or int8; "
-            f"convert it, as in numpy.asarray({name}, dtype=numpy.float32)"
+            f"convert it, as in numpy.asarray({name}, dtype=numpy.float32), "
+            f"or {name}.float() in PyTorch"
         )
     return np.require(array, dtype, "A")
 
@@ -115,12 +98,12 @@ def _operand(name: str, value: object) -> NDArray[Any]:
 def _vector(name: str, value: object, dtype: type[np.generic]) -> NDArray[Any] | None:
     if value is None:
         return None
-    array = _array(name, value)
+    array = as_array(value, f"matmul: {name}")
     if array.dtype == dtype and array.flags.aligned:
         return array
     is_integer = array.dtype.kind in "iu"
     if dtype is np.float32:
-        if not (is_integer or array.dtype.kind == "f" or array.dtype.name == "bfloat16"):
+        if array.dtype.kind == "b" or not holds_reals(array):
             raise MatmulTypeError(f"matmul: {name} is {array.dtype}, but must hold real numbers")
     elif not is_integer:
         raise MatmulTypeError(

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _sunfleck_native import _matmul
+from _sunfleck_native.arrays import dtype_name
 from _sunfleck_native.errors import MatmulTypeError
 from _sunfleck_native.settings import given_by_programs, texts_of
 from sunfleck._matmul_arguments import output, refuse_unknown
@@ -77,7 +78,9 @@ def time_matmul(
     for name, value in options.items():
         if name in _CONVERSIONS:
             setattr(tuning if name in _TUNING else settings, name, _converted(name, value))
-    out_dtype = options.get("out_dtype")
+    out_dtype = dtype_name(options["out_dtype"]) if "out_dtype" in options else None
+    if out_dtype == "bfloat16":
+        import ml_dtypes  # noqa: F401  It teaches NumPy the name.
     if out is None:
         out = _zero_result(inputs, out_dtype)
     elif out_dtype is not None and out.dtype != out_dtype:

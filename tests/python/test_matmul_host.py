@@ -1,6 +1,5 @@
 """sunfleck.matmul on the host, against NumPy in float64. tests/cpp/gemm has the exact tests."""
 
-import ctypes
 import os
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
 
+from foreign_arrays import Foreign
 from sunfleck._matmul import matmul, time_matmul
 
 FLOATS = [np.float32, ml_dtypes.bfloat16, np.float16]
@@ -104,7 +104,8 @@ def test_the_slower_instruction_sets(isa):
         pytest.skip("this processor has no AVX2")
     run_python(
         f"""
-        import runpy
+        import runpy, sys
+        sys.path.append({str(Path(__file__).parent)!r})
         tests = runpy.run_path({__file__!r})
         for dtype in tests["DTYPES"]:
             tests["test_ragged_empty_and_strided_shapes"](dtype)
@@ -211,27 +212,6 @@ def test_out_may_overlap_any_input(size):
     x = original.copy()
     matmul(original[1:], original[1:], bias=x[1], out=x[1:])
     assert np.array_equal(x[1:], original[1:] @ original[1:] + original[1])
-
-
-class Foreign:
-    """An array of another library: it offers DLPack and nothing else."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **_):
-        if self.array.dtype != ml_dtypes.bfloat16:
-            return self.array.__dlpack__()
-        capsule = self.array.view(np.uint16).__dlpack__()
-        pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-            ("PyCapsule_GetPointer", ctypes.pythonapi)
-        )
-        type_code_offset, bfloat = 20, 4
-        ctypes.memset(pointer_of(capsule, b"dltensor") + type_code_offset, bfloat, 1)
-        return capsule
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

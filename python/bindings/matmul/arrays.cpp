@@ -52,23 +52,29 @@ std::optional<ConstArrayView> view_unless_none(nb::handle object) {
     return object.is_none() ? std::nullopt : std::optional(input_view(object).value());
 }
 
-/// NumPy's own `from_dlpack` refuses bfloat16, so that comes back as its bits, with true.
+/// With DLPack's code for the type. NumPy has no bfloat16 or float8, so those come as their bits.
 template <class... Access>
-std::pair<nb::object, bool> numpy_view(const nb::ndarray<nb::device::cpu, Access...>& tensor) {
+std::pair<nb::object, int> numpy_view(const nb::ndarray<nb::device::cpu, Access...>& tensor) {
     using Tensor = nb::ndarray<nb::device::cpu, Access...>;
+    using Code = nb::dlpack::dtype_code;
+    nb::dlpack::dtype type = tensor.dtype();
+    const auto code = static_cast<Code>(type.code);
+    if (type.lanes != 1 || type.bits % 8 != 0 || (tensor.data() == nullptr && tensor.size() != 0)) {
+        throw nb::type_error("its elements have no addresses");
+    }
+    if (code == Code::Bfloat || code > Code::Bool) {
+        type.code = static_cast<std::uint8_t>(Code::UInt);
+    }
     const nb::capsule owner(new Tensor(tensor),
                             [](void* held) noexcept { delete static_cast<Tensor*>(held); });
-    const bool is_bfloat16 =
-        tensor.dtype().code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Bfloat);
     const std::vector<std::size_t> shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
     const nb::object array = nb::cast(nb::ndarray<nb::numpy, Access...>(
-        tensor.data(), shape.size(), shape.data(), owner, tensor.stride_ptr(),
-        is_bfloat16 ? nb::dtype<std::uint16_t>() : tensor.dtype()));
-    return {array, is_bfloat16};
+        tensor.data(), shape.size(), shape.data(), owner, tensor.stride_ptr(), type));
+    return {array, static_cast<int>(code)};
 }
 
 /// Writable if the tensor is.
-std::pair<nb::object, bool> import_dlpack(nb::handle tensor) {
+std::pair<nb::object, int> import_dlpack(nb::handle tensor) {
     if (nb::ndarray<nb::device::cpu> writable; nb::try_cast(tensor, writable, /*convert=*/false)) {
         return numpy_view(writable);
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, SupportsIndex, TypeVar
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import raw_bytes
 from _sunfleck_native.coerce import whole, words
 from komorebi._release import is_later
 from komorebi.engines._results import HostfedResult, Submitted, result_of
@@ -195,7 +196,7 @@ class Builder(Generic[_Native]):
     @classmethod
     def decode(cls: Callable[[], _Builder], encoded: bytes) -> _Builder:
         builder = cls()
-        builder._native = builder._native.decode(memoryview(encoded).tobytes())
+        builder._native = builder._native.decode(raw_bytes(encoded, "encoded").tobytes())
         return builder
 
     def simulate(

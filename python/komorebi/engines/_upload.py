@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import raw_bytes
 from _sunfleck_native.coerce import words
 from komorebi._release import is_later
 from komorebi.engines._code import Bindings
@@ -54,7 +55,7 @@ def send(run: _blackhole.Run, source: Graph | Stream | bytes, kind: str | None) 
         encoded, whole = source.encode(), source._native.encode_whole()
         kind = kind or ("graph" if isinstance(source, Graph) else "stream")
     else:
-        encoded = whole = memoryview(source).tobytes()
+        encoded = whole = raw_bytes(source, "an upload that is no Graph or Stream").tobytes()
     if kind not in ("graph", "stream"):
         raise ValueError(f"kind is 'stream' or 'graph', not {kind!r}")
     decoded = _decode(whole, kind)

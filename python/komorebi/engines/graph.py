@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import raw_bytes
 from _sunfleck_native.coerce import whole
 from komorebi.engines._code import (
     Builder,
@@ -48,7 +49,7 @@ class Fault(NamedTuple):
 
 def check(data: bytes) -> Fault | None:
     """What is first wrong with an encoded graph."""
-    damage = _blackhole.check_upload(memoryview(data).tobytes())
+    damage = _blackhole.check_upload(raw_bytes(data, "data").tobytes())
     return None if damage is None else Fault(*damage)
 
 
