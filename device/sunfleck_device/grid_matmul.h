@@ -10,8 +10,14 @@ namespace sunfleck::device::grid_matmul {
 constexpr uint32_t kBlocksOfA = 0;
 constexpr uint32_t kBlocksOfB = 1;
 constexpr uint32_t kAddend = 2;
+constexpr uint32_t kPartsIn = 3;
 constexpr uint32_t kOutput = 16;
+constexpr uint32_t kPartsOut = 17;
 constexpr uint32_t kSums = 24;
+
+// The handlers.
+constexpr uint32_t kMultiply = 0;
+constexpr uint32_t kAddParts = 1;  // Follows the others if the inner dimension is cut into slices.
 
 /// The blocks of each operand that L1 holds at once.
 constexpr uint32_t kWindow = 2;
@@ -27,9 +33,11 @@ struct Plan {
     uint32_t block_inner;
     uint32_t block_columns;
     uint32_t addend_pitch;  // 0 for a bias, whose one row of tiles serves every row of C.
-    uint32_t core_row;
+    uint32_t slices;
+    uint32_t core_row;  // Which of a command's blocks of C the core has,
     uint32_t core_column;
-    uint32_t in_rectangle;
+    uint32_t core_slice;  // and which slice of the inner dimension.
+    uint32_t works;
 };
 
 }  // namespace sunfleck::device::grid_matmul

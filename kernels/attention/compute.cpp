@@ -2,6 +2,7 @@
 // is a product with a tile of ones, so that it sees the weights at the same fidelity as the others.
 #include "api/compute/bcast.h"
 #include "api/compute/binary_max_min.h"
+#include "api/compute/compute_kernel_api.h"
 #include "api/compute/eltwise_binary_sfpu.h"
 #include "api/compute/eltwise_unary/binop_with_scalar.h"
 #include "api/compute/eltwise_unary/exp.h"
@@ -12,9 +13,9 @@
 namespace {
 
 struct Chunk {
+    uint32_t start;
     uint32_t rows;
-    bool first;
-    bool last;  // Its last tile is on the diagonal.
+    bool first;  // Of its job.
 };
 
 void exponentiate(const Plan& plan, uint32_t dst, VectorMode faces) {
@@ -24,12 +25,12 @@ void exponentiate(const Plan& plan, uint32_t dst, VectorMode faces) {
     exp_tile(dst, faces);
 }
 
-void find_scores(const Plan& plan, Chunk chunk) {
+void find_scores(const Plan& plan, Chunk chunk, uint32_t diagonal) {
     cb_reserve_back(kScores, kChunk);
     for (uint32_t key = 0; key < chunk.rows; ++key) {
         compute_tile(kScores, [&] {
-            if (chunk.last && key + 1 == chunk.rows) {
-                load_tile(kConstants, kMaskTile, 0);
+            if (chunk.start + key >= diagonal) {
+                load_tile(kConstants, kMaskTiles + chunk.start + key - diagonal, 0);
             }
             reconfig_data_format(kKeys, kQueries);
             matmul_init(kQueries, kKeys, true);
@@ -123,6 +124,21 @@ void update_sums(const Plan& plan, Chunk chunk) {
     cb_wait_front(kSums, sums);
 }
 
+/// log(sum of exp(score)), in every column: the sum of the weights lacks the largest score.
+void deliver_logarithm(const Plan& plan) {
+    unary_bcast_init<BroadcastType::COL>(kLargest, kOutput);
+    push_tile(kOutput, [&] {
+        unary_bcast<BroadcastType::COL>(kLargest, 0, 1);
+        binop_with_scalar_tile_init();
+        mul_unary_tile(1, plan.scale);
+        load_tile(kSums, plan.width, 0);
+        log_tile_init();
+        log_tile(0);
+        add_binary_tile_init();
+        add_binary_tile(0, 1, 0);
+    });
+}
+
 void deliver(const Plan& plan) {
     div_binary_tile_init();
     for (uint32_t column = 0; column < plan.width; ++column) {
@@ -131,6 +147,9 @@ void deliver(const Plan& plan) {
             copy_tile(kSums, plan.width, 1);
             div_binary_tile(0, 1, 0);
         });
+    }
+    if (plan.parts > 1) {
+        deliver_logarithm(plan);
     }
     cb_pop_front(kSums, plan.width + 1);
     cb_pop_front(kLargest, 1);
@@ -141,13 +160,12 @@ bool attend(km::Compute& compute, const Plan& plan, Job job) {
     if (!compute.wait_front(kQueries, plan.width)) {
         return false;
     }
-    for (uint32_t first = 0; first <= job.row; first += kChunk) {
-        const Chunk chunk{clipped(first, kChunk, job.row + 1), first == 0,
-                          first + kChunk > job.row};
+    for (uint32_t start = job.first_key; start < job.end_key; start += kChunk) {
+        const Chunk chunk{start, clipped(start, kChunk, job.end_key), start == job.first_key};
         if (!compute.wait_front(kKeys, chunk_pages)) {
             return false;
         }
-        find_scores(plan, chunk);
+        find_scores(plan, chunk, job.diagonal);
         cb_pop_front(kKeys, chunk_pages);
         find_largest(plan, chunk);
         find_weights(plan, chunk);

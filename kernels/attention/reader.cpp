@@ -14,11 +14,11 @@ void kernel_main() {
         }
         for_each_job(reader, command, plan, [&](Job job) {
             const auto rows = [&](uint32_t first, uint32_t count) {
-                return Tiles{first * pitch + job.first_column, count, plan.width, pitch};
+                return Tiles{first * pitch + job.head * plan.width, count, plan.width, pitch};
             };
             bool ok = read(command.a0, rows(job.row, 1), kQueries, plan.width);
-            for (uint32_t first = 0; ok && first <= job.row; first += kChunk) {
-                const Tiles chunk = rows(first, clipped(first, kChunk, job.row + 1));
+            for (uint32_t first = job.first_key; ok && first < job.end_key; first += kChunk) {
+                const Tiles chunk = rows(first, clipped(first, kChunk, job.end_key));
                 ok = read(command.a1, chunk, kKeys, kChunk * plan.width) &&
                      read(command.a2, chunk, kValues, kChunk * plan.width);
             }

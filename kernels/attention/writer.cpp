@@ -6,8 +6,9 @@ void kernel_main() {
     writer.run([&](const km_command_t& command) {
         const auto output = TensorAccessor(TensorAccessorArgs<0>(), command.a4);
         return for_each_job(writer, command, plan, [&](Job job) {
-            const uint32_t first = job.row * plan.heads * plan.width + job.first_column;
-            return write_tiles(writer, output, {first, 1, plan.width, 0}, kOutput);
+            const uint32_t tiles = plan.parts == 1 ? plan.width : plan.width + 1;
+            const uint32_t place = (job.row * plan.heads + job.head) * plan.parts + job.part;
+            return write_tiles(writer, output, {place * tiles, 1, tiles, 0}, kOutput);
         });
     });
 }

@@ -51,15 +51,32 @@ bool multiply(km::Compute& compute, const Job& job) {
            km::broadcast_end(compute, kBlocksOfB, b_pages, kWindow, job.steps);
 }
 
-/// Hands the sums to the writer, in the format of C.
+/// Leaves the sum of one tile's parts in Dst tile 0.
+void add_parts(const Job& job) {
+    load_tile(kPartsIn, 0, 0);
+    for (uint32_t part = 1; part < job.slices; ++part) {
+        copy_tile(kPartsIn, part, 1);
+        add_binary_tile(0, 1, 0);
+    }
+    cb_pop_front(kPartsIn, job.slices);
+}
+
+/// Hands the sums to the writer: in the format of C, or as float32 if they are a part.
 bool deliver(km::Compute& compute, const Job& job, bool has_addend) {
     for (uint32_t row = 0; row < job.my_rows && job.my_columns != 0; ++row) {
         if (has_addend && !compute.wait_front(kAddend, job.block_columns)) {
             return false;
         }
         for (uint32_t column = 0; column < job.my_columns; ++column) {
-            push_tile(kOutput, [&] {
-                load_tile(kSums, row * job.block_columns + column, 0);
+            if (!job.multiplies && !compute.wait_front(kPartsIn, job.slices)) {
+                return false;
+            }
+            push_tile(job.finishes ? kOutput : kPartsOut, [&] {
+                if (job.multiplies) {
+                    load_tile(kSums, row * job.block_columns + column, 0);
+                } else {
+                    add_parts(job);
+                }
                 if (has_addend) {
                     load_tile(kAddend, column, 1);
                     add_binary_tile(0, 1, 0);
@@ -82,17 +99,22 @@ void kernel_main() {
     compute_kernel_hw_startup<SrcOrder::Reverse>(kBlocksOfA, kBlocksOfB, kSums);
     add_binary_tile_init();
     compute.run([&](const km_command_t& command) {
-        if (!plan.in_rectangle) {
+        if (!has_job(plan, command)) {
             return;
         }
         const Job job(plan, command);
+        const bool has_addend = job.finishes && command.a2 != 0;
+        if (!job.multiplies) {
+            deliver(compute, job, has_addend);
+            return;
+        }
         cb_reserve_back(kSums, sums);
         if (!multiply(compute, job)) {
             return;
         }
         cb_push_back(kSums, sums);
         cb_wait_front(kSums, sums);
-        if (deliver(compute, job, command.a2 != 0)) {
+        if (deliver(compute, job, has_addend)) {
             cb_pop_front(kSums, sums);
         }
     });

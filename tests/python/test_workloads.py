@@ -11,6 +11,7 @@ import komorebi as km
 import sunfleck
 from sunfleck import workloads
 from sunfleck.workloads import upload
+from workload_support import integers, normal, relative_error, softmax_attention
 
 
 @pytest.fixture
@@ -20,29 +21,10 @@ def session(capfd):
     assert capfd.readouterr().err == "", "a workload broke one of the card's rules"
 
 
-def integers(*shape):
-    return np.random.default_rng(sum(shape)).integers(-3, 4, shape).astype(np.float32)
-
-
-def normal(seed, *shape):
-    values = np.random.default_rng(seed).normal(size=shape)
-    return values.astype(ml_dtypes.bfloat16).astype(np.float32)
-
-
-def relative_error(result, expected):
-    return np.linalg.norm(result - expected) / np.linalg.norm(expected)
-
-
-def softmax_attention(q, k, v, heads):
-    q, k, v = (x.astype(float).reshape(len(x), heads, -1) for x in (q, k, v))
-    scores = np.einsum("ihd,jhd->hij", q, k) / np.sqrt(q.shape[2])
-    scores[:, ~np.tri(len(q), dtype=bool)] = -np.inf
-    weights = np.exp(scores - scores.max(2, keepdims=True))
-    return np.einsum("hij,jhd->ihd", weights / weights.sum(2, keepdims=True), v).reshape(len(q), -1)
-
-
 # One core; one row or column of cores; both panels; ragged blocks and steps; several commands.
 SHAPES = [(1, 1, 1), (33, 70, 1), (5, 40, 230), (700, 290, 830), (4600, 20, 40), (30, 20, 5500)]
+# Few rows: bands, the last one narrower; bands of blocks; several commands; ragged slices of K.
+SHAPES += [(3, 70, 790), (200, 40, 1700), (130, 20, 11000), (40, 8300, 70), (1, 8200, 400)]
 
 
 @pytest.mark.parametrize(("m", "k", "n"), SHAPES)
@@ -116,7 +98,7 @@ def test_sunfleck_matmul_of_empty_matrices():
 
 
 def test_too_long_a_sum_is_refused_with_the_longest_there_can_be(session):
-    k = 32 * 8 * 32767 + 1
+    k = 32 * 32 * 32767 + 1
     a, b = (
         workloads.Matrix(session, session.empty(s, "bfp4_b", "tile"), s) for s in [(1, k), (k, 1)]
     )

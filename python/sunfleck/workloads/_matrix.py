@@ -5,11 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 import komorebi as km
+from _sunfleck_native.arrays import AnyArray, CardArray, dtype_name, real_array
 from sunfleck._examples import prefix
 
 KERNELS = prefix() / "kernels"
@@ -22,7 +24,7 @@ _PATIENCE = 30.0
 
 
 @dataclass(frozen=True)
-class Matrix:
+class Matrix(CardArray):
     """A matrix, or a vector with a value for each column, as tiles in a session's DRAM."""
 
     session: km.Session = field(repr=False)
@@ -40,14 +42,20 @@ class Matrix:
 
     def read(self) -> NDArray[np.float32]:
         """The values as they are stored."""
-        padded: NDArray[np.float32] = self.tensor.read()
+        padded: NDArray[np.float32]
+        pages = tiles(self.shape[0]) * tiles(self.shape[-1])
+        if len(self.shape) == 2 and pages < self.tensor.pages:  # The filled part of a cache.
+            (raw,) = self.session.read(self.tensor, pages=pages)
+            padded = km.formats.from_bytes(raw, self.shape, self.format, "tile")
+        else:
+            padded = self.tensor.read()
         rows = slice(self.shape[0]) if len(self.shape) == 2 else 0
         return padded[rows, : self.shape[-1]]
 
 
-def upload(session: km.Session, values: ArrayLike, format: str = "bfloat16") -> Matrix:
+def upload(session: km.Session, values: AnyArray, format: str = "bfloat16") -> Matrix:
     """Put a matrix or a vector on the card, as bfloat16, bfp8_b, bfp4_b or float32."""
-    array = np.asarray(values)
+    array = real_array(values, "upload: values")
     if array.ndim not in (1, 2) or array.size == 0:
         raise ValueError(f"upload: needs a matrix or a vector with values, not shape {array.shape}")
     # A vector fills all the rows of its tiles, so that kernels need no broadcast to apply it.
@@ -61,7 +69,8 @@ def allocate(like: Matrix, shape: tuple[int, ...], format: str | None = None) ->
 
 
 def known_format(format: str) -> str:
-    name = {"bfloat8_b": "bfp8_b", "bfloat4_b": "bfp4_b"}.get(format, format)
+    name = dtype_name(format)
+    name = {"bfloat8_b": "bfp8_b", "bfloat4_b": "bfp4_b"}.get(name, name)
     if name not in TILE_BYTES:
         raise ValueError(f"format must be one of {', '.join(TILE_BYTES)}, not {format!r}")
     return name
@@ -108,6 +117,26 @@ def buffer(index: int, format: str, pages: int) -> km.Buffer:
 
 def accessors(*matrices: Matrix) -> list[int]:
     return [word for matrix in matrices for word in matrix.tensor.accessor_args()]
+
+
+def plan_constants(folder: str) -> dict[str, int]:
+    return km.abi.constants(KERNELS / folder / "plan.h")
+
+
+def with_row_writer(folder: str) -> dict[str, Path]:
+    sources = {role: KERNELS / folder / f"{role}.cpp" for role in ("reader", "compute")}
+    return {**sources, "writer": KERNELS / "row_writer.cpp"}
+
+
+def float_word(value: float) -> int:
+    return int(np.float32(value).view(np.uint32))
+
+
+def scaler_tile() -> NDArray[np.float32]:
+    """What a reduction takes: the factor 1 in row 0 of each face."""
+    tile = np.zeros((TILE, TILE), np.float32)
+    tile[:: TILE // 2] = 1
+    return tile
 
 
 def core_count(session: km.Session, jobs: int) -> int:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 import komorebi as km
+from _sunfleck_native.arrays import AnyArray, real_array
 from sunfleck.workloads import _layers
+from sunfleck.workloads._attention import attention, head_width
 from sunfleck.workloads._matmul import matmul
 from sunfleck.workloads._matrix import Matrix, upload
 
@@ -21,19 +23,19 @@ class BlockWeights:
     """The weights of a pre-norm block of width D, with a hidden layer of width H."""
 
     heads: int
-    attention_norm: ArrayLike
+    attention_norm: AnyArray
     """(D,)"""
-    query: ArrayLike
+    query: AnyArray
     """(D, D), as are `key`, `value` and `output`."""
-    key: ArrayLike
-    value: ArrayLike
-    output: ArrayLike
-    feed_forward_norm: ArrayLike
+    key: AnyArray
+    value: AnyArray
+    output: AnyArray
+    feed_forward_norm: AnyArray
     """(D,)"""
-    gate: ArrayLike
+    gate: AnyArray
     """(D, H), as is `up`."""
-    up: ArrayLike
-    down: ArrayLike
+    up: AnyArray
+    down: AnyArray
     """(H, D)"""
 
     @classmethod
@@ -41,10 +43,10 @@ class BlockWeights:
         """Weights that keep values near 1."""
         generator = np.random.default_rng(seed)
 
-        def norm() -> ArrayLike:
+        def norm() -> AnyArray:
             return generator.uniform(0.5, 1.5, width)
 
-        def projection(rows: int = width, columns: int = width) -> ArrayLike:
+        def projection(rows: int = width, columns: int = width) -> AnyArray:
             return generator.normal(0, rows**-0.5, (rows, columns))
 
         attention = [norm(), *(projection() for _ in range(4))]
@@ -105,7 +107,7 @@ def _attention(q: Floats, k: Floats, v: Floats, heads: int) -> Floats:
 
 def transformer_block(
     session: km.Session,
-    x: ArrayLike,
+    x: AnyArray,
     weights: BlockWeights,
     *,
     format: str = "bfloat16",
@@ -117,8 +119,8 @@ def transformer_block(
     """
     steps = []
 
-    def twin(values: ArrayLike) -> _Twin:
-        exact = np.asarray(values, np.float32)
+    def twin(name: str, values: AnyArray) -> _Twin:
+        exact = np.asarray(real_array(values, f"transformer_block: {name}"), np.float32)
         return _Twin(upload(session, exact, format), exact)
 
     def record(name: str, card: Matrix, exact: Floats) -> _Twin:
@@ -141,13 +143,15 @@ def transformer_block(
             return record(name, card, exact)
         return record(f"{name} + residual", card, exact + residual.exact)
 
-    stream = twin(x)
-    _layers.head_width(stream.card.shape[-1], weights.heads)
-    stored = {each.name: twin(getattr(weights, each.name)) for each in fields(weights)[1:]}
+    stream = twin("x", x)
+    head_width(stream.card.shape[-1], weights.heads)
+    stored = {
+        each.name: twin(each.name, getattr(weights, each.name)) for each in fields(weights)[1:]
+    }
 
     normed = norm("attention_norm", stream)
     q, k, v = (project(name, normed) for name in ("query", "key", "value"))
-    card = _layers.attention(q.card, k.card, v.card, heads=weights.heads, fidelity=fidelity)
+    card = attention(q.card, k.card, v.card, heads=weights.heads, fidelity=fidelity)
     mixed = record("attention", card, _attention(q.exact, k.exact, v.exact, weights.heads))
     stream = project("output", mixed, stream)
 

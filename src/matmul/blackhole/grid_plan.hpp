@@ -1,9 +1,15 @@
 // How a product is shared out over the grid of cores. kernels/matmul/plan.h has the method.
 //
-// Invariants: the working cores are a rectangle at the grid's top left. The blocks of all commands
-// cover each tile of C once, and only those at its far edges are short or empty.
+// The working cores form bands, one below the other at the grid's left. A band is a rectangle with
+// a row of cores for each row of blocks of C, and its broadcasts stay inside it. A C with many rows
+// needs all the grid's rows for one band. With few, further bands take further columns of C, and if
+// those run out too, further slices of K.
+//
+// Invariants: for each slice, the blocks of all commands cover each tile of C once, and only those
+// at its far edges are short or empty.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sunfleck/blackhole_matmul.hpp"
@@ -34,22 +40,29 @@ struct Cut {
 class GridPlan {
 public:
     /// Throws std::invalid_argument if K is too long. The matrices must outlive the plan.
-    GridPlan(const Session& session, const Matrices& matrices);
+    GridPlan(Session& session, const Matrices& matrices);
 
     Program program(Fidelity fidelity) const;
     /// To be run one after another.
     std::vector<Command> commands() const;
     /// Whether the core owns a block of C, and how many do.
     bool works(uint32_t core) const;
-    uint32_t working_cores() const { return down_.cores * across_.cores; }
+    uint32_t working_cores() const { return down_.cores * across_.cores * slices_; }
 
 private:
     /// The matrix whose format the addend's buffer has; C if there is no addend.
     const blackhole::TiledMatrix& addend() const;
+    /// The tensor of the slices' products; C if there is one slice.
+    const Tensor& parts() const;
     /// The buffers whose size does not depend on the step.
     std::vector<Buffer> result_buffers() const;
     uint32_t choose_step(uint32_t l1_bytes) const;
-    /// The consecutive cores that include the rectangle.
+    uint32_t choose_slices() const;
+    /// That of the readers, who bring A. The writers bring B on the other.
+    uint32_t noc_of_a() const;
+    /// Empty for a band below the last.
+    layout::Area band(uint32_t number) const;
+    /// The consecutive cores that include the bands.
     layout::Group group() const;
     std::vector<CoreArgs> arguments() const;
 
@@ -57,8 +70,12 @@ private:
     layout::Nocs nocs_;
     Cut down_;
     Cut across_;
-    uint32_t inner_;  ///< Tiles along K,
-    uint32_t step_;   ///< and how many of them a block has.
+    uint32_t bands_;       ///< Of one slice.
+    uint32_t band_width_;  ///< In cores. A slice's last band may be narrower.
+    uint32_t inner_;       ///< Tiles along K.
+    uint32_t slices_;
+    uint32_t step_;  ///< The tiles along K that a block has.
+    std::optional<Tensor> parts_;
 };
 
 }  // namespace sunfleck::grid_matmul
