@@ -266,6 +266,7 @@ public:
         handler_ = handler();
         latest_ = 0;
         counts_.handled += packet.count;
+        UNPACK(pay(Toll::kBufferTurn));  // The card's kernel waits for the page, and pops it.
         common().store_word(kOwnDone, done_);
     }
 

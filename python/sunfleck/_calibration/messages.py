@@ -27,6 +27,13 @@ PARTS = {
     "the messages' read": (592, 875),
     "compute, a message": (629 / 1.4, 386),
 }
+# Nothing that is published explains what these lack: see docs/timing.md.
+TOO_SHORT = {
+    ("spread", "waiting in the bin"),
+    ("ring", "waiting in the bin"),
+    ("ring", "the commit"),
+    ("ring", "the tail's read"),
+}
 
 
 def _load(session: km.Session, release: str, movers: dict[str, Path], **options: int) -> km.Run:
@@ -71,7 +78,10 @@ def _parts(session: km.Session, tallies: km.Tensor) -> Iterator[Row]:
         totals = sums.read()[:RANKS].astype(float).sum(axis=0).reshape(-1, 2)
         for (part, measured), (cycles, count) in zip(PARTS.items(), totals, strict=True):
             workload = f"{traffic} traffic: {part}"
-            yield Row("H", workload, "cycles", measured[column], cycles / count, 0.25, fitted=False)
+            tolerance = 0.25 if (traffic, part) in TOO_SHORT else 0.1
+            yield Row(
+                "H", workload, "cycles", measured[column], cycles / count, tolerance, fitted=False
+            )
 
 
 def _reservations(session: km.Session) -> Iterator[Row]:

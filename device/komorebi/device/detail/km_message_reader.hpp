@@ -273,6 +273,7 @@ private:
                                                                  : args_.packet_messages();
         const uint32_t page = next_page();
         const uint32_t began = hop_clock();
+        pay(Toll::kBufferTurn);  // The card's reader reserves the page, and pushes it.
         noc_async_read(queue_address(home_, head_), page + kLineBytes, count * slot_bytes_);
         const bool was_idle = reported_idle_;
         if (was_idle) {
