@@ -84,7 +84,7 @@ def _added() -> Iterator[Row]:
         )
         workload = f"x + y of 8192 x 8192, {case}"
         yield _row("A6", workload, measured, report.microseconds)
-        # The report's mean includes a vector core that has nothing to do.
+        # This kernel starts both vector cores of a block, even for one worker.
         yield _row("A6", f"{workload}, V busy", busy, report.busy["V"] * 2 * cores / workers)
 
 

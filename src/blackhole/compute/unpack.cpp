@@ -199,9 +199,9 @@ uint32_t product_cycles(const SourceBank& bank) {
     const Operand& kept = keeps_in0 ? bank.b : bank.a;
     const Operand& streamed = keeps_in0 ? bank.a : bank.b;
     const uint32_t longer = kept.tiles * fetch_cycles(streamed);
-    const auto both =
-        static_cast<uint32_t>((longer + fetch_cycles(kept)) / costs::kTwoUnpackersRate);
-    return std::max({longer, fetch_cycles(kept), both}) + kept.tiles * costs::kUnpackStart;
+    const uint32_t first = fetch_cycles(kept);
+    const auto both = static_cast<uint32_t>((longer + first) / costs::kTwoUnpackersRate);
+    return std::max({longer, first, both}) + kept.tiles * costs::kUnpackStart;
 }
 
 [[gnu::always_inline]] inline void deliver(Processor& cpu, SourceBank& bank) {

@@ -16,7 +16,9 @@ namespace sunfleck::blackhole {
 
 class Counters {
 public:
-    explicit Counters(size_t tiles = 0) : tiles_(tiles) {}
+    explicit Counters(size_t tiles) : tiles_(tiles) {}
+
+    void clear() { std::ranges::fill(tiles_, State{}); }
 
     void begin_polls(TileId poller, TileId counter, Cycles now) {
         stop_polls(poller);
@@ -39,7 +41,7 @@ public:
 
     /// When a look that begins now is answered.
     Cycles end_of_new_look(TileId counter, Cycles now, Cycles round_trip) const {
-        return now + std::max(round_of(counter), round_trip);
+        return now + round_of(counter, round_trip);
     }
 
     /// When a CPU that has been polling learns of a number that was taken at `taken`.
@@ -48,13 +50,13 @@ public:
         if (state.polled == kNone) {
             return taken;
         }
-        const Cycles round = std::max(round_of(state.polled), round_trip);
+        const Cycles round = round_of(state.polled, round_trip);
         return taken + round - (taken - std::min(taken, state.polls_since)) % round;
     }
 
     /// How long an addition stands in the counter's line.
     Cycles wait_to_add(TileId counter, Cycles round_trip) const {
-        return std::max(round_of(counter), round_trip) - round_trip;
+        return round_of(counter, round_trip) - round_trip;
     }
 
 private:
@@ -68,8 +70,10 @@ private:
         Cycles polls_since = 0;
     };
 
-    Cycles round_of(TileId counter) const {
-        return static_cast<Cycles>(tiles_[counter].pollers * costs::kPollTurn);
+    /// From one look of a poller to its next.
+    Cycles round_of(TileId counter, Cycles round_trip) const {
+        return std::max(static_cast<Cycles>(tiles_[counter].pollers * costs::kPollTurn),
+                        round_trip);
     }
 
     std::vector<State> tiles_;

@@ -32,11 +32,7 @@ unsigned port_at(Place place, unsigned noc) {
 }  // namespace
 
 Network::Network(const CardMap& card, std::span<const Tile> tiles, Deliveries& deliveries)
-    : card_(card),
-      tiles_(tiles.data()),
-      deliveries_(deliveries),
-      tile_count_(tiles.size()),
-      counters_(tile_count_) {}
+    : card_(card), tiles_(tiles.data()), deliveries_(deliveries), counters_(tiles.size()) {}
 
 void Network::restart(const Observers& observers) {
     observers_ = observers;
@@ -46,7 +42,7 @@ void Network::restart(const Observers& observers) {
     free_slot_ = kNone;
     ports_ = {};
     links_ = Links(observers);
-    counters_ = Counters(tile_count_);
+    counters_.clear();
     payloads_ = {};
     dram_order_ = {};
 }
@@ -80,8 +76,8 @@ void Network::accept(const Request& request) {
     Queued& queued = queued_[slot];
     queued.request = request;
     queued.next = kNone;
-    queued.is_asking = request.kind == Kind::kRead;
-    queued.was_held_back = queued.is_dropped = false;
+    queued.stage = request.kind == Kind::kRead ? Stage::kAsking : Stage::kAtPort;
+    queued.is_dropped = false;
     untaped_ += request.is_taped ? 0 : 1;
     Cycles time = request.time;
     // A read's request and a write share a virtual channel, so the one cannot pass the other.
@@ -159,7 +155,9 @@ void Network::poll(uint32_t slot, Cycles time) {
     if (request.kind == Kind::kPoll) {
         return poll(slot, time);
     }
-    if (std::exchange(queued_[slot].is_asking, false)) {
+    Stage& stage = queued_[slot].stage;
+    if (stage == Stage::kAsking) {
+        stage = Stage::kApproaching;
         const Links::Packet asking{request.noc(), place_of(request.sender, request),
                                    source_of(request)};
         return agenda_.push({whole_cycles(links_.send_request(asking, time * kFinePerCycle)) +
@@ -168,8 +166,7 @@ void Network::poll(uint32_t slot, Cycles time) {
     }
     const unsigned number = port_at(source_of(request), request.noc());
     Port& port = ports_[number];
-    if (port.first != kNone && request.kind == Kind::kRead &&
-        !std::exchange(queued_[slot].was_held_back, true)) {
+    if (port.first != kNone && std::exchange(stage, Stage::kAtPort) == Stage::kApproaching) {
         // Requests for a busy tile queue back into the network. Routers take their inputs in turn,
         // so the farther a request comes, the more others get ahead of it.
         const double share = costs::kOvertakenPerHop * hops(place_of(request.sender, request),

@@ -51,12 +51,17 @@ private:
     static constexpr uint32_t kNone = ~uint32_t{0};
     static constexpr unsigned kPorts = 2 * kTorusWidth * kTorusHeight;
 
+    /// Only a read has the first two.
+    enum class Stage : uint8_t {
+        kAsking,       ///< Its request has not yet left its sender.
+        kApproaching,  ///< Others may still overtake that request.
+        kAtPort,
+    };
+
     struct alignas(64) Queued {
         Request request;
         uint32_t next = kNone;
-        /// It is a read whose request has not yet left its sender.
-        bool is_asking = false;
-        bool was_held_back = false;
+        Stage stage = Stage::kAtPort;
         bool is_dropped = false;
     };
     struct Port {
@@ -105,7 +110,6 @@ private:
     uint32_t free_slot_ = kNone;
     std::array<Port, kPorts> ports_;
     Links links_;
-    const size_t tile_count_;
     Counters counters_;
     Payloads payloads_;
     DramOrder dram_order_;

@@ -74,6 +74,8 @@ struct Request {
                (is_multicast ? 2 : 0) | noc();
     }
     bool is_for_dram() const { return target_kind == TileKind::kDram; }
+    /// Whether it is the barrier of atomics that waits for it.
+    bool is_atomic() const { return kind == Kind::kAdd || kind == Kind::kPoll; }
 
     /// Calls `visit(tile)` for each tile that it goes to. `card` is the sender's.
     template <class Visit>
@@ -171,8 +173,7 @@ struct Delivery {
             .address = request.local,
             .bytes = request.bytes,
             .cycles_in_flight = static_cast<uint32_t>(acknowledged - left),
-            .kind = request.kind >= Request::Kind::kAdd ? Delivery::Kind::kAddSent
-                                                        : Delivery::Kind::kWriteSent,
+            .kind = request.is_atomic() ? Delivery::Kind::kAddSent : Delivery::Kind::kWriteSent,
             .cpu = request.cpu,
             .flags = request.flags};
 }
