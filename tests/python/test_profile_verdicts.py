@@ -74,6 +74,11 @@ def test_too_few_cores(session):
     assert causes_of(profile) == {"few"} and "only 6 of the 120 cores" in profile.limit
 
 
+def test_cores_that_only_start_and_stop_are_not_at_work(session):
+    profile = relay(session, 120, lambda core: 800 if core < 6 else 120)
+    assert causes_of(profile) == {"few"} and "only 6 of the 120 cores" in profile.limit
+
+
 def test_uneven_work(session):
     profile = relay(session, 120, lambda core: 6000 if core == 17 else 2000)
     assert causes_of(profile) == {"uneven"}

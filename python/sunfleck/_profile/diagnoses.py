@@ -150,7 +150,16 @@ def _at_work(run: Run, work: dict[_Unit, int]) -> list[int]:
     most = max(work.values(), default=0)
     if run.microseconds(most) < WORTH_SHARING_MICROSECONDS:
         return []
-    return [cycles for cycles in work.values() if cycles >= AT_WORK * most]
+    # In a short run, a core with no share still does much, by starting and stopping its kernels.
+    busy = _work(run, "busy")
+    least = min(busy.values())
+    has_bystanders = run.microseconds(least) < WORTH_SHARING_MICROSECONDS
+    floor = least + AT_WORK * (max(busy.values()) - least) if has_bystanders else 0
+    return [
+        cycles
+        for unit, cycles in work.items()
+        if cycles >= AT_WORK * most and (busy[unit] >= floor or cycles >= most / 2)
+    ]
 
 
 def uneven_work(run: Run) -> list[Finding]:
