@@ -8,11 +8,13 @@ from collections.abc import Sequence
 
 import sunfleck
 from _sunfleck_native import keep_exit_status
+from sunfleck._commands.arguments import Parser
 
 COMMANDS = {
     "run": ("run", "run a script, with settings given as flags"),
     "check": ("check", "run a script, and find its races and other hidden mistakes"),
     "profile": ("profile", "run a script, and show where its card time goes"),
+    "debug": ("debug", "run a script in gdb, which knows the card's cores"),
     "tune": ("tune", "find the best tile and policy for a matmul on the Atlas A2"),
     "new": ("new", "make a folder with a working program and its test"),
     "demo": ("demo", "show what Sunfleck does"),
@@ -25,7 +27,7 @@ _RUN_KERNELS = {"profile", "tune", "demo", "calibrate"}
 
 def _parser() -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:11}{summary}" for name, (_, summary) in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="sunfleck",
         description=sunfleck.__doc__,
         epilog=f"commands:\n{listing}",
@@ -47,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         keep_exit_status()
     name = _parser().parse_args(words[:1] or ["--help"]).command
     module, summary = COMMANDS[name]
-    parser = argparse.ArgumentParser(prog=f"sunfleck {name}", description=summary)
+    parser = Parser(prog=f"sunfleck {name}", description=summary)
     try:
         status: int = importlib.import_module(f"sunfleck._commands.{module}").main(
             parser, words[1:]

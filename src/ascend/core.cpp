@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/assert.hpp"
+#include "base/debugger.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -27,9 +28,9 @@ detail::CorePort& detail::current_core() {
     if (cpu == nullptr) {
         throw std::logic_error(
             "an AscendC function was called outside a kernel; start the kernel with <<<...>>>, "
-            "DeviceGemm or sunfleck::ascend::launch. For <<<...>>>, the kernel's own source must "
-            "be "
-            "built as AscendC too: name it .asc, or put -x asc before it");
+            "DeviceGemm or sunfleck::ascend::launch. For <<<...>>>, the kernel must be declared "
+            "__global__, and its own source built as AscendC too: name it .asc, or put -x asc "
+            "before it");
     }
     return static_cast<ascend::Core&>(cpu->core());
 }
@@ -94,8 +95,9 @@ void Core::start() {
         return;
     }
     state_ = State::kReady;
+    const uint32_t step = per_cube * launch_.blocks;
     cpu_.start(
-        [this, kernel, step = per_cube * launch_.blocks] {
+        [this, kernel, step] {
             for (; identity_.block < identity_.blocks; identity_.block += step) {
                 findings_.set_block(identity_.block);
                 kernel(launch_.entry.argument);
@@ -108,6 +110,9 @@ void Core::start() {
             state_ = State::kEnded;
         },
         0);
+    if (debugger::is_attached()) {
+        show_to_debugger(step);
+    }
 }
 
 void Core::pause(State state) {

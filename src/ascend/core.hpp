@@ -75,6 +75,7 @@ public:
     };
 
     Core(uint32_t index, const LaunchFacts& launch);
+    ~Core() override;
 
     /// It runs each of its blocks in turn, if the launch has any for it.
     void start();
@@ -133,6 +134,9 @@ private:
     void pause(State state);
     void observe(const Instruction& instruction, uint32_t step, const PipeClock& clock);
     void warn_of_overrun(const Instruction& instruction);
+
+    // core_debugger.cpp
+    void show_to_debugger(uint32_t block_step) const;
 
     // core_sharing.cpp
     void wait_for_other_cores(const Sync& wait);

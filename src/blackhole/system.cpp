@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "base/assert.hpp"
+#include "base/debugger.hpp"
 #include "blackhole/observe/data_caches.hpp"
+#include "blackhole/observe/debugger_facts.hpp"
 #include "blackhole/observe/recorder.hpp"
 #include "blackhole/observe/shaker.hpp"
 
@@ -113,6 +115,9 @@ Cycles System::load(std::vector<CoreImage> images) {
             !observers.empty() || options_.settings.get<"timing">() == "lockstep";
         tensix.load(std::move(images[index]), std::move(code[index]),
                     {start, observers, keeps_in_step ? nullptr : &deadline_is_far_});
+        if (debugger::is_attached()) {
+            show_to_debugger(tensix);
+        }
     }
     loaded_cores_ += loaded.size();
     quiet_since_ = start;
@@ -169,6 +174,9 @@ void System::halt(std::span<const TileId> cores) {
     }
     deliveries_.clear();
     tell(&Observer::halting, halted);
+    if (debugger::is_attached()) {
+        std::ranges::for_each(halted, [](const Tensix* tensix) { hide_from_debugger(*tensix); });
+    }
     std::for_each(halted.rbegin(), halted.rend(), [](Tensix* tensix) { tensix->unload(); });
     if (is_idle()) {
         end_run();
@@ -204,12 +212,18 @@ void System::start(Cluster& cluster, Cycles time) {
     const Observers& observers = card(tiles_[cluster.tile].card).observers();
     cluster.start(time, observers);
     clusters_.push_back(&cluster);
+    if (debugger::is_attached()) {
+        show_to_debugger(cluster);
+    }
     observers.tell(&Observer::started, cluster);
 }
 
 void System::stop(Cluster& cluster) {
     if (std::erase(clusters_, &cluster) != 0) {
         card(tiles_[cluster.tile].card).observers().tell(&Observer::stopping, cluster);
+        if (debugger::is_attached()) {
+            hide_from_debugger(cluster);
+        }
         cluster.unload();
     }
 }

@@ -87,6 +87,9 @@ Words compile_flags(const Recipe& recipe, bool clang, bool for_debugger) {
     }
     append(flags, recipe.flags);
     append(flags, recipe.own_flags[clang ? 1 : 0]);
+    if (for_debugger && !os::foreign_variable("_SUNFLECK_UNOPTIMISED").empty()) {
+        flags.emplace_back("-O0");  // For `sunfleck debug -O0`.
+    }
     return flags;
 }
 

@@ -91,6 +91,17 @@ void MeteredLibrary::read_data(const Binary& binary) {
     constant_bytes_ = elf.section(".rodata").sh_size;
 }
 
+std::vector<MeteredLibrary::Variables> MeteredLibrary::variables() const {
+    std::vector<Variables> sections;
+    for (const Piece& piece : pieces_) {
+        if (constant_at(piece.address) == nullptr) {
+            sections.push_back(
+                {piece.address, piece.bytes, library_.base() + (piece.address - home_)});
+        }
+    }
+    return sections;
+}
+
 size_t MeteredLibrary::clear_zeroed_data(std::byte* window) const {
     size_t bytes = 0;
     for (const Piece& piece : pieces_) {

@@ -49,6 +49,15 @@ public:
     /// The same for those that start as zeros. Returns their size.
     size_t clear_zeroed_data(std::byte* window) const;
 
+    /// A section of them: its address in a window, and that of its first values, which only a
+    /// debugger looks at.
+    struct Variables {
+        uint32_t address;
+        size_t bytes;
+        uintptr_t in_library;
+    };
+    std::vector<Variables> variables() const;
+
     /// Where the constant at this address of a window is in the library, which no kernel can write
     /// to. Null if it is not a constant.
     const char* constant_at(uint32_t address) const {

@@ -1,5 +1,7 @@
 #include "report/sink.hpp"
 
+#include "base/debugger.hpp"
+#include "report/debugger_stops.hpp"
 #include "report/journal.hpp"
 
 namespace sunfleck::report {
@@ -42,6 +44,9 @@ Severity Sink::add_as(Severity severity, Finding finding) {
     if (severity != Severity::kOff) {
         finding = with_caller(std::move(finding));
         finding.severity = severity;
+        if (debugger::is_attached()) {
+            stop_debugger_at(finding, severity);
+        }
         if (severity != Severity::kNote) {
             record(finding);
         }

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "base/assert.hpp"
+#include "base/debugger.hpp"
 #include "sim/crash_guard.hpp"
 
 namespace sunfleck::sim {
@@ -180,6 +181,22 @@ void Cpu::skip_to(Cycles time) {
     if (state_ == State::kRunnable && time > now) {
         now = *ready_at_ = time;
     }
+}
+
+void Cpu::describe_to_debugger(debugger::Facts& facts) const {
+    facts.add_address("stack_bottom", stack_.bottom() - Stack::kGuardBytes)
+        .add_address("stack_top", stack_.top())
+        .watch("saved_stack_pointer", context_.stack_pointer())
+        .watch("now", now)
+        .watch("is_ahead", is_ahead_)
+        .watch("has_faulted", core_.faulted_)
+        .watch("state", state_)
+        .add("states", debugger::Facts()
+                           .add("parked", static_cast<uint64_t>(State::kParked))
+                           .add("finished", static_cast<uint64_t>(State::kFinished)))
+        .watch("wait_kind", wait_.kind)
+        .watch("wait_object", wait_.object)
+        .watch("wait_amount", wait_.amount);
 }
 
 Backtrace Cpu::backtrace() {

@@ -16,6 +16,10 @@
 #include "sim/fault.hpp"
 #include "sim/fiber.hpp"
 
+namespace sunfleck::debugger {
+class Facts;
+}
+
 namespace sunfleck::sim {
 
 class Core;
@@ -89,6 +93,8 @@ public:
     Cycles private_streak() const { return private_since_ == kNever ? 0 : now - private_since_; }
     /// Takes a runnable CPU to `time` without running it.
     void skip_to(Cycles time);
+    /// Adds its stack, its clock and its wait.
+    void describe_to_debugger(debugger::Facts& facts) const;
 
     // From inside the fiber.
 

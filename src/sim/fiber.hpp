@@ -52,6 +52,8 @@ public:
     /// The next switch here calls `entry`, which must call `entered()` first and never return.
     /// Whatever was on the stack is abandoned.
     void prepare(const Stack& stack, Entry entry, void* argument);
+    /// Of a suspended fiber: where the switch has left its registers.
+    void* const& stack_pointer() const { return stack_pointer_; }
 
 #ifdef SUNFLECK_ASAN
     void switch_to(Context& next);

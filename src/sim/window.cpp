@@ -5,6 +5,8 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "base/debugger.hpp"
+
 #if defined(__x86_64__)
 #include <asm/prctl.h>
 #include <sys/auxv.h>
@@ -18,6 +20,14 @@ namespace {
 // Above AddressSanitizer's shadow and Linux's old bottom-up layout, and below programs.
 constexpr uintptr_t kFirstWindow = 0x3000'0000'0000;
 constexpr uintptr_t kWindows = 8192;
+/// gdb copies what is mirrored at each stop.
+constexpr uint32_t kMostMirroredBytes = 64 << 20;
+
+void mirror_for_debugger(uint32_t first, uint32_t end) {
+    if (debugger::is_attached() && end - first <= kMostMirroredBytes) {
+        debugger::mirror(first, end);
+    }
+}
 
 }  // namespace
 
@@ -34,6 +44,7 @@ Window::Window(uint32_t first, uint32_t end) {
             "first, or use another process",
             kWindows));
     }
+    mirror_for_debugger(first, end);
 }
 
 os::Mapping Window::map(uint32_t first, uint32_t end) const {
@@ -41,12 +52,13 @@ os::Mapping Window::map(uint32_t first, uint32_t end) const {
     if (!part) {
         throw std::runtime_error("something else in this process has taken a core's addresses");
     }
+    mirror_for_debugger(first, end);
     return part;
 }
 
 // The system puts only a whole aligned range on a huge page, so the holes are filled for a moment.
 void Window::fill_first_part() {
-    if (std::exchange(is_filled_, true)) {
+    if (std::exchange(is_filled_, true) || debugger::is_attached()) {  // It would mirror the holes.
         return;
     }
     std::byte* const end = first_part_.data() + first_part_.size();

@@ -7,6 +7,8 @@
 #include <mutex>
 
 #include "base/assert.hpp"
+#include "base/debugger.hpp"
+#include "report/debugger_stops.hpp"
 
 namespace sunfleck::ascend {
 namespace {
@@ -79,6 +81,11 @@ void Findings::fail(report::Finding finding) {
 
 void Findings::keep(report::Finding finding) {
     finding.cores = {block_};
+    if (debugger::is_attached()) {
+        const bool is_mild = finding.severity == report::Severity::kWarning;
+        report::stop_debugger_at(finding,
+                                 is_mild ? finding.severity : severities_.of(finding.rule));
+    }
     if (report::add_grouped(kept_, std::move(finding))) {
         backtraces_.emplace_back().capture();
     }

@@ -38,6 +38,10 @@ public:
     /// Of a store to GM that is about to be made.
     Content content_of(const Instruction& instruction);
     const VectorRegisters& registers() const { return registers_; }
+    /// Empty until its first use.
+    const LocalMemory& local_memory(Space space) const {
+        return memories_[static_cast<size_t>(space)];
+    }
     /// The data at the start of an access; null for an absent one.
     std::byte* start(const Access& access);
 

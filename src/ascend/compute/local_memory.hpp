@@ -37,7 +37,7 @@ public:
     LocalMemory(int64_t bytes, Arena& arena);
     explicit operator bool() const { return bytes_ != 0; }
 
-    std::byte* data() const { return data_; }
+    std::byte* const& data() const { return data_; }
     /// Valid only where `expose` was called since the last change.
     std::byte* origins() const { return origins_.data(); }
 

@@ -219,6 +219,7 @@ void KernelCpu::report_formatted(report::Rule rule, const Detail& detail, fmt::s
         warned.push_back(key);
         rare_->output.findings.push_back(describe(rule, detail, fmt::vformat(format, values)));
         rare_->output.is_new = true;
+        stop_debugger_at(rare_->output.findings.back(), severity);
     }
 }
 
@@ -226,6 +227,7 @@ void KernelCpu::fail_formatted(report::Rule rule, const Detail& detail, fmt::str
                                fmt::format_args values) {
     settle();
     rare_->output.failure = describe(rule, detail, fmt::vformat(format, values));
+    stop_debugger_at(*rare_->output.failure, report::Severity::kError);
     stop_core();
 }
 

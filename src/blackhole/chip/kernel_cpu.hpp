@@ -116,6 +116,7 @@ public:
     const KernelCode& code() const { return rare_->code; }
     /// The device's. Each read parses a text, so keep what a frequent call needs.
     const settings::Values& settings() const { return rare_->settings; }
+    const report::Severities& severities() const { return rare_->severities; }
     uintptr_t code_start() const { return code_start_; }
     /// Its kernel's, or that of the overlay which it is in.
     const jit::MeteredLibrary& running_library() const { return *library_; }
@@ -412,7 +413,6 @@ protected:
         return std::exchange(library_, library);
     }
     AddressSpace& addresses() const { return rare_->addresses; }
-    const report::Severities& severities() const { return rare_->severities; }
     /// After `load`: on the card, its globals and its stack share so many bytes.
     void limit_stack(uint32_t private_bytes);
     /// The kernel has returned.

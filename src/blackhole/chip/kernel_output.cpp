@@ -1,5 +1,11 @@
 #include "blackhole/chip/kernel_output.hpp"
 
+#include <mutex>
+#include <set>
+
+#include "base/debugger.hpp"
+#include "report/debugger_stops.hpp"
+
 namespace sunfleck::blackhole {
 
 void UnlocatedFinding::add_site(std::string actor, const sim::Backtrace& backtrace,
@@ -30,6 +36,23 @@ std::vector<report::Finding> locate(std::vector<UnlocatedFinding> findings) {
         report::add_grouped(located, std::move(unlocated.finding));
     }
     return located;
+}
+
+void stop_debugger_at(const UnlocatedFinding& found, report::Severity severity,
+                      decltype(locate)& look_up) {
+    if (!debugger::is_attached()) {
+        return;
+    }
+    // Every core may find the same, and a look-up takes a process.
+    static std::mutex mutex;
+    static std::set<std::pair<size_t, decltype(sim::Backtrace::frames)>> seen;
+    if (const std::lock_guard lock(mutex);
+        !seen.emplace(found.finding.rule.index(), found.backtraces.front().frames).second) {
+        return;
+    }
+    for (report::Finding& finding : look_up({found})) {
+        report::stop_debugger_at(std::move(finding), severity);
+    }
 }
 
 }  // namespace sunfleck::blackhole

@@ -33,6 +33,10 @@ struct UnlocatedFinding {
 /// The findings with their lines, in their order, and with identical cores together.
 std::vector<report::Finding> locate(std::vector<UnlocatedFinding> findings);
 
+/// Under `sunfleck debug`, stops there and then, while the kernel's frames are on the stack.
+void stop_debugger_at(const UnlocatedFinding& found, report::Severity severity,
+                      decltype(locate)& look_up = locate);
+
 /// The line that a CPU is printing, and the settings of its DPRINT stream.
 struct PrintState {
     std::string line;

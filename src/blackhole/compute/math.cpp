@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/assert.hpp"
+#include "base/debugger.hpp"
 #include "blackhole/compute/operations.hpp"
 #include "blackhole/compute/units.hpp"
 
@@ -63,8 +64,9 @@ void commit() {
 Cycles owe_product(ComputeEngine& engine, const SourceBank& bank, math::DstTile dst,
                    uint16_t written) {
     engine.backlog.add(OwedProduct{bank.a, bank.b, dst, written, bank.flags});
-    if (!bank.in_l1) {
-        engine.backlog.settle();  // The copy of its operands is about to be reused.
+    // The copy of its operands is about to be reused, or gdb may look at Dst.
+    if (!bank.in_l1 || debugger::is_attached()) {
+        engine.backlog.settle();
     }
     const Cycles each = engine.config.fidelity_phases * costs::kMatmulPhase + costs::kMatmulStart;
     return each * bank.a.tiles * bank.b.tiles;

@@ -149,6 +149,10 @@ UnlocatedFinding& RaceChecker::report(Problem problem, Stamp access, Stamp earli
             whose + title_of(earlier), code_of(earlier),
             problem.earlier_action != nullptr ? problem.earlier_action : action_of(earlier));
     }
+    if (!problem.is_suspicion) {
+        const report::Severities& severities = tensix_[0]->cpu(Role::kReader).severities();
+        stop_debugger_at(found, severities.of(problem.rule), locate_unexcused);
+    }
     return (problem.is_suspicion ? suspicions_ : findings_).emplace_back(std::move(found));
 }
 

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
+#include "base/debugger.hpp"
 #include "blackhole/compute/compute_engine.hpp"
+#include "report/debugger_stops.hpp"
 
 namespace sunfleck::blackhole {
 namespace {
@@ -225,9 +228,15 @@ std::string Whereabouts::text() const {
     for (size_t index = 0; index < std::min(lines.size(), kMostLines); ++index) {
         text += "\n  " + report::cores_text(lines[index].cores) + ": " + lines[index].text;
     }
-    return lines.size() <= kMostLines
-               ? text
-               : fmt::format("{}\n  and {} more", text, lines.size() - kMostLines);
+    if (lines.size() > kMostLines) {
+        text += fmt::format("\n  and {} more", lines.size() - kMostLines);
+    }
+    // By the time that the hang is a finding, the kernels have been told to leave their waits.
+    if (const auto cause = std::ranges::min_element(entries_, {}, &Entry::rank);
+        debugger::is_attached() && cause != entries_.end() && cause->rank != kIdleRank) {
+        report::stop_debugger_at_hang(cause->core, cause->title, text);
+    }
+    return text;
 }
 
 }  // namespace sunfleck::blackhole

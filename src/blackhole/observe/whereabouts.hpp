@@ -17,6 +17,7 @@ public:
 
     /// A line for each kernel, identical cores together. A kernel comes after the one that it
     /// waits for, so the root cause is first. The kernels must still be loaded.
+    /// `sunfleck debug` stops in it.
     std::string text() const;
     /// Whether nothing can go on: no kernel is running.
     bool is_deadlock() const { return deadlock_; }

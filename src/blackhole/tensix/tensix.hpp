@@ -111,6 +111,8 @@ public:
     const CircularBuffer* find_buffer(uint32_t buffer_id) const {
         return buffer_id < device::kBuffers ? buffer_by_id_[buffer_id] : nullptr;
     }
+    /// The same for all ids.
+    std::span<CircularBuffer* const> buffer_table() const { return buffer_by_id_; }
     /// The buffer, or else `caller` fails.
     CircularBuffer& buffer(Processor& caller, uint32_t buffer_id) {
         if (find_buffer(buffer_id) == nullptr) [[unlikely]] {

@@ -125,6 +125,10 @@ TEST(Breakpoints, ALineInAnotherFileGetsAnInstructionBeforeIt) {
     EXPECT_EQ(with_room_for_breakpoints("\t.loc 1 7\n\t.loc 1 8\n\t.loc 2 3\n"
                                         "\t.section\t.text.unlikely,\"ax\"\n"),
               "\t.loc 1 7\n\t.loc 1 8\n\tnop\n\t.loc 2 3\n\t.section\t.late.unlikely,\"ax\"\n");
+    EXPECT_EQ(with_room_for_breakpoints("\t.loc 1 7\n.LBE1:\n.LBB2:\n.LVL3:\n.LBI2:\n\t.loc 2 3\n"),
+              "\t.loc 1 7\n.LBE1:\n\tnop\n.LBB2:\n.LVL3:\n.LBI2:\n\t.loc 2 3\n");
+    const std::string call = "\t.loc 1 7\n.LBB2:\n\t.loc 2 3\n";
+    EXPECT_TRUE(with_room_for_breakpoints(call + call).ends_with(".LBB2:\n\tnop\n\t.loc 2 3\n"));
 }
 
 }  // namespace
