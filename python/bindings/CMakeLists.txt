@@ -16,6 +16,9 @@ foreach(module ${modules})
   # 3.10. Linked in, it would need 3.12.
   nanobind_add_module(_${name} BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${sources})
   target_link_libraries(_${name} PRIVATE sunfleck sunfleck_options)
+  # A RUNPATH would hide the interpreter's RPATH. In conda's Python the system's older libstdc++
+  # would then be loaded first, and a later `import torch` would fail.
+  target_link_options(_${name} PRIVATE -Wl,--disable-new-dtags)
   # As one unit, since nanobind's headers cost more than the bindings.
   set_target_properties(_${name} PROPERTIES
     INSTALL_RPATH "$ORIGIN/../sunfleck/lib" UNITY_BUILD ${SUNFLECK_UNITY} UNITY_BUILD_BATCH_SIZE 0)

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 import sunfleck
+from _sunfleck_native import _blackhole, _matmul
 from support import ROOT, WHEEL
 
 KINDS = ["komorebi", "metal", "ascendc", "catlass"]
@@ -42,6 +43,12 @@ def committed(*folders):
 def test_the_changelog_begins_with_this_version():
     headings = [line for line in (ROOT / "CHANGELOG.md").open() if line.startswith("## ")]
     assert headings[0].split()[1] == sunfleck.__version__
+
+
+@pytest.mark.parametrize("extension", [_blackhole, _matmul])
+def test_an_extension_lets_a_conda_python_choose_its_own_cpp_library(extension):
+    tags = subprocess.check_output(["readelf", "-d", extension.__file__], text=True)
+    assert "(RPATH)" in tags and "(RUNPATH)" not in tags
 
 
 @pytest.mark.slow
