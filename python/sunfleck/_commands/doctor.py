@@ -6,10 +6,7 @@ from importlib import metadata
 import numpy as np
 
 from _sunfleck_native import _blackhole
-from _sunfleck_ttnn import RELEASE
-
-#: The Pythons that ttnn's release has a wheel for.
-_TTNN_PYTHONS = ((3, 10), (3, 12))
+from _sunfleck_ttnn import PYTHONS, RELEASE
 
 
 def _ttnn() -> str:
@@ -17,8 +14,9 @@ def _ttnn() -> str:
     install = f"pip install ttnn=={RELEASE}"
     if platform.machine() != "x86_64":
         fix = f"it needs x86-64, and this is {platform.machine()}"
-    elif sys.version_info[:2] not in _TTNN_PYTHONS:
-        fix = f"it needs Python 3.10 or 3.12; in an environment of one of those, {install}"
+    elif sys.version_info[:2] not in PYTHONS:
+        wanted = " or ".join(f"{major}.{minor}" for major, minor in PYTHONS)
+        fix = f"it needs Python {wanted}; in an environment of one of those, {install}"
     else:
         fix = install
     try:
