@@ -9,8 +9,6 @@ from sunfleck.workloads import KVCache, upload
 from support import only_on_x86
 from workload_support import integers, normal, relative_error, softmax_attention
 
-FORMATS = ["bfloat16", "bfp8_b", "bfp4_b", "float32"]
-
 
 @pytest.fixture
 def session():
@@ -58,9 +56,10 @@ def check_appends(session, counts, width, format):
     assert len(cache) == sum(counts)
 
 
+@pytest.mark.slow
 def test_products_of_few_rows_are_exact_for_random_shapes(session):
     rng = np.random.default_rng(1)
-    for format in FORMATS[:2] * 4:
+    for format in ["bfloat16", "bfp8_b"] * 4:
         m, k, n = np.exp(rng.uniform([0, 0, 5], [6, 6, 8.5])).astype(int)
         check_product(session, m, k, n, format)
 
@@ -108,6 +107,7 @@ def test_attention_at_random_offsets(session, cases):
 
 
 @pytest.mark.parametrize(("format", "error"), [("float32", 2e-3), ("bfp8_b", 2e-2)])
+@pytest.mark.slow
 def test_parts_are_merged_in_other_formats(session, format, error):
     q, k, v = (upload(session, x, format) for x in (normal(1, 3, 64), *normal(2, 2, 600, 64)))
     expected = softmax_attention(q.read(), k.read(), v.read(), 2)
@@ -124,7 +124,14 @@ def test_one_querys_keys_are_shared_among_the_cores():
     assert short < long < 3 * short
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    "format",
+    [
+        "bfloat16",
+        "bfp8_b",
+        *(pytest.param(f, marks=pytest.mark.slow) for f in ("bfp4_b", "float32")),
+    ],
+)
 def test_appends_keep_every_bit(session, format):
     counts = [32, 1, 14, 2, 70, 9, 33, *np.random.default_rng(len(format)).integers(1, 50, 2)]
     check_appends(session, counts, 70, format)
