@@ -73,6 +73,8 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name in ("ttnn", "workloads"):
+            return importlib.import_module(f"sunfleck.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'sunfleck' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f"sunfleck.{_HOMES[name]}"), name)

@@ -200,6 +200,14 @@ def test_an_interrupt_ends_a_run_and_the_next_cell_works(notebook):
     assert cell.result["text/plain"] == "True"
 
 
+def test_ttnn_is_reached_from_the_package_and_calls_a_cell_by_its_number(notebook):
+    cell = notebook.run(
+        "import sys, sunfleck; sunfleck.ttnn.enable\n"
+        "print(sys.modules['_sunfleck_ttnn']._operations._file_of(sys._getframe()).decode())"
+    )
+    assert re.fullmatch(r"In\[\d+\]\n", cell.printed), cell.error
+
+
 def test_a_shell_command_draws_no_line_on_the_terminal_that_ipython_gives_it(notebook, folder):
     (folder / "endless.py").write_text(ENDLESS)
     assert notebook.run(f"!{sys.executable} endless.py").printed == "interrupted\r\n"

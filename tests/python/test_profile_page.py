@@ -1,11 +1,13 @@
 """The page in Chromium."""
 
+import html
 import shutil
 
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 import sunfleck
 from support import EXAMPLES, ROOT, sunfleck_command, with_wheel
@@ -112,6 +114,35 @@ def test_an_atlas_launch_and_old_or_empty_recordings_are_drawn(page):
     page.check()
     page.show(sunfleck.Profile())
     assert "No run was recorded" in page.one("main").text
+
+
+def test_pages_in_a_notebook_keep_to_their_frames_and_get_their_heights(
+    browser, session, tmp_path, monkeypatch
+):
+    with sunfleck.profile() as both:
+        pipeline(session, reader=100, name=ODD_ZONE)
+        pipeline(session)
+    atlas = profiled(matmul, 2)[0]
+    # There is room for the second run, and not for its timeline.
+    room = len(html.unescape(both._repr_html_()))
+    monkeypatch.setattr("sunfleck._profile.embedding.MOST_BYTES", room)
+    path = tmp_path / "notebook.html"
+    path.write_text(f"<!DOCTYPE html><h1>mine</h1>{both._repr_html_()}{atlas._repr_html_()}")
+    browser.get(path.as_uri())
+    assert browser.find_element(By.TAG_NAME, "body").text == "mine"
+    assert browser.find_element(By.TAG_NAME, "h1").value_of_css_property("font-size") == "32px"
+    page = Page(browser, path)
+    fits = "return Math.abs(innerHeight - document.documentElement.offsetHeight) <= 2"
+    for frame, profile in zip(page.all("iframe"), (both, atlas), strict=True):
+        browser.execute_script("arguments[0].scrollIntoView()", frame)
+        browser.switch_to.frame(frame)
+        assert page.one("#limit").text == profile.limit
+        WebDriverWait(browser, 120).until(lambda _: browser.execute_script(fits))
+        if profile is both:
+            page.operations()[1][1].click()
+            assert "no room for it" in page.one("#timeline").text and page.all("#totals td")
+        browser.switch_to.default_content()
+    assert browser.get_log("browser") == []
 
 
 @with_wheel

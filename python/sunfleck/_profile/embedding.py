@@ -16,7 +16,7 @@ MOST_BYTES = 4 << 20
 # The page tells its height, which nothing outside a sandbox can measure.
 _ON_LOAD = (
     "this.nextSibling.hidden = true;"
-    "addEventListener('message', (event) => {"
+    "window.addEventListener('message', (event) => {"
     "if (event.source === this.contentWindow) this.style.height = Number(event.data) + 'px'; });"
     "this.contentWindow.postMessage('height', '*')"
 )

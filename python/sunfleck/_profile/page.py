@@ -18,7 +18,7 @@ NAMES_THAT_OPEN = 100
 
 
 def page(runs: Runs, most_bytes: float = math.inf) -> str:
-    """Runs are left out to keep the data within `most_bytes`, but never the longest."""
+    """To keep within `most_bytes`, runs but the longest lose their timelines, or are left out."""
     data = _json(_contents(runs, most_bytes))
     style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
     # With no < in it, the data cannot end its element.
@@ -41,11 +41,18 @@ def _shown(runs: Runs, most_bytes: float) -> list[dict[str, Any]]:
     of_names = [each for own in names for each in own.detailed(1)]
     longest = sorted(runs.detailed(LONGEST_RUNS), key=lambda entry: -entry.microseconds)
     shown: list[dict[str, Any]] = []
+    used = 0
     for entry in dict.fromkeys([*longest[:1], *of_names, *longest]):
         data = _data(entry.run) | {"number": runs.number_of(entry)}
-        if (size := len(_json(data))) <= most_bytes or not shown:
-            shown.append(data)
-            most_bytes -= size
+        size = len(_json(data))
+        # Timelines get half of the room, so that many runs still have all the rest.
+        if shown and used + size > most_bytes / 2:
+            data["tracks"] = [track | {"spans": [], "cut": 0} for track in data["tracks"]]
+            data["leftOut"] = f"This page has no room for it; run {data['number']} alone shows it."
+            if used + (size := len(_json(data))) > most_bytes:
+                break
+        shown.append(data)
+        used += size
     return sorted(shown, key=lambda data: data["number"])
 
 
