@@ -269,3 +269,9 @@ def test_plain_pytest_is_told_how_to_reach_the_software_card(tmp_path):
         "raise RuntimeError('No chips detected')\n    with 0",
     )
     assert "add --sunfleck-ttnn" in attempt(tmp_path, "komorebi", "pytest -q", edit)[1]
+
+
+def test_a_buffer_of_the_wrong_dtype_is_suspected(tmp_path):
+    edit = ("program.py", 'Buffer(cb, "bfloat16"', 'Buffer(cb, "float32"')
+    status, said = attempt(tmp_path, "metal", RUN, edit)
+    assert status == 1 and "is the format or page_bytes wrong?" in said.partition("KernelFailed")[2]

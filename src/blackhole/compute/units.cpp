@@ -15,6 +15,11 @@ void report_beyond_grant(Processor& cpu, const PageAccess& access) {
         cpu.tensix.checked_address(cpu, buffer.address_at(access.end), access.bytes);
         return;
     }
+    const char* const likely_cause =
+        buffer.page_bytes < buffer.tile_bytes && access.bytes == buffer.tile_bytes
+            ? ". Its pages are smaller than a tile of its format: is the format or page_bytes "
+              "wrong?"
+            : "";
     // Where only a tile's first cell is wanted, a kernel may have a buffer for little more.
     const bool is_part_of_a_tile =
         reads && access.offset == 0 && buffer.pages * buffer.page_bytes < buffer.tile_bytes;
@@ -24,16 +29,17 @@ void report_beyond_grant(Processor& cpu, const PageAccess& access) {
         cpu.fail("buffer-end",
                  "{} reaches page {} after the {} pointer of buffer {}, which is past the "
                  "buffer's end: the pointer is at page {} of {}, of {} bytes each. Indices do not "
-                 "wrap around: make the buffer a whole number of blocks of whole tiles",
+                 "wrap around: make the buffer a whole number of blocks of whole tiles{}",
                  access.name, page, reads ? "read" : "write", access.id, access.end.page,
-                 buffer.pages, buffer.page_bytes);
+                 buffer.pages, buffer.page_bytes, likely_cause);
     }
     if (buffer.is_on_tensor && (reads ? buffer.back : buffer.front).cpu == nullptr) {
         return;  // There is nobody to wait for.
     }
     cpu.report(reads ? report::Rule("index-beyond-wait") : report::Rule("pack-beyond-reserve"), {},
-               "{} {} page {} of buffer {}, but has {} {}", access.name, reads ? "reads" : "writes",
-               page, access.id, reads ? "waited for" : "reserved", access.end.granted);
+               "{} {} page {} of buffer {}, but has {} {}{}", access.name,
+               reads ? "reads" : "writes", page, access.id, reads ? "waited for" : "reserved",
+               access.end.granted, likely_cause);
 }
 
 void report_stale_format(Processor& cpu, const PageAccess& access, const char* unit,
