@@ -26,6 +26,7 @@ COMMON = ["-std=c++20", "-w", f"-I{ROOT}/include", f"-I{ROOT}/device"]
 HOST = [
     f"-I{ROOT}/src",
     f"-I{ROOT}/tests/cpp",
+    f"-I{ROOT}/examples/starters/ascend_host",
     f"-isystem{nanobind.include_dir()}",
     f"-isystem{sysconfig.get_path('include')}",
     *(f"-isystem{folder}" for folder in HEADER_FOLDERS.strip().split(";")),

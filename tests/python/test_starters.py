@@ -1,4 +1,4 @@
-"""`sunfleck new`: each kind passes its own test, is clean, and has something to gain."""
+"""`sunfleck new`: each kind passes its own test, is clean, and can be profiled."""
 
 import json
 import re
@@ -10,18 +10,7 @@ import pytest
 
 from support import ROOT, sunfleck_command, with_wheel
 
-#: For each kind, the change that its README suggests: a file, and what to replace in it.
-TUNINGS = {
-    "komorebi": ("program.py", {"cores=8": "cores=64"}),
-    "metal": ("program.py", {"cores=8": "cores=64"}),
-    "ttnn": ("program.py", {"(hidden, down)": "(hidden, down, core_grid=device.core_grid)"}),
-    "ascendc": ("swiglu.h", {"BUFFER_NUM = 1": "BUFFER_NUM = 2"}),
-    "catlass": ("main.cpp", {"<64, 64, 128>": "<128, 256, 256>", "<64, 64, 64>": "<128, 256, 64>"}),
-}
-KINDS = [
-    pytest.param(kind, marks=[with_wheel, pytest.mark.slow] if kind == "ttnn" else [])
-    for kind in TUNINGS
-]
+TTNN = pytest.param("ttnn", marks=[with_wheel, pytest.mark.slow])
 
 
 def new(folder, kind):
@@ -29,28 +18,32 @@ def new(folder, kind):
     return ROOT / ".venv-ttnn/bin/python" if kind == "ttnn" else Path(sys.executable)
 
 
-def profiled_microseconds(python, folder):
-    """Run from another folder than the program's."""
+def microseconds(python, folder):
+    """By the profile, and by the program's own clock. It is run from another folder."""
     done = sunfleck_command("profile", "--", python, folder / "program.py", cwd=folder.parent)
-    modelled = float(re.findall(r"([\d.]+) us modelled", done.stdout)[-1])
-    # The program's own clock, which on Ascend is a pair of events, also counts the launch.
     [own] = re.findall(r"([\d.]+) us of card time", done.stdout + done.stderr)
-    assert float(own) == pytest.approx(modelled, abs=2)
-    return modelled
+    return float(re.findall(r"([\d.]+) us modelled", done.stdout)[-1]), float(own)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_starter_passes_its_test_with_no_finding_and_can_be_tuned(tmp_path, kind):
+@pytest.mark.parametrize("kind", ["komorebi", "metal", TTNN, "ascendc", "catlass"])
+def test_a_starter_passes_its_test_with_no_finding_and_has_a_profile(tmp_path, kind):
     folder = tmp_path / 'Zoë\'s "first" $one'
     python = new(folder, kind)
     done = sunfleck_command("check", "--", python.with_name("pytest"), "-q", cwd=folder)
     assert " passed" in done.stdout and "no findings" in done.stderr
+    profiled, own = microseconds(python, folder)
+    # Komorebi's own time is one command's, without the run's start. Ascend's has the launch.
+    assert profiled - (10 if kind == "komorebi" else 0.1) <= own <= profiled + 2
 
-    before = profiled_microseconds(python, folder)
-    name, changes = TUNINGS[kind]
-    for old, better in changes.items():
-        (folder / name).write_text((folder / name).read_text().replace(old, better))
-    assert profiled_microseconds(python, folder) < 0.85 * before
+
+# The manual's paths tune the other kinds.
+@pytest.mark.slow
+def test_the_catlass_starter_is_rebuilt_and_gains_from_its_readmes_tiles(tmp_path):
+    python = new(tmp_path, "catlass")
+    before, _ = microseconds(python, tmp_path)
+    text = (tmp_path / "main.cpp").read_text().replace("<64, 64, 128>", "<128, 256, 256>")
+    (tmp_path / "main.cpp").write_text(text.replace("<64, 64, 64>", "<128, 256, 64>"))
+    assert microseconds(python, tmp_path)[0] < 0.85 * before
 
 
 @pytest.mark.parametrize(
