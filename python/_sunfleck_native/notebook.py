@@ -15,7 +15,7 @@ from _sunfleck_native import _blackhole, progress
 
 def _shell() -> Any:
     """IPython's, if this is a Jupyter kernel."""
-    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell if hasattr(shell, "kernel") else None
 
 

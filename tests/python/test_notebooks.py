@@ -149,6 +149,11 @@ def test_an_embedded_page_keeps_to_its_size_and_a_saved_one_has_all(monkeypatch,
     assert (tmp_path / "page.html").read_text().count('cyclesPerMicrosecond"') == 3
 
 
+def test_a_program_that_has_only_imported_ipykernel_is_no_notebook():
+    script = "import ipykernel, sunfleck, threading; print(threading.active_count())"
+    assert support.python("-c", script).stdout == "1\n"
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("nb")
