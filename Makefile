@@ -27,11 +27,13 @@ demo: build
 	touch $@
 
 # Editable: Python sources are live, and `make build` refreshes the native parts.
+# Debian 12's pip has no -C for --config-settings.
 .venv/.installed: .venv/.ready pyproject.toml
 	@echo "Building Sunfleck: a few minutes the first time"
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install -q --no-build-isolation -e . \
-	    -Cbuild-dir=$(RELEASE) -Ccmake.define.SUNFLECK_WERROR=$(WERROR) \
-	    -Ccmake.define.CMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
+	    --config-settings=build-dir=$(RELEASE) \
+	    --config-settings=cmake.define.SUNFLECK_WERROR=$(WERROR) \
+	    --config-settings=cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=$(LAUNCHER)
 	touch $@
 
 build: .venv/.installed
