@@ -115,9 +115,10 @@ def test_a_kernels_own_mistake_is_not_blamed_on_the_compiler(tmp_path):
     assert "missing" in done.stderr and "apt install" not in done.stderr
 
 
-def test_clang_is_optional(tmp_path):
+def test_clang_and_gdb_are_optional(tmp_path):
     status, rows = doctor(**path_with(tmp_path, "g++", "as", "ld"))
     assert status == 0 and "apt install clang" in rows["clang++"]
+    assert "apt install gdb" in rows["gdb"]
 
 
 @pytest.mark.parametrize(("release", "status"), [("0.81.1", 0), ("0.60.0", 1)])

@@ -7,6 +7,7 @@ import numpy as np
 
 from _sunfleck_native import _blackhole
 from _sunfleck_ttnn import PYTHONS, RELEASE
+from sunfleck._commands.debug import find_gdb
 
 
 def _ttnn() -> str:
@@ -26,10 +27,18 @@ def _ttnn() -> str:
     return found if found == RELEASE else f"PROBLEM: Sunfleck runs {RELEASE}, not {found}: {fix}"
 
 
+def _gdb() -> str:
+    try:
+        return find_gdb()
+    except RuntimeError as error:
+        return f"only `sunfleck debug` needs it: {error}"
+
+
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     parser.parse_args(arguments)
     rows = [
         *_blackhole.describe_installation(),
+        ("gdb", _gdb()),
         ("python", platform.python_version()),
         ("numpy", np.__version__),
         ("ttnn", _ttnn()),
