@@ -20,7 +20,7 @@ from ._native import Question
 def _file_of(frame: FrameType) -> bytes:
     """A notebook's cell is called In[3], as in its tracebacks, and not by its temporary file."""
     file = frame.f_code.co_filename
-    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell and hasattr(shell.compile, "format_code_name"):  # IPython 7 has none.
         _, file = shell.compile.format_code_name(file) or ("", file)
     return os.fsencode(file)
