@@ -13,10 +13,12 @@ import shutil
 import subprocess
 import sys
 import termios
+import time
 
 import pyte
 import pytest
 
+from support import ROOT, with_wheel
 from test_process import BUSY, PREAMBLE
 
 #: As if the work before had been long.
@@ -45,13 +47,15 @@ class Terminal:
         self.screen = pyte.Screen(100, 24)
         self._stream = pyte.ByteStream(self.screen)
         self.received = b""
+        self._deadline = time.monotonic() + 240
 
     @property
     def text(self):
         return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
 
     def _read(self):
-        assert select.select([self._descriptor], [], [], 240)[0], self.text
+        left = self._deadline - time.monotonic()
+        assert left > 0 and select.select([self._descriptor], [], [], left)[0], self.text
         try:
             data = os.read(self._descriptor, 1 << 16)
         except OSError:  # The last writer has gone.
@@ -76,7 +80,7 @@ def terminal(*arguments, env=None, **options):
     ours, theirs = os.openpty()
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)],
-        env={**os.environ, "CI": "", "TERM": "xterm", **(env or {})},
+        env={**os.environ, "CI": "", "JPY_PARENT_PID": "", "TERM": "xterm", **(env or {})},
         start_new_session=True,
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         **{"stdin": theirs, "stdout": theirs, "stderr": theirs, **options},
@@ -196,3 +200,21 @@ def test_a_checks_further_runs_show(tmp_path):
         shown.wait_for(r"\] further runs, 1/2")
         (tmp_path / "gate").touch()
         assert shown.last_screen() == "sunfleck check: no findings in 3 schedules"
+
+
+@with_wheel
+@pytest.mark.slow
+def test_a_models_short_operations_add_up_to_long_work(tmp_path):
+    (tmp_path / "model.py").write_text(
+        "import os, ttnn\n"
+        "device = ttnn.open_device(device_id=0)\n"
+        "x = ttnn.ones((32, 32), ttnn.bfloat16, ttnn.TILE_LAYOUT, device)\n"
+        "print('tokens:', end='', flush=True)\n"
+        "while not os.path.exists('gate'): ttnn.add(x, x)\n"
+        "print(' done')\n"
+    )
+    command = "-m", "sunfleck", "run", "--", ROOT / ".venv-ttnn/bin/python", "model.py"
+    with terminal(*command, cwd=tmp_path) as shown:
+        shown.wait_for(r"tokens: \[\d+ s, \d\d+ runs.*\] ttnn.add at model.py:5")
+        (tmp_path / "gate").touch()
+        assert "tokens: done" in shown.last_screen().splitlines()
