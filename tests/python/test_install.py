@@ -87,4 +87,5 @@ def test_every_kind_of_program_passes_after_a_build_by_pip(way, monkeypatch):
     # The packaging is what is tested, and it is the same without the optimiser's minutes.
     monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")
     monkeypatch.setenv("CMAKE_ARGS", "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
-    try_every_kind(f"git+file://{ROOT}" if way == "git" else made(".tar.gz"))
+    # After "name @", older releases of pip take only a URL with a host.
+    try_every_kind(f"git+file://localhost{ROOT}" if way == "git" else made(".tar.gz"))
