@@ -43,7 +43,7 @@ def _shown(runs: Runs, most_bytes: float) -> list[dict[str, Any]]:
     shown: list[dict[str, Any]] = []
     used = 0
     for entry in dict.fromkeys([*longest[:1], *of_names, *longest]):
-        data = _data(entry.run) | {"number": runs.number_of(entry)}
+        data: dict[str, Any] = _data(entry.run) | {"number": runs.number_of(entry)}
         size = len(_json(data))
         # Timelines get half of the room, so that many runs still have all the rest.
         if shown and used + size > most_bytes / 2:
