@@ -39,7 +39,7 @@ struct Board {
 
 extern "C" {
 SUNFLECK_API Board sunfleck_debugger_board;
-SUNFLECK_API [[gnu::noinline]] void sunfleck_debugger_stop() { asm volatile("" ::: "memory"); }
+[[gnu::noinline]] SUNFLECK_API void sunfleck_debugger_stop() { asm volatile("" ::: "memory"); }
 }
 
 namespace {

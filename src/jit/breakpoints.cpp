@@ -27,6 +27,8 @@ std::string with_room_for_breakpoints(std::string_view assembly, HostIsa isa) {
     // gdb stops at only one place of a line in each block. So if the compiler has copied a line,
     // the later copies keep their stops inside their calls, each of which is a block.
     std::set<std::pair<std::string_view, std::string_view>> places_seen;
+    bool counts_from_stack_pointer = false;
+    bool is_resolving = false;
     for (const Line& line : parse_assembly(assembly, isa)) {
         std::string text(line.text);
         if (const Label* label = line.as<Label>()) {
@@ -44,7 +46,19 @@ std::string with_room_for_breakpoints(std::string_view assembly, HostIsa isa) {
                    section != nullptr && section->arguments[0].starts_with(".text.unlikely")) {
             // The linker puts a section that it does not know after .text.
             text.replace(text.find(".text"), 5, ".late");
+        } else if (line.directive(".cfi_startproc") != nullptr) {
+            counts_from_stack_pointer = true;
+        } else if (line.directive(".cfi_def_cfa_register") != nullptr) {
+            counts_from_stack_pointer = false;
+        } else if (counts_from_stack_pointer && text.ends_with("call .Lresolve")) {
+            // A call through a pointer has a word on the stack for two instructions: see
+            // window_pass_x86.cpp. Unless the unwinder knows, `next` loses its frame.
+            text = "\t.cfi_adjust_cfa_offset 8\n" + text;
+            is_resolving = true;
+        } else if (std::exchange(is_resolving, false)) {
+            text += "\n\t.cfi_adjust_cfa_offset -8";
         } else if (line.directive(".cfi_endproc") != nullptr) {
+            counts_from_stack_pointer = false;
             current_file = {};
             places_seen.clear();
         }

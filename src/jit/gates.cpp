@@ -120,6 +120,12 @@ sunfleck_enter:
     .cfi_endproc
 )";
 
+/// With a record for the unwinder, or gdb's `next` would stop inside it.
+std::string stub(std::string_view name, const std::string& body) {
+    return fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n\t.cfi_startproc\n{1}\t.cfi_endproc\n",
+                       name, body);
+}
+
 }  // namespace
 
 std::string hook_at(size_t offset) { return fmt::format(".Lmeter+{}", offset); }
@@ -139,8 +145,7 @@ std::string gates(HostIsa isa, std::span<const Import> imports,
     std::string variables;
     for (const std::string_view symbol : mentioned) {
         if (const std::optional<std::string> word = host_call_of(symbol)) {
-            code += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n{1}", symbol,
-                                jump_through(isa, *word));
+            code += stub(symbol, jump_through(isa, *word));
         }
     }
     std::string indices;
@@ -152,9 +157,8 @@ std::string gates(HostIsa isa, std::span<const Import> imports,
         if (import.function == nullptr) {
             variables += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n\t.quad 0\n", import.name);
         } else {
-            code += fmt::format("\t.globl {0}\n\t.hidden {0}\n{0}:\n{1}{2}", import.name,
-                                charge_for_call(isa, import.cycles),
-                                jump_through(isa, fmt::format(".Limport{}", index)));
+            code += stub(import.name, charge_for_call(isa, import.cycles) +
+                                          jump_through(isa, fmt::format(".Limport{}", index)));
             indices += fmt::format(".Limport{0}:\n\t.quad {0}\n", index);
         }
     }

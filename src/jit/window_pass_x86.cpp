@@ -245,9 +245,11 @@ private:
     // .Lresolve turns the 32-bit address above its return address into a true one, or into 0.
     std::string routines() const override {
         return fmt::format(
-            ".Lresolve:\n\tpushq %rax\n\tmovl 16(%rsp), %eax\n\tsubq {0}(%rip), %rax\n"
+            ".Lresolve:\n\t.cfi_startproc\n\tpushq %rax\n\t.cfi_adjust_cfa_offset 8\n"
+            "\tmovl 16(%rsp), %eax\n\tsubq {0}(%rip), %rax\n"
             "\tmovq $0, 16(%rsp)\n\tcmpq {1}(%rip), %rax\n\tjae 1f\n"
-            "\taddq {2}(%rip), %rax\n\tmovq %rax, 16(%rsp)\n1:\tpopq %rax\n\tret\n",
+            "\taddq {2}(%rip), %rax\n\tmovq %rax, 16(%rsp)\n1:\tpopq %rax\n"
+            "\t.cfi_adjust_cfa_offset -8\n\tret\n\t.cfi_endproc\n",
             hook_at(offsetof(MeterHooks, code_address)), hook_at(offsetof(MeterHooks, code_bytes)),
             hook_at(offsetof(MeterHooks, code_start)));
     }
