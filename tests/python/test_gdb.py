@@ -117,6 +117,7 @@ def test_whole_tiles_equal_numpys_and_looking_changes_nothing(folder):
     assert_shows(said[-1], ["Breakpoint 2 was never reached: nowhere.cpp:1"])
 
 
+@pytest.mark.slow
 def test_a_line_that_the_compiler_copies_stops_on_every_core(folder):
     commands = ["sunfleck break wrong.cpp:9 if word != 0", "run", *["continue"] * 3]
     said = debug(commands, "wrong.py", cwd=folder)
@@ -124,6 +125,7 @@ def test_a_line_that_the_compiler_copies_stops_on_every_core(folder):
     assert sorted(re.findall(r"\[core (.), reader]", "".join(said))) == list("0123")
 
 
+@pytest.mark.slow
 def test_a_wrong_command_gets_one_line(folder):
     before = {
         "sunfleck where": "no kernel is loaded now; stop in one first, ...",
@@ -185,6 +187,7 @@ def test_launches():
 """
 
 
+@pytest.mark.slow
 def test_assignments_reach_the_core_and_errors_stop_in_its_frame_under_pytest(tmp_path):
     kernel = support.source_file(FAULTY)
     (tmp_path / "test_it.py").write_text(LAUNCHES.format(kernel=str(kernel)))
@@ -207,6 +210,7 @@ def test_assignments_reach_the_core_and_errors_stop_in_its_frame_under_pytest(tm
     assert "1 passed" in said[12]
 
 
+@pytest.mark.slow
 def test_komorebi_kernels_that_run_ahead_keep_their_times():
     stop = support.line_of(MAP / "kernels" / "reader.cpp", "cb_push_back(kLeft")
     commands = [
@@ -267,7 +271,8 @@ def test_cube_and_vector_cores_are_told_apart(tmp_path):
 def test_an_ascend_race_stops_at_its_later_access(tmp_path):
     source = support.EXAMPLES / "bugs" / "missing_wait.asc"
     sunfleck("c++", source, "-o", tmp_path / "program")
-    (said,) = debug(["run"], tmp_path / "program")
+    (tmp_path / "orders").write_text("run\n")
+    said = sunfleck("debug", "--batch", "--commands", tmp_path / "orders", tmp_path / "program")
     assert_shows(said, ["error [race] ...", "[core 0, vector]", "...// Too early."])
     (said,) = debug(["run"], "--", "sh", "-c", '"$0"; true', tmp_path / "program")
     assert_shows(said, ["sunfleck debug: ... use `sunfleck debug --child SCRIPT`"])

@@ -1,4 +1,5 @@
 import argparse
+import functools
 import json
 import os
 import shutil
@@ -77,23 +78,17 @@ def _with_interpreter(command: list[str]) -> list[str]:
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
-    parser.add_argument(
+    # One list, since their order matters.
+    add_order = functools.partial(parser.add_argument, dest="orders", action="append")
+    add_order(
         "--ex",
         "-ex",
-        dest="orders",
-        action="append",
-        type=lambda text: f"--eval-command={text}",
+        type="--eval-command={}".format,
         metavar="COMMAND",
-        help="a command for gdb to run first; may be repeated",
+        help="for gdb to run first",
     )
-    parser.add_argument(
-        "--commands",
-        "-x",
-        dest="orders",
-        action="append",
-        type=lambda path: f"--command={path}",
-        metavar="FILE",
-        help="a file of such commands",
+    add_order(
+        "--commands", "-x", type="--command={}".format, metavar="FILE", help="a file of those"
     )
     parser.add_argument(
         "--batch",
