@@ -161,8 +161,10 @@ void WhatIfRun::note_halt(std::span<const unsigned> cores) {
                 is_cut_short_ |= cpu.state() != sim::Cpu::State::kFinished;
                 work_ += cpu.operations() + (cpu.trial != nullptr ? cpu.trial->places() : 0);
                 results_ += cpu.trial != nullptr ? cpu.trial->results() : 0;
-                if (cpu.trial != nullptr && cpu.trial->fails_to_batch()) {
-                    facts_["fails_to_batch"] = true;
+                if (cpu.trial != nullptr && cpu.trial->batches() != 0) {
+                    nlohmann::json& counts = facts_["batching"][cpu.name()];
+                    add_to_count(counts["batches"], cpu.trial->batches());
+                    add_to_count(counts["barriers_saved"], cpu.trial->barriers_saved());
                 }
             }
         }

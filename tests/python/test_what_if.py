@@ -11,7 +11,7 @@ import komorebi as km
 import sunfleck
 from support import line_of
 from test_messages import Courier
-from what_if_programs import KERNELS, habits, komorebi_copy, one_way, squares
+from what_if_programs import KERNELS, copies, habits, komorebi_copy, one_way, squares
 
 #: A program, what makes it slow, the first remedy, and that remedy as the program's parameters.
 SLOW = {
@@ -111,6 +111,15 @@ def test_two_slow_movers_are_batched_together(session):
     assert "reads batched" in first.change and "writes batched" in first.change
     by_hand = squares(session, read_batch=8, write_batch=8, pages=(16, 16))
     assert first.microseconds == pytest.approx(by_hand, rel=0.1)
+
+
+@pytest.mark.parametrize("launches", [[[64, 64, 1]], [[64, 64], [1, 1]]])
+def test_a_core_or_a_launch_with_one_page_does_not_hide_a_batch(session, launches):
+    def all_launches(batch=1):
+        return sum(copies(session, counts, batch=batch) for counts in launches)
+
+    first = sunfleck.what_if(all_launches).remedies[0]
+    assert first.microseconds == pytest.approx(all_launches(8), rel=0.1)
 
 
 def test_a_batch_that_cannot_form_gets_no_time(session):

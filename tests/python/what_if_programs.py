@@ -54,6 +54,32 @@ def squares(
     return report.microseconds
 
 
+def copies(session, counts, *, batch=1, page=PAGE):
+    """Each core copies its count of pages, with a barrier for each, or for each batch."""
+    source, target = (session.empty((sum(counts), page // 2), "uint16") for _ in range(2))
+    layout, defines = source.accessor_args(), {"PAGE": str(page)}
+
+    def share(core):
+        return [sum(counts[:core]), counts[core], min(batch, counts[core])]
+
+    def reader_args(core):
+        first, *rest = share(core)
+        return [source.address, first, 1, *rest]
+
+    return sunfleck.launch(
+        session,
+        reader=sunfleck.Kernel(KERNELS / "reader.cpp", layout, reader_args, defines=defines),
+        writer=sunfleck.Kernel(
+            KERNELS / "writer.cpp",
+            layout,
+            lambda core: [target.address, *share(core), 0],
+            defines=defines,
+        ),
+        cores=range(len(counts)),
+        buffers=[km.Buffer(0, "uint16", page, 2 * batch)],
+    ).microseconds
+
+
 def one_way(session, *, cores, noc, writes=False, step=1, pages=64):
     """With a step of 8 every page is in bank 0. With 1, each core starts at another bank."""
     tensor = session.empty((cores * (pages + 1) * step, PAGE // 2), "uint16")

@@ -24,7 +24,8 @@ from sunfleck._what_if.candidates import (
 
 #: In the order of their roles.
 MOVERS = ("reader", "writer")
-#: A batch has at most so many of today's barriers, and so many transfers.
+#: A batch has at most so many of today's barriers, and so many transfers. With more barriers, the
+#: loop's own instructions, which an edit would save, would spoil the prediction.
 MOST_BARRIERS = 8
 MOST_TRANSFERS = 16
 #: Transfers this small need more to hide their latency.

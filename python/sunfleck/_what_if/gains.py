@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from sunfleck._what_if.answers import Answers
@@ -68,7 +69,7 @@ class Baseline:
         before = self.plain
         notes = [candidate.caveat]
         risk = f" ({candidate.risk})" if candidate.risk else ""
-        if any("fails_to_batch" in run.facts for run in changed.runs):
+        if _fails_to_batch(changed):
             return (
                 "between these barriers the kernel moves data the other way, or waits or signals, "
                 "so the whole loop has to work in blocks; try that by hand"
@@ -123,3 +124,12 @@ class Baseline:
         elif self.repeats_results and any(one.results != other.results for one, other in pairs):
             notes.append("the results differ")
         return notes
+
+
+def _fails_to_batch(changed: Answers) -> bool:
+    """Whether something else has ended most of one mover's batches at their first barrier."""
+    surplus: Counter[str] = Counter()
+    for run in changed.runs:
+        for mover, counts in run.facts.get("batching", {}).items():
+            surplus[mover] += 2 * counts["barriers_saved"] - counts["batches"]
+    return min(surplus.values(), default=0) < 0

@@ -63,8 +63,9 @@ public:
     /// bytes that were written.
     uint64_t places() const { return places_; }
     uint64_t results() const { return results_; }
-    /// Whether something else has ended most of its batches at their first barrier.
-    bool fails_to_batch() const { return 2 * barriers_saved_ < batches_; }
+    /// Without the last, which may be short because the work ends there.
+    uint64_t batches() const { return batches_ != 0 ? batches_ - 1 : 0; }
+    uint64_t barriers_saved() const { return barriers_saved_; }
     /// These two are kept only if the change surveys.
     const std::vector<Call>& calls() const { return calls_; }
     const Stream& stream(bool reads) const { return streams_[reads ? 1 : 0]; }
