@@ -10,6 +10,7 @@ import pytest
 import komorebi as km
 import sunfleck
 from support import line_of, program, sunfleck_command, time_of
+from what_if_programs import copies
 
 KERNELS = Path(__file__).parent / "profile_kernels"
 RELAY = KERNELS / "relay.cpp"
@@ -75,8 +76,17 @@ def test_too_few_cores(session):
 
 
 def test_cores_that_only_start_and_stop_are_not_at_work(session):
-    profile = relay(session, 120, lambda core: 800 if core < 6 else 120)
+    with sunfleck.profile(events=0) as profile:
+        run = session.load(program("for (volatile uint32_t i = 0; i < c.a0; i = i + 1) {}"))
+        time_of(run, 0, 800, group=(0, 6))
+        run.stop()
     assert causes_of(profile) == {"few"} and "only 6 of the 120 cores" in profile.limit
+
+
+def test_cores_that_mostly_wait_for_their_transfers_are_at_work(session):
+    with sunfleck.profile(events=0) as profile:
+        copies(session, [25] * 119 + [100], page=64)
+    assert causes_of(profile) & {"uneven", "few"} == {"uneven"}
 
 
 def test_uneven_work(session):

@@ -67,6 +67,17 @@ def test_the_first_remedy_is_right_and_gives_its_time_by_hand(loops, reason):
     assert by_hand < 0.9 * before
 
 
+def test_a_barrier_of_all_pipes_in_a_loop_is_the_cause(loops):
+    place = line_of(LOOPS, "// the barrier")
+    slow = sunfleck_command("profile", "--what-if", loops, "barriers", 2, 2, 8).stdout
+    assert f"at a barrier of all pipes at {place}" in slow
+    line, predicted = line_with(" 1. no barrier", slow)
+    assert place in line
+    assert predicted == pytest.approx(plain_microseconds(loops, "vector", 2, 2, 8), rel=0.1)
+    shallow = sunfleck_command("profile", loops, "vector", 1, 1, 8).stdout
+    assert "barrier of all" not in shallow and re.search(r"=> vector 0 \w+ waits \d+% on", shallow)
+
+
 def test_ascends_upper_bounds(loops):
     report = report_of(loops, "vector", 1, 2, 40)
     assert line_of(LOOPS, "// the first input") in report.partition("Upper bounds")[0]

@@ -122,6 +122,24 @@ def _full_hbm(run: Run) -> list[Finding]:
     return [Finding(sentence, "HBM full", is_of_memory=True)] if load >= analysis.FULL else []
 
 
+def barriers(run: Run) -> list[Finding]:
+    """On the Atlas A2, the scalar unit stands at a barrier while MTE2 has nothing to load."""
+    totals = analysis.mean_totals(run)
+    for name, causes in totals.items():
+        loader = totals.get(name.removesuffix("S") + "MTE2", {})
+        waits = {cause: time for cause, time in causes.items() if cause.text == "PipeBarrier"}
+        start = sum(time for cause, time in causes.items() if cause.text.startswith("the start"))
+        starved = sum(time for cause, time in loader.items() if cause.kind == "idle") - start
+        if sum(waits.values()) > run.end / 2 and starved > CROWDED * run.end:
+            place = max(waits, key=waits.__getitem__).place
+            sentence = (
+                f"{name} waits {sum(waits.values()) / run.end:.0%} at a barrier of all pipes"
+                f"{place and ' at ' + place}, and issues no load meanwhile"
+            )
+            return [Finding(sentence, "a barrier of all pipes")]
+    return []
+
+
 def _mean(times: Collection[int]) -> float:
     return sum(times) / len(times)
 
@@ -150,16 +168,26 @@ def _at_work(run: Run, work: dict[_Unit, int]) -> list[int]:
     most = max(work.values(), default=0)
     if run.microseconds(most) < WORTH_SHARING_MICROSECONDS:
         return []
-    # In a short run, a core with no share still does much, by starting and stopping its kernels.
-    busy = _work(run, "busy")
-    least = min(busy.values())
-    has_bystanders = run.microseconds(least) < WORTH_SHARING_MICROSECONDS
-    floor = least + AT_WORK * (max(busy.values()) - least) if has_bystanders else 0
+    bystanders = _bystanders(run, work)
     return [
         cycles
         for unit, cycles in work.items()
-        if cycles >= AT_WORK * most and (busy[unit] >= floor or cycles >= most / 2)
+        if cycles >= most / 2 or (cycles >= AT_WORK * most and unit not in bystanders)
     ]
+
+
+def _bystanders(run: Run, work: dict[_Unit, int]) -> set[_Unit]:
+    """Cores that only start and stop Komorebi's loop of commands, which is much of a short run."""
+    if not any(cause.text == "awaiting the next command" for cause in run.causes):
+        return set()
+    busy = _work(run, "busy")
+    least, most = min(busy.values()), max(busy.values())
+    return {
+        unit
+        for unit, cycles in busy.items()
+        if cycles < least + AT_WORK * (most - least)
+        and run.microseconds(max(least, work[unit] - cycles)) < WORTH_SHARING_MICROSECONDS
+    }
 
 
 def uneven_work(run: Run) -> list[Finding]:

@@ -35,12 +35,12 @@ def _findings(run: Run) -> list[Finding]:
         return [_idle_limit(run, remark), *turns, *crowding]
     if turns:
         return [*turns, *crowding]
-    first = _kernel_limit(run, names_bottleneck=not crowding) if run.nocs else _pipe_limit(run)
+    first, *more = [_kernel_limit(run, not crowding)] if run.nocs else _pipe_limit(run)
     if idle > 0.5:
         first = first._replace(sentence=f"{first.sentence}; but {remark}, so give it more work")
     # More cores would only wait for the same memory.
     few = [] if any(finding.is_of_memory for finding in crowding) else diagnoses.few_cores(run)
-    return [first, *crowding, *diagnoses.uneven_work(run), *few]
+    return [first, *more, *crowding, *diagnoses.uneven_work(run), *few]
 
 
 def _kernel_of(track_name: str) -> str:
@@ -117,14 +117,17 @@ def _occupation(run: Run, track: Track, names_bottleneck: bool) -> Finding:
     )
 
 
-def _pipe_limit(run: Run) -> Finding:
+def _pipe_limit(run: Run) -> list[Finding]:
     totals = mean_totals(run)
     busy = {
         name: sum(cycles for cause, cycles in causes.items() if cause.kind == "busy") / run.end
         for name, causes in totals.items()
     }
     pipe = max(busy, key=busy.__getitem__)
-    waiter = "M" if pipe != "M" and "M" in totals else "MTE2" if pipe == "M" else "V"
+    # The unit that computes, since keeping it fed is the aim; or if that is the limit, its loader.
+    core = pipe[: pipe.rfind(" ") + 1]
+    unit = "M" if "M" in totals else f"{core}V"
+    waiter = f"{core}MTE2" if pipe == unit else unit
     waits: dict[str, float] = defaultdict(float)
     for cause, cycles in totals.get(waiter, {}).items():
         if cause.waits:
@@ -134,5 +137,7 @@ def _pipe_limit(run: Run) -> Finding:
         longest = max(waits, key=waits.__getitem__)
         start = f"{waiter} waits {waits[longest]:.0%} on {longest}; "
     text = f"{start}{pipe} is the limit: it is busy {busy[pipe]:.0%} of the time"
-    text += "" if busy[pipe] >= FULL else ", so the pipes or cores could overlap more"
-    return Finding(text, f"{pipe} busy {busy[pipe]:.0%}")
+    if busy[pipe] >= FULL:
+        return [Finding(text, f"{pipe} busy {busy[pipe]:.0%}")]
+    text += ", so the pipes or cores could overlap more"
+    return [Finding(text, f"{pipe} busy {busy[pipe]:.0%}"), *diagnoses.barriers(run)]

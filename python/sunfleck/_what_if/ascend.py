@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from sunfleck._profile import diagnoses
 from sunfleck._profile.model import Run
 from sunfleck._what_if.candidates import (
     NOTABLE,
@@ -67,6 +68,7 @@ def candidates(run: Run, facts: dict[str, Any]) -> Iterator[Candidate]:
             if candidate.edit and group[0].hand_back.buffers == "L1":
                 yield _with_loads_ahead(candidate)
         yield from _faster_pipes(run, core)
+    yield from _without_barrier(run)
     yield from _free_lines(run)
 
 
@@ -131,6 +133,24 @@ def _faster_pipes(run: Run, core: str) -> Iterator[Candidate]:
                 f"{pipe} of the {core} cores twice as fast",
                 busy.share / 2,
             )
+
+
+def _without_barrier(run: Run) -> Iterator[Candidate]:
+    waits: Counter[tuple[str, int]] = Counter()
+    for track in run.tracks if diagnoses.barriers(run) else ():
+        waits |= {
+            (cause.file, cause.line): cycles
+            for cause, cycles in track.totals.items()
+            if cause.text == "PipeBarrier" and cause.file
+        }
+    for (file, line), cycles in waits.most_common(1):
+        yield Candidate(
+            {"free_file": file, "free_line": line},
+            f"no barrier of all pipes at {place_of(file, line)}",
+            cycles / run.end,
+            edit="remove it, and let the queues or flags order the pipes",
+            caveat="a buffer that only this barrier guards then needs flags, as a check will show",
+        )
 
 
 def _free_lines(run: Run) -> Iterator[Candidate]:

@@ -155,7 +155,8 @@ bool Timing::try_wait(uint32_t core, Issue issue) {
         const PostId post = awaited.pop();
         state.now = std::max(start, cores_[post.core].posts[post.number]);
         held_up_by = "another core";
-    } else {
+    } else if (alteration_ == nullptr || !alteration_->has_free_line() ||
+               !alteration_->is_free(state.trace->sites.front())) {
         for (const Pipe& pipe : state.pipes) {
             if (!pipe.issued.empty() || pipe.transferring) {
                 return false;
