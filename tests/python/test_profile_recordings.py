@@ -150,6 +150,14 @@ def test_a_recording_that_is_cut_short_or_foreign_says_so(command, tmp_path):
         assert status != 0 and message in errors and ("sum" in printed) == (name == "cut")
 
 
+def test_a_cut_recording_that_is_saved_again_is_still_cut(command, tmp_path):
+    whole = recording(tmp_path / "whole", ("sum", 1), ("product", 2)).read_text()
+    (tmp_path / "cut").write_text(whole[:-30])
+    command("--save", "again", "cut")
+    status, _, errors = command("--compare", "whole", "--max-growth=5", "again")
+    assert status == 1 and "ends in the middle of a run" in errors
+
+
 def test_runs_of_unknown_time_never_pass_the_gate(command, tmp_path):
     (tmp_path / "full").write_text(VERSION_1.read_text() + "\n")
     assert "1 have no time recorded" in command("full")[1]

@@ -259,14 +259,15 @@ def _decoded(text: bytes) -> Any:
 
 
 def _entry(line: bytes, where: str) -> Entry:
-    if line.startswith(MARK) and not line.endswith((b"\n", b"}")):
-        return Entry(CUT_SHORT, 0, b"\n", where, has_details=False, is_timed=False)
+    if line.rstrip() == MARK or (line.startswith(MARK) and not line.endswith((b"\n", b"}"))):
+        # The mark alone stands for it when the recording is saved again.
+        return Entry(CUT_SHORT, 0, MARK + b"\n", where, has_details=False, is_timed=False)
     # Inside a name the quotes would be escaped, so this finds the key.
     details = line.find(b',"causes":')
     try:
         head = _decoded(line if details < 0 else line[:details] + b"}")
         if (version := head["version"]) in range(1, VERSION + 1):
-            microseconds = max(head["end"], 1) / head["cycles_per_microsecond"]
+            microseconds = max(head["end"], 1) / max(head["cycles_per_microsecond"], 0)
             has_details = details >= 0 or "causes" in head
             whole = line if line.endswith(b"\n") else line + b"\n"
             return Entry(
