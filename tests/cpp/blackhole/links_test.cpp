@@ -48,6 +48,18 @@ TEST(Links, APacketWaitsExactlyWhenItsRouteMeetsAnother) {
     EXPECT_GT(meetings, 50);
 }
 
+TEST(Links, OnlyWritesLoseTimeAtTheLinkIntoATile) {
+    for (const bool is_reply : {false, true}) {
+        Links links;
+        // They come from three sides, and share no other link.
+        const Fine alone = links.send({0, {4, 5}, {5, 5}, 16384, is_reply}, 0).sent;
+        links.send({0, {5, 4}, {5, 5}, 16384, is_reply}, 0);
+        const Fine last = links.send({0, {5, 5}, {5, 5}, 16384, is_reply}, 0).sent;
+        EXPECT_GE(last, 3 * alone);
+        EXPECT_EQ(last == 3 * alone, is_reply);
+    }
+}
+
 TEST(Links, RequestsTakeTurnsWithWritesAndPassReplies) {
     const Links::Packet request{0, {1, 2}, {9, 5}};
     const Fine turn = fine(costs::kChannelTurn);
