@@ -53,7 +53,7 @@ std::string with_room_for_breakpoints(std::string_view assembly, HostIsa isa) {
         } else if (counts_from_stack_pointer && text.ends_with("call .Lresolve")) {
             // A call through a pointer has a word on the stack for two instructions: see
             // window_pass_x86.cpp. Unless the unwinder knows, `next` loses its frame.
-            text = "\t.cfi_adjust_cfa_offset 8\n" + text;
+            text.insert(0, "\t.cfi_adjust_cfa_offset 8\n");
             is_resolving = true;
         } else if (std::exchange(is_resolving, false)) {
             text += "\n\t.cfi_adjust_cfa_offset -8";
