@@ -25,3 +25,11 @@ foreach(module ${modules})
   install(TARGETS _${name} LIBRARY DESTINATION ../_sunfleck_native)
   add_dependencies(python-package _${name})
 endforeach()
+
+# These two ask that their licences go with the binaries: see NOTICE.
+foreach(package nanobind nlohmann-json)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "from importlib.metadata import files
+print(*(file.locate() for file in files('${package}') if file.name == 'LICENSE'), sep=';', end='')"
+    OUTPUT_VARIABLE licences)
+  install(FILES ${licences} DESTINATION licenses/${package})
+endforeach()

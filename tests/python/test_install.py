@@ -63,6 +63,7 @@ def test_the_wheel_has_every_module_header_and_example():
     expected |= {
         f"sunfleck/{name}" for name in committed("device", "include", "kernels", "examples")
     }
+    expected |= {f"sunfleck/licenses/{name}/LICENSE" for name in ("nanobind", "nlohmann-json")}
     with zipfile.ZipFile(wheel()) as package:
         assert expected - set(package.namelist()) == set()
 
