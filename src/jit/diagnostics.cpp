@@ -225,7 +225,7 @@ std::vector<Remark> users_lines(const Complaint& complaint) {
     return lines;
 }
 
-std::string text_of(const Complaint& complaint) {
+std::string text_of(const Complaint& complaint, Built built) {
     const Remark& error = complaint.error;
     const std::vector<Remark> users = users_lines(complaint);
     const Remark& lead = users.empty() ? error : users.front();
@@ -239,8 +239,15 @@ std::string text_of(const Complaint& complaint) {
     }
     for (size_t index = 0; index < std::min(complaint.notes.size(), kMostNotes); ++index) {
         const Remark& note = complaint.notes[index];
-        // Beside a call that it refuses, a header may have a comment that says what to do.
-        text += line_at(note.place, note.text) + (has_any(note.quote, {"// "}) ? note.quote : "");
+        // Beside a call that it refuses, a header may have a comment that says what to do. And
+        // clang++ gives a candidate's parameters only in its quote.
+        const bool is_telling =
+            has_any(note.quote, {"// "}) || note.text.starts_with("note: candidate ");
+        text += line_at(note.place, note.text) + (is_telling ? note.quote : "");
+    }
+    if (complaint.notes.size() > kMostNotes) {
+        text += fmt::format("and {} more notes{}\n", complaint.notes.size() - kMostNotes,
+                            built == Built::kProgram ? ", which -v shows" : "");
     }
     return text;
 }
@@ -262,7 +269,7 @@ std::string condensed_errors(std::string_view output, Built built, const std::st
     for (const Remark& note : complaints[0].notes) {
         fix = fix.empty() ? advice(note.text) : fix;
     }
-    std::string text = text_of(complaints[0]) + fix;
+    std::string text = text_of(complaints[0], built) + fix;
     size_t shown = 1;
     for (size_t index = 1; index < complaints.size() && shown < kMostErrors; ++index) {
         if (const Remark& error = complaints[index].error; is_in_users_file(error)) {

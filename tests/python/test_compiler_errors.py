@@ -34,6 +34,16 @@ def test_the_first_error_leads_at_the_users_line(tmp_path, compiler):
     assert "a: b é.cpp:5:14: error: " in said and "deprecated" not in said
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_candidates_keep_their_parameters_and_those_left_out_are_counted(tmp_path, compiler):
+    overloads = "".join(f"void copy(char (&row)[{size}]);\n" for size in range(1, 11))
+    (tmp_path / "a.cpp").write_text(overloads + "void call() { copy(); }\n")
+    words = ["c++", "-fsyntax-only", "a.cpp"]
+    said = sunfleck_command(*words, cwd=tmp_path, env={"SUNFLECK_CXX": compiler}, check=False)
+    assert ")[3])" in said.stderr
+    assert f"and {12 if compiler == 'g++' else 2} more notes, which -v shows" in said.stderr
+
+
 def test_v_shows_all_that_the_compiler_says(tmp_path):
     assert "deprecated" in compiled(tmp_path, "g++", "-v")
 
