@@ -46,6 +46,25 @@ def test_the_catlass_starter_is_rebuilt_and_gains_from_its_readmes_tiles(tmp_pat
     assert microseconds(python, tmp_path)[0] < 0.85 * before
 
 
+def test_a_header_in_a_subfolder_is_built_again_when_it_changes(tmp_path):
+    new(tmp_path, "catlass")
+    (tmp_path / "op").mkdir()
+    (tmp_path / "main.cpp").write_text('#include "op/status.h"\nint main() { return kStatus; }')
+    for status in (3, 4):
+        (tmp_path / "op/status.h").write_text(f"constexpr int kStatus = {status};")
+        done = sunfleck_command("run", tmp_path / "program.py", check=False)
+        assert done.returncode == status, done.stderr
+
+
+def test_runs_side_by_side_share_one_build(tmp_path):
+    python = new(tmp_path, "catlass")
+    (tmp_path / "main.cpp").write_text('#warning "building"\nint main() { return 3; }')
+    command = [python, tmp_path / "program.py"]
+    runs = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(3)]
+    assert sum("building" in run.communicate()[1] for run in runs) == 1
+    assert [run.returncode for run in runs] == [3, 3, 3]
+
+
 @pytest.mark.parametrize(
     ("kind", "sources"), [("komorebi", 3), ("metal", 3), ("ascendc", 2), ("catlass", 1)]
 )

@@ -44,8 +44,12 @@ public:
 
     uint8_t* Load(const char* path, size_t bytes) {
         std::vector<char> host(bytes);
-        if (!std::ifstream(path, std::ios::binary).read(host.data(), bytes)) {
-            std::fprintf(stderr, "cannot read %zu bytes from %s\n", bytes, path);
+        std::ifstream file(path, std::ios::binary);
+        if (!file.read(host.data(), bytes) || file.peek() != EOF) {
+            std::fprintf(stderr,
+                         "%s does not hold exactly %zu bytes; give program.py and the C++ the "
+                         "same element types and sizes\n",
+                         path, bytes);
             std::exit(1);
         }
         uint8_t* memory = Allocate(bytes);

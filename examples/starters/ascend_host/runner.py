@@ -1,5 +1,6 @@
 """Builds the C++ program in build/, and runs it on NumPy's arrays."""
 
+import fcntl
 import hashlib
 import subprocess
 import sys
@@ -19,16 +20,28 @@ def _run(*command):
         sys.exit(status if status > 0 else f"{command[0]} was ended by signal {-status}")
 
 
+def _sources(folder):
+    """In it and below it, but not in build/, a hidden folder or a virtual environment."""
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name == "build":
+            continue
+        if path.is_dir() and not (path.is_symlink() or (path / "pyvenv.cfg").exists()):
+            yield from _sources(path)
+        elif path.suffix in (".asc", ".cc", ".cpp", ".h", ".hpp", ".inc", ".inl"):
+            yield path
+
+
 def build(source, flags=()):
-    """Returns the program. It is built again if the flags or a source beside this file change."""
+    """Returns the program. It is built again if the flags or a source in this folder change."""
     program = HERE / "build" / Path(source).stem
-    sources = sorted(path for kind in ("asc", "cpp", "h", "hpp") for path in HERE.glob(f"*.{kind}"))
-    inputs = [sunfleck.__file__, sunfleck.__version__, flags, *map(Path.read_bytes, sources)]
+    inputs = [sunfleck.__file__, sunfleck.__version__, flags, *map(Path.read_bytes, _sources(HERE))]
     digest, stamp = hashlib.sha256(ascii(inputs).encode()).hexdigest(), program.with_suffix(".sum")
-    if not (program.exists() and stamp.exists() and stamp.read_text() == digest):
-        program.parent.mkdir(exist_ok=True)
-        _run(sys.executable, "-m", "sunfleck", "c++", *flags, source, "-o", program)
-        stamp.write_text(digest)
+    program.parent.mkdir(exist_ok=True)
+    with stamp.open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests and sweeps may run side by side.
+        if not program.exists() or stamp.read_text() != digest:
+            _run(sys.executable, "-m", "sunfleck", "c++", *flags, source, "-o", program)
+            stamp.write_text(digest)
     return program
 
 
