@@ -27,12 +27,16 @@ def how_to_get_ttnn() -> str:
 
 def missing_module(name: str) -> ModuleNotFoundError:
     """For ttnn, or for a package that Sunfleck's own Python has."""
-    fix = (
-        how_to_get_ttnn()
-        if name == "ttnn"
-        else f"Sunfleck is installed in another Python than {sys.executable}. Install it in this "
-        "one too, or leave the choice to it: `sunfleck run SCRIPT`"
-    )
+    elsewhere = f"Sunfleck is installed in another Python than {sys.executable}"
+    if name == "ttnn":
+        fix = how_to_get_ttnn()
+    elif "_pytest" in sys.modules:
+        fix = f"{elsewhere}, whose pytest this is. Activate Sunfleck's, and pip install pytest"
+    else:
+        fix = (
+            f"{elsewhere}. Install it in this one too, or leave the choice to it: "
+            "`sunfleck run SCRIPT`"
+        )
     return ModuleNotFoundError(f"No module named {name!r}: {fix}", name=name)
 
 

@@ -54,6 +54,15 @@ KOMOREBI = {
     "the wrong folder": typed(f"cd kernels; {RUN}", "in this folder", "mean ../program.py?"),
     "a folder for a script": typed("sunfleck check .", "is a folder", "such as program.py"),
     "a kernel for a script": typed("sunfleck run kernels/reader.cpp", "is a kernel", "uses it"),
+    "a notebook for a script": typed(
+        "echo {} > my.ipynb; sunfleck run my.ipynb", "is a notebook", "-- jupyter execute my.ipynb"
+    ),
+    "a shell script without its mode": typed(
+        "echo '#!/bin/sh' > go.sh; sunfleck run go.sh", "not executable", "chmod +x go.sh"
+    ),
+    "a shell script without #!": typed(
+        "echo ls -l > go.sh; chmod +x go.sh; sunfleck run go.sh", "no #! line", "-- bash go.sh"
+    ),
     "a space without quotes": typed(
         "cp program.py 'my sum.py'; sunfleck run my sum.py", "no script my", "quotes: 'my sum.py'"
     ),
@@ -158,6 +167,9 @@ ASCENDC = {
         "('half' vs. 'float')",
         "fix: give the call",
     ),
+    "a dtype changed on one side": edited(
+        "program.py", "value], np.float32", "value], np.float64", "not hold", "same element types"
+    ),
     "a high-level call": edited("swiglu.h", "::Exp(", "::Sigmoid(", "high-level", "basic API"),
     "a call for a launch": edited(
         "main.asc", "<<<BLOCK_NUM, nullptr, stream>>>", "", "no kernel was launched", "<<<...>>>"
@@ -242,6 +254,18 @@ def test_a_missing_pytest_is_named_with_its_cure(tmp_path, monkeypatch, capsys):
     assert all(f"{sys.executable} -m pip install pytest" in text for text in said)
 
 
+def test_another_pythons_pytest_does_not_count(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(new, "find_spec", lambda _name: None)
+    assert _cli.main(["new", str(tmp_path)]) == 0
+    assert "pip install pytest" in capsys.readouterr().out
+
+
+@with_wheel
+def test_another_pythons_pytest_is_named(tmp_path):
+    status, said = attempt(tmp_path, "komorebi", "sunfleck run -- $TTNN/pytest -q")
+    assert status != 0 and said.count("whose pytest this is. Activate Sunfleck's") == 1
+
+
 def test_pytest_is_found_in_an_environment_that_is_not_activated(tmp_path):
     command = "PATH=/nowhere $BIN/sunfleck run -- pytest --version"
     assert attempt(tmp_path, "metal", command) == (0, f"pytest {pytest.__version__}\n")
@@ -255,6 +279,23 @@ def test_sunflecks_own_frames_are_shown_on_request(tmp_path, short, whole):
     edit = ("program.py", '"tile"', '"tiled"')
     assert "_session.py" not in attempt(tmp_path / "short", "komorebi", short, edit)[1]
     assert "_session.py" in attempt(tmp_path / "whole", "komorebi", whole, edit)[1]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "raise KeyboardInterrupt",
+        "import komorebi; raise KeyboardInterrupt",
+        "import komorebi, sys; sys.excepthook(*sys.exc_info())",
+        "import komorebi, sys; sys.excepthook = lambda *_: print('mine'); komorebi.Session(1, 2)",
+        "import komorebi, resource as r; r.setrlimit(r.RLIMIT_NOFILE, (3, 3)); open('more')",
+        "open('platform.py', 'w').write('print(42)'); 1 / 0",
+    ],
+)
+def test_a_script_ends_as_in_plain_python(tmp_path, code):
+    command = f'python -c "{code}"'
+    plain = attempt(tmp_path / "plain", "metal", command)
+    assert attempt(tmp_path / "ours", "metal", f"sunfleck run -- {command}") == plain
 
 
 def test_a_script_may_still_ask_whether_ttnn_is_there(tmp_path):

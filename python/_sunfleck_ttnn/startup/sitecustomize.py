@@ -9,7 +9,7 @@ import sys
 
 TYPE_CHECKING = False  # Importing typing takes time.
 if TYPE_CHECKING:
-    from types import ModuleType
+    from types import ModuleType, TracebackType
 
 _HERE = os.path.dirname(__file__)
 # Such a Python cannot import the rest of this package.
@@ -62,9 +62,18 @@ class _LastResort:
 def _hide_internals() -> None:
     show = sys.excepthook
 
-    def hook(kind: "type[BaseException]", error: BaseException, _traceback: object) -> None:
-        error.__traceback__ = _advice().without_internals(error)
-        show(kind, error, error.__traceback__)
+    def hook(
+        kind: "type[BaseException]", error: BaseException, traceback: "TracebackType | None"
+    ) -> None:
+        # Importing the advice may run a script's own platform.py, and makes Python forget that it
+        # is ending by Ctrl-C, so it is not done needlessly.
+        is_loaded = "_sunfleck_native" in sys.modules or "_sunfleck_ttnn" in sys.modules
+        if is_loaded and isinstance(error, Exception) and traceback is error.__traceback__:
+            try:  # noqa: SIM105
+                traceback = error.__traceback__ = _advice().without_internals(error)
+            except Exception:  # As when the script has run out of files. Its own error comes first.
+                pass
+        show(kind, error, traceback)
 
     sys.excepthook = hook
 

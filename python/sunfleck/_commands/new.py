@@ -1,9 +1,9 @@
 import argparse
-import importlib.util
 import json
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,18 +77,16 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         _copy(_examples.prefix() / "examples" / source, folder / place)
     if commands := _compile_commands.entries(folder, kind.sources):
         (folder / "compile_commands.json").write_text(json.dumps(commands, indent=2) + "\n")
+    # A pytest on PATH may be another Python's.
+    has_pytest = shutil.which("pytest", path=start.search_path()) and find_spec("pytest")
     steps = [
-        *(
-            []
-            if shutil.which("pytest", path=start.search_path())
-            else [start.pip_install("pytest")]
-        ),
+        *([] if has_pytest else [start.pip_install("pytest")]),
         f"cd {printable(shlex.quote(str(folder)))}",
         "sunfleck run -- pytest -q",
         "sunfleck check program.py",
         "sunfleck profile program.py",
     ]
     print(f"Made {kind.summary}. Next:", *steps, sep="\n  ")
-    if options.kind == "ttnn" and importlib.util.find_spec("ttnn") is None:
+    if options.kind == "ttnn" and find_spec("ttnn") is None:
         print(f"But first: {how_to_get_ttnn()}")
     return 0

@@ -74,13 +74,17 @@ def command(name: str, arguments: list[str]) -> list[str]:
     with script.open("rb") as file:
         first = file.readline(256)
     may_run = os.access(script, os.X_OK)
-    if first.startswith(b"\x7fELF") and not may_run:
+    if (first.startswith(b"\x7fELF") or script.suffix == ".sh") and not may_run:
         fix = "link it: build without -c" if script.suffix == ".o" else f"chmod +x {_quoted(name)}"
         raise PermissionError(f"{_quoted(name)} is not executable; {fix}")
     # Such as .venv/bin/pytest, which names its own interpreter.
     is_command = first.startswith(b"#!") and script.suffix != ".py" and may_run
     if first.startswith(b"\x7fELF") or is_command:
         return [str(script.absolute()), *arguments]
+    if script.suffix == ".sh":
+        raise ValueError(f"{_quoted(name)} has no #! line; write -- bash {_quoted(name)}")
+    if script.suffix == ".ipynb":  # Python would take it for a dict, and do nothing.
+        raise ValueError(f"{_quoted(name)} is a notebook; write -- jupyter execute {_quoted(name)}")
     if script.suffix in _SOURCES:
         raise ValueError(_why_no_program(script))
     return [sys.executable, "--", str(script), *arguments]
