@@ -152,12 +152,12 @@ def raw_bytes(value: Any, what: str) -> "NDArray[np.uint8]":
 
 
 def dtype_name(dtype: Any) -> str:
-    """The name of NumPy's, ml_dtypes' or PyTorch's dtype. A text stays as it is."""
-    if isinstance(dtype, str):
-        return dtype
+    """The name of NumPy's, ml_dtypes' or PyTorch's dtype. Anything else gives its text."""
+    if isinstance(dtype, type | np.dtype):
+        return str(np.dtype(dtype).name)
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
-    return str(np.dtype(dtype).name)
+    return dtype if isinstance(dtype, str) else str(dtype)
 
 
 def _is_negated_lazily(value: Any) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from _sunfleck_native import _blackhole
+from _sunfleck_native.arrays import dtype_name
 from _sunfleck_native.coerce import whole
 from _sunfleck_native.errors import ProgramError
 
@@ -35,7 +36,7 @@ def tensor_of(holder: TensorHolder) -> _blackhole.Tensor:
 def buffer(index: int, format: str, page_bytes: int, pages: int) -> _blackhole.Buffer:
     return _blackhole.Buffer(
         whole(index, "a buffer's index"),
-        str(format),
+        dtype_name(format),
         whole(page_bytes, "page_bytes"),
         whole(pages, "pages"),
     )

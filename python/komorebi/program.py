@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from _sunfleck_native import _blackhole, descriptions
+from _sunfleck_native.arrays import dtype_name
 from _sunfleck_native.coerce import StrPath, pair, whole, words
 from _sunfleck_native.errors import ProgramError
 from komorebi._dynamic import Dynamic, known_options
@@ -72,7 +73,7 @@ class BufferPair:
     def _native(self) -> _blackhole.BufferPair:
         indices = pair((self.mover_a, self.mover_b), "a buffer's index")
         page_bytes = whole(self.page_bytes, "page_bytes")
-        return _blackhole.BufferPair(*indices, str(self.format), page_bytes, *self.counts())
+        return _blackhole.BufferPair(*indices, dtype_name(self.format), page_bytes, *self.counts())
 
 
 @dataclass(frozen=True)

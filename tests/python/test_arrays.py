@@ -194,6 +194,20 @@ def test_an_unusable_array_is_refused_with_the_cause_and_the_fix(session, array,
             way(array)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.dtype("float16"), ml_dtypes.bfloat16, "torch"])
+def test_a_buffer_takes_a_dtype_as_a_tensor_does(session, dtype):
+    dtype = pytest.importorskip("torch").bfloat16 if isinstance(dtype, str) else dtype
+    buffers = [km.Buffer(0, dtype, 2048, 1), km.BufferPair(1, 2, dtype, 2048, 1)]
+    body = "for (uint32_t cb = 0; cb < 2; ++cb) km::l1(get_write_ptr(cb))[0] = 0x3c00;"
+    run = session.load(program(body, buffers=buffers))
+    run.submit(0, (0, 1))
+    run.stop()
+    expected = 2**-7 if "bfloat16" in str(dtype) else 1
+    assert [session.read_buffer(0, cb).tiles[0, 0, 0] for cb in range(2)] == [expected] * 2
+    with pytest.raises(ValueError, match="dtype 'None' is unknown"):
+        session.tensor(VALUES, None)
+
+
 def test_what_only_numpy_can_convert_still_works(session):
     class Remote(Foreign):
         def __array__(self, dtype=None, copy=None):
@@ -259,3 +273,5 @@ def test_pytorch_gets_results_and_names_types(session):
     a, out = plain.bfloat16(), torch.zeros(64, 64, dtype=torch.bfloat16)
     sunfleck.matmul(a, a.T, arch="atlas_a2", out=out, out_dtype=torch.bfloat16)
     assert torch.equal(out, (plain @ plain.T).bfloat16())
+    result = sunfleck.matmul(a, a.T, arch="atlas_a2", out_dtype="bfloat16")
+    assert torch.equal(torch.from_dlpack(result.view("int16")).view(torch.bfloat16), out)
