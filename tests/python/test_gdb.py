@@ -13,6 +13,7 @@ import pytest
 import komorebi as km
 import support
 from sunfleck._gdb import values
+from test_progress import terminal
 from transcripts import BLOCK
 
 PAGE = (support.ROOT / "docs" / "debugging.md").read_text()
@@ -118,6 +119,39 @@ def test_whole_tiles_equal_numpys_and_looking_changes_nothing(folder):
 
 
 @pytest.mark.slow
+def test_a_core_and_a_part_may_be_written_in_each_natural_way(folder):
+    commands = [
+        *("sunfleck break mover.cpp:12 core 2", "run", "sunfleck tile 0 back [3]"),
+        *("sunfleck tile 0 back flat [3]", "sunfleck tile 0 values[0]>>15 back[3,1:2]"),
+        *("sunfleck where core 1", "sunfleck cpu core 1 cpu pack"),
+    ]
+    said = debug(commands, "square.py", cwd=folder)
+    np.testing.assert_array_equal(numbers_in(said[2]), [5 + np.arange(32)])
+    assert [numbers_in(each).item() for each in said[3:5]] == [5, 6]
+    assert said[5].startswith("core 1:\n") and said[6].startswith("[core 1, pack]\n")
+
+
+@pytest.mark.slow
+def test_ctrl_c_in_a_childs_gdb_spares_the_script_which_then_has_the_terminal_again(folder):
+    sunfleck("c++", "-g", "-O0", "halves.asc", "-o", "interrupted", cwd=folder)
+    script = "./interrupted && echo passed && read -r word && echo got $word"
+    arguments = "-m", "sunfleck", "debug", "--child", "--", "sh", "-c", script
+    with terminal(*arguments, cwd=folder) as screen:
+        screen.wait_for(r"\(gdb\)$")
+        for keys, answer in [
+            ("sunfleck break halves.asc:12 core 3\nrun\n", r"\[core 3, vector]\n\(gdb\)$"),
+            ("\x03", r"Quit\n\(gdb\)$"),
+            ("\x1asunfleck tensor ramp [3]\n", r"3: 151.5\n\(gdb\)$"),
+            ("continue\n", r"exited normally]\n\(gdb\)$"),
+            ("quit\n", "passed$"),
+        ]:
+            screen.type(keys)
+            screen.wait_for(answer)
+        screen.type("this\n")
+        assert screen.last_screen().endswith("got this")
+
+
+@pytest.mark.slow
 def test_a_line_that_the_compiler_copies_stops_on_every_core(folder):
     commands = ["sunfleck break wrong.cpp:9 if word != 0", "run", *["continue"] * 3]
     said = debug(commands, "wrong.py", cwd=folder)
@@ -208,6 +242,27 @@ def test_assignments_reach_the_core_and_errors_stop_in_its_frame_under_pytest(tm
     assert_shows(said[10], ["error [bad-address] ...", "[core 1, reader]", "...// crashes"])
     assert said[11] == "$2 = 2\n"
     assert "1 passed" in said[12]
+
+
+FORGETS = """\
+void kernel_main() {
+    auto* words = reinterpret_cast<volatile uint32_t*>(get_write_ptr(0));
+    const uint32_t lost = words[0];
+    words[1] = lost;
+    cb_reserve_back(0, 1);
+    noc_async_read_barrier();
+    words[2] = 1;  // stops
+}
+"""
+
+
+@pytest.mark.slow
+def test_a_condition_on_a_lost_variable_names_the_fix(tmp_path):
+    kernel = support.source_file(FORGETS)
+    (tmp_path / "it.py").write_text(LAUNCHES.format(kernel=str(kernel)) + "test_launches()\n")
+    stop = support.line_of(kernel, "// stops")
+    said = debug([f"sunfleck break {stop} if lost == 3", "run"], tmp_path / "it.py")
+    assert_shows(said[1], ["...optimized out", "`sunfleck debug -O0` keeps every variable."])
 
 
 @pytest.mark.slow

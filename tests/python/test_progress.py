@@ -64,6 +64,9 @@ class Terminal:
         self._stream.feed(data)
         return True
 
+    def type(self, keys):
+        os.write(self._descriptor, keys.encode())
+
     def wait_for(self, pattern):
         while not re.search(pattern, self.text):
             assert self._read(), self.text

@@ -99,7 +99,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
         "-O0",
         dest="unoptimised",
         action="store_true",
-        help="build kernels without optimisation, to see every variable; card times then grow",
+        help="build Blackhole kernels unoptimised, to see every variable; card times then grow",
     )
     parser.add_argument(
         "--child",

@@ -9,11 +9,10 @@ import gdb.printing
 from . import board, command, cpus, frames, values
 
 _TENSOR = re.compile(r"AscendC::(Local|Global)Tensor<.*>")
-_PART = re.compile(r"\s*\[(\d*:\d*)\]$")
 _OURS = {"Float16<5>": "float16", "Float16<8>": "bfloat16", "int4b_t": "int4"}
 _GLIMPSE = 8
 _MOST_UNASKED = 4096
-_REBUILD = "build the kernel with `-g -O0`"
+_REBUILD = "build the program with `sunfleck c++ -g -O0`"
 
 
 def waiting(cpu: cpus.Cpu) -> str:
@@ -88,8 +87,8 @@ def _tensor_of(value: gdb.Value) -> _Tensor:
 def _tensor(argument: str) -> None:
     """Print an Ascend LocalTensor or GlobalTensor as numbers.
     Usage: sunfleck tensor TENSOR [[FIRST:END]]"""
-    part = _PART.search(argument)
-    if not (expression := argument[: part.start()] if part else argument):
+    expression, part = command.split_part(argument)
+    if not expression:
         raise command.misuse(_tensor)
     frames.require_viewed()
     try:
@@ -98,11 +97,11 @@ def _tensor(argument: str) -> None:
         has_variables = any(True for _ in gdb.selected_frame().block())
         hint = "" if has_variables else f" gdb knows no variables here: {_REBUILD}."
         raise gdb.GdbError(f"{error}{hint}") from None
-    text = part[1] if part else ""
-    size = tensor.size or int(text.partition(":")[2] or 0)
-    if size == 0 or (not text and size > _MOST_UNASKED):
+    end = part.rpartition(":")[2]
+    size = tensor.size or (int(end) + (":" not in part) if end.isdecimal() else 0)
+    if size == 0 or (not part and size > _MOST_UNASKED):
         raise gdb.GdbError(f"it is {tensor}; choose some, as in `{expression} [0:64]`")
-    chosen = values.range_of(text, size, "elements")
+    chosen = values.range_of(part, size, "elements")
     print(f"{tensor}:\n{values.listing(tensor.numbers(chosen), tensor.dtype, chosen.start)}")
 
 

@@ -6,8 +6,6 @@ import gdb
 
 from . import board, command, cpus, frames, values
 
-_PART = re.compile(r"\s*\[([^\]]*[:,][^\]]*)\]$")
-
 
 class _Buffer:
     """As it is now. See src/blackhole/tensix/circular_buffer.hpp."""
@@ -104,14 +102,6 @@ def clock(cpu: cpus.Cpu) -> str:
     return "ahead of the card's time" if cpu["is_ahead"] else f"cycle {cpu['now']}"
 
 
-def _split_part(argument: str) -> tuple[list[str], str]:
-    """The words, and what a final [ROWS,COLUMNS] holds."""
-    part = _PART.search(argument)
-    if part is None:
-        return argument.split(), ""
-    return argument[: part.start()].split(), part[1].replace(" ", "")
-
-
 def _buffer(argument: str) -> None:
     """Print the state of a circular buffer, or of all the core's.
     Usage: sunfleck buffer [BUFFER]"""
@@ -125,7 +115,8 @@ def _tile(argument: str) -> None:
     Usage: sunfleck tile BUFFER [INDEX] [back] [flat] [[ROWS,COLUMNS]]
     INDEX counts from the read pointer, or with `back` from the write pointer. `flat` prints the
     elements in their stored order, for row-major data. [0:4,16:32] is a part of the tile."""
-    words, part = _split_part(argument)
+    text, part = command.split_part(argument)
+    words = text.split()
     expressions = [word for word in words if word not in ("back", "flat")]
     if not 1 <= len(expressions) <= 2:
         raise command.misuse(_tile)
@@ -170,7 +161,8 @@ def _dst_section(cpu: cpus.Cpu) -> tuple[dict[str, int], str]:
 def _dst(argument: str) -> None:
     """Print a tile of Dst as numbers.
     Usage: sunfleck dst [INDEX] [[ROWS,COLUMNS]]"""
-    words, part = _split_part(argument)
+    text, part = command.split_part(argument)
+    words = text.split()
     if words[1:]:
         raise command.misuse(_dst)
     cpu, index = _tensix_cpu(), command.number(words[0]) if words else 0

@@ -1,9 +1,13 @@
 """What the subcommands of `sunfleck` share."""
 
 import inspect
+import re
 from collections.abc import Callable
 
 import gdb
+
+#: `tiles[3]` is an expression of the kernel's, and `tiles [3]` and `tiles[3:5]` choose a part.
+_PART = re.compile(r"(?:(?<!\S)\[([^\]]*)|\[([^\]]*[:,][^\]]*))\]$")
 
 
 def add(name: str, action: Callable[[str], None], completer: int = gdb.COMPLETE_NONE) -> None:
@@ -30,6 +34,14 @@ def misuse(action: Callable[[str], None]) -> gdb.GdbError:
 def number(expression: str) -> int:
     """A literal, or anything of the kernel's, such as the name of a buffer."""
     return int(expression if expression.isdecimal() else gdb.parse_and_eval(expression))
+
+
+def split_part(argument: str) -> tuple[str, str]:
+    """What stands before a final part such as [0:4,16], and what its brackets hold."""
+    part = _PART.search(argument)
+    if part is None:
+        return argument, ""
+    return argument[: part.start()].rstrip(), (part[1] or part[2] or "").replace(" ", "")
 
 
 def screen_width() -> int | None:

@@ -43,6 +43,9 @@ class _Stops(gdb.Function):
             return bool(gdb.parse_and_eval(condition))
         except gdb.error as error:
             print(f"Stopping, since `{condition}` cannot be tested here: {error}")
+            if "optimized out" in str(error):
+                rebuild = "sunfleck c++ -g -O0" if cpu.is_ascend else "sunfleck debug -O0"
+                print(f"`{rebuild}` keeps every variable.")
             return True
         finally:
             selected.select()
@@ -103,9 +106,15 @@ def _cores_text(cpus_alike: list[cpus.Cpu]) -> str:
     return "cores " + ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
+def _without_keywords(argument: str) -> str:
+    """`core 3 cpu math`, as `sunfleck break` takes it, means the same as `3 math`."""
+    return re.sub(r"^core\s+(?=\d)|(?<!\S)cpu\s+(?=\w+$)", "", argument)
+
+
 def _where(argument: str) -> None:
     """Say where each CPU of a core is, and what it waits for.
     Usage: sunfleck where [CORE | all]"""
+    argument = _without_keywords(argument)
     loaded, viewed = cpus.require_loaded(), frames.viewed()
     if argument == "all" or (not argument and viewed is None):
         alike: dict[str, list[cpus.Cpu]] = {}
@@ -130,7 +139,7 @@ def _cpu(argument: str) -> None:
     """Look at another CPU: its frames and variables, and its core's memory.
     Usage: sunfleck cpu [CORE] NAME
     This lasts until the program goes on."""
-    if not 1 <= len(words := argument.split()) <= 2:
+    if not 1 <= len(words := _without_keywords(argument).split()) <= 2:
         raise command.misuse(_cpu)
     name = cpus.require_name(words[-1])
     if len(words) == 2:

@@ -15,6 +15,7 @@ set print thread-events off
 set print inferior-events off
 set print symbol-loading off
 set print entry-values no
+set print static-members off
 set may-call-functions off
 handle SIGPIPE nostop noprint pass"""
 
