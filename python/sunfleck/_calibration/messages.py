@@ -78,7 +78,7 @@ def _parts(session: km.Session, tallies: km.Tensor) -> Iterator[Row]:
         totals = sums.read()[:RANKS].astype(float).sum(axis=0).reshape(-1, 2)
         for (part, measured), (cycles, count) in zip(PARTS.items(), totals, strict=True):
             workload = f"{traffic} traffic: {part}"
-            tolerance = 0.25 if (traffic, part) in TOO_SHORT else 0.1
+            tolerance = 0.2 if (traffic, part) in TOO_SHORT else 0.1
             yield Row(
                 "H", workload, "cycles", measured[column], cycles / count, tolerance, fitted=False
             )

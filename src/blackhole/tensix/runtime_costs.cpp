@@ -37,6 +37,10 @@ void poll_core(uint32_t core, uint32_t steps, uint32_t noc) {
     }
     noc = (noc ^ cpu.other_noc) & device::kOnNoc1;
     cpu.transfers.nocs[noc].additions += (steps & device::kLastPoll) != 0 ? 1 : 0;
+    // A look is a read from L1. One that ends a spell of polling has been issued already.
+    if ((steps & (device::kLastPoll | device::kStopPolls)) == device::kLastPoll) {
+        cpu.now += costs::kIssueL1Read;
+    }
     cpu.tensix.send({.time = cpu.now,
                      .word = steps,
                      .serial = cpu.transfers.issued++,
