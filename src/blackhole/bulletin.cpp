@@ -18,7 +18,6 @@ void Bulletin::release_before(Cycles time) {
     while (!held_lines_.empty() && held_lines_.begin()->first.first < time) {
         lines_.push_back(std::move(held_lines_.extract(held_lines_.begin()).mapped()));
     }
-    constexpr Cycles kBatchCycles = 1 << 20;
     if (!held_findings_.empty() && held_findings_.begin()->first.first + kBatchCycles < time) {
         release_findings();
     }

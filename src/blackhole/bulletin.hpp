@@ -14,6 +14,9 @@ namespace sunfleck::blackhole {
 
 class Bulletin {
 public:
+    /// For how long a warning is held.
+    static constexpr Cycles kBatchCycles = 1 << 20;
+
     /// Empties `output`.
     void collect(KernelOutput& output);
     bool holds_any() const { return !held_lines_.empty() || !held_findings_.empty(); }

@@ -264,9 +264,21 @@ void System::tell(void (Observer::*event)(std::span<Tensix* const>),
     }
 }
 
+void System::release_before(Cycles time) {
+    bulletin_.release_before(time);
+    if (checker_ != nullptr && checker_->has_findings()) {
+        checks_held_since_ = std::min(checks_held_since_, time);
+        has_released_checks_ = time == kNever || time - checks_held_since_ > Bulletin::kBatchCycles;
+    }
+}
+
+void System::release_findings() {
+    bulletin_.release_findings();
+    has_released_checks_ = checker_ != nullptr && checker_->has_findings();
+}
+
 bool System::has_news() const {
-    return bulletin_.has_news() || fault() != nullptr ||
-           (checker_ != nullptr && checker_->has_findings());
+    return bulletin_.has_news() || fault() != nullptr || has_released_checks_;
 }
 
 bool System::has_urgent_news() const {
@@ -279,7 +291,8 @@ void System::publish(const std::function<void(const PrintedLine&)>& print) {
     for (report::Finding& finding : bulletin_.take_findings()) {
         sink_.add(std::move(finding));
     }
-    if (checker_ != nullptr) {
+    if (std::exchange(has_released_checks_, false)) {
+        checks_held_since_ = kNever;
         checker_->publish(sink_);
     }
     if (const sim::Fault* found = fault()) {

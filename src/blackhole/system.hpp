@@ -92,10 +92,18 @@ public:
     void skip_ahead(Processor& cpu, Cycles end);
 
     /// What the kernels have said, until it is released for `publish`.
-    Bulletin& bulletin() { return bulletin_; }
+    /// These three are as the Bulletin's. The checker's findings are held as long as its warnings,
+    /// so that their order does not depend on when the host pauses.
+    bool holds_any() const {
+        return bulletin_.holds_any() || (checker_ != nullptr && checker_->has_findings());
+    }
+    void release_before(Cycles time);
+    void release_findings();
     /// Whether `publish` has anything to pass on.
     bool has_news() const;
-    /// Whether that may be an error, so that no further round may run before it.
+    /// Whether the checker's findings are among that. The next round may add to them.
+    bool has_released_checks() const { return has_released_checks_; }
+    /// Whether there may be an error, so that no further round may run before it.
     bool has_urgent_news() const;
     /// Gives the released lines to `print`, and then the findings to the sink, each in the order of
     /// time. Of the cores that have failed, it tells of the earliest.
@@ -150,6 +158,9 @@ private:
     /// One for each card, during a profiled run.
     std::vector<std::unique_ptr<Recorder>> recorders_;
     Bulletin bulletin_;
+    /// When the checker was first seen to hold findings.
+    Cycles checks_held_since_ = kNever;
+    bool has_released_checks_ = false;
     size_t loaded_cores_ = 0;
     Cycles now_ = 0;
     /// When the last halted kernel had returned, and its packets had landed. A core runs on past

@@ -22,9 +22,9 @@ Work::Outcome CardDriver::run(const Slice& slice) {
     const Outcome outcome = run_rounds(slice);
     blackhole::System& system = device_.system();
     if (outcome == Outcome::kStalled || system.has_urgent_news() || slice.is_past_limit()) {
-        system.bulletin().release_before(kNever);
+        system.release_before(kNever);
     } else if (outcome == Outcome::kDone) {
-        system.bulletin().release_findings();
+        system.release_findings();
     }
     return outcome;
 }
@@ -45,10 +45,10 @@ Work::Outcome CardDriver::run_rounds(const Slice& slice) {
             peer->advance(
                 system.run_round(earliest, outside, std::min(until, peer->next_deadline())));
         }
-        if (system.bulletin().holds_any()) {
-            system.bulletin().release_before(std::min(system.next_time(), peer->next_time()));
+        if (system.holds_any()) {
+            system.release_before(std::min(system.next_time(), peer->next_time()));
         }
-        if (system.has_urgent_news() || slice.is_over()) {
+        if (system.has_urgent_news() || system.has_released_checks() || slice.is_over()) {
             return Outcome::kSliceOver;
         }
     }

@@ -114,6 +114,40 @@ def test_identical_cores_are_grouped_and_the_summary_counts():
     assert re.search(r"sunfleck check: warning \[race\] on cores ", done.stderr)
 
 
+def test_the_order_of_findings_does_not_depend_on_wall_time():
+    writer = """
+        cb_wait_front(0, 1);
+        const uint64_t own = get_noc_addr_from_bank_id<true>(0, c.a0 + 64 * k.me());
+        noc_async_write(get_read_ptr(0), own, 64);
+        cb_pop_front(0, 1);
+        for (uint32_t turn = 0; turn < c.a1; ++turn) {
+            noc_async_read(get_noc_addr_from_bank_id<true>(1, c.a0), get_write_ptr(1), 64);
+            noc_async_read_barrier();
+        }
+        noc_async_write_barrier();
+    """
+    reader = """
+        for (uint32_t page = 0; page < 2; ++page) {
+            cb_reserve_back(0, 1);
+            *km::l1(get_write_ptr(0)) = page;
+            cb_push_back(0, 1);
+        }
+    """
+    buffers = [km.Buffer(index, "uint32", 64, 1) for index in (0, 1)]
+
+    def rules(turns):
+        texts = []
+        with km.Session(check=True, log=texts.append) as session:
+            pages = session.empty((8, 16 * 120), "uint32")
+            run = session.load(program(reader=reader, writer=writer, buffers=buffers))
+            run.wait(run.submit(0, (0, 120), [pages.address, turns]))
+            run.abort()
+        return list(dict.fromkeys(re.findall(r"\[([a-z-]+)\]", " ".join(texts))))
+
+    # The longer run is paused many times, for the host's sake, after its race.
+    assert rules(0) == rules(300) == ["pop-before-flush", "race"]
+
+
 def test_the_variable_checks_any_program_and_sets_its_status():
     case, on = "race_two_cpus_of_a_core", {"SUNFLECK_CHECK": "1"}
     done = python(SCRIPT, case, "broken", env=on, check=False)
