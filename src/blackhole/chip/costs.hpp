@@ -116,7 +116,7 @@ SUNFLECK_FITTED(Cycles, kLinkLatency, 3900);  // Fitted to L2.
 
 // A core that others poll.
 /// Its time for each look of a core that polls it flat out, as the readers of Komorebi 0.1 do.
-SUNFLECK_FITTED(double, kPollTurn, 68.4);  // Fitted to T4 and T5.
+SUNFLECK_FITTED(double, kPollTurn, 70);  // Fitted to T4 and T5.
 
 // Work of Komorebi's runtime that the instructions of ours do not show.
 constexpr Cycles kLineToL1 = 16 * kL1Store;  // ISA: 64 bytes are stored word by word.
