@@ -223,6 +223,7 @@ def attempt(folder, kind, command, edit=None):
 
 
 def without_ttnns_log(said):
+    said = re.sub(r"\x1b\[\d+m", "", said)  # It has colours where CI is set.
     log = r"\d{4}-\d\d-\d\d |Config\{|.*physical_grouping|TT_CLUSTER_NAME"
     return "\n".join(line for line in said.splitlines() if not re.match(log, line))
 
